@@ -1,0 +1,79 @@
+//! The number types that generated code is generic over: `f64`, SIMD vectors and duals.
+
+use std::fmt::Debug;
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+
+/// One truth value per lane.
+pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
+    fn any(self) -> bool;
+    fn all(self) -> bool;
+}
+
+/// `WIDTH` reals operated on together. No lane's result depends on another lane's value.
+///
+/// Holding a value proves that the processor has the type's instructions, so constructors take
+/// `self` as a witness and ignore its lanes.
+pub trait Real:
+    Copy
+    + Debug
+    + Send
+    + Sync
+    + 'static
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    const WIDTH: usize;
+    type Mask: Mask;
+
+    /// Runs `work`, which must be `#[inline(always)]`, with this type's instructions enabled.
+    fn enable<T>(self, work: impl FnOnce() -> T) -> T;
+
+    fn splat(self, value: f64) -> Self;
+    fn splat_mask(self, value: bool) -> Self::Mask;
+    /// `start`, `start + 1`, and so on.
+    fn count_from(self, start: i64) -> Self;
+    /// True in the first `count` lanes; `count` is positive and may exceed `WIDTH`.
+    fn first_lanes(self, count: i64) -> Self::Mask;
+    fn build(self, lane: impl FnMut(usize) -> f64) -> Self;
+    fn lane(self, lane: usize) -> f64;
+
+    /// `self * b + c`, fused only where the processor can do so.
+    fn mul_add(self, b: Self, c: Self) -> Self;
+    /// `a * b + c` on plain numbers, fused when `mul_add` is.
+    fn scalar_mul_add(a: f64, b: f64, c: f64) -> f64;
+    fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
+    fn floor(self) -> Self;
+    fn exp(self) -> Self;
+    fn ln(self) -> Self;
+    fn ln_1p(self) -> Self;
+
+    fn less(self, other: Self) -> Self::Mask;
+    fn less_equal(self, other: Self) -> Self::Mask;
+    fn equal(self, other: Self) -> Self::Mask;
+    fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
+    /// The sum of the lanes, in a fixed order.
+    fn sum_lanes(self) -> f64;
+
+    /// `array[at..]`. A lane outside the array (`at` may be negative) holds any value.
+    fn load(self, array: &[f64], at: i64) -> Self;
+    /// `array[index]` per lane, where `self` holds the indices. NaN outside the array.
+    fn gather(self, array: &[f64]) -> Self;
+    /// Writes the lanes in `mask` to `array[at..]`. Only those lanes need lie in the array.
+    fn store(self, array: &mut [f64], at: i64, mask: Self::Mask);
+    /// Adds the lanes in `mask` to `array[at..]`. Only those lanes need lie in the array.
+    fn add_into(self, array: &mut [f64], at: i64, mask: Self::Mask);
+
+    /// The value alone: a dual loses its derivatives.
+    fn detach(self) -> Self {
+        self
+    }
+    /// The chain rule for duals: adds `slope` times the derivatives of `argument` to those of
+    /// `self`, skipping derivatives that are exactly zero. Other types return `self`.
+    fn chain(self, _argument: Self, _slope: Self) -> Self {
+        self
+    }
+}

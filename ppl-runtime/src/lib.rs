@@ -1,0 +1,27 @@
+//! What generated code calls, and all that is the same for every model. Use it through `ppl`.
+
+mod backend;
+mod error;
+mod lanes;
+mod model;
+
+pub use backend::Backend;
+pub use error::{Error, ErrorKind, Result};
+pub use model::{DYN, Model};
+
+/// The names that most programs need.
+pub mod prelude {
+    pub use crate::Backend;
+
+    pub use crate::{DYN, Model};
+}
+
+/// What generated code needs. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::lanes::*;
+
+    pub use crate::model::bound::*;
+    pub use crate::model::info::*;
+    pub use crate::model::kernels::*;
+}

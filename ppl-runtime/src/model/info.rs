@@ -1,0 +1,154 @@
+//! What the compiler tells the runtime about a model. All of it is constant.
+
+#[derive(Debug)]
+pub struct ModelInfo {
+    pub name: &'static str,
+    /// The const dimensions, in order of declaration.
+    pub dims: &'static [&'static str],
+    /// The header's arguments. `Bound::data` has one entry for each, then one for each Rust
+    /// constant that the model reads.
+    pub data: &'static [DataInfo],
+    /// Latents, deterministics and observed data, in order of first definition.
+    pub variables: &'static [VariableInfo],
+    /// One for each `~` or `target +=` statement.
+    pub terms: &'static [TermInfo],
+    pub checks: &'static [CheckInfo],
+    /// Whether `Kernels::density_of_points` exists. The compiler emits it where one point cannot
+    /// fill the lanes: recurrences and factorisations.
+    pub points_in_lanes: bool,
+    /// What the optimiser did, a readable line each.
+    pub rewrites: &'static [&'static str],
+}
+
+/// An extent: a constant plus multiples of dimensions.
+#[derive(Clone, Copy, Debug)]
+pub struct Axis {
+    pub constant: i64,
+    /// Positions in `ModelInfo::dims`, with their multiples.
+    pub dims: &'static [(usize, i64)],
+}
+
+impl Axis {
+    /// The dimension that names this axis, if it is exactly one.
+    pub fn dim(&self) -> Option<usize> {
+        match (self.constant, self.dims) {
+            (0, &[(dim, 1)]) => Some(dim),
+            _ => None,
+        }
+    }
+}
+
+/// What an element is. Kernels hold every element as an `f64`, and a missing one as NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Element {
+    Real,
+    Integer,
+    Bool,
+    /// An index into the dimension at this position.
+    Index(usize),
+}
+
+#[derive(Debug)]
+pub struct DataInfo {
+    pub name: &'static str,
+    pub element: Element,
+    pub axes: &'static [Axis],
+    /// Declared with `Option`.
+    pub optional: bool,
+    pub observed: bool,
+}
+
+#[derive(Debug)]
+pub struct VariableInfo {
+    pub name: &'static str,
+    pub role: Role,
+    pub element: Element,
+    pub axes: &'static [Axis],
+    /// The variables that its definition reads, through any locals but not through variables. A
+    /// recurrence lists itself, and may list later variables.
+    pub parents: &'static [usize],
+    /// How many variables are wholly defined before its first piece: they are `0..earlier`, less
+    /// those in `unfinished`.
+    pub earlier: usize,
+    pub unfinished: &'static [usize],
+    /// Its share of the unconstrained coordinates.
+    pub coordinates: Coordinates,
+    /// A latent's `#[initval]`, or else the model's.
+    pub start: Option<StartKind>,
+    /// Whether it has a default start. If not, `moment` is a random draw.
+    pub has_moment: bool,
+    /// Whether forward sampling can draw it.
+    pub draw: Drawable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Latent,
+    /// With `pinned`, prediction takes it from the trace and does not recompute it.
+    Deterministic {
+        pinned: bool,
+    },
+    /// Observed data, at this position in `ModelInfo::data`.
+    Observed(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Coordinates {
+    /// A deterministic, a discrete latent, or data whose gaps (if any) nothing depends on: their
+    /// terms are dropped and `Kernels::record` draws them.
+    None,
+    /// A row-major block of this shape.
+    Block(&'static [Axis]),
+    /// A block of this shape, followed by the `K (K - 1) / 2` entries of a correlation factor.
+    Triangles(&'static [Axis], Axis),
+    /// One for each missing element, in row-major order. Gradient samplers cannot move the gaps
+    /// of discrete data, and must refuse them.
+    Gaps,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StartKind {
+    /// A value or an expression.
+    Expression,
+    Random,
+    Moment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Drawable {
+    Yes,
+    /// Its distribution, named here, has no sampler.
+    No(&'static str),
+    /// It is bounded or ordered without renormalising, and the mass that is cut off depends on
+    /// its parents: a forward draw is exact only if no ancestor is drawn with it.
+    GivenParents,
+}
+
+#[derive(Debug)]
+pub struct TermInfo {
+    /// The statement as the user wrote it.
+    pub text: &'static str,
+    /// The left side of a `~`; `None` for a potential.
+    pub variable: Option<usize>,
+    /// The distribution's name; empty for a potential.
+    pub distribution: &'static str,
+    /// The variables that it reads, through any locals but not through variables.
+    pub reads: &'static [usize],
+}
+
+/// A condition that a kernel may find broken.
+#[derive(Debug)]
+pub struct CheckInfo {
+    /// A whole sentence, where `{0}`, `{1}` and so on stand for the reported numbers.
+    pub message: &'static str,
+    pub kind: CheckKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    /// The data or the values at a point are invalid.
+    Invalid,
+    /// From `validate` alone: forward sampling reads bound values of this observed variable, which
+    /// are absent. It is an error only when a variable with it as a parent is computed.
+    NeedsObserved(usize),
+}

@@ -1,0 +1,33 @@
+//! A model with its data bound, and the contract between generated code and the runtime.
+
+pub(crate) mod bound;
+pub(crate) mod info;
+pub(crate) mod kernels;
+
+use bound::Bound;
+use kernels::Kernels;
+
+/// The extent of a dimension whose size is fixed when data is bound.
+pub const DYN: usize = usize::MAX;
+
+/// What every model can do. [`model!`](../ppl/macro.model.html) implements it.
+pub trait Model: Kernels + Clone + Send + Sync {
+    /// The model's latents and deterministics at one point, each a field.
+    type Point: Clone + std::fmt::Debug + Send;
+
+    #[doc(hidden)]
+    fn bound(&self) -> &std::sync::Arc<Bound>;
+
+    /// Makes a point from row-major values, one entry per `ModelInfo::variables`.
+    #[doc(hidden)]
+    fn point_from_values(bound: &Bound, values: &[Vec<f64>]) -> Self::Point;
+
+    /// Each variable's shape and row-major values; `None` for one that is not a field.
+    #[doc(hidden)]
+    fn point_to_values(point: &Self::Point) -> Vec<Option<(Vec<usize>, Vec<f64>)>>;
+
+    /// The number of unconstrained coordinates.
+    fn dim(&self) -> usize {
+        self.bound().dim()
+    }
+}
