@@ -4,14 +4,18 @@ mod backend;
 mod error;
 mod lanes;
 mod model;
+#[allow(dead_code, unused_imports)]
+pub mod trace;
 
 pub use backend::Backend;
 pub use error::{Error, ErrorKind, Result};
 pub use model::{DYN, Model};
+pub use trace::Trace;
 
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::Backend;
+    pub use crate::Trace;
 
     pub use crate::{DYN, Model};
 }
