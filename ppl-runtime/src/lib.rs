@@ -1,6 +1,7 @@
 //! What generated code calls, and all that is the same for every model. Use it through `ppl`.
 
 mod backend;
+mod data;
 mod error;
 mod lanes;
 mod model;
@@ -8,6 +9,7 @@ mod model;
 pub mod trace;
 
 pub use backend::Backend;
+pub use data::{Data, DataValue};
 pub use error::{Error, ErrorKind, Result};
 pub use model::{DYN, Model};
 pub use trace::Trace;
@@ -15,6 +17,7 @@ pub use trace::Trace;
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::Backend;
+    pub use crate::Data;
     pub use crate::Trace;
 
     pub use crate::{DYN, Model};
@@ -25,6 +28,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::lanes::*;
 
+    pub use crate::data::{Along, Column, Field, Input, Leaf, Named, Unnamed};
     pub use crate::model::bound::*;
     pub use crate::model::info::*;
     pub use crate::model::kernels::*;

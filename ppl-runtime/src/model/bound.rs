@@ -1,6 +1,7 @@
 //! A model's data, checked and frozen.
 
 use super::info::{Axis, Coordinates, ModelInfo, Role};
+use crate::{Error, ErrorKind, Result};
 
 #[derive(Debug)]
 pub struct Bound {
@@ -12,6 +13,8 @@ pub struct Bound {
     pub data: Vec<Vec<f64>>,
     /// Positions in `ModelInfo::data` of the observed data that was not given.
     pub absent: Vec<usize>,
+    /// A clause that names the absent data, and any entry that may have been meant for it.
+    pub absent_note: String,
     /// Variables for which `validate` reported `CheckKind::NeedsObserved`.
     pub needs_observed: Vec<usize>,
     /// Where each variable's unconstrained coordinates begin, then their total.
@@ -60,5 +63,49 @@ impl Bound {
                 .count(),
             _ => 0,
         }
+    }
+
+    /// Fails, naming it, if any observed data is absent. `purpose` is such as "sampling".
+    pub fn require_observed(&self, purpose: &str) -> Result<()> {
+        if self.absent.is_empty() {
+            return Ok(());
+        }
+        let message = format!("{purpose} needs observed data, but {}", self.absent_note);
+        Err(Error::new(ErrorKind::Data, message))
+    }
+
+    /// The name of a row-major element, with labels where there are any: `alpha[Aitkin]`, `x[2, 0]`.
+    pub fn element_name(&self, name: &str, axes: &[Axis], mut flat: usize) -> String {
+        if axes.is_empty() {
+            return name.to_owned();
+        }
+        let mut indices = vec![String::new(); axes.len()];
+        for (index, axis) in indices.iter_mut().zip(axes).rev() {
+            let extent = self.extent(axis).max(1);
+            let at = flat % extent;
+            flat /= extent;
+            let label = axis
+                .dim()
+                .and_then(|dim| self.labels[dim].as_ref()?.get(at));
+            *index = label.cloned().unwrap_or_else(|| at.to_string());
+        }
+        format!("{name}[{}]", indices.join(", "))
+    }
+
+    /// A distinct name for each axis: its dimension's (`K`, then `K_2`), or else `x_dim_0`.
+    pub fn dim_names(&self, name: &str, axes: &[Axis]) -> Vec<String> {
+        let axis_name = |(at, axis): (usize, &Axis)| {
+            let Some(dim) = axis.dim() else {
+                return format!("{name}_dim_{at}");
+            };
+            let base = self.info.dims[dim];
+            let earlier = axes[..at].iter().filter(|other| other.dim() == Some(dim));
+            // The model may have a dimension of its own called `K_2`.
+            let repeats = (2..).map(|count| format!("{base}_{count}"));
+            let free = repeats.filter(|repeat| !self.info.dims.contains(&repeat.as_str()));
+            let mut names = std::iter::once(base.to_owned()).chain(free);
+            names.nth(earlier.count()).unwrap_or_default()
+        };
+        axes.iter().enumerate().map(axis_name).collect()
     }
 }

@@ -1,0 +1,344 @@
+//! Binds data to a model: finds each argument, then extents and labels, then checks the values.
+
+use std::sync::Arc;
+
+use super::column::Column;
+use super::elements::Argument;
+use super::entry::{Entry, Groups};
+use super::extents::{Extents, MAX_ELEMENTS};
+use super::spelling::folded;
+use super::{Data, invalid, labels};
+use crate::Result;
+use crate::model::bound::Bound;
+use crate::model::info::{CheckKind, Element, ModelInfo};
+use crate::model::kernels::{Failures, Kernels};
+
+/// What binding needs of a model, without its type.
+pub(super) struct Target {
+    pub info: &'static ModelInfo,
+    pub extents: &'static [usize],
+    pub constants: fn() -> Vec<f64>,
+    pub validate: fn(&Bound) -> Failures,
+    pub prepare: fn(&Bound) -> Vec<Vec<f64>>,
+}
+
+impl Target {
+    fn of<K: Kernels>() -> Self {
+        Self {
+            info: K::INFO,
+            extents: K::EXTENTS,
+            constants: K::constants,
+            validate: K::validate,
+            prepare: K::prepare,
+        }
+    }
+
+    fn names(&self) -> Vec<&'static str> {
+        self.info.data.iter().map(|info| info.name).collect()
+    }
+
+    pub fn bind_data(&self, data: &Data) -> Result<Arc<Bound>> {
+        data.first_mistake()?;
+        let names = self.names();
+        let mut arguments = Vec::new();
+        for info in self.info.data {
+            arguments.push(match data.find(info.name, &names)? {
+                Some(at) => Some(Argument::new(info, data.entry(at)?.clone())?),
+                None if info.observed => None,
+                None => return Err(data.lacks(info.name, &names)),
+            });
+        }
+        self.bind(arguments, data)
+    }
+
+    pub fn bind_columns(&self, columns: Vec<Result<Column>>) -> Result<Arc<Bound>> {
+        let mut arguments = Vec::new();
+        for (info, column) in self.info.data.iter().zip(columns) {
+            let column = column.map_err(|error| invalid(format!("`{}`: {error}", info.name)))?;
+            arguments.push(Some(Argument::new(info, Entry::from(column))?));
+        }
+        self.bind(arguments, &Data::new())
+    }
+
+    fn bind(&self, arguments: Vec<Option<Argument>>, data: &Data) -> Result<Arc<Bound>> {
+        let info = self.info;
+        let absent: Vec<_> = (0..arguments.len())
+            .filter(|&at| arguments[at].is_none())
+            .collect();
+        let note = |&at: &usize| {
+            let name = info.data[at].name;
+            format!(
+                "`{name}` was not given{}",
+                data.suggestion(name, &self.names())
+            )
+        };
+        let absent_note = absent.iter().map(note).collect::<Vec<_>>().join("; ");
+
+        let mut dimensions = Dimensions {
+            info,
+            data,
+            arguments: arguments.iter().flatten().collect(),
+            extents: Extents::new(info, self.extents)?,
+            labels: vec![None; info.dims.len()],
+        };
+        let dims = dimensions.solve(&absent_note)?;
+        let mut bound = Bound {
+            info,
+            dims,
+            labels: dimensions.labels,
+            data: Vec::new(),
+            absent,
+            absent_note,
+            needs_observed: Vec::new(),
+            offsets: vec![0],
+            cache: Vec::new(),
+        };
+        for argument in arguments {
+            let values = argument.map(|argument| argument.into_values(&bound));
+            bound.data.push(values.transpose()?.unwrap_or_default());
+        }
+        (bound.data).extend((self.constants)().into_iter().map(|value| vec![value]));
+        for variable in 0..info.variables.len() {
+            (bound.offsets).push(bound.dim() + bound.coordinates(variable));
+        }
+        self.validate(&mut bound)?;
+        if bound.absent.is_empty() {
+            bound.cache = (self.prepare)(&bound);
+        }
+        Ok(Arc::new(bound))
+    }
+
+    fn validate(&self, bound: &mut Bound) -> Result<()> {
+        let mut failures = (self.validate)(bound);
+        (failures.found).retain(|(check, _)| match self.info.checks[*check].kind {
+            CheckKind::Invalid => true,
+            CheckKind::NeedsObserved(variable) => {
+                if !bound.needs_observed.contains(&variable) {
+                    bound.needs_observed.push(variable);
+                }
+                false
+            }
+        });
+        match failures.found.is_empty() {
+            true => Ok(()),
+            false => Err(invalid(failures.messages(self.info).join("\n"))),
+        }
+    }
+}
+
+impl Bound {
+    pub fn from_data<K: Kernels>(data: &Data) -> Result<Arc<Self>> {
+        Target::of::<K>().bind_data(data)
+    }
+
+    /// Takes one column for each header argument.
+    pub fn from_columns<K: Kernels>(columns: Vec<Result<Column>>) -> Result<Arc<Self>> {
+        Target::of::<K>().bind_columns(columns)
+    }
+}
+
+/// Gathers what the data says about each dimension. Every source must agree.
+struct Dimensions<'a> {
+    info: &'static ModelInfo,
+    data: &'a Data,
+    arguments: Vec<&'a Argument>,
+    extents: Extents,
+    labels: Vec<Option<Vec<String>>>,
+}
+
+impl Dimensions<'_> {
+    fn solve(&mut self, absent_note: &str) -> Result<Vec<usize>> {
+        self.take_stated()?;
+        self.take_joined()?;
+        self.take_shapes()?;
+        self.take_text()?;
+        self.take_shapes()?;
+        let extent = |dim| (self.extents.get(dim)).ok_or_else(|| self.unknown(dim, absent_note));
+        let dims = (0..self.info.dims.len()).map(extent);
+        let dims = dims.collect::<Result<_>>()?;
+        for data in self.info.data {
+            self.extents.check_size(data.name, data.axes)?;
+        }
+        for variable in self.info.variables {
+            self.extents.check_size(variable.name, variable.axes)?;
+        }
+        Ok(dims)
+    }
+
+    /// The dimension with this name, or that the argument with this name indexes.
+    fn dim_called(&self, name: &str) -> Option<usize> {
+        let dims = || self.info.dims.iter();
+        (dims().position(|dim| *dim == name))
+            .or_else(|| self.indexed_by(name))
+            .or_else(|| dims().position(|dim| dim.eq_ignore_ascii_case(name)))
+    }
+
+    fn indexed_by(&self, name: &str) -> Option<usize> {
+        self.info.data.iter().find_map(|info| match info.element {
+            Element::Index(dim) if folded(info.name) == folded(name) => Some(dim),
+            _ => None,
+        })
+    }
+
+    fn label(&mut self, dim: usize, labels: &[String], source: String) -> Result<()> {
+        if self.labels[dim].is_none() {
+            self.extents.set(dim, labels.len(), source)?;
+            self.labels[dim] = Some(labels.to_vec());
+        }
+        Ok(())
+    }
+
+    /// Takes `Data::dim`, `Data::labels`, and entries named after dimensions. One `Data` may serve
+    /// several models, so what it says of other dimensions is ignored.
+    fn take_stated(&mut self) -> Result<()> {
+        let mut stated = vec![false; self.info.dims.len()];
+        for (name, extent) in &self.data.dims {
+            if let Some(dim) = self.dim_called(name) {
+                self.extents.set(dim, *extent, "`Data::dim`".to_owned())?;
+                stated[dim] = true;
+            }
+        }
+        for (name, labels) in &self.data.labels {
+            if let Some(dim) = self.dim_called(name) {
+                self.label(dim, labels, "its labels".to_owned())?;
+                stated[dim] = true;
+            }
+        }
+        let mut taken: Vec<_> = self.info.data.iter().map(|info| info.name).collect();
+        taken.extend(self.info.dims);
+        for (dim, name) in self.info.dims.iter().enumerate() {
+            // A column called `n` says nothing about `N`: only a single value does.
+            if !stated[dim]
+                && let Ok(Some(at)) = self.data.find(name, &taken)
+                && let (given, Ok(entry)) = &self.data.entries[at]
+                && entry.shape().is_empty()
+            {
+                let extent = entry.clone().take_numbers(name)?[0];
+                if extent.fract() != 0.0 || !(0.0..=MAX_ELEMENTS as f64).contains(&extent) {
+                    return Err(invalid(format!(
+                        "{}the extent `{name}` is {extent:?}, but must be a whole number from 0 to \
+                         {MAX_ELEMENTS}",
+                        entry.place(0)
+                    )));
+                }
+                (self.extents).set(dim, extent as usize, format!("the entry `{given}`"))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_joined(&mut self) -> Result<()> {
+        let source = |groups: &Groups| format!("the table joined by `{}`", groups.key);
+        for groups in &self.data.joined {
+            if let Some(dim) = self.indexed_by(&groups.key) {
+                self.label(dim, &groups.labels, source(groups))?;
+            }
+        }
+        for argument in self.arguments.clone() {
+            let Some(groups) = &argument.entry.groups else {
+                continue;
+            };
+            let first_dim = |argument: &Argument| argument.info.axes.first()?.dim();
+            // Without an index to go by, rows of the main table must not pass for groups.
+            let is_for_groups = |dim: &usize| match self.indexed_by(&groups.key) {
+                Some(indexed) => indexed == *dim,
+                None => (self.arguments.iter())
+                    .all(|other| other.entry.groups.is_some() || first_dim(other) != Some(*dim)),
+            };
+            let Some(dim) = first_dim(argument).filter(is_for_groups) else {
+                return Err(invalid(format!(
+                    "`{0}` comes from {1} and has one row for each group, so its first axis must \
+                     be the dimension that `{2}` indexes; `{0}[{2}]` then gives a value for each \
+                     observation",
+                    argument.info.name,
+                    source(groups),
+                    groups.key
+                )));
+            };
+            self.label(dim, &groups.labels, source(groups))?;
+        }
+        Ok(())
+    }
+
+    fn take_shapes(&mut self) -> Result<()> {
+        // An axis such as `N + M` tells nothing until another array has given one of the two.
+        let mut learnt = true;
+        while std::mem::take(&mut learnt) {
+            for Argument { info, entry, .. } in &self.arguments {
+                let mut shape = entry.shape();
+                if entry.groups.is_some() {
+                    // Its rows are picked by label, and there may be some to spare.
+                    let dim = info.axes[0].dim();
+                    shape[0] = dim.and_then(|dim| self.extents.get(dim)).unwrap_or(0);
+                } else if info.axes.is_empty() && shape == [1] && entry.origin().is_some() {
+                    // Tables, and JSON from R, have no other way to write a single value.
+                    shape.clear();
+                }
+                let place = entry.origin().map(|at| format!(" in {}", at.file.name));
+                let place = place.unwrap_or_default();
+                learnt |= self.extents.fit(info.name, &place, info.axes, &shape)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the labels in `Idx` data, and the column names of matrices.
+    fn take_text(&mut self) -> Result<()> {
+        for (dim, dim_name) in self.info.dims.iter().enumerate() {
+            let along = |argument: &&&Argument| {
+                (argument.info.axes.get(1)).is_some_and(|axis| axis.dim() == Some(dim))
+            };
+            let matrices: Vec<_> = (self.arguments.iter().filter(along))
+                .filter_map(|matrix| Some((matrix.info.name, matrix.entry.column_names.as_ref()?)))
+                .collect();
+            let indices: Vec<_> = (self.arguments.iter())
+                .filter(|index| index.labelled && index.info.element == Element::Index(dim))
+                .map(|index| (index.info.name, &index.entry))
+                .collect();
+            if self.labels[dim].is_none() {
+                let found = labels::distinct(&indices)?;
+                let covers = |names: &[String]| found.iter().all(|label| names.contains(label));
+                if let Some((name, names)) = matrices.iter().find(|(_, names)| covers(names)) {
+                    self.label(dim, names, format!("the columns of `{name}`"))?;
+                } else if let Some((name, _)) = indices.first() {
+                    let source = format!(
+                        "the distinct labels in `{name}` (`Data::labels` can list some that do not occur)"
+                    );
+                    self.label(dim, &found, source)?;
+                }
+            }
+            let Some(labels) = &self.labels[dim] else {
+                continue;
+            };
+            for (name, names) in matrices {
+                if names != labels && names.iter().all(|name| labels.contains(name)) {
+                    return Err(invalid(format!(
+                        "the columns of `{name}` are {names:?}, but the labels of `{dim_name}` \
+                         are in the order {labels:?}"
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn unknown(&self, dim: usize, absent_note: &str) -> crate::Error {
+        let name = self.info.dims[dim];
+        let mut message = format!(
+            "the extent of `{name}` is unknown, as no array spans it; give it in the model's type, \
+             with `.dim({name:?}, ..)` or `.labels({name:?}, ..)` on the `Data`, or as an entry `{name}`"
+        );
+        let indexes = |argument: &&&Argument| argument.info.element == Element::Index(dim);
+        if let Some(index) = self.arguments.iter().find(indexes) {
+            message += &format!(
+                "; it is never taken from the largest index, but `.categorical({:?})` makes the \
+                 distinct values its labels",
+                index.info.name
+            );
+        }
+        if !absent_note.is_empty() {
+            message += &format!("; note that {absent_note}");
+        }
+        invalid(message)
+    }
+}

@@ -1,0 +1,244 @@
+//! An array of numbers or text, with where it came from.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::spelling::{Decimal, Missing};
+
+/// One argument's values, row-major, before they are checked against a model.
+#[derive(Debug)]
+pub struct Column {
+    /// After an extent of 0 the rest are unknown, and may be left out.
+    pub(crate) shape: Vec<usize>,
+    pub(crate) cells: Cells,
+    pub(crate) origin: Option<Origin>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Cells {
+    /// A missing number is NaN.
+    Numbers(Vec<f64>),
+    /// Missing text is empty. What text means depends on the type that it is bound to.
+    Text(Text),
+}
+
+/// Many short strings in one allocation.
+#[derive(Debug, Default)]
+pub(crate) struct Text {
+    joined: String,
+    ends: Vec<usize>,
+}
+
+impl Text {
+    pub fn push(&mut self, cell: &str) {
+        self.joined.push_str(cell);
+        self.ends.push(self.joined.len());
+    }
+
+    pub fn get(&self, at: usize) -> &str {
+        let start = at.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.joined[start..self.ends[at]]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.ends.len()).map(|at| self.get(at))
+    }
+
+    pub fn from_numbers(numbers: &[f64]) -> Self {
+        let mut text = Self::default();
+        numbers.iter().for_each(|&number| text.push_number(number));
+        text
+    }
+
+    fn push_number(&mut self, number: f64) {
+        if !number.is_nan() {
+            // Adding zero turns -0 into 0, so that the two are one label.
+            let _ = write!(self.joined, "{}", number + 0.0);
+        }
+        self.ends.push(self.joined.len());
+    }
+}
+
+impl Cells {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.len(),
+            Self::Text(text) => text.ends.len(),
+        }
+    }
+
+    pub fn push_number(&mut self, number: f64) {
+        match self {
+            Self::Numbers(numbers) => numbers.push(number),
+            Self::Text(text) => text.push_number(number),
+        }
+    }
+
+    pub fn push_text(&mut self, cell: &str) {
+        if let Self::Numbers(numbers) = self {
+            *self = Self::Text(Text::from_numbers(numbers));
+        }
+        if let Self::Text(text) = self {
+            text.push(cell);
+        }
+    }
+}
+
+/// What the columns of one file share.
+#[derive(Debug, Default)]
+pub(crate) struct File {
+    pub name: String,
+    pub missing: Missing,
+    /// The line that names a table's columns.
+    pub header_line: Option<usize>,
+    /// A row with its line, wherever that is not the line after the previous row's.
+    pub lines: Vec<(usize, usize)>,
+    /// A skipped line of a one-column table, which may have stood for a missing value.
+    pub doubtful_blank: Option<usize>,
+}
+
+impl File {
+    fn line(&self, row: usize) -> usize {
+        let run = self.lines.partition_point(|&(first, _)| first <= row);
+        let (first, line) = self.lines[..run].last().copied().unwrap_or((0, 0));
+        line + row - first
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Origin {
+    pub file: Arc<File>,
+    /// The column's name as the file has it.
+    pub name: String,
+    /// The position of a table's column, from 1; `None` in JSON.
+    pub column: Option<usize>,
+    pub decimal: Decimal,
+}
+
+impl Column {
+    /// Where an element was read from, as the opening of a message; empty for values from code.
+    pub(crate) fn place(&self, at: usize) -> String {
+        let Some(origin) = &self.origin else {
+            return String::new();
+        };
+        let (file, name) = (&origin.file, quoted(&origin.name));
+        match origin.column {
+            Some(column) => {
+                let line = file.line(at);
+                format!("{}, line {line}, column {column} ({name}): ", file.name)
+            }
+            None => format!("{}, field {name}: ", file.name),
+        }
+    }
+}
+
+/// Gathers nested arrays into a column, and checks that they are rectangular.
+#[derive(Debug)]
+pub struct Collector {
+    /// The extent of each level, once an array of that level has ended.
+    extents: Vec<Option<usize>>,
+    /// How many items each unfinished array has so far.
+    open: Vec<usize>,
+    /// The depth of the elements, once one has been seen.
+    rank: Option<usize>,
+    cells: Cells,
+    problem: Option<String>,
+}
+
+impl Collector {
+    pub(crate) fn new() -> Self {
+        Self {
+            extents: Vec::new(),
+            open: Vec::new(),
+            rank: None,
+            cells: Cells::Numbers(Vec::new()),
+            problem: None,
+        }
+    }
+
+    pub(crate) fn begin(&mut self) {
+        if self.rank.is_some_and(|rank| self.open.len() >= rank) {
+            self.refuse("is an array, but earlier items at its depth are single values");
+        }
+        self.open.push(0);
+        if self.extents.len() < self.open.len() {
+            self.extents.push(None);
+        }
+    }
+
+    pub(crate) fn end(&mut self) {
+        let count = self.open.pop().unwrap_or(0);
+        let expected = *self.extents[self.open.len()].get_or_insert(count);
+        if count != expected {
+            self.refuse(&format!(
+                "has length {count}, but earlier ones have length {expected}; \
+                 rows of an array must be equally long"
+            ));
+        }
+        self.advance();
+    }
+
+    pub(crate) fn number(&mut self, number: f64) {
+        self.cells.push_number(number);
+        self.element();
+    }
+
+    pub(crate) fn text(&mut self, text: &str) {
+        self.cells.push_text(text);
+        self.element();
+    }
+
+    /// Records what is wrong with the current item, unless something earlier was.
+    pub(crate) fn refuse(&mut self, complaint: &str) {
+        if self.problem.is_none() {
+            let path: String = self.open.iter().map(|at| format!("[{at}]")).collect();
+            let subject = if path.is_empty() { "it" } else { "item " };
+            self.problem = Some(format!("{subject}{path} {complaint}"));
+        }
+    }
+
+    fn element(&mut self) {
+        if self.open.len() < self.extents.len() {
+            self.refuse("is a single value, but earlier items at its depth are arrays");
+        }
+        self.rank = Some(self.open.len());
+        self.advance();
+    }
+
+    fn advance(&mut self) {
+        if let Some(count) = self.open.last_mut() {
+            *count += 1;
+        }
+    }
+
+    pub(crate) fn finish(self) -> Result<Column, String> {
+        match self.problem {
+            Some(problem) => Err(problem),
+            None => Ok(Column {
+                shape: self.extents.into_iter().flatten().collect(),
+                cells: self.cells,
+                origin: None,
+            }),
+        }
+    }
+}
+
+/// A user's text as a message shows it: quoted, escaped, and cut short if long.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// The first few of some names, for a message.
+pub(crate) fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 12;
+    let hidden = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
+    match hidden {
+        0 if shown.is_empty() => "nothing".to_owned(),
+        0 => shown,
+        _ => format!("{shown} and {hidden} more"),
+    }
+}

@@ -1,0 +1,174 @@
+//! One named array of a `Data`, and what its cells mean as numbers or labels.
+
+use std::sync::Arc;
+
+use super::column::{Cells, Column, Origin, Text, quoted};
+use super::invalid;
+use super::spelling::{Decimal, Readings, truth};
+use crate::Result;
+
+/// From here on, an `f64` cannot tell neighbouring integers apart.
+pub(super) const INEXACT: f64 = (1u64 << 53) as f64;
+
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    /// One array, or the columns of a matrix.
+    pub parts: Vec<Arc<Column>>,
+    /// The names of a matrix's columns.
+    pub column_names: Option<Vec<String>>,
+    pub one_based: bool,
+    pub categorical: bool,
+    /// The group of each row, for a column of a joined table.
+    pub groups: Option<Groups>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Groups {
+    /// The entry whose labels refer to these groups.
+    pub key: String,
+    pub labels: Arc<Vec<String>>,
+}
+
+impl From<Column> for Entry {
+    fn from(column: Column) -> Self {
+        Self {
+            parts: vec![Arc::new(column)],
+            column_names: None,
+            one_based: false,
+            categorical: false,
+            groups: None,
+        }
+    }
+}
+
+impl Entry {
+    pub fn shape(&self) -> Vec<usize> {
+        let mut shape = self.parts[0].shape.clone();
+        shape.extend(self.column_names.as_ref().map(Vec::len));
+        shape
+    }
+
+    pub fn len(&self) -> usize {
+        self.parts.len() * self.parts[0].cells.len()
+    }
+
+    pub fn origin(&self) -> Option<&Origin> {
+        self.parts[0].origin.as_ref()
+    }
+
+    /// Where an element was read from, as the opening of a message.
+    pub fn place(&self, flat: usize) -> String {
+        self.parts[flat % self.parts.len()].place(flat / self.parts.len())
+    }
+
+    /// An element as text, if it is text.
+    pub fn text(&self, flat: usize) -> Option<&str> {
+        match &self.parts[flat % self.parts.len()].cells {
+            Cells::Text(text) => Some(text.get(flat / self.parts.len())),
+            Cells::Numbers(_) => None,
+        }
+    }
+
+    /// Whether an element's text stands for a missing label.
+    pub fn is_missing_label(&self, flat: usize, text: &str) -> bool {
+        match &self.parts[flat % self.parts.len()].origin {
+            Some(origin) => origin.file.missing.among_labels(text),
+            None => text.is_empty(),
+        }
+    }
+
+    /// Makes every element text, so that numbers too are labels.
+    pub fn make_text(&mut self, name: &str) -> Result<()> {
+        for part in &mut self.parts {
+            let Cells::Numbers(numbers) = &part.cells else {
+                continue;
+            };
+            if let Some(at) = numbers.iter().position(|number| number.abs() >= INEXACT) {
+                return Err(invalid(format!(
+                    "{}`{name}` holds {:e}, which is too large to be an exact label; give it as text",
+                    part.place(at),
+                    numbers[at]
+                )));
+            }
+            *part = Arc::new(Column {
+                shape: part.shape.clone(),
+                cells: Cells::Text(Text::from_numbers(numbers)),
+                origin: part.origin.clone(),
+            });
+        }
+        Ok(())
+    }
+
+    /// The elements as numbers, NaN where missing. An array that nothing shares is moved out.
+    pub fn take_numbers(&mut self, name: &str) -> Result<Vec<f64>> {
+        if let [only] = &mut self.parts[..]
+            && let Some(Cells::Numbers(numbers)) = Arc::get_mut(only).map(|only| &mut only.cells)
+        {
+            return Ok(std::mem::take(numbers));
+        }
+        let mut values = vec![0.0; self.len()];
+        for (offset, part) in self.parts.iter().enumerate() {
+            let slots = values.iter_mut().skip(offset).step_by(self.parts.len());
+            match &part.cells {
+                Cells::Numbers(numbers) => slots.zip(numbers).for_each(|(to, from)| *to = *from),
+                Cells::Text(text) => parse(name, part, text, slots)?,
+            }
+        }
+        Ok(values)
+    }
+}
+
+fn parse<'a>(
+    name: &str,
+    column: &Column,
+    text: &Text,
+    slots: impl Iterator<Item = &'a mut f64>,
+) -> Result<()> {
+    let Some(origin) = &column.origin else {
+        return Err(invalid(format!(
+            "`{name}` is text, but must be numbers; only an `Idx` takes labels"
+        )));
+    };
+    let is_missing = |cell| origin.file.missing.among_numbers(cell);
+    // One "no" among measurements is a slip, not a zero.
+    let all_truths = (text.iter()).all(|cell| truth(cell).is_some() || is_missing(cell));
+    for (at, (slot, cell)) in slots.zip(text.iter()).enumerate() {
+        let number = if is_missing(cell) {
+            Some(f64::NAN)
+        } else if all_truths {
+            truth(cell)
+        } else {
+            Readings::of(cell).under(origin.decimal)
+        };
+        *slot = number.ok_or_else(|| {
+            let (place, cause) = (column.place(at), not_a_number(name, cell, origin));
+            invalid(format!("{place}{} {cause}", quoted(cell)))
+        })?;
+    }
+    Ok(())
+}
+
+fn not_a_number(name: &str, cell: &str, origin: &Origin) -> String {
+    const SETTLE: &str = "`Data::reader().decimal('.')` or `.decimal(',')` says which mark is the \
+                          decimal one";
+    let readings = Readings::of(cell);
+    match (readings.point, readings.comma) {
+        (Some(point), Some(comma)) => format!("could be {point} or {comma}; {SETTLE}"),
+        (None, None) if origin.column.is_none() => format!("is not a number, as `{name}` must be"),
+        (None, None) if cell.contains(['%', '$', '€', '£', '¥']) => {
+            format!("is not a plain number, as `{name}` must be; save the column without its unit")
+        }
+        (None, None) => format!(
+            "is not a number, as `{name}` must be; if it marks a missing value, list it in \
+             `Data::reader().missing([..])`; if its line is not data, set `.data_lines(..)`; if \
+             the column holds labels, declare it as an `Idx`"
+        ),
+        _ => {
+            let mark = match origin.decimal {
+                Decimal::Comma => "comma",
+                _ => "point",
+            };
+            format!("is not a number in a column that is read with a decimal {mark}; {SETTLE}")
+        }
+    }
+}
