@@ -2,6 +2,7 @@
 
 mod backend;
 mod data;
+mod density;
 mod error;
 mod lanes;
 mod model;
@@ -10,15 +11,16 @@ pub mod trace;
 
 pub use backend::Backend;
 pub use data::{Data, DataValue};
+pub use density::{Density, Gradient};
 pub use error::{Error, ErrorKind, Result};
 pub use model::{DYN, Model};
 pub use trace::Trace;
 
 /// The names that most programs need.
 pub mod prelude {
-    pub use crate::Backend;
     pub use crate::Data;
     pub use crate::Trace;
+    pub use crate::{Backend, Density, Gradient};
 
     pub use crate::{DYN, Model};
 }

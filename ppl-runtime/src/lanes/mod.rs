@@ -1,5 +1,14 @@
 //! The number types that generated code is generic over: `f64`, SIMD vectors and duals.
 
+mod dual;
+mod log_sum;
+mod scalar;
+mod transpose;
+
+pub use dual::Dual;
+pub use log_sum::LogSum;
+pub use transpose::{read_rows, write_rows};
+
 use std::fmt::Debug;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
@@ -29,6 +38,9 @@ pub trait Real:
     type Mask: Mask;
 
     /// Runs `work`, which must be `#[inline(always)]`, with this type's instructions enabled.
+    ///
+    /// This is an ordinary call that the optimiser may inline, so wrapping a long function's body
+    /// in it also keeps that body out of its callers in unoptimised builds.
     fn enable<T>(self, work: impl FnOnce() -> T) -> T;
 
     fn splat(self, value: f64) -> Self;
@@ -67,12 +79,37 @@ pub trait Real:
     /// Adds the lanes in `mask` to `array[at..]`. Only those lanes need lie in the array.
     fn add_into(self, array: &mut [f64], at: i64, mask: Self::Mask);
 
+    /// Transposes `WIDTH` vectors in place.
+    fn transpose(block: &mut [Self]);
+
+    // These read each lane as a `u64`. A dual loses its derivatives.
+    fn bits_and(self, other: Self) -> Self;
+    fn bits_or(self, other: Self) -> Self;
+    fn bits_xor(self, other: Self) -> Self;
+    /// The wrapping sum.
+    fn bits_add(self, other: Self) -> Self;
+    /// The whole product of the low halves.
+    fn bits_mul_low(self, other: Self) -> Self;
+    fn bits_swap_halves(self) -> Self;
+    /// `count` is below 64.
+    fn bits_shl(self, count: u32) -> Self;
+    /// `count` is below 64.
+    fn bits_shr(self, count: u32) -> Self;
+    /// `table[bits % N]`, where `N` is a power of two.
+    fn bits_lookup<const N: usize>(self, table: &[f64; N]) -> Self;
+    #[inline(always)]
+    fn splat_bits(self, bits: u64) -> Self {
+        self.splat(f64::from_bits(bits))
+    }
+
     /// The value alone: a dual loses its derivatives.
+    #[inline(always)]
     fn detach(self) -> Self {
         self
     }
     /// The chain rule for duals: adds `slope` times the derivatives of `argument` to those of
     /// `self`, skipping derivatives that are exactly zero. Other types return `self`.
+    #[inline(always)]
     fn chain(self, _argument: Self, _slope: Self) -> Self {
         self
     }

@@ -30,4 +30,9 @@ pub trait Model: Kernels + Clone + Send + Sync {
     fn dim(&self) -> usize {
         self.bound().dim()
     }
+
+    /// The log density and its gradient, as a function of the unconstrained coordinates.
+    fn density(&self) -> crate::Density {
+        crate::Density::new(crate::density::DensitySource::new(self))
+    }
 }

@@ -1,0 +1,86 @@
+//! The gradient by dual numbers over the unoptimised density.
+
+use super::Evaluator;
+use crate::lanes::{Dual, Real};
+use crate::model::bound::Bound;
+use crate::model::kernels::{Frame, Kernels, Scratch};
+use std::sync::Arc;
+
+pub(crate) type ReferenceKernel<R> = fn(R, &Bound, Frame<'_, R>, &mut Scratch<R>);
+
+pub(super) fn reference<K: Kernels, R: Real>(
+    zero: R,
+    bound: &Bound,
+    frame: Frame<'_, R>,
+    scratch: &mut Scratch<R>,
+) {
+    K::reference(zero, bound, frame, scratch);
+}
+
+pub(super) struct Forward {
+    bound: Arc<Bound>,
+    kernel: ReferenceKernel<Dual>,
+    position: Vec<Dual>,
+    terms: Vec<Dual>,
+    /// An empty buffer for each variable: no pointwise log likelihood is wanted.
+    values: Vec<Vec<Dual>>,
+    scratch: Scratch<Dual>,
+}
+
+impl Forward {
+    pub(super) fn new(bound: Arc<Bound>, kernel: ReferenceKernel<Dual>) -> Self {
+        Self {
+            kernel,
+            position: vec![Dual::default(); bound.dim()],
+            terms: vec![Dual::default(); bound.info.terms.len()],
+            values: vec![Vec::new(); bound.info.variables.len()],
+            scratch: Scratch::default(),
+            bound,
+        }
+    }
+
+    /// The density, with its derivatives in the coordinates from `first` on.
+    fn pass(&mut self, position: &[f64], first: usize) -> Dual {
+        for (dual, &value) in self.position.iter_mut().zip(position) {
+            *dual = Dual::constant(value);
+        }
+        for (tangent, dual) in self.position[first..]
+            .iter_mut()
+            .take(Dual::TANGENTS)
+            .enumerate()
+        {
+            dual.tangents[tangent] = 1.0;
+        }
+        let zero = Dual::default();
+        self.terms.fill(zero);
+        let frame = Frame {
+            position: &self.position,
+            terms: &mut self.terms,
+            values: &mut self.values,
+            ..Frame::default()
+        };
+        (self.kernel)(zero, &self.bound, frame, &mut self.scratch);
+        self.terms.iter().fold(zero, |total, &term| total + term)
+    }
+}
+
+impl Evaluator for Forward {
+    fn dim(&self) -> usize {
+        self.position.len()
+    }
+
+    fn logp_grad(&mut self, position: &[f64], gradient: &mut [f64]) -> f64 {
+        let mut logp = None;
+        for (number, part) in gradient.chunks_mut(Dual::TANGENTS).enumerate() {
+            let total = self.pass(position, number * Dual::TANGENTS);
+            part.copy_from_slice(&total.tangents[..part.len()]);
+            logp = Some(total.value);
+        }
+        let logp = logp.unwrap_or_else(|| self.pass(position, 0).value);
+        if logp.is_nan() {
+            f64::NEG_INFINITY
+        } else {
+            logp
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! A model's log density and its gradient on the unconstrained scale.
+
+mod forward;
+mod reverse;
+mod source;
+
+pub(crate) use source::{DensitySource, Evaluator};
+
+use crate::backend::Backend;
+use crate::error::{Error, ErrorKind, Result};
+use std::fmt;
+
+/// How the gradient is made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Gradient {
+    /// The reverse mode that the compiler generates, over the optimised density.
+    #[default]
+    Reverse,
+    /// Dual numbers over the unoptimised density. Its cost grows with the number of coordinates,
+    /// and it runs one number at a time on either CPU backend, so it serves as a check.
+    Forward,
+}
+
+impl fmt::Display for Gradient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Reverse => "reverse",
+            Self::Forward => "forward",
+        })
+    }
+}
+
+/// A model's log density, with all constants and log-Jacobians, as a function of the
+/// unconstrained coordinates. It owns its scratch memory, so each thread needs its own.
+///
+/// A log density is never NaN: at an invalid point it is minus infinity, and the gradient there
+/// means nothing. [`logp`](Self::logp) and [`logp_grad`](Self::logp_grad) return NaN only when the
+/// call cannot be answered: a slice has the wrong length, observed data is absent, the model has
+/// discrete unknowns, or the backend fails. [`try_logp`](Self::try_logp) and
+/// [`try_logp_grad`](Self::try_logp_grad) say which.
+pub struct Density {
+    source: DensitySource,
+    backend: Backend,
+    gradient: Gradient,
+    evaluator: Option<Box<dyn Evaluator>>,
+    unwanted_gradient: Vec<f64>,
+}
+
+impl Density {
+    pub(crate) fn new(source: DensitySource) -> Self {
+        Self {
+            source,
+            backend: Backend::default(),
+            gradient: Gradient::default(),
+            evaluator: None,
+            unwanted_gradient: Vec::new(),
+        }
+    }
+
+    /// Chooses where the density is computed.
+    #[must_use]
+    pub fn backend(self, backend: Backend) -> Self {
+        Self {
+            backend,
+            evaluator: None,
+            ..self
+        }
+    }
+
+    /// Chooses how the gradient is made.
+    #[must_use]
+    pub fn gradient(self, gradient: Gradient) -> Self {
+        Self {
+            gradient,
+            evaluator: None,
+            ..self
+        }
+    }
+
+    /// The number of unconstrained coordinates.
+    pub fn dim(&self) -> usize {
+        self.source.bound().dim()
+    }
+
+    /// The log density at `position`, or NaN where [`try_logp`](Self::try_logp) gives an error.
+    pub fn logp(&mut self, position: &[f64]) -> f64 {
+        self.try_logp(position).unwrap_or(f64::NAN)
+    }
+
+    /// The log density at `position`, with its gradient written to `gradient`. Both are NaN where
+    /// [`try_logp_grad`](Self::try_logp_grad) gives an error.
+    pub fn logp_grad(&mut self, position: &[f64], gradient: &mut [f64]) -> f64 {
+        self.try_logp_grad(position, gradient).unwrap_or_else(|_| {
+            gradient.fill(f64::NAN);
+            f64::NAN
+        })
+    }
+
+    /// The log density at `position`, or the reason why it cannot be computed.
+    pub fn try_logp(&mut self, position: &[f64]) -> Result<f64> {
+        let mut gradient = std::mem::take(&mut self.unwanted_gradient);
+        gradient.resize(self.dim(), 0.0);
+        let logp = self.try_logp_grad(position, &mut gradient);
+        self.unwanted_gradient = gradient;
+        logp
+    }
+
+    /// The log density at `position`, with its gradient written to `gradient`, or the reason why
+    /// they cannot be computed.
+    pub fn try_logp_grad(&mut self, position: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        let evaluator = match &mut self.evaluator {
+            Some(evaluator) => evaluator,
+            unopened => unopened.insert(self.source.open(self.backend, self.gradient)?),
+        };
+        let bound = self.source.bound();
+        for (name, length) in [("position", position.len()), ("gradient", gradient.len())] {
+            if length != bound.dim() {
+                let message = format!(
+                    "the {name} has {length} elements, but {} has {} unconstrained coordinates",
+                    bound.info.name,
+                    bound.dim()
+                );
+                return Err(Error::new(ErrorKind::Request, message));
+            }
+        }
+        let logp = evaluator.logp_grad(position, gradient);
+        if logp.is_nan()
+            && let Some(failure) = evaluator.take_failure()
+        {
+            return Err(failure);
+        }
+        Ok(logp)
+    }
+}
+
+impl Clone for Density {
+    fn clone(&self) -> Self {
+        Self::new(self.source.clone())
+            .backend(self.backend)
+            .gradient(self.gradient)
+    }
+}
+
+impl fmt::Debug for Density {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Density")
+            .field("model", &self.source.bound().info.name)
+            .field("backend", &self.backend)
+            .field("gradient", &self.gradient)
+            .finish_non_exhaustive()
+    }
+}
