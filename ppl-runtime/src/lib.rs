@@ -6,6 +6,7 @@ mod density;
 mod error;
 mod lanes;
 mod model;
+mod special;
 #[allow(dead_code, unused_imports)]
 pub mod trace;
 
@@ -29,6 +30,10 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::lanes::*;
+
+    pub mod special {
+        pub use crate::special::*;
+    }
 
     pub use crate::data::{Along, Column, Field, Input, Leaf, Named, Unnamed};
     pub use crate::model::bound::*;
