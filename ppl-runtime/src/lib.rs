@@ -11,7 +11,7 @@ mod special;
 pub mod trace;
 
 pub use backend::Backend;
-pub use data::{Data, DataValue};
+pub use data::{Data, DataReader, DataValue};
 pub use density::{Density, Gradient};
 pub use error::{Error, ErrorKind, Result};
 pub use model::{DYN, Model};

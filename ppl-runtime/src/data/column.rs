@@ -30,6 +30,13 @@ pub(crate) struct Text {
 }
 
 impl Text {
+    pub fn with_capacity(cells: usize, bytes: usize) -> Self {
+        Self {
+            joined: String::with_capacity(bytes),
+            ends: Vec::with_capacity(cells),
+        }
+    }
+
     pub fn push(&mut self, cell: &str) {
         self.joined.push_str(cell);
         self.ends.push(self.joined.len());
@@ -186,6 +193,10 @@ impl Collector {
     pub(crate) fn text(&mut self, text: &str) {
         self.cells.push_text(text);
         self.element();
+    }
+
+    pub(crate) fn holds_numbers(&self) -> bool {
+        matches!(&self.cells, Cells::Numbers(numbers) if numbers.last().is_some_and(|n| !n.is_nan()))
     }
 
     /// Records what is wrong with the current item, unless something earlier was.

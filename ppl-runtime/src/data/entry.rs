@@ -138,7 +138,7 @@ fn parse<'a>(
         } else if all_truths {
             truth(cell)
         } else {
-            Readings::of(cell).under(origin.decimal)
+            origin.decimal.parse(cell)
         };
         *slot = number.ok_or_else(|| {
             let (place, cause) = (column.place(at), not_a_number(name, cell, origin));
@@ -153,6 +153,9 @@ fn not_a_number(name: &str, cell: &str, origin: &Origin) -> String {
                           decimal one";
     let readings = Readings::of(cell);
     match (readings.point, readings.comma) {
+        (Some(_), Some(_)) if origin.column.is_none() => {
+            "is a number in quotes that can be read in two ways; drop the quotes".to_owned()
+        }
         (Some(point), Some(comma)) => format!("could be {point} or {comma}; {SETTLE}"),
         (None, None) if origin.column.is_none() => format!("is not a number, as `{name}` must be"),
         (None, None) if cell.contains(['%', '$', '€', '£', '¥']) => {

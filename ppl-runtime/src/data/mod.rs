@@ -8,7 +8,10 @@ mod extents;
 mod field;
 mod input;
 mod labels;
+mod read;
 mod spelling;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::sync::Arc;
@@ -21,6 +24,7 @@ use spelling::{folded, nearest};
 pub use column::Column;
 pub use field::Field;
 pub use input::{Along, DataValue, Input, Leaf, Named, Unnamed};
+pub use read::DataReader;
 
 fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Data, message)
@@ -219,7 +223,7 @@ impl Data {
         match found[..] {
             [first, second, ..] => Err(invalid(format!(
                 "`{name}` could be {} or {}; give them different names, with `.rename(..)` or, \
-                 for columns of one name in one table, `Data::reader().column_names([..])`",
+                 for columns of one name in one table, `Data::reader().header_line(..).column_names([..])`",
                 describe(first),
                 describe(second)
             ))),

@@ -5,8 +5,29 @@
 pub(crate) enum Decimal {
     Point,
     Comma,
-    /// Nothing in the file tells.
+    /// Nothing in the file tells, so 1.234 and 1,234 are both ambiguous.
     Unknown,
+    /// Nothing in the file tells, but its kind has points by custom. Only 1,234 is ambiguous.
+    Customary,
+}
+
+impl Decimal {
+    /// The number that some text is, unless it is none or could be two.
+    pub fn parse(self, text: &str) -> Option<f64> {
+        if matches!(self, Self::Point | Self::Customary)
+            && let Ok(number) = text.parse()
+        {
+            return Some(number);
+        }
+        match self {
+            Self::Point => grouped(text, '.'),
+            Self::Comma => grouped(text, ',').or_else(|| Readings::of(text).comma),
+            Self::Unknown | Self::Customary => {
+                let readings = Readings::of(text);
+                (readings.point.or(readings.comma)).filter(|_| !readings.is_ambiguous())
+            }
+        }
+    }
 }
 
 /// What some text is worth under each decimal mark, the other mark separating thousands.
@@ -35,15 +56,6 @@ impl Readings {
 
     pub fn is_ambiguous(self) -> bool {
         matches!((self.point, self.comma), (Some(a), Some(b)) if a.to_bits() != b.to_bits())
-    }
-
-    pub fn under(self, decimal: Decimal) -> Option<f64> {
-        match decimal {
-            Decimal::Point => self.point,
-            Decimal::Comma => self.comma,
-            Decimal::Unknown if self.is_ambiguous() => None,
-            Decimal::Unknown => self.point.or(self.comma),
-        }
     }
 }
 
@@ -100,7 +112,7 @@ pub(crate) fn is_code(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn is_among(text: &str, words: &[&str]) -> bool {
+pub(crate) fn is_among(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
@@ -133,7 +145,21 @@ impl Missing {
         const MORE: &[&str] = &[
             ".", "-", "--", "\u{2013}", "\u{2014}", "?", "None", "nil", "missing", "n.a.", "\\N",
         ];
-        self.among_labels(text) || (matches!(self, Self::Usual) && is_among(text, MORE))
+        match self {
+            Self::Usual if text.ends_with(|c: char| c.is_ascii_digit()) => false,
+            Self::Usual => self.among_labels(text) || is_among(text, MORE),
+            // A marker -999 also stands for -999.0.
+            Self::Only(_) => {
+                let whole = text.trim_end_matches('0').strip_suffix(['.', ',']);
+                self.among_labels(text)
+                    || whole.is_some_and(|w| !w.is_empty() && self.among_labels(w))
+            }
+        }
+    }
+
+    /// Whether a number is listed as a marker.
+    pub fn marks(&self, number: f64) -> bool {
+        matches!(self, Self::Only(words) if words.iter().any(|word| word.parse() == Ok(number)))
     }
 }
 

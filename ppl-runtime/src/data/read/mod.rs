@@ -1,0 +1,193 @@
+//! Reads delimited tables and Stan-style JSON.
+
+mod encoding;
+mod json;
+mod layout;
+mod records;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::io::{BufRead, Read};
+use std::ops::{Bound, RangeBounds};
+use std::path::Path;
+
+use super::column::File;
+use super::spelling::Missing;
+use super::{Data, invalid};
+use crate::{Error, ErrorKind, Result};
+
+impl Data {
+    /// Reads a table (CSV and its relatives) or a JSON object of arrays, as Stan has them.
+    ///
+    /// The format, encoding, delimiter, decimal mark and header are found from the content. What
+    /// is ambiguous is an error that names the option of [`Data::reader`] that settles it.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::reader().read(path)
+    }
+
+    /// Options for reading a file, or text that is already in memory.
+    pub fn reader() -> DataReader {
+        DataReader::default()
+    }
+}
+
+/// How to read a file. Each option replaces something that is otherwise found from the content.
+///
+/// Lines count from 1, as in an editor. Only [`missing`](Self::missing) applies to JSON.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct DataReader {
+    delimiter: Option<char>,
+    decimal: Option<char>,
+    header_line: Option<usize>,
+    first_line: Option<usize>,
+    last_line: Option<usize>,
+    column_names: Option<Vec<String>>,
+    missing: Missing,
+    keep_empty_rows: Option<bool>,
+}
+
+impl DataReader {
+    /// The ASCII character between cells. A space stands for any run of spaces and tabs.
+    pub fn delimiter(mut self, delimiter: char) -> Self {
+        self.delimiter = Some(delimiter);
+        self
+    }
+
+    /// The decimal mark, `'.'` or `','`. The other one may then separate thousands.
+    pub fn decimal(mut self, mark: char) -> Self {
+        self.decimal = Some(mark);
+        self
+    }
+
+    /// The line that names the columns. All above it is skipped.
+    pub fn header_line(mut self, line: usize) -> Self {
+        self.header_line = Some(line);
+        self
+    }
+
+    /// The lines that hold rows: `3..` leaves out a line of units, and `..=50` a line of totals.
+    pub fn data_lines(mut self, lines: impl RangeBounds<usize>) -> Self {
+        self.first_line = match lines.start_bound() {
+            Bound::Included(&line) => Some(line),
+            Bound::Excluded(&line) => Some(line.saturating_add(1)),
+            Bound::Unbounded => None,
+        };
+        self.last_line = match lines.end_bound() {
+            Bound::Included(&line) => Some(line),
+            Bound::Excluded(&line) => Some(line.saturating_sub(1)),
+            Bound::Unbounded => None,
+        };
+        self
+    }
+
+    /// Names for the columns of a table that has no header. With
+    /// [`header_line`](Self::header_line), they replace the names on that line.
+    pub fn column_names(mut self, names: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.column_names = Some(names.into_iter().map(|name| name.to_string()).collect());
+        self
+    }
+
+    /// The exact texts that mark a missing value, in place of `NA` and its cousins. An empty cell
+    /// and `NaN` are always missing numbers.
+    pub fn missing(mut self, markers: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.missing = Missing::Only(markers.into_iter().map(|text| text.to_string()).collect());
+        self
+    }
+
+    /// Whether an empty row below the header is a row of missing values. By default it is
+    /// skipped. Empty rows at the end of the file always are.
+    pub fn keep_empty_rows(mut self, keep: bool) -> Self {
+        self.keep_empty_rows = Some(keep);
+        self
+    }
+
+    /// Reads a file.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Data> {
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        let is_json = path
+            .extension()
+            .is_some_and(|e| e.eq_ignore_ascii_case("json"));
+        if path.is_file() {
+            return self.load(&Source::new(&name, Bytes::File(path)), is_json);
+        }
+        // A table is read more than once, which a pipe does not allow.
+        let bytes = fs::read(path).map_err(|error| unreadable(&name, &error))?;
+        self.load(&Source::new(&name, Bytes::Memory(&bytes)), is_json)
+    }
+
+    /// Reads what a file would hold, from memory.
+    pub fn parse(&self, content: impl AsRef<[u8]>) -> Result<Data> {
+        let source = Source::new("the input", Bytes::Memory(content.as_ref()));
+        self.load(&source, false)
+    }
+
+    fn load(&self, source: &Source<'_>, is_json: bool) -> Result<Data> {
+        let refuse = |message| Err(Error::new(ErrorKind::Request, message));
+        if let Some(mark) = self.decimal.filter(|mark| !matches!(mark, '.' | ',')) {
+            return refuse(format!("the decimal mark is '.' or ',', not {mark:?}"));
+        }
+        let is_unusable = |c: &char| !c.is_ascii() || matches!(c, '"' | '\n' | '\r');
+        if let Some(delimiter) = self.delimiter.filter(is_unusable) {
+            return refuse(format!("{delimiter:?} cannot be a delimiter"));
+        }
+        if self.header_line == Some(0) {
+            return refuse("lines count from 1, so the header cannot be on line 0".to_owned());
+        }
+        let file = File {
+            name: source.name.to_owned(),
+            missing: self.missing.clone(),
+            ..File::default()
+        };
+        match source.first_characters()?[..] {
+            [] => Err(invalid(format!("{} is empty", source.name))),
+            [b'{', b'"' | b'}'] | [b'[', b'{'] => json::read(source, file),
+            _ if is_json => json::read(source, file),
+            _ => table::read(source, self, file),
+        }
+    }
+}
+
+enum Bytes<'a> {
+    File(&'a Path),
+    Memory(&'a [u8]),
+}
+
+/// Content that can be read from its start any number of times.
+struct Source<'a> {
+    name: &'a str,
+    bytes: Bytes<'a>,
+}
+
+impl<'a> Source<'a> {
+    fn new(name: &'a str, bytes: Bytes<'a>) -> Self {
+        Self { name, bytes }
+    }
+
+    /// The content with no byte order mark, and with UTF-16 turned into UTF-8.
+    fn open(&self) -> Result<Box<dyn BufRead + 'a>> {
+        let opened = match self.bytes {
+            Bytes::File(path) => fs::File::open(path).and_then(encoding::decode),
+            Bytes::Memory(bytes) => encoding::decode(bytes),
+        };
+        opened.map_err(|error| unreadable(self.name, &error))
+    }
+
+    /// The first two bytes that are not white space.
+    fn first_characters(&self) -> Result<Vec<u8>> {
+        let bytes = self.open()?.bytes();
+        let printed = bytes.filter(|byte| !byte.as_ref().is_ok_and(u8::is_ascii_whitespace));
+        (printed.take(2).collect::<Result<_, _>>()).map_err(|error| unreadable(self.name, &error))
+    }
+}
+
+fn unreadable(name: &str, error: &std::io::Error) -> Error {
+    let kind = match error.kind() {
+        std::io::ErrorKind::InvalidData => ErrorKind::Data,
+        _ => ErrorKind::Storage,
+    };
+    Error::new(kind, format!("cannot read {name}: {error}"))
+}
