@@ -3,6 +3,8 @@
 mod backend;
 mod data;
 mod density;
+#[allow(unused_imports, dead_code)]
+mod diagnostics;
 mod error;
 mod lanes;
 mod model;
@@ -13,6 +15,7 @@ pub mod trace;
 pub use backend::Backend;
 pub use data::{Data, DataReader, DataValue};
 pub use density::{Density, Gradient};
+pub use diagnostics::{Problem, ProblemKind, Summary, SummaryRow, Verdict};
 pub use error::{Error, ErrorKind, Result};
 pub use model::{DYN, Model};
 pub use trace::Trace;
@@ -20,7 +23,7 @@ pub use trace::Trace;
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::Data;
-    pub use crate::Trace;
+    pub use crate::{Summary, Trace, Verdict};
     pub use crate::{Backend, Density, Gradient};
 
     pub use crate::{DYN, Model};
