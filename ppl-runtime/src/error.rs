@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::trace::Trace;
+
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -9,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    trace: Option<Box<Trace>>,
 }
 
 /// The broad cause of an [`Error`].
@@ -35,7 +38,26 @@ impl Error {
     /// Makes an error, for example to return from a start-value closure.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { kind, message }
+        Self {
+            kind,
+            message,
+            trace: None,
+        }
+    }
+
+    pub(crate) fn with_trace(mut self, trace: Trace) -> Self {
+        self.trace = Some(Box::new(trace));
+        self
+    }
+
+    /// What a run that failed in part had made: for example, the chains that did finish.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.trace.as_deref()
+    }
+
+    /// Takes [`trace`](Self::trace), or gives the error back if it has none.
+    pub fn into_trace(mut self) -> Result<Trace> {
+        self.trace.take().map(|trace| *trace).ok_or(self)
     }
 
     /// The broad cause.

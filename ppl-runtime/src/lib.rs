@@ -7,6 +7,7 @@ mod density;
 mod diagnostics;
 mod error;
 mod lanes;
+mod memory;
 mod model;
 mod special;
 #[allow(dead_code, unused_imports)]
