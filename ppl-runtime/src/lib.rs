@@ -6,9 +6,14 @@ mod density;
 #[allow(unused_imports, dead_code)]
 mod diagnostics;
 mod error;
+mod external;
+#[allow(dead_code, unused_imports)]
+mod initial;
 mod lanes;
 mod memory;
 mod model;
+#[allow(dead_code)]
+mod record;
 mod special;
 #[allow(dead_code, unused_imports)]
 pub mod trace;
@@ -18,12 +23,14 @@ pub use data::{Data, DataReader, DataValue};
 pub use density::{Density, Gradient};
 pub use diagnostics::{Problem, ProblemKind, Summary, SummaryRow, Verdict};
 pub use error::{Error, ErrorKind, Result};
+pub use initial::{Earlier, Init, InitialPoint, InitialPoints, Initval, Initvals, Jitter, StartValue};
 pub use model::{DYN, Model};
 pub use trace::Trace;
 
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::Data;
+    pub use crate::{Init, Initvals, Jitter};
     pub use crate::{Summary, Trace, Verdict};
     pub use crate::{Backend, Density, Gradient};
 
@@ -40,6 +47,7 @@ pub mod __private {
     }
 
     pub use crate::data::{Along, Column, Field, Input, Leaf, Named, Unnamed};
+    pub use crate::external::external;
     pub use crate::model::bound::*;
     pub use crate::model::info::*;
     pub use crate::model::kernels::*;

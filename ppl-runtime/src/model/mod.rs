@@ -1,8 +1,10 @@
 //! A model with its data bound, and the contract between generated code and the runtime.
 
 pub(crate) mod bound;
+pub(crate) mod graph;
 pub(crate) mod info;
 pub(crate) mod kernels;
+pub(crate) mod reference;
 
 use bound::Bound;
 use kernels::Kernels;
@@ -29,6 +31,23 @@ pub trait Model: Kernels + Clone + Send + Sync {
     /// The number of unconstrained coordinates.
     fn dim(&self) -> usize {
         self.bound().dim()
+    }
+
+    /// The point that the model's start values give, without jitter unless it is asked for.
+    fn initial_point(&self) -> crate::InitialPoint<Self> {
+        crate::InitialPoint::new(self)
+    }
+
+    /// `count` start points, which differ where starts are random or jittered.
+    fn initial_points(&self, count: usize) -> crate::InitialPoints<Self> {
+        crate::InitialPoints::new(self, count)
+    }
+
+    /// A point's [`dim`](Self::dim) unconstrained coordinates: its latents, in order of definition.
+    /// Missing observations that have coordinates take their moments.
+    fn unconstrain(&self, point: &Self::Point) -> crate::Result<Vec<f64>> {
+        let initialiser = crate::initial::Initialiser::new(self);
+        crate::initial::unconstrain(&initialiser, Self::point_to_values(point))
     }
 
     /// The log density and its gradient, as a function of the unconstrained coordinates.

@@ -1,0 +1,121 @@
+//! Finding variables by name, and following what they depend on.
+
+use super::bound::Bound;
+use super::info::{ModelInfo, Role};
+
+impl ModelInfo {
+    pub(crate) fn variable_named(&self, name: &str) -> Option<usize> {
+        self.variables.iter().position(|info| info.name == name)
+    }
+
+    pub(crate) fn latents(&self) -> impl Iterator<Item = usize> {
+        (0..self.variables.len()).filter(|&variable| self.variables[variable].role == Role::Latent)
+    }
+
+    /// Marks `roots` and their ancestors, looking past only those variables that `open` accepts.
+    pub(crate) fn ancestry(
+        &self,
+        roots: impl IntoIterator<Item = usize>,
+        open: impl Fn(usize) -> bool,
+    ) -> Vec<bool> {
+        let mut marked = vec![false; self.variables.len()];
+        let mut pending: Vec<usize> = roots.into_iter().collect();
+        while let Some(variable) = pending.pop() {
+            if !std::mem::replace(&mut marked[variable], true) && open(variable) {
+                pending.extend(self.variables[variable].parents);
+            }
+        }
+        marked
+    }
+
+    /// The random variables among `roots`, and those that they read through deterministics.
+    pub(crate) fn random_inputs(&self, roots: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let computed = |variable: usize| self.variables[variable].role.is_deterministic();
+        let marked = self.ancestry(roots, computed);
+        (0..marked.len())
+            .filter(|&variable| marked[variable] && !computed(variable))
+            .collect()
+    }
+
+    /// Says that `name` is none of the variables that `eligible` accepts, and lists those.
+    pub(crate) fn no_such_variable(
+        &self,
+        name: &str,
+        kind: &str,
+        eligible: impl Fn(usize) -> bool,
+    ) -> String {
+        let names: Vec<&str> = (0..self.variables.len())
+            .filter(|&variable| eligible(variable))
+            .map(|variable| self.variables[variable].name)
+            .collect();
+        let nearest = names
+            .iter()
+            .map(|known| (strsim::jaro_winkler(name, known), known))
+            .filter(|(likeness, _)| *likeness > 0.8)
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        let hint = match nearest {
+            Some((_, known)) => format!("did you mean `{known}`?"),
+            None if names.is_empty() => "it has none".to_owned(),
+            None => format!("it has {}", quoted_list(names)),
+        };
+        format!("{} has no {kind} `{name}`; {hint}", self.name)
+    }
+}
+
+impl Role {
+    pub(crate) fn is_deterministic(self) -> bool {
+        matches!(self, Self::Deterministic { .. })
+    }
+}
+
+impl Bound {
+    /// The name of one element of a variable.
+    pub(crate) fn name_of(&self, variable: usize, flat: usize) -> String {
+        let info = &self.info.variables[variable];
+        self.element_name(info.name, info.axes, flat)
+    }
+
+    /// The name of the element behind an unconstrained coordinate, with its variable.
+    pub(crate) fn name_of_coordinate(&self, coordinate: usize) -> (usize, String) {
+        let variable = self.offsets.partition_point(|&start| start <= coordinate) - 1;
+        let within = coordinate - self.offsets[variable];
+        let info = &self.info.variables[variable];
+        let name = match self.gaps(variable).nth(within) {
+            Some(flat) => self.name_of(variable, flat),
+            None if self.coordinates(variable) == self.size(variable) => {
+                self.name_of(variable, within)
+            }
+            None => format!("{} (unconstrained coordinate {within})", info.name),
+        };
+        (variable, name)
+    }
+
+    /// The row-major positions of an observed variable's missing elements.
+    pub(crate) fn gaps(&self, variable: usize) -> impl Iterator<Item = usize> {
+        let values: &[f64] = match self.info.variables[variable].role {
+            Role::Observed(data) if self.info.data[data].optional => &self.data[data],
+            _ => &[],
+        };
+        (0..values.len()).filter(|&flat| values[flat].is_nan())
+    }
+
+    /// Whether `Kernels::initial` and `Kernels::record` write this variable.
+    pub(crate) fn is_written(&self, variable: usize) -> bool {
+        match self.info.variables[variable].role {
+            Role::Observed(data) => self.info.data[data].optional,
+            _ => true,
+        }
+    }
+}
+
+/// Names in backticks, the first twelve of them.
+pub(crate) fn quoted_list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    const SHOWN: usize = 12;
+    let mut names = names.into_iter();
+    let shown = names.by_ref().take(SHOWN);
+    let shown: Vec<String> = shown.map(|name| format!("`{}`", name.as_ref())).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,199 @@
+//! From an unconstrained point to the values that a trace keeps.
+
+use crate::initial::random;
+use crate::model::Model;
+use crate::model::bound::Bound;
+use crate::model::info::{Axis, Role};
+use crate::model::kernels::{Frame, Scratch};
+use crate::model::reference::Reference;
+use crate::{Error, ErrorKind, Result};
+
+/// Turns points into the values of chosen variables, without allocating after the first.
+pub(crate) struct Recorder {
+    reference: Reference,
+    kernel: fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>),
+    chosen: Vec<usize>,
+    needed: Vec<bool>,
+    /// Observed variables whose gaps the kernel draws.
+    drawn: Vec<usize>,
+    keys: Vec<[f64; 2]>,
+    values: Vec<Vec<f64>>,
+    pointwise: Vec<Pointwise>,
+    events: Vec<Vec<f64>>,
+    terms: Vec<f64>,
+    record_scratch: Scratch<f64>,
+    reference_scratch: Scratch<f64>,
+}
+
+/// One observed variable's log likelihood, event by event.
+#[derive(Clone, Debug)]
+pub(crate) struct Pointwise {
+    pub variable: usize,
+    /// The axes that the variable's events run over.
+    pub axes: &'static [Axis],
+    /// Where some events are missing or have no `~`: the row-major positions of the others.
+    /// `values` is then a vector with one entry for each of them.
+    pub kept: Option<Vec<usize>>,
+    pub values: Vec<f64>,
+}
+
+impl Recorder {
+    /// Records every latent, deterministic, and observed variable that has gaps.
+    pub fn new<M: Model>(model: &M) -> Self {
+        Self::of_all(Reference::new(model), M::record)
+    }
+
+    fn of_all(reference: Reference, kernel: fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>)) -> Self {
+        let bound = &reference.bound;
+        let count = bound.info.variables.len();
+        let chosen = (0..count).filter(|&v| is_recordable(bound, v)).collect();
+        Self::of(reference, kernel, chosen)
+    }
+
+    fn of(
+        reference: Reference,
+        kernel: fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>),
+        chosen: Vec<usize>,
+    ) -> Self {
+        let bound = &reference.bound;
+        let info = bound.info;
+        let count = info.variables.len();
+        let needed = info.ancestry(info.latents().chain(chosen.iter().copied()), |_| true);
+        let size = |v: usize| usize::from(needed[v] && bound.is_written(v)) * bound.size(v);
+        let is_drawn = |v: usize| bound.coordinates(v) == 0 && bound.gaps(v).next().is_some();
+        Self {
+            drawn: (0..count).filter(|&v| needed[v] && is_drawn(v)).collect(),
+            keys: vec![[0.0; 2]; count],
+            values: (0..count).map(|v| vec![0.0; size(v)]).collect(),
+            pointwise: Vec::new(),
+            events: vec![Vec::new(); count],
+            terms: vec![0.0; info.terms.len()],
+            record_scratch: Scratch::default(),
+            reference_scratch: Scratch::default(),
+            reference,
+            kernel,
+            chosen,
+            needed,
+        }
+    }
+
+    /// Records only the named variables, in the model's order.
+    pub fn only(self, names: &[impl AsRef<str>]) -> Result<Self> {
+        let bound = &self.reference.bound;
+        let mut chosen = Vec::new();
+        for name in names.iter().map(AsRef::as_ref) {
+            let recordable = |v: usize| is_recordable(bound, v);
+            let found = bound.info.variable_named(name).filter(|&v| recordable(v));
+            chosen.push(found.ok_or_else(|| {
+                let kind = "latent or deterministic";
+                let message = bound.info.no_such_variable(name, kind, recordable);
+                Error::new(ErrorKind::Request, message)
+            })?);
+        }
+        chosen.sort_unstable();
+        chosen.dedup();
+        Ok(self.fresh(chosen))
+    }
+
+    fn fresh(&self, chosen: Vec<usize>) -> Self {
+        Self {
+            pointwise: self.pointwise.clone(),
+            events: self.events.clone(),
+            ..Self::of(self.reference.clone(), self.kernel, chosen)
+        }
+    }
+
+    /// Also records the pointwise log likelihood. All observed data must be present.
+    pub fn with_log_likelihood(mut self) -> Self {
+        let bound = self.reference.bound.clone();
+        let variables = bound.info.variables;
+        let observed =
+            (0..variables.len()).filter(|&v| matches!(variables[v].role, Role::Observed(_)));
+        // Which events have a likelihood depends on data alone, so any point shows them.
+        const UNWRITTEN: u64 = 0x7ff8_0000_dead_beef;
+        for variable in observed.clone() {
+            self.events[variable] = vec![f64::from_bits(UNWRITTEN); bound.size(variable)];
+        }
+        self.score_events(&vec![0.0; bound.dim()]);
+        self.pointwise.clear();
+        for variable in observed {
+            let events = &self.events[variable];
+            let written = (0..events.len()).filter(|&event| events[event].to_bits() != UNWRITTEN);
+            let kept: Vec<usize> = written.collect();
+            let axes = variables[variable].axes;
+            let whole = kept.len() == bound.shape(axes).iter().product::<usize>();
+            if !kept.is_empty() {
+                self.pointwise.push(Pointwise {
+                    variable,
+                    axes,
+                    values: vec![0.0; kept.len()],
+                    kept: (!whole).then_some(kept),
+                });
+            }
+        }
+        self
+    }
+
+    /// The recorded variables, as positions in `ModelInfo::variables`.
+    pub fn variables(&self) -> &[usize] {
+        &self.chosen
+    }
+
+    /// Moves to a point. `seed`, `chain` and `draw` fix the draws of gaps that are not sampled.
+    pub fn record(&mut self, position: &[f64], seed: u64, chain: usize, draw: usize) {
+        let bound = &self.reference.bound;
+        for &variable in &self.drawn {
+            let name = bound.info.variables[variable].name;
+            self.keys[variable] = random::key(seed, "gap", name, chain as u64, draw as u64);
+        }
+        let frame = Frame {
+            position,
+            needed: &self.needed,
+            keys: &self.keys,
+            values: &mut self.values,
+            ..Frame::default()
+        };
+        (self.kernel)(bound, frame, &mut self.record_scratch);
+        if !self.pointwise.is_empty() {
+            self.score_events(position);
+        }
+    }
+
+    fn score_events(&mut self, position: &[f64]) {
+        let frame = Frame {
+            position,
+            values: &mut self.events,
+            terms: &mut self.terms,
+            ..Frame::default()
+        };
+        let Reference { bound, kernel } = &self.reference;
+        kernel(0.0, bound, frame, &mut self.reference_scratch);
+        for pointwise in &mut self.pointwise {
+            let events = &self.events[pointwise.variable];
+            for (place, value) in pointwise.values.iter_mut().enumerate() {
+                *value = events[pointwise.kept.as_ref().map_or(place, |kept| kept[place])];
+            }
+        }
+    }
+
+    /// A recorded variable's row-major values at the last point.
+    pub fn values(&self, variable: usize) -> &[f64] {
+        &self.values[variable]
+    }
+
+    /// The pointwise log likelihood at the last point; empty unless it was asked for.
+    pub fn pointwise(&self) -> &[Pointwise] {
+        &self.pointwise
+    }
+}
+
+impl Clone for Recorder {
+    fn clone(&self) -> Self {
+        self.fresh(self.chosen.clone())
+    }
+}
+
+fn is_recordable(bound: &Bound, variable: usize) -> bool {
+    !matches!(bound.info.variables[variable].role, Role::Observed(_))
+        || bound.gaps(variable).next().is_some()
+}
