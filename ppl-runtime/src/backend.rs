@@ -44,6 +44,15 @@ impl Backend {
 
     /// Runs `job` on this backend's lane type.
     pub(crate) fn dispatch<J: Job>(self, job: J) -> J::Output {
+        #[cfg(feature = "simd")]
+        if self != Self::Scalar {
+            if let Some(zero) = crate::lanes::simd::wide() {
+                return job.run(zero);
+            }
+            if let Some(zero) = crate::lanes::simd::narrow() {
+                return job.run(zero);
+            }
+        }
         job.run(0.0)
     }
 }

@@ -15,6 +15,9 @@ mod model;
 #[allow(dead_code)]
 mod record;
 mod special;
+mod linalg;
+mod random;
+mod rows;
 #[allow(dead_code, unused_imports)]
 pub mod trace;
 
@@ -41,6 +44,15 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::lanes::*;
+    pub mod linalg {
+        pub use crate::linalg::*;
+    }
+    pub mod random {
+        pub use crate::random::*;
+    }
+    pub mod rows {
+        pub use crate::rows::*;
+    }
 
     pub mod special {
         pub use crate::special::*;

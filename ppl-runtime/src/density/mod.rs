@@ -3,6 +3,8 @@
 mod forward;
 mod reverse;
 mod source;
+#[cfg(feature = "simd")]
+mod vector;
 
 pub(crate) use source::{DensitySource, Evaluator};
 

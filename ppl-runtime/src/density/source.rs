@@ -45,6 +45,8 @@ pub(crate) struct DensitySource {
     bound: Arc<Bound>,
     scalar: RowsKernel<f64>,
     duals: ReferenceKernel<Dual>,
+    #[cfg(feature = "simd")]
+    vector: super::vector::VectorKernels,
 }
 
 impl DensitySource {
@@ -53,6 +55,8 @@ impl DensitySource {
             bound: Arc::clone(model.bound()),
             scalar: rows::<M, f64>,
             duals: reference::<M, Dual>,
+            #[cfg(feature = "simd")]
+            vector: super::vector::VectorKernels::new::<M>(),
         }
     }
 
@@ -66,28 +70,20 @@ impl DensitySource {
     }
 
     pub(crate) fn open(&self, backend: Backend, gradient: Gradient) -> Result<Box<dyn Evaluator>> {
-        require_observed(&self.bound)?;
+        self.bound.require_observed("the density")?;
         require_continuous(&self.bound)?;
         let bound = Arc::clone(&self.bound);
         Ok(match (gradient, backend) {
             (Gradient::Forward, _) => Box::new(Forward::new(bound, self.dual_kernel())),
+            #[cfg(feature = "simd")]
+            (Gradient::Reverse, Backend::Simd)
+                if let Some(evaluator) = self.vector.open(&bound) =>
+            {
+                evaluator
+            }
             (Gradient::Reverse, _) => Box::new(Rows::new(bound, 0.0, self.scalar)),
         })
     }
-}
-
-fn require_observed(bound: &Bound) -> Result<()> {
-    if bound.absent.is_empty() {
-        return Ok(());
-    }
-    let name = |&data: &usize| format!("`{}`", bound.info.data[data].name);
-    let names: Vec<_> = bound.absent.iter().map(name).collect();
-    let message = format!(
-        "the density of {} needs observed data that was not given: {}",
-        bound.info.name,
-        names.join(", ")
-    );
-    Err(Error::new(ErrorKind::Data, message))
 }
 
 fn require_continuous(bound: &Bound) -> Result<()> {

@@ -120,6 +120,7 @@ impl Neg for Dual {
 
 impl Real for Dual {
     const WIDTH: usize = 1;
+    const IS_DUAL: bool = true;
     type Mask = bool;
 
     fn enable<T>(self, work: impl FnOnce() -> T) -> T {

@@ -3,6 +3,12 @@
 mod dual;
 mod log_sum;
 mod scalar;
+#[cfg(feature = "simd")]
+pub(crate) mod simd;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 mod transpose;
 
 pub use dual::Dual;
@@ -35,6 +41,8 @@ pub trait Real:
     + Neg<Output = Self>
 {
     const WIDTH: usize;
+    /// Whether a value carries derivatives, which `lane` and `build` would lose.
+    const IS_DUAL: bool = false;
     type Mask: Mask;
 
     /// Runs `work`, which must be `#[inline(always)]`, with this type's instructions enabled.

@@ -1,0 +1,110 @@
+//! Evaluators for the SIMD backend, where a batch may put one point in each lane.
+
+use super::Evaluator;
+use super::reverse::{Rows, RowsKernel, rows, shard_count};
+use crate::lanes::simd::{Narrow, Wide, narrow, wide};
+use crate::lanes::{Real, read_rows, write_rows};
+use crate::model::bound::Bound;
+use crate::model::kernels::{Kernels, Scratch};
+use std::sync::Arc;
+
+type PointsKernel<R> = fn(R, &Bound, &[R], &mut [R], &mut Scratch<R>) -> R;
+
+fn points<K: Kernels, R: Real>(
+    zero: R,
+    bound: &Bound,
+    position: &[R],
+    gradient: &mut [R],
+    scratch: &mut Scratch<R>,
+) -> R {
+    zero.enable(
+        #[inline(always)]
+        move || K::density_of_points(zero, bound, position, gradient, scratch),
+    )
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct VectorKernels {
+    wide: RowsKernel<Wide>,
+    narrow: RowsKernel<Narrow>,
+    points: Option<PointsKernel<Narrow>>,
+}
+
+impl VectorKernels {
+    pub(super) fn new<K: Kernels>() -> Self {
+        Self {
+            wide: rows::<K, Wide>,
+            narrow: rows::<K, Narrow>,
+            points: if const { K::INFO.points_in_lanes } {
+                Some(points::<K, Narrow>)
+            } else {
+                None
+            },
+        }
+    }
+
+    /// `None` on a processor without vector instructions.
+    pub(super) fn open(&self, bound: &Arc<Bound>) -> Option<Box<dyn Evaluator>> {
+        let zero = narrow()?;
+        let single: Box<dyn Evaluator> = match wide() {
+            Some(wide) => Box::new(Rows::new(Arc::clone(bound), wide, self.wide)),
+            None => Box::new(Rows::new(Arc::clone(bound), zero, self.narrow)),
+        };
+        // A density with sums long enough to shard fills the lanes with rows.
+        let Some(kernel) = self.points.filter(|_| shard_count(bound) == 1) else {
+            return Some(single);
+        };
+        Some(Box::new(Points {
+            single,
+            bound: Arc::clone(bound),
+            zero,
+            kernel,
+            position: vec![zero; bound.dim()],
+            gradient: vec![zero; bound.dim()],
+            scratch: Scratch::default(),
+        }))
+    }
+}
+
+struct Points {
+    single: Box<dyn Evaluator>,
+    bound: Arc<Bound>,
+    zero: Narrow,
+    kernel: PointsKernel<Narrow>,
+    position: Vec<Narrow>,
+    gradient: Vec<Narrow>,
+    scratch: Scratch<Narrow>,
+}
+
+impl Evaluator for Points {
+    fn dim(&self) -> usize {
+        self.position.len()
+    }
+
+    fn logp_grad(&mut self, position: &[f64], gradient: &mut [f64]) -> f64 {
+        self.single.logp_grad(position, gradient)
+    }
+
+    fn batch_width(&self) -> usize {
+        Narrow::WIDTH
+    }
+
+    fn logp_grad_batch(&mut self, positions: &[f64], gradients: &mut [f64], logps: &mut [f64]) {
+        let dim = self.dim();
+        for (group, logps) in logps.chunks_mut(Narrow::WIDTH).enumerate() {
+            let start = group * Narrow::WIDTH * dim;
+            read_rows(&mut self.position, logps.len(), &positions[start..], dim);
+            let logp = (self.kernel)(
+                self.zero,
+                &self.bound,
+                &self.position,
+                &mut self.gradient,
+                &mut self.scratch,
+            );
+            write_rows(&self.gradient, logps.len(), &mut gradients[start..], dim);
+            for (lane, result) in logps.iter_mut().enumerate() {
+                *result = logp.lane(lane);
+            }
+        }
+    }
+}

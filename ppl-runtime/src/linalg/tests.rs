@@ -1,0 +1,217 @@
+//! Each operation against nalgebra, at sizes on both sides of every threshold.
+
+use super::*;
+use crate::lanes::Dual;
+use crate::lanes::testing::{normals, on_every_type};
+use nalgebra::DMatrix;
+
+type Matrix = DMatrix<f64>;
+
+fn random(seed: u64, rows: usize, columns: usize) -> Matrix {
+    Matrix::from_vec(rows, columns, normals(seed, rows * columns))
+}
+
+fn positive_definite(seed: u64, n: usize) -> Matrix {
+    let root = random(seed, n, n);
+    &root * root.transpose() + Matrix::identity(n, n)
+}
+
+/// Puts the first matrix in the even lanes and the second in the odd ones.
+fn pack<R: Real>(zero: R, pair: &[Matrix; 2]) -> Vec<R> {
+    let columns = pair[0].ncols();
+    (0..pair[0].len())
+        .map(|at| zero.build(|lane| pair[lane % 2][(at / columns, at % columns)]))
+        .collect()
+}
+
+fn run<R: Real>(zero: R, size: usize, operation: impl FnOnce(&mut [R])) -> Vec<R> {
+    let mut out = vec![zero.splat(f64::NAN); size];
+    operation(&mut out);
+    out
+}
+
+#[track_caller]
+fn assert_close<R: Real>(found: &[R], expected: impl Fn(usize) -> Matrix) {
+    for parity in 0..R::WIDTH.min(2) {
+        let expected = expected(parity).transpose();
+        let tolerance = 1e-9 * expected.iter().fold(1.0, |size, x| x.abs().max(size));
+        assert_eq!(found.len(), expected.len());
+        for (found, expected) in found.iter().zip(&expected) {
+            for lane in (parity..R::WIDTH).step_by(2) {
+                assert!(
+                    (found.lane(lane) - expected).abs() < tolerance,
+                    "{found:?} is not {expected}"
+                );
+            }
+        }
+    }
+}
+
+fn against_nalgebra<R: Real>(zero: R, n: usize, m: usize) {
+    let symmetric = [1, 2].map(|seed| positive_definite(seed, n));
+    let lower = [0, 1].map(|at| symmetric[at].clone().cholesky().unwrap().unpack());
+    let general = [3, 4].map(|seed| random(seed, n, n));
+    let right = [5, 6].map(|seed| random(seed, n, m));
+    let (a, b, mut work) = (pack(zero, &general), pack(zero, &right), vec![zero; n * n]);
+
+    let mut l = run(zero, n * n, |out| {
+        cholesky(zero, n, &pack(zero, &symmetric), out)
+    });
+    assert_close(&l, |at| lower[at].clone());
+    let mut l_bar = a.clone();
+    for unread in (0..n * n).filter(|at| at % n > at / n) {
+        (l[unread], l_bar[unread]) = (zero.splat(f64::NAN), zero.splat(f64::NAN));
+    }
+    let x = run(zero, n * m, |out| solve_lower(zero, n, m, &l, &b, out));
+    assert_close(&x, |at| {
+        lower[at].solve_lower_triangular(&right[at]).unwrap()
+    });
+    let x = run(zero, n * m, |out| {
+        solve_lower_transposed(zero, n, m, &l, &b, out)
+    });
+    assert_close(&x, |at| {
+        lower[at].tr_solve_lower_triangular(&right[at]).unwrap()
+    });
+    let x = run(zero, n * m, |out| solve(zero, n, m, &a, &b, out, &mut work));
+    assert_close(&x, |at| general[at].clone().lu().solve(&right[at]).unwrap());
+    let x = run(zero, 1, |out| log_det(zero, n, &a, out, &mut work));
+    assert_close(&x, |at| {
+        Matrix::from_element(
+            1,
+            1,
+            general[at]
+                .clone()
+                .lu()
+                .u()
+                .diagonal()
+                .iter()
+                .map(|x| x.abs().ln())
+                .sum(),
+        )
+    });
+    let x = run(zero, n * m, |out| matmul(zero, n, n, m, &a, &b, out));
+    assert_close(&x, |at| &general[at] * &right[at]);
+
+    // The adjoint, against a dual number's derivative along one symmetric direction.
+    let adjoint = run(zero, n * n, |out| {
+        cholesky_adjoint(zero, n, &l, &l_bar, out, &mut work)
+    });
+    let direction = random(7, n, n) + random(7, n, n).transpose();
+    let duals = symmetric[0]
+        .iter()
+        .zip(&direction)
+        .map(|(&value, &slope)| Dual {
+            value,
+            tangents: [slope; 4],
+        });
+    let factor = run(Dual::default(), n * n, |out| {
+        cholesky(Dual::default(), n, &duals.collect::<Vec<_>>(), out)
+    });
+    let forward: f64 = factor
+        .iter()
+        .zip(&a)
+        .map(|(l, bar)| l.tangents[0] * bar.lane(0))
+        .sum();
+    let reverse: f64 = adjoint
+        .iter()
+        .zip(&direction)
+        .map(|(bar, slope)| bar.lane(0) * slope)
+        .sum();
+    assert!(
+        (forward - reverse).abs() < 1e-9 * (1.0 + forward.abs()),
+        "{forward} is not {reverse}"
+    );
+    assert!((0..n * n).all(|at| adjoint[at].lane(0) == adjoint[at % n * n + at / n].lane(0)));
+}
+
+#[test]
+fn small_sizes_match_nalgebra() {
+    for (n, m) in [(1, 1), (2, 3), (3, 1), (6, 6), (7, 2), (19, 1)] {
+        on_every_type!(against_nalgebra, n, m);
+    }
+}
+
+#[test]
+fn blocked_sizes_match_nalgebra() {
+    for (n, m) in [(24, 1), (32, 13), (41, 50)] {
+        against_nalgebra(0.0, n, m);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn large_sizes_match_nalgebra() {
+    on_every_type!(against_nalgebra, 131, 70);
+    against_nalgebra(0.0, 500, 500);
+}
+
+#[test]
+fn empty_matrices_have_empty_results() {
+    let (mut determinant, mut product) = ([f64::NAN], [f64::NAN; 4]);
+    cholesky(0.0, 0, &[], &mut []);
+    solve(0.0, 0, 3, &[], &[], &mut [], &mut []);
+    log_det(0.0, 0, &[], &mut determinant, &mut []);
+    matmul(0.0, 2, 0, 2, &[], &[], &mut product);
+    assert_eq!((determinant, product), ([0.0], [0.0; 4]));
+}
+
+#[test]
+fn a_failure_fills_its_own_lane_with_nan() {
+    fn check<R: Real>(zero: R, n: usize) {
+        let assert_even_lanes_fail = |out: Vec<R>| {
+            assert!(
+                out.iter()
+                    .all(|x| (0..R::WIDTH).all(|lane| x.lane(lane).is_nan() == (lane % 2 == 0)))
+            );
+        };
+        let good = positive_definite(1, n);
+        let spoilt = |spoil: &dyn Fn(&mut Matrix)| {
+            let mut bad = good.clone();
+            spoil(&mut bad);
+            pack(zero, &[bad, good.clone()])
+        };
+        let singular = spoilt(&|a| a.column_mut(n - 1).fill(0.0));
+        let not_a_number = spoilt(&|a| a[(0, 1)] = f64::NAN);
+        let (indefinite, asymmetric) = (
+            spoilt(&|a| a[(n - 1, n - 1)] = -1.0),
+            spoilt(&|a| a[(0, 1)] += 1e-4),
+        );
+        for a in [&indefinite, &asymmetric, &not_a_number] {
+            assert_even_lanes_fail(run(zero, n * n, |out| cholesky(zero, n, a, out)));
+        }
+        let (b, mut work) = (spoilt(&|_| ()), vec![zero; n * n]);
+        for a in [&singular, &not_a_number] {
+            assert_even_lanes_fail(run(zero, n * n, |out| {
+                solve(zero, n, n, a, &b, out, &mut work)
+            }));
+            assert_even_lanes_fail(run(zero, 1, |out| log_det(zero, n, a, out, &mut work)));
+        }
+        assert_even_lanes_fail(run(zero, n * n, |out| {
+            solve_lower(zero, n, n, &singular, &b, out)
+        }));
+        assert_even_lanes_fail(run(zero, n * n, |out| {
+            solve_lower_transposed(zero, n, n, &singular, &b, out)
+        }));
+        assert_even_lanes_fail(run(zero, n * n, |out| {
+            sort(zero, n * n, &not_a_number, out)
+        }));
+        let rounded = spoilt(&|a| a[(0, 1)] += 1e-11);
+        assert!(run(zero, n * n, |out| cholesky(zero, n, &rounded, out))[0].lane(0) > 0.0);
+    }
+    on_every_type!(check, 3);
+    check(0.0, 26);
+}
+
+#[test]
+fn sort_orders_each_lane() {
+    fn check<R: Real>(zero: R, n: usize) {
+        let mut pair = [1, 2].map(|seed| random(seed, 1, n));
+        let sorted = run(zero, n, |out| sort(zero, n, &pack(zero, &pair), out));
+        pair.iter_mut()
+            .for_each(|row| row.as_mut_slice().sort_by(f64::total_cmp));
+        assert_close(&sorted, |at| pair[at].clone());
+    }
+    for n in [0, 1, 2, 9, 70] {
+        on_every_type!(check, n);
+    }
+}

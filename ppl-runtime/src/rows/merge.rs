@@ -1,0 +1,42 @@
+//! Merging equal rows into one row with a count.
+
+use super::Table;
+use crate::random::mix;
+
+/// Sorts the rows by the first `keys` columns, merges equal ones, and appends a column that counts
+/// them. If merging would not at least halve the rows, they are only sorted, with counts of 1.
+pub fn merge(keys: usize, columns: usize, table: &[f64]) -> Vec<f64> {
+    let table = Table::new(columns, table);
+    let (rows, counts): (Vec<_>, Vec<_>) = match distinct_rows(columns, table) {
+        Some(mut distinct) => {
+            distinct.sort_unstable_by(|a, b| table.compare(keys, a.0, b.0).then(a.0.cmp(&b.0)));
+            distinct.into_iter().unzip()
+        }
+        None => (table.sorted_rows(keys), Vec::new()),
+    };
+    let mut merged = Vec::with_capacity((columns + 1) * rows.len());
+    for column in 0..columns {
+        let values = table.column(column);
+        merged.extend(rows.iter().map(|&row| values[row]));
+    }
+    merged.extend(counts);
+    merged.resize((columns + 1) * rows.len(), 1.0);
+    merged
+}
+
+/// The first row of each kind with its count, unless there are over half as many kinds as rows.
+fn distinct_rows(columns: usize, table: Table) -> Option<Vec<(usize, f64)>> {
+    // Hashing reads the table in the order it is stored, which sorting whole rows would not.
+    let mut hashed: Vec<_> = (0..table.rows).map(|row| (0, row)).collect();
+    for column in 0..columns {
+        for ((hash, _), value) in hashed.iter_mut().zip(table.column(column)) {
+            *hash = mix(*hash ^ value.to_bits());
+        }
+    }
+    hashed.sort_unstable();
+    if 2 * hashed.chunk_by(|a, b| a.0 == b.0).count() > table.rows {
+        return None;
+    }
+    let runs = hashed.chunk_by(|a, b| a.0 == b.0 && table.compare(columns, a.1, b.1).is_eq());
+    Some(runs.map(|run| (run[0].1, run.len() as f64)).collect())
+}
