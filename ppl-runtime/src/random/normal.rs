@@ -1,6 +1,6 @@
 //! The standard normal, by Marsaglia and Tsang's ziggurat (2000).
 //!
-//! All but about 0.4% of draws take one table look-up and one multiplication, in every lane at
+//! All but about 0.2% of draws take one table look-up and one multiplication, in every lane at
 //! once; the rest finish one lane at a time. So every CPU backend gives the same bits.
 
 use super::bits::{one_to_two, random_bits};
@@ -9,10 +9,10 @@ use crate::lanes::{Mask, Real};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
 use std::sync::LazyLock;
 
-const LAYERS: usize = 1024;
+const LAYERS: usize = 2048;
 
 /// Where the tail begins: the value at which layers of equal area just reach the peak.
-const TAIL: f64 = 4.038_849_846_109_504;
+const TAIL: f64 = 4.216370409511897;
 
 pub(crate) struct Ziggurat {
     /// Each layer's width. So that one gather serves, its low 16 bits hold the fraction of the
@@ -65,7 +65,7 @@ pub fn std_normal<R: Real>(key: [R; 2], counter: u64) -> R {
     )
 }
 
-/// A point in a random layer, and whether it is surely under the curve. The low ten bits choose the
+/// A point in a random layer, and whether it is surely under the curve. The low 11 bits choose the
 /// layer, the twelfth the sign, and the top 52 the place.
 #[inline(always)]
 fn propose<R: Real>(bits: R, ziggurat: &Ziggurat) -> (R, R::Mask) {
