@@ -329,7 +329,10 @@ impl Dimensions<'_> {
              with `.dim({name:?}, ..)` or `.labels({name:?}, ..)` on the `Data`, or as an entry `{name}`"
         );
         let indexes = |argument: &&&Argument| argument.info.element == Element::Index(dim);
-        if let Some(index) = self.arguments.iter().find(indexes) {
+        let index = self.arguments.iter().find(indexes);
+        if let Some(index) = index.filter(|index| index.entry.is_all_missing()) {
+            message += &format!("; note that `{}` has no values", index.info.name);
+        } else if let Some(index) = index {
             message += &format!(
                 "; it is never taken from the largest index, but `.categorical({:?})` makes the \
                  distinct values its labels",

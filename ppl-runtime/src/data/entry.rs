@@ -77,6 +77,13 @@ impl Entry {
         }
     }
 
+    pub fn is_all_missing(&self) -> bool {
+        self.parts.iter().all(|part| match &part.cells {
+            Cells::Numbers(numbers) => numbers.iter().all(|number| number.is_nan()),
+            Cells::Text(text) => text.iter().all(str::is_empty),
+        })
+    }
+
     /// Makes every element text, so that numbers too are labels.
     pub fn make_text(&mut self, name: &str) -> Result<()> {
         for part in &mut self.parts {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::column::{Cells, listed, quoted};
 use super::entry::Entry;
 use super::invalid;
-use super::spelling::{Readings, is_code};
+use super::spelling::{Readings, is_code, skeleton};
 use crate::Result;
 
 pub(super) fn first_repeat(labels: &[String]) -> Option<usize> {
@@ -63,11 +63,10 @@ pub(super) fn distinct(entries: &[(&str, &Entry)]) -> Result<Vec<String>> {
     for (name, entry) in entries {
         let typed_by_hand = entry.origin().is_some() && !entry.categorical;
         for (flat, label) in present(entry).filter(|(_, label)| seen.insert(*label)) {
-            let plain = || label.split_whitespace().collect::<String>().to_lowercase();
-            if typed_by_hand && let Some(other) = spellings.insert(plain(), label) {
+            if typed_by_hand && let Some(other) = spellings.insert(skeleton(label), label) {
                 return Err(invalid(format!(
-                    "{}the labels {} and {} differ only in letter case or spacing; spell them \
-                     alike, or keep them apart with `.categorical({name:?})`",
+                    "{}the labels {} and {} differ only in letter case, spacing or a full stop; \
+                     spell them alike, or keep them apart with `.categorical({name:?})`",
                     entry.place(flat),
                     quoted(label),
                     quoted(other)

@@ -1,5 +1,9 @@
 //! How people write numbers, truth values, missing values and names.
 
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Decimal {
@@ -163,9 +167,25 @@ impl Missing {
     }
 }
 
+/// Text with each accented letter in one piece, since macOS and some editors write them in two.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    match text.is_ascii() || unicode_normalization::is_nfc(text) {
+        true => Cow::Borrowed(text),
+        false => Cow::Owned(text.nfc().collect()),
+    }
+}
+
+/// What is left of a label without its letter case, letter width, spaces and final full stop.
+pub(crate) fn skeleton(label: &str) -> String {
+    let letters = label.trim_end_matches('.').nfkc();
+    let printed = letters.filter(|letter| !letter.is_whitespace());
+    printed.flat_map(char::to_lowercase).collect()
+}
+
 /// A name without its letter case, and with one underscore for each run of separators.
 pub(crate) fn folded(name: &str) -> String {
     let separates = |c: char| c.is_whitespace() || matches!(c, '_' | '-' | '.');
+    let name = composed(name);
     let words = name.split(separates).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("_").to_lowercase()
 }

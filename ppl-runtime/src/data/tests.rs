@@ -106,8 +106,8 @@ fn arrays_infer_their_dimension_and_vecs_are_not_copied() {
     fn extent<const N: usize>(_: impl Input<Along<Named<N>, Leaf>>) -> usize {
         N
     }
-    let array = [1.0, 2.0];
-    assert_eq!((extent([1, 2, 3]), extent(&array)), (3, 2));
+    let borrowed: &[f64; 2] = &[1.0, 2.0];
+    assert_eq!((extent([1, 2, 3]), extent(borrowed)), (3, 2));
 
     let values = vec![1.0, f64::INFINITY];
     let address = values.as_ptr();
@@ -292,9 +292,11 @@ fn doubtful_labels_are_errors_that_an_option_settles() {
     );
     assert_eq!(labels(&bind(table("g\n10\n007\n")).unwrap()), ["007", "10"]);
     assert_refused(bind(table("g\n0\n1\nl\n")), &["line 4", ".categorical("]);
-    let cases = table("g\nAitkin\nAITKIN\n");
-    assert_refused(bind(cases.clone()), &["line 3", "letter case"]);
-    assert_eq!(bind(cases.categorical("g")).unwrap().dims, [2, 2]);
+    for twin in ["AITKIN", "Ait kin", "Aitkin.", "Ａｉｔｋｉｎ"] {
+        let twins = table(&format!("g\nAitkin\n{twin}\n"));
+        assert_refused(bind(twins.clone()), &["line 3", "letter case"]);
+        assert_eq!(bind(twins.categorical("g")).unwrap().dims, [2, 2]);
+    }
     let regions = "g\nEU\nNA\n";
     assert_refused(bind(table(regions)), &["line 3", "\"NA\"", ".missing("]);
     let data = Data::reader().missing([""]).parse(regions).unwrap();

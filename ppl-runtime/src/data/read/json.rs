@@ -11,7 +11,7 @@ use super::{Source, encoding, unreadable};
 use crate::Result;
 use crate::data::column::{Collector, File, Origin};
 use crate::data::entry::Entry;
-use crate::data::spelling::Decimal;
+use crate::data::spelling::{Decimal, composed};
 use crate::data::{Data, invalid};
 
 pub(super) fn read(source: &Source<'_>, file: File) -> Result<Data> {
@@ -110,7 +110,7 @@ impl<'de> Visitor<'de> for Item<'_> {
         // Stan writes "NaN" and "Inf" as text. Among numbers they stay numbers, to save memory.
         match text.parse::<f64>() {
             Ok(number) if !number.is_finite() && self.0.holds_numbers() => self.0.number(number),
-            _ => self.0.text(text.trim()),
+            _ => self.0.text(&composed(text.trim())),
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::records::{Delimiter, Record, Records};
 use super::{DataReader, Source};
 use crate::data::column::{Cells, Column, File, Origin, Text, quoted};
 use crate::data::entry::Entry;
-use crate::data::spelling::{Decimal, Missing, Readings, is_among, is_code};
+use crate::data::spelling::{Decimal, Missing, Readings, composed, is_among, is_code};
 use crate::data::{Data, invalid};
 use crate::{Error, Result};
 
@@ -28,6 +28,9 @@ pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) ->
         (rows, next_line) = (rows + 1, line + 1);
         Ok(())
     })?;
+    if rows == 0 {
+        return Err(invalid(format!("{} has no rows of data", source.name)));
+    }
     file.header_line = table.layout.header_line;
     let is_doubtful = table.names.len() == 1 && options.keep_empty_rows.is_none();
     file.doubtful_blank = skipped_blank.filter(|_| is_doubtful);
@@ -43,7 +46,7 @@ pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) ->
         for (column, (cells, &decimal)) in columns.iter_mut().zip(&decimals).enumerate() {
             let cell = record.cell(column);
             match cells {
-                Cells::Text(text) => text.push(cell),
+                Cells::Text(text) => text.push(&composed(cell)),
                 Cells::Numbers(numbers) if options.missing.among_numbers(cell) => {
                     numbers.push(f64::NAN);
                 }

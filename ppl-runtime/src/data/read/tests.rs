@@ -48,6 +48,7 @@ fn messy_tables_read_as_the_clean_one() {
         "\"\",\"county\",\"log.radon\",\"floor\"\n\"1\",\"Aitkin\",1.5,0\n\"2\",\"Léon\",-1234.25,1\n",
         "county,log_radon,floor,\nAitkin,15e-1,0,\nLéon,-1234.25,+1\n\nSource: a survey\n",
         "# a, b, c\ncounty,log_radon,floor\nAitkin,1.5,0\n# moved\nLéon,-1234.25,1\n\u{1a}",
+        "county,log_radon,floor\nAitkin,1.5,0\nLe\u{301}on,-1234.25,1\n",
         "# county,log_radon,floor\nAitkin,1.5,0\nLéon,-1234.25,1\n",
         "county,log_radon,floor\nAitkin,1.5,0\ncounty,log_radon,floor\nLéon,-1234.25,1\n",
         "county  log_radon floor\nAitkin       1.5     0\n  Léon  -1234.25     1 \n",
@@ -155,6 +156,7 @@ fn malformed_tables_name_the_line_and_column() {
     assert_refused("y,x,y\n1,2,3\n", &["column 1", "column 3"]);
     assert_refused("x,yy\n1,2\n", &["no `y`", ".rename(\"yy\", \"y\")"]);
     assert_refused(b"PK\x03\x04\0\0", &["save the sheet as CSV"]);
+    assert_refused("x,y\n", &["no rows"]);
     assert_refused(" \n", &["is empty"]);
 }
 
