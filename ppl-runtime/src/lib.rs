@@ -19,6 +19,8 @@ mod linalg;
 mod random;
 mod rows;
 #[allow(dead_code, unused_imports)]
+mod store;
+#[allow(dead_code, unused_imports)]
 pub mod trace;
 
 pub use backend::Backend;

@@ -137,6 +137,16 @@ impl fmt::Debug for Verdict {
 impl Trace {
     /// Checks the chains, the posterior and the sampler's statistics.
     pub fn verdict(&self) -> Verdict {
+        // Work for rayon must not be started from inside `get_or_init`, which may then deadlock.
+        let verdict = self
+            .verdict
+            .get()
+            .cloned()
+            .unwrap_or_else(|| self.examine());
+        self.verdict.get_or_init(|| verdict).clone()
+    }
+
+    fn examine(&self) -> Verdict {
         let mut problems = unfinished_chains(self);
         if let Some(posterior) = self.find("posterior") {
             problems.extend(convergence::problems(posterior));

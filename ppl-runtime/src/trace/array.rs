@@ -14,6 +14,11 @@ use crate::Result;
 pub(crate) trait Source: Send + Sync + std::panic::RefUnwindSafe {
     fn read(&self, layout: &Layout) -> Result<Values>;
 
+    /// Some draws of one chain, if they can be read alone.
+    fn read_rows(&self, _: &Layout, _chain: usize, _draws: Range<usize>) -> Option<Result<Values>> {
+        None
+    }
+
     /// Fills `out` as `[element][draw]` without reading the rest of a `[chain, draw, ..]` array.
     fn read_block(&self, layout: &Layout, block: &Block, out: &mut [f64]) -> Result<()> {
         block.gather(layout, &self.read(layout)?, out);
@@ -36,16 +41,6 @@ pub(crate) struct Block {
 }
 
 impl Block {
-    /// The chain and draw of each row, in order.
-    pub fn rows(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.chains.iter().flat_map(|(chain, draws)| {
-            draws
-                .clone()
-                .step_by(self.stride)
-                .map(|draw| (*chain, draw))
-        })
-    }
-
     pub fn row_count(&self) -> usize {
         self.chains
             .iter()
@@ -273,8 +268,7 @@ impl Array {
 
     /// How many of the axes are `chain` and `draw`.
     pub(crate) fn leading(&self) -> usize {
-        let dims = self.layout.dims.iter().zip(["chain", "draw"]);
-        dims.take_while(|(dim, expected)| dim == expected).count()
+        leading_axes(&self.layout.dims)
     }
 
     pub(crate) fn is_sampled(&self) -> bool {
@@ -333,6 +327,31 @@ impl Array {
         }
     }
 
+    /// Values that hold some draws of one chain, and where in them. An absent axis counts as 1.
+    pub(crate) fn rows(
+        &self,
+        chain: usize,
+        draws: Range<usize>,
+    ) -> Result<(Arc<Values>, Range<usize>)> {
+        let size = self.draw_size();
+        if let Some(values) = self
+            .unread()
+            .and_then(|source| source.read_rows(&self.layout, chain, draws.clone()))
+        {
+            return Ok((Arc::new(values?), 0..draws.len() * size));
+        }
+        let first = chain
+            * if self.is_sampled() {
+                self.shape()[1]
+            } else {
+                1
+            };
+        Ok((
+            self.fetch()?,
+            (first + draws.start) * size..(first + draws.end) * size,
+        ))
+    }
+
     /// The source, while the values are not in memory.
     pub(crate) fn unread(&self) -> Option<&dyn Source> {
         self.source
@@ -349,6 +368,11 @@ impl Array {
         }
         Ok(())
     }
+}
+
+pub(crate) fn leading_axes(dims: &[String]) -> usize {
+    let dims = dims.iter().zip(["chain", "draw"]);
+    dims.take_while(|(dim, expected)| dim == expected).count()
 }
 
 /// The number of elements, if the extents other than zero have a product at all.

@@ -22,8 +22,8 @@ pub enum Attribute {
 
 pub(crate) type Attributes = BTreeMap<String, Attribute>;
 
-/// The attributes that differ between two runs of the same request.
-pub(crate) const CLOCK_ATTRIBUTES: [&str; 2] = ["created_at", "sampling_time"];
+/// The attributes that may differ between two runs of the same request.
+const INCIDENTAL: [&str; 3] = ["created_at", "sampling_time", "warnings"];
 
 impl Attribute {
     /// The text, if it is text.
@@ -137,10 +137,24 @@ pub(super) fn conventional() -> Attributes {
         .into()
 }
 
-/// The first attribute, other than a time, on which two sets disagree.
-pub(super) fn first_difference<'a>(a: &'a Attributes, b: &'a Attributes) -> Option<&'a str> {
-    let mut names = a.keys().chain(b.keys()).map(String::as_str);
-    names.find(|name| !CLOCK_ATTRIBUTES.contains(name) && a.get(*name) != b.get(*name))
+/// Says how the first attribute that is not incidental differs, as in "its `seed` is 1, not 2".
+pub(crate) fn describe_difference(found: &Attributes, expected: &Attributes) -> Option<String> {
+    let names = found.keys().chain(expected.keys()).map(String::as_str);
+    let differs =
+        |name: &&str| !INCIDENTAL.contains(name) && found.get(*name) != expected.get(*name);
+    // A fingerprint changes with much else, and says the least.
+    let name = names
+        .filter(differs)
+        .min_by_key(|name| name.ends_with("fingerprint"))?;
+    let show = |set: &Attributes| {
+        set.get(name)
+            .map_or("absent".to_owned(), Attribute::to_string)
+    };
+    Some(format!(
+        "its `{name}` is {}, not {}",
+        show(found),
+        show(expected)
+    ))
 }
 
 fn iso_time(unix_seconds: u64) -> String {

@@ -120,6 +120,21 @@ impl Group {
         self.arrays.iter().any(Array::is_sampled)
     }
 
+    /// The name of an array that the two groups do not hold alike.
+    pub(crate) fn first_different_array<'a>(&'a self, other: &'a Group) -> Option<&'a str> {
+        let changed = self
+            .arrays
+            .iter()
+            .find(|array| other.find(array.name()) != Some(array));
+        let added = || {
+            other
+                .arrays
+                .iter()
+                .find(|array| self.find(array.name()).is_none())
+        };
+        changed.or_else(added).map(Array::name)
+    }
+
     /// Checks that arrays agree on the extent and labels of each dimension, and fit the chains.
     pub(crate) fn validate(&self) -> Result<()> {
         let group = &self.name;
@@ -209,7 +224,8 @@ impl PartialEq for Group {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
             && self.chains == other.chains
-            && attribute::first_difference(&self.attributes, &other.attributes).is_none()
+            && attribute::describe_difference(&self.attributes, &other.attributes).is_none()
+            && self.warnings().eq(other.warnings())
             && self.arrays == other.arrays
     }
 }

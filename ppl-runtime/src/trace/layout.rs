@@ -57,15 +57,7 @@ impl Layout {
     /// Values over some of a model's axes, with their names and labels.
     pub fn of_axes(bound: &Bound, name: &str, axes: &[Axis], data_type: DataType) -> Self {
         let mut layout = Self::scalar(name, data_type);
-        for (position, axis) in axes.iter().enumerate() {
-            let repeats = axes[..position]
-                .iter()
-                .filter(|earlier| earlier.dim() == axis.dim());
-            let dim = match (axis.dim(), repeats.count()) {
-                (Some(dim), 0) => bound.info.dims[dim].to_owned(),
-                (Some(dim), repeats) => format!("{}_{}", bound.info.dims[dim], repeats + 1),
-                (None, _) => format!("{name}_dim_{position}"),
-            };
+        for (dim, axis) in bound.dim_names(name, axes).into_iter().zip(axes) {
             let labels = axis.dim().and_then(|dim| bound.labels[dim].as_deref());
             layout = layout.axis(&dim, bound.extent(axis), labels.map(Arc::from));
         }

@@ -5,10 +5,11 @@ pub(crate) mod attribute;
 mod chain;
 mod group;
 pub(crate) mod layout;
+mod merge;
 pub(crate) mod values;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use array::Array;
 pub use attribute::Attribute;
@@ -19,14 +20,16 @@ pub(crate) use values::DataType;
 pub use values::Values;
 
 use crate::model::bound::Bound;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Verdict};
 
 /// What a run produced: groups of named arrays, under ArviZ's names.
 ///
 /// Two traces are equal if they differ only in when they were made and how long that took.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Trace {
+    /// Whatever changes these must clear `verdict`.
     pub(crate) groups: Vec<Group>,
+    pub(crate) verdict: OnceLock<Verdict>,
 }
 
 macro_rules! accessors {
@@ -44,10 +47,17 @@ impl Trace {
         Self::default()
     }
 
+    pub(crate) fn from_groups(groups: Vec<Group>) -> Self {
+        Self {
+            groups,
+            verdict: OnceLock::new(),
+        }
+    }
+
     /// Adds an array of your own to a group, such as `"posterior"`.
     pub fn with(mut self, group: &str, array: Array) -> Result<Self> {
         let groups = vec![Group::new(group).with_arrays([array])];
-        self.extend(Self { groups })?;
+        self.extend(Self::from_groups(groups))?;
         Ok(self)
     }
 
@@ -61,7 +71,7 @@ impl Trace {
         if !group.arrays.is_empty() {
             self.groups.push(group);
         }
-        self
+        Self::from_groups(self.groups)
     }
 
     /// Adds `observed_data` and `constant_data`, which share the model's memory until read.
@@ -164,14 +174,22 @@ impl Trace {
                 None => groups.push(group),
             }
         }
-        self.groups = groups;
+        *self = Self::from_groups(groups);
         Ok(())
     }
 
     /// Takes a group out, for example to replace it.
     pub fn remove(&mut self, group: &str) -> Option<Group> {
         let position = self.groups.iter().position(|held| held.name == group)?;
+        self.verdict.take();
         Some(self.groups.remove(position))
+    }
+}
+
+impl PartialEq for Trace {
+    fn eq(&self, other: &Self) -> bool {
+        let is_in_other = |group: &Group| other.find(&group.name) == Some(group);
+        self.groups.len() == other.groups.len() && self.groups.iter().all(is_in_other)
     }
 }
 

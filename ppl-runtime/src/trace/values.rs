@@ -35,6 +35,18 @@ impl Values {
         }
     }
 
+    /// Elements that were never drawn, if memory has room for them.
+    pub(crate) fn padding(data_type: DataType, count: usize, what: &str) -> crate::Result<Self> {
+        if Vec::<f64>::new().try_reserve_exact(count).is_err() {
+            return Err(super::request(format!("{what} does not fit in memory")));
+        }
+        Ok(match data_type {
+            DataType::Real => Self::Real(vec![f64::NAN; count]),
+            DataType::Integer => Self::Integer(vec![Self::MISSING; count]),
+            DataType::Bool => Self::Bool(vec![false; count]),
+        })
+    }
+
     pub(crate) fn data_type(&self) -> DataType {
         match self {
             Self::Real(_) => DataType::Real,
