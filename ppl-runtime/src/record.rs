@@ -1,6 +1,6 @@
 //! From an unconstrained point to the values that a trace keeps.
 
-use crate::initial::random;
+use crate::random;
 use crate::model::Model;
 use crate::model::bound::Bound;
 use crate::model::info::{Axis, Role};

@@ -26,14 +26,3 @@ fn start_error(message: impl Into<String>) -> Error {
 pub(crate) fn fresh_seed() -> u64 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0) >> 1
 }
-
-pub(crate) mod random {
-    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
-    /// The key of one variable's stream.
-    pub fn key(seed: u64, purpose: &str, variable: &str, chain: u64, draw: u64) -> [f64; 2] {
-        let hasher = BuildHasherDefault::<DefaultHasher>::default();
-        let bits = |half: u8| hasher.hash_one((half, seed, purpose, variable, chain, draw));
-        [0, 1].map(|half| f64::from_bits(bits(half) >> 2))
-    }
-}

@@ -7,7 +7,7 @@ use super::initvals::{Earlier, Init, Initvals};
 use super::jitter::Jitter;
 use super::plan::{Plan, checked};
 use crate::density::Evaluator;
-use crate::initial::random;
+use crate::random;
 use crate::model::Model;
 use crate::model::bound::Bound;
 use crate::model::kernels::{Failures, Frame, Scratch, Start, Strategy};
