@@ -12,12 +12,12 @@ mod initial;
 mod lanes;
 mod memory;
 mod model;
-#[allow(dead_code)]
 mod record;
 mod special;
 mod linalg;
 mod random;
 mod rows;
+mod sample;
 #[allow(dead_code, unused_imports)]
 mod store;
 #[allow(dead_code, unused_imports)]
@@ -30,11 +30,17 @@ pub use diagnostics::{Problem, ProblemKind, Summary, SummaryRow, Verdict};
 pub use error::{Error, ErrorKind, Result};
 pub use initial::{Earlier, Init, InitialPoint, InitialPoints, Initval, Initvals, Jitter, StartValue};
 pub use model::{DYN, Model};
+#[cfg(feature = "nutpie")]
+pub use sample::Nutpie;
+pub use sample::{CancelHandle, ChainInitvals, Metric, Nuts, Sampler, Sampling};
 pub use trace::Trace;
 
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::Data;
+    #[cfg(feature = "nutpie")]
+    pub use crate::Nutpie;
+    pub use crate::{CancelHandle, Metric, Nuts, Sampler, Sampling};
     pub use crate::{Init, Initvals, Jitter};
     pub use crate::{Summary, Trace, Verdict};
     pub use crate::{Backend, Density, Gradient};

@@ -50,6 +50,11 @@ pub trait Model: Kernels + Clone + Send + Sync {
         crate::initial::unconstrain(&initialiser, Self::point_to_values(point))
     }
 
+    /// Draws from the posterior by Markov chain Monte Carlo.
+    fn sample(&self) -> crate::Sampling {
+        crate::Sampling::new(self)
+    }
+
     /// The log density and its gradient, as a function of the unconstrained coordinates.
     fn density(&self) -> crate::Density {
         crate::Density::new(crate::density::DensitySource::new(self))

@@ -1,0 +1,289 @@
+//! The options of `model.sample()`.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{CancelHandle, Sampler};
+use crate::density::DensitySource;
+use crate::initial::Starter;
+use crate::record::Recorder;
+use crate::{Backend, Gradient, Initvals, Jitter, Model, Result, Trace};
+
+/// A request for posterior draws, made by [`Model::sample`].
+///
+/// By default it runs 4 chains of [`Nuts`](super::Nuts), each with 1000 draws of warm-up and 1000
+/// that are kept.
+#[derive(Clone)]
+#[must_use = "nothing is sampled until `.run()`"]
+pub struct Sampling {
+    pub(super) source: DensitySource,
+    pub(super) starter: Starter,
+    pub(super) recorder: Recorder,
+    pub(super) options: Options,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Options {
+    pub chains: Option<usize>,
+    pub chain_numbers: Option<Vec<usize>>,
+    pub tune: usize,
+    pub draws: usize,
+    pub seed: Option<u64>,
+    pub initvals: Starts,
+    pub jitter: Jitter,
+    pub backend: Option<Backend>,
+    pub gradient: Gradient,
+    pub sampler: Sampler,
+    pub variables: Option<Vec<String>>,
+    pub save_warmup: bool,
+    pub log_likelihood: bool,
+    pub quiet: bool,
+    pub store: Option<Store>,
+    pub cancel: CancelHandle,
+    pub time_limit: Option<Duration>,
+    pub ctrl_c: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Store {
+    pub path: PathBuf,
+    pub resume: bool,
+}
+
+/// The most chains in one run.
+pub(super) const MOST_CHAINS: usize = 10_000;
+
+impl Sampling {
+    pub(crate) fn new<M: Model>(model: &M) -> Self {
+        Self::of(
+            DensitySource::new(model),
+            Starter::new(model),
+            Recorder::new(model),
+        )
+    }
+
+    fn of(source: DensitySource, starter: Starter, recorder: Recorder) -> Self {
+        let options = Options {
+            chains: None,
+            chain_numbers: None,
+            tune: 1000,
+            draws: 1000,
+            seed: None,
+            initvals: Starts::Shared(Initvals::new()),
+            jitter: Jitter::default(),
+            backend: None,
+            gradient: Gradient::default(),
+            sampler: Sampler::default(),
+            variables: None,
+            save_warmup: false,
+            log_likelihood: false,
+            quiet: false,
+            store: None,
+            cancel: CancelHandle::new(),
+            time_limit: None,
+            ctrl_c: false,
+        };
+        Self {
+            source,
+            starter,
+            recorder,
+            options,
+        }
+    }
+
+    /// The number of chains, from 1 to 10,000 (default 4).
+    pub fn chains(mut self, chains: usize) -> Self {
+        self.options.chains = Some(chains);
+        self
+    }
+
+    /// Runs only the chains with these numbers, which count from 0. It needs a [`seed`](Self::seed).
+    ///
+    /// A chain's draws depend on its number and not on its companions, so separate processes can
+    /// run some each, and [`Trace::merge`] gives the trace that one process would have made.
+    pub fn chain_numbers(mut self, numbers: impl IntoIterator<Item = usize>) -> Self {
+        self.options.chain_numbers = Some(numbers.into_iter().take(MOST_CHAINS + 1).collect());
+        self
+    }
+
+    /// The number of warm-up draws in each chain (default 1000).
+    pub fn tune(mut self, tune: usize) -> Self {
+        self.options.tune = tune;
+        self
+    }
+
+    /// The number of draws that each chain keeps (default 1000).
+    pub fn draws(mut self, draws: usize) -> Self {
+        self.options.draws = draws;
+        self
+    }
+
+    /// Fixes the draws on a given backend and processor, whatever the number of threads. Without a
+    /// seed each run differs; the trace's `seed` attribute says which was used.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.options.seed = Some(seed);
+        self
+    }
+
+    /// Overrides the model's start values: one [`Initvals`] for all chains, or a list of one each.
+    pub fn initvals(mut self, initvals: impl ChainInitvals) -> Self {
+        self.options.initvals = initvals.to_starts();
+        self
+    }
+
+    /// The noise on start values: `false` for none, or a [`Jitter`]. By default only `moment`
+    /// starts are jittered.
+    pub fn jitter(mut self, jitter: impl Into<Jitter>) -> Self {
+        self.options.jitter = jitter.into();
+        self
+    }
+
+    /// Where the density runs. If the sampler names a backend too, they must agree.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.options.backend = Some(backend);
+        self
+    }
+
+    /// How the gradient is made (default [`Gradient::Reverse`]).
+    pub fn gradient(mut self, gradient: Gradient) -> Self {
+        self.options.gradient = gradient;
+        self
+    }
+
+    /// The sampler: `"nutpie[simd]".parse()?`, or `Nuts::new().target_accept(0.9).into()`.
+    pub fn sampler(mut self, sampler: Sampler) -> Self {
+        self.options.sampler = sampler;
+        self
+    }
+
+    /// Keeps only these latents and deterministics. The others cost no memory, and the draws do not
+    /// change.
+    pub fn variables(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let names = names.into_iter().map(|name| name.as_ref().to_owned());
+        self.options.variables = Some(names.collect());
+        self
+    }
+
+    /// Whether to keep the warm-up draws, in `warmup_posterior` and `warmup_sample_stats`.
+    pub fn save_warmup(mut self, on: bool) -> Self {
+        self.options.save_warmup = on;
+        self
+    }
+
+    /// Whether to keep the pointwise log likelihood, which LOO needs, in `log_likelihood`.
+    pub fn log_likelihood(mut self, on: bool) -> Self {
+        self.options.log_likelihood = on;
+        self
+    }
+
+    /// Whether to print nothing: no progress bars, notes or bad verdict. [`Trace::verdict`] still
+    /// gives the verdict.
+    pub fn quiet(mut self, on: bool) -> Self {
+        self.options.quiet = on;
+        self
+    }
+
+    /// Streams the draws to a Zarr store, in memory that does not grow with their number. What is
+    /// at `path` is replaced only if it is a complete trace.
+    pub fn store(mut self, path: impl AsRef<Path>) -> Self {
+        let (path, resume) = (path.as_ref().to_owned(), false);
+        self.options.store = Some(Store { path, resume });
+        self
+    }
+
+    /// Like [`store`](Self::store), but continues the run at `path` if there is one, to the draws
+    /// that an unbroken run would have made. Another model, other data or other options are refused.
+    pub fn resume(mut self, path: impl AsRef<Path>) -> Self {
+        let (path, resume) = (path.as_ref().to_owned(), true);
+        self.options.store = Some(Store { path, resume });
+        self
+    }
+
+    /// Stops, with an incomplete trace, when `handle` is cancelled.
+    pub fn cancel_with(mut self, handle: &CancelHandle) -> Self {
+        self.options.cancel = handle.clone();
+        self
+    }
+
+    /// Stops, with an incomplete trace, once the run has taken this long.
+    pub fn time_limit(mut self, limit: Duration) -> Self {
+        self.options.time_limit = Some(limit);
+        self
+    }
+
+    /// Whether Ctrl-C stops the run, with an incomplete trace, in place of ending the process. A
+    /// second press ends the process. The previous handler is put back afterwards.
+    pub fn cancel_on_ctrl_c(mut self, on: bool) -> Self {
+        self.options.ctrl_c = on;
+        self
+    }
+
+    /// Samples, and prints the verdict to standard error if it is bad.
+    ///
+    /// A cancelled run returns what it has: see [`Trace::is_complete`]. If a chain fails the others
+    /// still finish, and the result is an error whose [`trace`](crate::Error::trace) holds every draw.
+    pub fn run(self) -> Result<Trace> {
+        super::run::run(self)
+    }
+}
+
+impl fmt::Debug for Sampling {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sampling")
+            .field("model", &self.source.bound().info.name)
+            .field("options", &self.options)
+            .finish()
+    }
+}
+
+/// Start values for a run: one [`Initvals`], or an array, slice or `Vec` with one for each chain.
+pub trait ChainInitvals: sealed::ToStarts {}
+
+impl<T: sealed::ToStarts + ?Sized> ChainInitvals for T {}
+
+pub(super) use sealed::Starts;
+
+mod sealed {
+    use crate::Initvals;
+
+    #[derive(Clone, Debug)]
+    pub enum Starts {
+        Shared(Initvals),
+        PerChain(Vec<Initvals>),
+    }
+
+    pub trait ToStarts {
+        fn to_starts(&self) -> Starts;
+    }
+
+    impl ToStarts for Initvals {
+        fn to_starts(&self) -> Starts {
+            Starts::Shared(self.clone())
+        }
+    }
+
+    impl ToStarts for [Initvals] {
+        fn to_starts(&self) -> Starts {
+            Starts::PerChain(self.to_vec())
+        }
+    }
+
+    impl<const N: usize> ToStarts for [Initvals; N] {
+        fn to_starts(&self) -> Starts {
+            self.as_slice().to_starts()
+        }
+    }
+
+    impl ToStarts for Vec<Initvals> {
+        fn to_starts(&self) -> Starts {
+            self.as_slice().to_starts()
+        }
+    }
+
+    impl<T: ToStarts + ?Sized> ToStarts for &T {
+        fn to_starts(&self) -> Starts {
+            (**self).to_starts()
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! One chain of NUTS as a state machine: it offers a position, is handed the density, and advances.
+
+use super::Nuts;
+use super::costs::Costs;
+use super::step_size::StepSize;
+use super::trajectory::Trajectory;
+use super::warmup::Warmup;
+use super::whitening::Whitening;
+use crate::Backend;
+use crate::backend::Job;
+use crate::density::Evaluator;
+use crate::lanes::Real;
+use crate::sample::archive::{Archive, Digest};
+use crate::sample::stats::DrawStats;
+
+/// What every chain of a run shares.
+#[derive(Clone, Copy)]
+pub(in crate::sample) struct ChainSettings {
+    pub nuts: Nuts,
+    pub backend: Backend,
+    pub tune: usize,
+    pub draws: usize,
+    /// How many numbers one gradient reads, as a guide to its cost.
+    pub data_size: usize,
+}
+
+pub(in crate::sample) struct Chain {
+    settings: ChainSettings,
+    /// With a draw's number, this fixes the draw's random numbers: there is no generator to save.
+    stream: Digest,
+    /// Draws so far, warm-up included.
+    done: usize,
+    trajectory: Trajectory,
+    whitening: Whitening,
+    metric_changed: bool,
+    mid_draw: bool,
+    step_size: StepSize,
+    warmup: Option<Warmup>,
+}
+
+impl Chain {
+    /// The density and its gradient must be finite at `start`.
+    pub fn new(
+        settings: ChainSettings,
+        seed: u64,
+        number: usize,
+        start: &[f64],
+        evaluator: &mut dyn Evaluator,
+    ) -> Self {
+        let ChainSettings {
+            nuts, tune, draws, ..
+        } = settings;
+        let dim = start.len();
+        let mut gradient = vec![0.0; dim];
+        let logp = evaluator.logp_grad(start, &mut gradient);
+        let mut whitening = Whitening::new(dim);
+        for (scale, slope) in whitening.scale_mut().iter_mut().zip(&gradient) {
+            // With no warm-up to correct it, a metric from one gradient is worse than none.
+            *scale = if tune < 20 {
+                1.0
+            } else {
+                slope.abs().max(1.0).sqrt().recip()
+            };
+        }
+        let costs = Costs::new(dim, settings.data_size);
+        let mut chain = Self {
+            settings,
+            stream: Digest::new().bytes(b"nuts").word(seed).word(number as u64),
+            done: 0,
+            trajectory: Trajectory::new(start, &gradient, logp, nuts.max_depth),
+            whitening,
+            metric_changed: true,
+            mid_draw: false,
+            step_size: StepSize::new(1.0, nuts.target_accept),
+            warmup: (tune > 0).then(|| Warmup::new(nuts.metric, dim, costs, tune, draws)),
+        };
+        let step_size = nuts
+            .step_size
+            .unwrap_or_else(|| chain.first_step_size(evaluator));
+        chain.step_size = StepSize::new(step_size, nuts.target_accept);
+        chain
+    }
+
+    /// The largest power of two at which single steps from the start roughly keep the energy.
+    fn first_step_size(&mut self, evaluator: &mut dyn Evaluator) -> f64 {
+        let mut is_stable = |step_size: f64| {
+            (1..=2).all(|trial| {
+                self.begin_with(self.stream.word(u64::MAX - trial).finish(), step_size, 1);
+                let (position, gradient) = self.pending();
+                let logp = evaluator.logp_grad(position, gradient);
+                self.settings
+                    .backend
+                    .dispatch(Advance { chain: self, logp });
+                let error = self.trajectory.stats().max_energy_error;
+                self.trajectory.undo();
+                error < 0.5
+            })
+        };
+        let mut step_size = 1.0;
+        while step_size > 1e-60 && !is_stable(step_size) {
+            step_size /= 2.0;
+        }
+        if step_size == 1.0 {
+            while step_size < 1e8 && is_stable(4.0 * step_size) {
+                step_size *= 2.0;
+            }
+        }
+        step_size
+    }
+
+    pub fn done(&self) -> usize {
+        self.done
+    }
+
+    /// The latest draw.
+    pub fn position(&self) -> &[f64] {
+        self.trajectory.position()
+    }
+
+    pub fn logp(&self) -> f64 {
+        self.trajectory.logp()
+    }
+
+    /// The metric's form, and the number of directions in which it is not diagonal.
+    pub fn metric(&self) -> (&'static str, usize) {
+        (self.whitening.form(), self.whitening.rank())
+    }
+
+    /// Begins the next draw.
+    pub fn begin(&mut self) {
+        self.mid_draw = true;
+        let max_depth = self.settings.nuts.max_depth;
+        let (step_size, max_depth) = match &self.warmup {
+            Some(warmup) => (
+                self.step_size.current(),
+                warmup.depth_limit(self.done).min(max_depth),
+            ),
+            None => (self.step_size.mean(), max_depth),
+        };
+        self.begin_with(
+            self.stream.word(self.done as u64).finish(),
+            step_size,
+            max_depth,
+        );
+    }
+
+    /// Gives up a draw that was begun and has not ended, if there is one.
+    pub fn abandon(&mut self) {
+        if std::mem::take(&mut self.mid_draw) {
+            self.trajectory.undo();
+        }
+    }
+
+    fn begin_with(&mut self, seed: u64, step_size: f64, max_depth: usize) {
+        self.settings.backend.dispatch(Begin {
+            chain: self,
+            seed,
+            step_size,
+            max_depth,
+        });
+    }
+
+    /// The position at which the density is needed, and where its gradient goes.
+    #[inline]
+    pub fn pending(&mut self) -> (&[f64], &mut [f64]) {
+        self.trajectory.pending()
+    }
+
+    /// Takes the log density at the pending position. Returns the statistics if that ends a draw.
+    #[inline]
+    pub fn advance(&mut self, logp: f64) -> Option<DrawStats> {
+        let over = self
+            .settings
+            .backend
+            .dispatch(Advance { chain: self, logp });
+        over.then(|| self.end_draw())
+    }
+
+    fn end_draw(&mut self) -> DrawStats {
+        let mut stats = self.trajectory.stats();
+        stats.step_size_bar = stats.step_size;
+        self.done += 1;
+        self.mid_draw = false;
+        let Some(warmup) = &mut self.warmup else {
+            return stats;
+        };
+        stats.reached_max_treedepth &= stats.tree_depth == self.settings.nuts.max_depth;
+        self.step_size.update(stats.acceptance_rate);
+        stats.step_size_bar = self.step_size.mean();
+        let draw = (self.trajectory.position(), self.trajectory.gradient());
+        if let Some(factor) = warmup.observe(self.done, draw, stats.n_steps, &mut self.whitening) {
+            self.step_size.restart(factor, self.done);
+            self.metric_changed = true;
+        }
+        if self.done == self.settings.tune {
+            self.warmup = None;
+        }
+        stats
+    }
+
+    /// The whole state, between draws.
+    pub fn save(&mut self) -> Vec<u8> {
+        Archive::save(|archive| self.visit(archive))
+    }
+
+    /// Whether `saved` was the state of a chain with the same settings, which this new one now is.
+    pub fn restore(&mut self, saved: &[u8]) -> bool {
+        self.metric_changed = true;
+        Archive::restore(saved, |archive| self.visit(archive))
+    }
+
+    fn visit(&mut self, archive: &mut Archive<'_>) {
+        archive.count(&mut self.done, self.settings.tune + self.settings.draws);
+        self.trajectory.visit(archive);
+        self.whitening.visit(archive);
+        self.step_size.visit(archive);
+        match &mut self.warmup {
+            Some(warmup) if self.done < self.settings.tune => warmup.visit(archive),
+            _ => self.warmup = None,
+        }
+    }
+}
+
+struct Begin<'a> {
+    chain: &'a mut Chain,
+    seed: u64,
+    step_size: f64,
+    max_depth: usize,
+}
+
+impl Job for Begin<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<R: Real>(self, zero: R) {
+        let Chain {
+            trajectory,
+            whitening,
+            metric_changed,
+            ..
+        } = self.chain;
+        zero.enable(
+            #[inline(always)]
+            || {
+                if std::mem::take(metric_changed) {
+                    trajectory.rewhiten(zero, whitening);
+                }
+                trajectory.begin(zero, whitening, self.seed, self.step_size, self.max_depth);
+            },
+        );
+    }
+}
+
+struct Advance<'a> {
+    chain: &'a mut Chain,
+    logp: f64,
+}
+
+impl Job for Advance<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<R: Real>(self, zero: R) -> bool {
+        let Chain {
+            trajectory,
+            whitening,
+            ..
+        } = self.chain;
+        zero.enable(
+            #[inline(always)]
+            || trajectory.advance(zero, whitening, self.logp),
+        )
+    }
+}

@@ -1,0 +1,187 @@
+//! Points in phase space and the fused vector loops over them. Points are written once, into
+//! numbered slots, and never copied.
+
+use super::vectors::{Block, Vectors, sweep};
+use super::whitening::Whitening;
+use crate::lanes::Real;
+
+/// The vectors of a slot, in order. The last three are in whitened coordinates.
+const POSITION: usize = 0;
+const GRADIENT: usize = 1;
+const MOMENTUM: usize = 2;
+// Part 3 is the force: the gradient again, whitened.
+/// The position relative to the start of the trajectory.
+const OFFSET: usize = 4;
+const PARTS: usize = 5;
+
+pub(super) struct PhaseSpace {
+    dim: usize,
+    slots: Vectors,
+    scratch: Vectors,
+}
+
+#[inline(always)]
+fn parts(slot: &mut [Block], blocks: usize) -> [&mut [Block]; PARTS] {
+    let (position, rest) = slot.split_at_mut(blocks);
+    let (gradient, rest) = rest.split_at_mut(blocks);
+    let (momentum, rest) = rest.split_at_mut(blocks);
+    let (force, rest) = rest.split_at_mut(blocks);
+    [position, gradient, momentum, force, &mut rest[..blocks]]
+}
+
+impl PhaseSpace {
+    pub fn new(dim: usize, slots: usize) -> Self {
+        Self {
+            dim,
+            slots: Vectors::zeros(slots * PARTS, dim),
+            scratch: Vectors::zeros(1, dim),
+        }
+    }
+
+    #[inline(always)]
+    fn part(&self, slot: usize, part: usize) -> &[Block] {
+        self.slots.get(slot * PARTS + part)
+    }
+
+    #[inline]
+    pub fn position(&self, slot: usize) -> &[f64] {
+        &self.part(slot, POSITION).as_flattened()[..self.dim]
+    }
+
+    pub fn gradient(&self, slot: usize) -> &[f64] {
+        &self.part(slot, GRADIENT).as_flattened()[..self.dim]
+    }
+
+    #[inline]
+    pub fn position_and_gradient(&mut self, slot: usize) -> (&mut [f64], &mut [f64]) {
+        let blocks = self.slots.blocks();
+        let slot = &mut self.slots.all_mut()[slot * PARTS * blocks..];
+        let (position, rest) = slot.split_at_mut(blocks);
+        (
+            &mut position.as_flattened_mut()[..self.dim],
+            &mut rest.as_flattened_mut()[..self.dim],
+        )
+    }
+
+    /// Makes `slot` the start of a trajectory, and returns its kinetic energy.
+    #[inline]
+    pub fn launch(&mut self, slot: usize, mut normal: impl FnMut() -> f64) -> f64 {
+        self.slots.get_mut(slot * PARTS + OFFSET).fill([0.0; _]);
+        let momentum = self.slots.get_mut(slot * PARTS + MOMENTUM);
+        let mut squares = 0.0;
+        for element in &mut momentum.as_flattened_mut()[..self.dim] {
+            *element = normal();
+            squares += *element * *element;
+        }
+        0.5 * squares
+    }
+
+    /// The first half of a leapfrog step: all that comes before the gradient at `to`.
+    #[inline(always)]
+    pub fn drift<R: Real>(
+        &mut self,
+        zero: R,
+        whitening: &Whitening,
+        [from, to]: [usize; 2],
+        step: f64,
+    ) {
+        let blocks = self.slots.blocks();
+        let size = PARTS * blocks;
+        let (lower, upper) = self.slots.all_mut().split_at_mut(from.max(to) * size);
+        let lower = &mut lower[from.min(to) * size..];
+        let (from, to) = if from < to {
+            (lower, upper)
+        } else {
+            (upper, lower)
+        };
+        let [old_position, _, old_momentum, force, old_offset] = parts(from, blocks);
+        let [position, _, momentum, _, offset] = parts(to, blocks);
+        let (half, step) = (zero.splat(0.5 * step), zero.splat(step));
+        sweep(
+            zero,
+            blocks,
+            #[inline(always)]
+            |at| {
+                let midway = at.get(force).mul_add(half, at.get(old_momentum));
+                at.set(momentum, midway);
+                at.set(offset, midway.mul_add(step, at.get(old_offset)));
+            },
+        );
+        let velocity = if whitening.rank() == 0 {
+            momentum
+        } else {
+            let velocity = self.scratch.get_mut(0);
+            whitening.correct(zero, momentum, velocity);
+            &mut velocity[..blocks]
+        };
+        let scale = &whitening.scale()[..blocks];
+        sweep(
+            zero,
+            blocks,
+            #[inline(always)]
+            |at| {
+                let moved = (at.get(scale) * step).mul_add(at.get(velocity), at.get(old_position));
+                at.set(position, moved);
+            },
+        );
+    }
+
+    /// The second half of a leapfrog step, once the gradient at `slot` is known. Returns the
+    /// kinetic energy.
+    #[inline(always)]
+    pub fn kick<R: Real>(&mut self, zero: R, whitening: &Whitening, slot: usize, step: f64) -> f64 {
+        let blocks = self.slots.blocks();
+        let slot = &mut self.slots.all_mut()[slot * PARTS * blocks..];
+        let [_, gradient, momentum, force, _] = parts(slot, blocks);
+        let scale = &whitening.scale()[..blocks];
+        let scaled = match whitening.rank() {
+            0 => &mut *force,
+            _ => &mut self.scratch.get_mut(0)[..blocks],
+        };
+        sweep(
+            zero,
+            blocks,
+            #[inline(always)]
+            |at| at.set(scaled, at.get(scale) * at.get(gradient)),
+        );
+        if whitening.rank() > 0 {
+            whitening.correct(zero, self.scratch.get(0), force);
+        }
+        let (half, mut squares) = (zero.splat(0.5 * step), zero);
+        sweep(
+            zero,
+            blocks,
+            #[inline(always)]
+            |at| {
+                let kicked = at.get(force).mul_add(half, at.get(momentum));
+                at.set(momentum, kicked);
+                squares = kicked.mul_add(kicked, squares);
+            },
+        );
+        0.5 * squares.sum_lanes()
+    }
+
+    /// Whether continuing at either end would bring two points closer. `last` lies after `first`
+    /// in the direction of time that has the sign of `step`.
+    #[inline(always)]
+    pub fn turns<R: Real>(&self, zero: R, [first, last]: [usize; 2], step: f64) -> bool {
+        let blocks = self.slots.blocks();
+        let (start, end) = (self.part(first, OFFSET), self.part(last, OFFSET));
+        let (leaving, arriving) = (self.part(first, MOMENTUM), self.part(last, MOMENTUM));
+        let (mut at_start, mut at_end) = (zero, zero);
+        let half = zero.splat(0.5 * step);
+        sweep(
+            zero,
+            blocks,
+            #[inline(always)]
+            |at| {
+                let (leaving, arriving) = (at.get(leaving), at.get(arriving));
+                // Half a step more at each end makes this the sum of the momenta, times the step.
+                let span = (leaving + arriving).mul_add(half, at.get(end) - at.get(start));
+                at_start = span.mul_add(leaving, at_start);
+                at_end = span.mul_add(arriving, at_end);
+            },
+        );
+        (at_start.sum_lanes() * step < 0.0) | (at_end.sum_lanes() * step < 0.0)
+    }
+}

@@ -1,0 +1,283 @@
+//! One transition of multinomial NUTS (Betancourt 2017, arXiv:1701.02434), built a leaf at a time.
+//!
+//! The recursion of the usual statement is a stack here, so that the caller owns the loop: it
+//! evaluates the density at [`Trajectory::pending`] and calls [`Trajectory::advance`].
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+use super::phase::PhaseSpace;
+use super::whitening::Whitening;
+use crate::lanes::Real;
+use crate::sample::archive::Archive;
+use crate::sample::stats::DrawStats;
+
+/// Deeper trees need more slots than a `u64` has bits.
+pub(super) const DEEPEST: usize = 24;
+
+/// An energy error above this is a divergence.
+const DIVERGENCE: f64 = 1000.0;
+
+/// Keeps sums of weights finite. Only a chain far from equilibrium ever loses this much energy.
+const LARGEST_LOG_WEIGHT: f64 = 600.0;
+
+/// A point that may become the draw.
+#[derive(Clone, Copy, Default)]
+struct Candidate {
+    slot: usize,
+    logp: f64,
+    energy: f64,
+}
+
+/// A finished subtree that waits for its sibling.
+#[derive(Clone, Copy, Default)]
+struct Subtree {
+    first: usize,
+    last: usize,
+    /// A bit for each slot that it, or a subtree below it on the stack, still needs.
+    slots: u64,
+}
+
+pub(super) struct Trajectory {
+    space: PhaseSpace,
+    rng: Xoshiro256PlusPlus,
+    max_depth: usize,
+    /// Signed by the direction of the current doubling.
+    step: f64,
+    /// The tree's ends: the one that is being extended, and the other.
+    near: usize,
+    far: usize,
+    origin: Candidate,
+    draw: Candidate,
+    weight: f64,
+    /// The state of the current doubling.
+    stack: [Subtree; DEEPEST + 1],
+    height: usize,
+    leaves: usize,
+    proposal: Candidate,
+    new_weight: f64,
+    /// The slot whose gradient is awaited.
+    leaf: usize,
+    stats: DrawStats,
+}
+
+impl Trajectory {
+    pub fn new(position: &[f64], gradient: &[f64], logp: f64, max_depth: usize) -> Self {
+        let mut space = PhaseSpace::new(position.len(), 2 * max_depth + 7);
+        let start = space.position_and_gradient(0);
+        start.0.copy_from_slice(position);
+        start.1.copy_from_slice(gradient);
+        let origin = Candidate {
+            logp,
+            ..Candidate::default()
+        };
+        Self {
+            space,
+            rng: Xoshiro256PlusPlus::seed_from_u64(0),
+            max_depth,
+            step: 0.0,
+            near: 0,
+            far: 0,
+            origin,
+            draw: origin,
+            weight: 0.0,
+            stack: Default::default(),
+            height: 0,
+            leaves: 0,
+            proposal: Candidate::default(),
+            new_weight: 0.0,
+            leaf: 0,
+            stats: DrawStats::default(),
+        }
+    }
+
+    /// The latest draw.
+    pub fn position(&self) -> &[f64] {
+        self.space.position(self.draw.slot)
+    }
+
+    pub fn logp(&self) -> f64 {
+        self.draw.logp
+    }
+
+    pub fn gradient(&self) -> &[f64] {
+        self.space.gradient(self.draw.slot)
+    }
+
+    /// The statistics of a finished transition.
+    pub fn stats(&self) -> DrawStats {
+        DrawStats {
+            lp: self.draw.logp,
+            energy: self.draw.energy,
+            energy_error: self.draw.energy - self.origin.energy,
+            acceptance_rate: self.stats.acceptance_rate / self.stats.n_steps as f64,
+            ..self.stats
+        }
+    }
+
+    /// The position at which the density is needed, and where its gradient goes.
+    #[inline]
+    pub fn pending(&mut self) -> (&[f64], &mut [f64]) {
+        let (position, gradient) = self.space.position_and_gradient(self.leaf);
+        (position, gradient)
+    }
+
+    /// Brings the draw's whitened gradient up to date after a change of metric.
+    #[inline(always)]
+    pub fn rewhiten<R: Real>(&mut self, zero: R, whitening: &Whitening) {
+        self.space.kick(zero, whitening, self.draw.slot, 0.0);
+    }
+
+    /// Begins a transition from the latest draw. `seed` fixes all its random numbers.
+    #[inline(always)]
+    pub fn begin<R: Real>(
+        &mut self,
+        zero: R,
+        whitening: &Whitening,
+        seed: u64,
+        step_size: f64,
+        max_depth: usize,
+    ) {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let start = self.draw.slot;
+        let kinetic = self.space.launch(start, || rng.sample(StandardNormal));
+        self.rng = rng;
+        self.draw.energy = kinetic - self.draw.logp;
+        self.origin = self.draw;
+        (self.near, self.far, self.weight) = (start, start, 1.0);
+        (self.step, self.max_depth) = (step_size, max_depth);
+        self.stats = DrawStats {
+            step_size,
+            ..DrawStats::default()
+        };
+        self.begin_doubling();
+        self.step_from(zero, whitening, start);
+    }
+
+    #[inline(always)]
+    fn begin_doubling(&mut self) {
+        if self.rng.random() {
+            self.step = -self.step;
+            (self.near, self.far) = (self.far, self.near);
+        }
+        (self.height, self.leaves, self.new_weight) = (0, 0, 0.0);
+        self.proposal = self.draw;
+        self.stack[0].slots =
+            1 << self.near | 1 << self.far | 1 << self.draw.slot | 1 << self.origin.slot;
+    }
+
+    #[inline(always)]
+    fn step_from<R: Real>(&mut self, zero: R, whitening: &Whitening, from: usize) {
+        // The lowest free slot is the likeliest to be in cache.
+        let taken = self.stack[self.height].slots | 1 << self.proposal.slot;
+        self.leaf = taken.trailing_ones() as usize;
+        self.space
+            .drift(zero, whitening, [from, self.leaf], self.step);
+    }
+
+    /// Takes the log density at the pending position. Returns whether the transition is over.
+    #[inline(always)]
+    pub fn advance<R: Real>(&mut self, zero: R, whitening: &Whitening, logp: f64) -> bool {
+        let leaf = self.leaf;
+        let energy = self.space.kick(zero, whitening, leaf, self.step) - logp;
+        if !self.weigh(logp, energy) {
+            return true;
+        }
+
+        let mut first = leaf;
+        let merges = self.leaves.trailing_ones() as usize;
+        self.leaves += 1;
+        let doubled = merges == self.stats.tree_depth;
+        // The bottom of the stack is the old tree, with which a whole doubling merges last.
+        (self.stack[0].first, self.stack[0].last) = (self.far, self.near);
+        for level in 0..merges + usize::from(doubled) {
+            let older = self.stack[self.height - level];
+            if level == merges {
+                self.accept_doubling();
+            }
+            // The last two spans catch a turn that falls between the halves.
+            let spans = [
+                [older.first, leaf],
+                [older.first, first],
+                [older.last, leaf],
+            ];
+            for &span in &spans[..if level == 0 { 1 } else { 3 }] {
+                if self.space.turns(zero, span, self.step) {
+                    return true;
+                }
+            }
+            first = older.first;
+        }
+
+        let from = if !doubled {
+            let below = self.height - merges;
+            self.height = below + 1;
+            self.stack[self.height] = Subtree {
+                first,
+                last: leaf,
+                slots: self.stack[below].slots | 1 << first | 1 << leaf,
+            };
+            leaf
+        } else if self.stats.tree_depth < self.max_depth {
+            self.near = leaf;
+            self.begin_doubling();
+            self.near
+        } else {
+            self.stats.reached_max_treedepth = true;
+            return true;
+        };
+        self.step_from(zero, whitening, from);
+        false
+    }
+
+    /// Lets the new leaf compete to be the doubling's proposal. False if it diverged.
+    #[inline(always)]
+    fn weigh(&mut self, logp: f64, energy: f64) -> bool {
+        let error = energy - self.origin.energy;
+        let error = if error.is_finite() {
+            error
+        } else {
+            f64::INFINITY
+        };
+        self.stats.n_steps += 1;
+        if error.abs() > self.stats.max_energy_error.abs() {
+            self.stats.max_energy_error = error;
+        }
+        if error > DIVERGENCE {
+            self.stats.diverging = true;
+            return false;
+        }
+        let weight = (-error).min(LARGEST_LOG_WEIGHT).exp();
+        self.stats.acceptance_rate += weight.min(1.0);
+        self.new_weight += weight;
+        if self.rng.random::<f64>() * self.new_weight < weight {
+            let slot = self.leaf;
+            self.proposal = Candidate { slot, logp, energy };
+        }
+        true
+    }
+
+    /// Prefers the new half of the tree to the old, which moves the chain further.
+    #[inline(always)]
+    fn accept_doubling(&mut self) {
+        if self.rng.random::<f64>() * self.weight < self.new_weight {
+            self.draw = self.proposal;
+        }
+        self.weight += self.new_weight;
+        self.stats.tree_depth += 1;
+    }
+
+    /// Undoes the latest transition, finished or not.
+    pub fn undo(&mut self) {
+        self.draw = self.origin;
+    }
+
+    /// Between transitions, the draw is the whole state.
+    pub fn visit(&mut self, archive: &mut Archive<'_>) {
+        let (position, gradient) = self.space.position_and_gradient(self.draw.slot);
+        archive.reals(position);
+        archive.reals(gradient);
+        archive.real(&mut self.draw.logp);
+    }
+}

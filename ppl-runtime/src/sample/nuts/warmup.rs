@@ -1,0 +1,161 @@
+//! The warm-up schedule: when the metric is refitted, and to what form.
+//!
+//! Windows grow geometrically and each fit sees the last two, so it always rests on about the
+//! latest half of the run and forgets the approach to the typical set.
+
+use super::costs::{self, Costs};
+use super::history::History;
+use super::whitening::{Direction, Whitening};
+use super::{Metric, fit};
+use crate::sample::archive::Archive;
+
+/// The largest dimension at which [`Metric::Auto`] considers every direction.
+const AUTO_DENSE_LIMIT: usize = 512;
+
+/// The most directions that a low-rank fit considers.
+const MAX_RANK: usize = 32;
+
+pub(super) struct Warmup {
+    metric: Metric,
+    dim: usize,
+    costs: Costs,
+    tune: usize,
+    /// Draws after warm-up, over which the last fit pays for itself.
+    draws: usize,
+    history: History,
+    window_start: usize,
+    /// The work done since the last search for directions.
+    work: f64,
+    /// What the current correction does to the step size.
+    step_gain: f64,
+}
+
+impl Warmup {
+    pub fn new(metric: Metric, dim: usize, costs: Costs, tune: usize, draws: usize) -> Self {
+        let for_low_rank = (2_000_000 / dim.max(1)).clamp(32, 256);
+        let capacity = match metric {
+            Metric::Diagonal => 0,
+            Metric::LowRank => for_low_rank,
+            Metric::Auto if dim > AUTO_DENSE_LIMIT => for_low_rank,
+            Metric::Auto | Metric::Dense => (2 * dim).max(256),
+        };
+        Self {
+            metric,
+            dim,
+            costs,
+            tune,
+            draws,
+            history: History::new(dim, capacity),
+            window_start: 0,
+            work: 0.0,
+            step_gain: 1.0,
+        }
+    }
+
+    /// The metric is final after this many draws. The rest tune the step size to it.
+    fn last_fit(&self) -> usize {
+        self.tune - (self.tune / 8).max(10).min(self.tune)
+    }
+
+    fn window_end(&self) -> usize {
+        let end = self.window_start + (self.window_start * 7 / 20).max(3);
+        if end + end / 5 > self.last_fit() {
+            self.last_fit()
+        } else {
+            end
+        }
+    }
+
+    /// Long trajectories are wasted under the first, poor metrics, so the limit rises gradually.
+    pub fn depth_limit(&self, draw: usize) -> usize {
+        let stage = (self.tune / 25).clamp(1, 40);
+        3 + draw / stage
+    }
+
+    /// Learns from the draw that brings the count to `done`. If that changes the metric, returns
+    /// the factor by which the step size should change.
+    pub fn observe(
+        &mut self,
+        done: usize,
+        (position, gradient): (&[f64], &[f64]),
+        steps: usize,
+        whitening: &mut Whitening,
+    ) -> Option<f64> {
+        if done > self.last_fit() {
+            return None;
+        }
+        let end = self.window_end();
+        self.history
+            .add(position, gradient, end - self.window_start);
+        self.work += steps as f64 * self.costs.step(whitening.rank());
+        if done < end {
+            return None;
+        }
+        let factor = self.refit(done, whitening);
+        self.history.begin_window();
+        self.window_start = done;
+        factor
+    }
+
+    fn refit(&mut self, done: usize, whitening: &mut Whitening) -> Option<f64> {
+        let mut scale = whitening.scale_mut().to_vec();
+        self.history.fit_scale(&mut scale);
+        let directions = match self.search(done, &scale) {
+            Some(directions) => directions,
+            // A correction holds only with the scales that it was fitted to.
+            None if whitening.rank() > 0 => return None,
+            None => Vec::new(),
+        };
+        let rank = match self.metric {
+            Metric::Auto => self.costs.best_rank(&directions),
+            _ => directions.len(),
+        };
+        let step_gain = costs::stiffness(self.dim, &directions)
+            / costs::stiffness(self.dim, &directions[rank..]);
+        let factor = if (rank == 0) != (whitening.rank() == 0) {
+            step_gain / self.step_gain
+        } else if rank == 0 {
+            self.history.stiffness(whitening.scale_mut()) / self.history.stiffness(&scale)
+        } else {
+            1.0
+        };
+        self.step_gain = step_gain;
+        whitening.scale_mut().copy_from_slice(&scale);
+        whitening.set_correction(&directions[..rank]);
+        Some(if factor.is_normal() { factor } else { 1.0 })
+    }
+
+    /// Looks for directions to correct, if there are enough draws and it is worth the work.
+    fn search(&mut self, done: usize, scale: &[f64]) -> Option<Vec<Direction>> {
+        let (dim, kept) = (self.dim, self.history.kept());
+        let mut budget = 0.3 * self.work;
+        if done == self.last_fit() {
+            let ahead = (self.tune - done + self.draws) as f64;
+            budget = budget.max(0.2 * self.work * ahead / (done - self.window_start) as f64);
+        }
+        let affordable = |rank| self.metric != Metric::Auto || self.costs.fit(rank, kept) <= budget;
+        let may_be_dense = match self.metric {
+            Metric::Diagonal => return None,
+            Metric::Dense => true,
+            Metric::LowRank => dim <= MAX_RANK,
+            Metric::Auto => dim <= AUTO_DENSE_LIMIT,
+        };
+        if may_be_dense && kept >= dim + dim / 4 + 4 && affordable(dim) {
+            self.work = 0.0;
+            return fit::dense(&self.history.cloud(scale));
+        }
+        let ranks = [MAX_RANK, MAX_RANK / 2, MAX_RANK / 4];
+        let rank = ranks
+            .into_iter()
+            .find(|&rank| 2 * rank <= dim && 4 * rank <= kept && affordable(rank))?;
+        self.work = 0.0;
+        fit::low_rank(&self.history.cloud(scale), rank)
+    }
+
+    pub fn visit(&mut self, archive: &mut Archive<'_>) {
+        self.history.visit(archive);
+        archive.count(&mut self.window_start, self.tune);
+        archive.real(&mut self.work);
+        archive.real(&mut self.step_gain);
+    }
+}
