@@ -25,7 +25,7 @@ impl Decimal {
         }
         match self {
             Self::Point => grouped(text, '.'),
-            Self::Comma => grouped(text, ',').or_else(|| Readings::of(text).comma),
+            Self::Comma => plain_with_comma(text).or_else(|| Readings::of(text).comma),
             Self::Unknown | Self::Customary => {
                 let readings = Readings::of(text);
                 (readings.point.or(readings.comma)).filter(|_| !readings.is_ambiguous())
@@ -49,7 +49,12 @@ impl Readings {
                 Some(at) if text.len() - at == 4 => (Some(number), grouped(text, ',')),
                 Some(_) => (Some(number), None),
             },
-            Err(_) => (grouped(text, '.'), grouped(text, ',')),
+            Err(_) => match plain_with_comma(text) {
+                // One comma separates thousands only in as short a number as "-123,456e-300".
+                Some(number) if text.len() > 13 => (None, Some(number)),
+                Some(number) => (grouped(text, '.'), Some(number)),
+                None => (grouped(text, '.'), grouped(text, ',')),
+            },
         };
         Self { point, comma }
     }
@@ -61,6 +66,15 @@ impl Readings {
     pub fn is_ambiguous(self) -> bool {
         matches!((self.point, self.comma), (Some(a), Some(b)) if a.to_bits() != b.to_bits())
     }
+}
+
+/// The common case of a decimal comma, with no groups.
+fn plain_with_comma(text: &str) -> Option<f64> {
+    let mut buffer = [0; 32];
+    let plain = buffer.get_mut(..text.len())?;
+    plain.copy_from_slice(text.as_bytes());
+    *plain.iter_mut().find(|byte| **byte == b',')? = b'.';
+    str::from_utf8(plain).ok()?.parse().ok()
 }
 
 /// Reads a number whose whole part may be in groups: 1,234,567 or, as in India, 12,34,567.

@@ -26,7 +26,7 @@ pub(super) enum Delimiter {
 impl Delimiter {
     fn find(self, text: &str) -> Option<usize> {
         match self {
-            Self::Byte(byte) => text.bytes().position(|other| other == byte),
+            Self::Byte(byte) => memchr::memchr(byte, text.as_bytes()),
             Self::Spaces => text.find([' ', '\t']),
             Self::None => None,
         }
