@@ -153,7 +153,8 @@ fn rounded(value: f64, scale: f64, digits: i32) -> String {
 impl Summary {
     fn of(group: &Group, arrays: &[&Array]) -> Self {
         let selection = Selection::all(group);
-        let halves = Halves::new(&selection.lengths());
+        // Arrays without elements can claim any number of draws, so this waits for a first element.
+        let halves = std::sync::LazyLock::new(|| Halves::new(&selection.lengths()));
         let results = selection.scan(
             arrays,
             |estimator: &mut Estimator, array, element, draws| {

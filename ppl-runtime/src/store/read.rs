@@ -28,18 +28,13 @@ pub(super) fn load(path: &Path) -> Result<Trace> {
     let trace = open(path)?.trace;
     let arrays = || trace.groups.iter().flat_map(|group| &group.arrays);
     let bytes = arrays().map(|array| 8.0 * array.layout.size() as f64).sum();
-    require_memory(bytes, "it")?;
+    crate::memory::require(
+        bytes,
+        "it",
+        "`Trace::open` reads only the variables that are used.",
+    )?;
     arrays().try_for_each(|array| array.loaded().map(drop))?;
     Ok(trace)
-}
-
-fn require_memory(bytes: f64, what: &str) -> Result<()> {
-    if Vec::<u8>::new().try_reserve_exact(bytes as usize).is_err() {
-        return Err(storage(format!(
-            "{what} would take {bytes} bytes of memory"
-        )));
-    }
-    Ok(())
 }
 
 pub(super) fn open(path: &Path) -> Result<Opened> {
@@ -187,6 +182,7 @@ impl Stored {
             let header = Header::read(&self.folder, leading)?;
             let same = header.identity == self.identity
                 && header.data_type == layout.data_type
+                && (leading < 2 || header.draws() >= layout.shape[1])
                 && header.shape[leading..] == layout.shape[leading..];
             if !same {
                 return Err(replaced());

@@ -3,10 +3,14 @@
 pub(crate) mod array;
 pub(crate) mod attribute;
 mod chain;
+mod export;
 mod group;
 pub(crate) mod layout;
 mod merge;
 pub(crate) mod values;
+
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};

@@ -37,9 +37,8 @@ impl Values {
 
     /// Elements that were never drawn, if memory has room for them.
     pub(crate) fn padding(data_type: DataType, count: usize, what: &str) -> crate::Result<Self> {
-        if Vec::<f64>::new().try_reserve_exact(count).is_err() {
-            return Err(super::request(format!("{what} does not fit in memory")));
-        }
+        let remedy = "Summaries, reports and exports do not need it there.";
+        crate::memory::require(8.0 * count as f64, what, remedy)?;
         Ok(match data_type {
             DataType::Real => Self::Real(vec![f64::NAN; count]),
             DataType::Integer => Self::Integer(vec![Self::MISSING; count]),
