@@ -13,6 +13,7 @@ mod lanes;
 mod memory;
 mod model;
 mod record;
+mod report;
 mod special;
 mod linalg;
 mod random;
