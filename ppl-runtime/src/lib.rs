@@ -1,6 +1,8 @@
 //! What generated code calls, and all that is the same for every model. Use it through `ppl`.
 
 mod backend;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod data;
 mod density;
 #[allow(unused_imports, dead_code)]

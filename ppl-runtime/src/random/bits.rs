@@ -76,6 +76,11 @@ impl Stream {
             .map(|half| f64::from_bits(half & !(1 << 62)))
     }
 
+    #[cfg(feature = "cuda")]
+    pub(crate) fn words(self) -> [u64; 2] {
+        self.0
+    }
+
     #[inline]
     fn absorb(self, first: u64, second: u64) -> Self {
         let (mut left, mut right) = (self.0[0] ^ first, self.0[1] ^ second);

@@ -15,6 +15,8 @@ pub(crate) use bits::mix;
 pub use bits::{Stream, count, key};
 pub use gamma::{ln_std_gamma, std_gamma};
 pub use normal::std_normal;
+#[cfg(feature = "cuda")]
+pub(crate) use normal::{TAIL, ZIGGURAT};
 
 use crate::lanes::Real;
 

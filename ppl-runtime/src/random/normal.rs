@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 const LAYERS: usize = 2048;
 
 /// Where the tail begins: the value at which layers of equal area just reach the peak.
-const TAIL: f64 = 4.216370409511897;
+pub(crate) const TAIL: f64 = 4.216370409511897;
 
 pub(crate) struct Ziggurat {
     /// Each layer's width. So that one gather serves, its low 16 bits hold the fraction of the

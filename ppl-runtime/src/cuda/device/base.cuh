@@ -1,0 +1,48 @@
+// Types, constants and teams of threads. NVRTC has no standard headers, so nothing is included.
+
+typedef long long i64;
+typedef unsigned long long u64;
+
+#define INLINE static __device__ __forceinline__
+#define OUTLINE static __device__ __noinline__
+#define METHOD __device__ __forceinline__
+
+INLINE double from_bits(u64 bits) { return __longlong_as_double((i64)bits); }
+INLINE u64 to_bits(double x) { return (u64)__double_as_longlong(x); }
+
+#define INF from_bits(0x7ff0000000000000ull)
+#define NOT_A_NUMBER from_bits(0x7ff8000000000000ull)
+constexpr double PI = 3.141592653589793;
+constexpr double LN_2 = 0.6931471805599453;
+constexpr double HALF_LN_TAU = 0.9189385332046728;
+
+INLINE bool is_nan(double x) { return x != x; }
+INLINE bool is_finite(double x) { return fabs(x) < INF; }
+
+// A team shares arrays. Its members split a loop as `for (i = rank(); i < n; i += SIZE)`, and all
+// must reach each `sync` and vote.
+struct Solo {
+    static constexpr int SIZE = 1;
+    static METHOD int rank() { return 0; }
+    static METHOD void sync() {}
+    static METHOD bool any(bool holds) { return holds; }
+    static METHOD bool all(bool holds) { return holds; }
+};
+
+// The threads of a block with one `threadIdx.y`, given that `blockDim.x` is 32.
+struct Warp {
+    static constexpr int SIZE = 32;
+    static constexpr unsigned EVERYONE = 0xffffffffu;
+    static METHOD int rank() { return threadIdx.x; }
+    static METHOD void sync() { __syncwarp(EVERYONE); }
+    static METHOD unsigned vote(bool holds) { return __ballot_sync(EVERYONE, holds); }
+    static METHOD bool any(bool holds) { return vote(holds) != 0; }
+    static METHOD bool all(bool holds) { return vote(holds) == EVERYONE; }
+    static METHOD double from(int member, double x) { return __shfl_sync(EVERYONE, x, member); }
+
+    // Partners add the same two numbers at each step, so every member gets the same bits.
+    static METHOD double sum(double x) {
+        for (int step = SIZE / 2; step > 0; step /= 2) x += from(rank() ^ step, x);
+        return x;
+    }
+};

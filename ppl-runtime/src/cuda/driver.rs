@@ -1,0 +1,258 @@
+//! The card, its memory and its streams, over cudarc's plain driver calls.
+//!
+//! All memory is in 8-byte words. Every copy waits for its stream, so no borrow outlives its use.
+
+use super::compile::Kernel;
+use crate::error::{Error, ErrorKind, Result};
+use cudarc::driver::result::{self, DriverError};
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use std::sync::OnceLock;
+
+/// The first card that the driver shows; `CUDA_VISIBLE_DEVICES` chooses it.
+pub(crate) struct Card {
+    context: sys::CUcontext,
+    /// The compute capability, such as 90.
+    pub architecture: i32,
+    pub multiprocessors: usize,
+}
+
+// SAFETY: a context may be current on any number of threads, and this one is never released.
+unsafe impl Send for Card {}
+unsafe impl Sync for Card {}
+
+impl Card {
+    /// Finds the card on the first call, and makes its context current on this thread.
+    pub fn current() -> Result<&'static Self> {
+        static CARD: OnceLock<Card> = OnceLock::new();
+        // A failure is not kept: a card that was full or busy may be free by the next call.
+        let card = match CARD.get() {
+            Some(card) => card,
+            None => Self::find().map(|found| CARD.get_or_init(|| found))?,
+        };
+        // SAFETY: the context is retained for the life of the process.
+        unsafe { result::ctx::set_current(card.context) }.during("selecting the card")?;
+        Ok(card)
+    }
+
+    fn find() -> Result<Self> {
+        // SAFETY: this only loads NVIDIA's library. Without the test, cudarc would panic.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(unavailable(
+                "no NVIDIA driver was found (libcuda, or nvcuda.dll)",
+            ));
+        }
+        let device = result::init()
+            .and_then(|()| result::device::get(0))
+            .during("starting the driver")?;
+        // SAFETY (both): the driver has just given this device.
+        let attribute = |name| {
+            unsafe { result::device::get_attribute(device, name) }.during("examining the card")
+        };
+        Ok(Self {
+            architecture: 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+                + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
+                as usize,
+            context: unsafe { result::primary_ctx::retain(device) }.during("opening the card")?,
+        })
+    }
+
+    pub fn free_words(&self) -> Result<usize> {
+        Ok(result::mem_get_info()
+            .during("measuring the card's memory")?
+            .0
+            / 8)
+    }
+}
+
+pub(super) fn unavailable(reason: &str) -> Error {
+    Error::new(
+        ErrorKind::Request,
+        format!("the cuda backend cannot run: {reason}"),
+    )
+}
+
+pub(super) trait During<T> {
+    fn during(self, task: &str) -> Result<T>;
+}
+
+impl<T> During<T> for Result<T, DriverError> {
+    fn during(self, task: &str) -> Result<T> {
+        self.map_err(|DriverError(code)| match code {
+            CUresult::CUDA_ERROR_NO_DEVICE => unavailable("the NVIDIA driver found no card"),
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::new(
+                ErrorKind::Run,
+                format!("the cuda backend ran out of memory while {task}: free the card, ask for fewer variables, or use a CPU backend"),
+            ),
+            _ => Error::new(ErrorKind::Run, format!("the cuda backend failed while {task}: {code:?}")),
+        })
+    }
+}
+
+/// The bytes in `words`, of which the driver wants at least one, and a task to blame.
+fn allocation(words: usize, place: &str) -> (usize, String) {
+    let bytes = words.max(1).saturating_mul(8);
+    (
+        bytes,
+        format!("allocating {:.3} GB {place}", bytes as f64 / 1e9),
+    )
+}
+
+/// Memory on the card, at first holding anything.
+pub(crate) struct Memory {
+    address: sys::CUdeviceptr,
+    words: usize,
+}
+
+impl Memory {
+    pub fn new(words: usize) -> Result<Self> {
+        Card::current()?;
+        let (bytes, task) = allocation(words, "on the card");
+        // SAFETY: the host never reads this memory in place.
+        let address = unsafe { result::malloc_sync(bytes) }.during(&task)?;
+        Ok(Self { address, words })
+    }
+
+    /// The address of a word, for a kernel's arguments.
+    pub fn at(&self, word: usize) -> u64 {
+        assert!(word <= self.words);
+        self.address + 8 * word as u64
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // SAFETY: it is freed once, and the driver first waits for any kernel that uses it.
+        let _ = Card::current().map(|_| unsafe { result::free_sync(self.address) });
+    }
+}
+
+/// Host memory that kernels can read and write directly, and that copies reach at full speed.
+pub(crate) struct Pinned {
+    start: *mut f64,
+    words: usize,
+}
+
+// SAFETY: it owns its memory, as a `Vec` does.
+unsafe impl Send for Pinned {}
+
+impl Pinned {
+    pub fn new(words: usize) -> Result<Self> {
+        Card::current()?;
+        let (bytes, task) = allocation(words, "of pinned host memory");
+        // SAFETY: the memory is zeroed before it is read.
+        unsafe {
+            let start = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)
+                .during(&task)?
+                .cast::<f64>();
+            start.write_bytes(0, words);
+            Ok(Self { start, words })
+        }
+    }
+
+    /// With unified addressing, which every 64-bit driver has, kernels use the host's address.
+    pub fn at(&self, word: usize) -> u64 {
+        assert!(word <= self.words);
+        self.start as u64 + 8 * word as u64
+    }
+
+    pub fn values(&mut self) -> &mut [f64] {
+        // SAFETY: the memory is initialised, and `Stream::launch` forbids this while it is in use.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.words) }
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        // SAFETY: it is freed once, and the driver first waits for any kernel that uses it.
+        let _ = Card::current().map(|_| unsafe { result::free_host(self.start.cast()) });
+    }
+}
+
+/// A queue of work for the card.
+pub(crate) struct Stream(sys::CUstream);
+
+// SAFETY: a stream may be used from any thread on which its context is current.
+unsafe impl Send for Stream {}
+
+impl Stream {
+    pub fn new() -> Result<Self> {
+        Card::current()?;
+        result::stream::create(result::stream::StreamKind::NonBlocking)
+            .during("creating a stream")
+            .map(Self)
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        Card::current()?;
+        // SAFETY: the stream is alive.
+        unsafe { result::stream::synchronize(self.0) }.during("running a kernel")
+    }
+
+    pub fn upload(&self, values: &[f64], memory: &Memory, first: usize) -> Result<()> {
+        assert!(first + values.len() <= memory.words);
+        if !values.is_empty() {
+            Card::current()?;
+            // SAFETY: the target is in range, and the copy ends before `values` is released.
+            unsafe { result::memcpy_htod_async(memory.at(first), values, self.0) }
+                .during("copying to the card")?;
+        }
+        self.wait()
+    }
+
+    /// New memory that holds these values.
+    pub fn store(&self, values: &[f64]) -> Result<Memory> {
+        let memory = Memory::new(values.len())?;
+        self.upload(values, &memory, 0).map(|()| memory)
+    }
+
+    pub fn download(&self, memory: &Memory, first: usize, values: &mut [f64]) -> Result<()> {
+        assert!(first + values.len() <= memory.words);
+        if !values.is_empty() {
+            Card::current()?;
+            // SAFETY: the source is in range, and the copy ends before `values` is released.
+            unsafe { result::memcpy_dtoh_async(values, memory.at(first), self.0) }
+                .during("copying from the card")?;
+        }
+        self.wait()
+    }
+
+    /// Queues a kernel over a grid of blocks, each of `warps` rows of 32 threads.
+    ///
+    /// # Safety
+    /// `arguments` must be the fields of the kernel's one parameter, and describe memory that
+    /// lives, and that the host leaves alone, until the stream has been waited for.
+    pub unsafe fn launch(
+        &self,
+        kernel: &Kernel,
+        blocks: [usize; 2],
+        warps: usize,
+        arguments: &[u64],
+    ) -> Result<()> {
+        if blocks.contains(&0) {
+            return Ok(());
+        }
+        Card::current()?;
+        // The driver refuses a grid this large.
+        let [across, down] = blocks.map(|count| u32::try_from(count).unwrap_or(u32::MAX));
+        let mut parameters = [arguments.as_ptr().cast_mut().cast()];
+        unsafe {
+            result::launch_kernel(
+                kernel.function,
+                (across, down, 1),
+                (32, warps as u32, 1),
+                0,
+                self.0,
+                &mut parameters,
+            )
+        }
+        .during("launching a kernel")
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // SAFETY: it is destroyed once.
+        let _ = Card::current().map(|_| unsafe { result::stream::destroy(self.0) });
+    }
+}

@@ -1,0 +1,214 @@
+// An emulated CUDA driver, which runs a block's threads as fibres on the calling thread.
+//
+// It is strict where a card might be forgiving. New memory holds garbage and ends at a guard
+// page. Each thread runs as far as it can before the next begins, in an order that alternates
+// between blocks, so a missing barrier gives wrong numbers; a barrier that some threads miss fails.
+
+#include <dlfcn.h>
+#include <setjmp.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "thread.h"
+
+namespace {
+
+enum { SUCCESS, INVALID_VALUE, OUT_OF_MEMORY, NO_DEVICE = 100, INVALID_IMAGE = 200, INVALID_CONTEXT,
+       NOT_FOUND = 500, LAUNCH_FAILED = 719 };
+constexpr size_t CAPACITY = 96 << 20, STACK = 256 << 10;
+constexpr unsigned MAX_THREADS = 1024;
+
+typedef void (*Entry)(const Running *, void *);
+enum State { READY, AT_WARP, AT_BLOCK, DONE };
+
+struct Fibre {
+    jmp_buf resume;
+    bool exists;
+    State state;
+    int place;
+    uint64_t word;
+};
+
+struct Block {
+    jmp_buf scheduler;
+    Running running;
+    Entry entry;
+    void *arguments;
+    unsigned current;
+    Fibre fibres[MAX_THREADS];
+    uint64_t words[MAX_THREADS];
+};
+
+thread_local Block *block;
+thread_local void *context;
+std::mutex memory_lock;
+std::map<char *, size_t> allocations;
+size_t used;
+
+void suspend(State state) {
+    Fibre &fibre = block->fibres[block->current];
+    fibre.state = state;
+    if (!_setjmp(fibre.resume)) _longjmp(block->scheduler, 1);
+}
+
+const uint64_t *meet_warp(uint64_t word, int place) {
+    block->fibres[block->current].word = word;
+    block->fibres[block->current].place = place;
+    suspend(AT_WARP);
+    return block->words + block->current / 32 * 32;
+}
+
+void meet_block() { suspend(AT_BLOCK); }
+
+void serve() {
+    for (;;) {
+        block->entry(&block->running, block->arguments);
+        suspend(DONE);
+    }
+}
+
+void resume(unsigned thread) {
+    block->current = thread;
+    block->running.thread = {thread % 32, thread / 32, 0};
+    if (_setjmp(block->scheduler)) return;
+    Fibre &fibre = block->fibres[thread];
+    if (fibre.exists) _longjmp(fibre.resume, 1);
+    fibre.exists = true;
+    ucontext_t start;
+    getcontext(&start);
+    start.uc_stack.ss_sp = malloc(STACK);
+    start.uc_stack.ss_size = STACK;
+    makecontext(&start, serve, 0);
+    setcontext(&start);
+}
+
+// Runs a warp until it ends or reaches a barrier of the block. READY means that it diverged.
+State run_warp(unsigned first, bool backwards) {
+    for (Fibre *fibres = block->fibres + first;;) {
+        for (unsigned step = 0; step < 32; step++) {
+            unsigned member = backwards ? 31 - step : step;
+            if (fibres[member].state != DONE) resume(first + member);
+        }
+        for (unsigned member = 0; member < 32; member++) {
+            if (fibres[member].state != fibres[0].state) return READY;
+            if (fibres[0].state == AT_WARP && fibres[member].place != fibres[0].place) return READY;
+            block->words[first + member] = fibres[member].word;
+        }
+        if (fibres[0].state != AT_WARP) return fibres[0].state;
+    }
+}
+
+bool run_block(unsigned warps, bool backwards) {
+    for (unsigned thread = 0; thread < 32 * warps; thread++) block->fibres[thread].state = READY;
+    for (;;) {
+        unsigned reached[4] = {};
+        for (unsigned step = 0; step < warps; step++) {
+            reached[run_warp(32 * (backwards ? warps - 1 - step : step), backwards)]++;
+        }
+        if (reached[AT_BLOCK] != warps) return reached[DONE] == warps;
+    }
+}
+
+size_t whole_pages(size_t bytes) { return (bytes + getpagesize() - 1) / getpagesize() * getpagesize(); }
+
+int allocate(char **address, size_t bytes) {
+    std::lock_guard<std::mutex> guard(memory_lock);
+    if (!context) return INVALID_CONTEXT;
+    if (bytes == 0) return INVALID_VALUE;
+    if (bytes > CAPACITY || used + bytes > 16 * CAPACITY) return OUT_OF_MEMORY;
+    size_t size = whole_pages(bytes);
+    char *pages = (char *)mmap(0, size + getpagesize(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED || mprotect(pages, size, PROT_READ | PROT_WRITE)) return OUT_OF_MEMORY;
+    memset(pages, 0x7e, size);
+    *address = pages + size - bytes;
+    allocations[*address] = bytes;
+    used += bytes;
+    return SUCCESS;
+}
+
+int release(char *address) {
+    std::lock_guard<std::mutex> guard(memory_lock);
+    if (!context || !allocations.count(address)) abort();
+    size_t bytes = allocations[address], size = whole_pages(bytes);
+    munmap(address + bytes - size, size + getpagesize());
+    allocations.erase(address);
+    used -= bytes;
+    return SUCCESS;
+}
+
+int in_context() { return context ? SUCCESS : INVALID_CONTEXT; }
+
+int copy(void *to, const void *from, size_t bytes) {
+    memcpy(to, from, bytes);
+    return in_context();
+}
+
+}  // namespace
+
+extern "C" {
+
+int cuInit(unsigned) {
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    return visible && !*visible ? NO_DEVICE : SUCCESS;
+}
+
+int cuDeviceGet(int *device, int) { return *device = 0; }
+
+// Two multiprocessors, of compute capability 9.0.
+int cuDeviceGetAttribute(int *value, int attribute, int) {
+    *value = attribute == 16 ? 2 : attribute == 75 ? 9 : 0;
+    return SUCCESS;
+}
+
+int cuDevicePrimaryCtxRetain(void **primary, int) { return *primary = &used, SUCCESS; }
+int cuCtxSetCurrent(void *current) { return context = current, SUCCESS; }
+
+// Tests run side by side, so each is shown the whole of a small card.
+int cuMemGetInfo_v2(size_t *free, size_t *total) { return *free = *total = CAPACITY, in_context(); }
+int cuMemAlloc_v2(char **address, size_t bytes) { return allocate(address, bytes); }
+int cuMemHostAlloc(char **address, size_t bytes, unsigned) { return allocate(address, bytes); }
+int cuMemFree_v2(char *address) { return release(address); }
+int cuMemFreeHost(char *address) { return release(address); }
+int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t bytes, void *) { return copy(to, from, bytes); }
+int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t bytes, void *) { return copy(to, from, bytes); }
+int cuStreamCreate(void **stream, unsigned) { return *stream = &used, in_context(); }
+int cuStreamSynchronize(void *) { return in_context(); }
+int cuStreamDestroy_v2(void *) { return in_context(); }
+
+// The emulated NVRTC's image is the path of a shared library.
+int cuModuleLoadData(void **module, const char *image) {
+    return (*module = dlopen(image, RTLD_NOW)) ? in_context() : INVALID_IMAGE;
+}
+
+int cuModuleUnload(void *) { return in_context(); }
+
+int cuModuleGetFunction(void **function, void *module, const char *name) {
+    return (*function = dlsym(module, ("enter_" + std::string(name)).c_str())) ? in_context() : NOT_FOUND;
+}
+
+int cuLaunchKernel(Entry entry, unsigned across, unsigned down, unsigned deep, unsigned width,
+                   unsigned warps, unsigned layers, unsigned, void *, void **parameters, void **) {
+    if (!context) return INVALID_CONTEXT;
+    if (!across || across >> 31 || !down || down > 65535 || deep != 1) return INVALID_VALUE;
+    if (width != 32 || !warps || 32 * warps > MAX_THREADS || layers != 1) return INVALID_VALUE;
+    if (!block) block = new Block();
+    block->entry = entry;
+    block->arguments = parameters[0];
+    block->running = {{}, {}, {32, warps, 1}, {across, down, 1}, meet_warp, meet_block};
+    for (unsigned y = 0; y < down; y++) {
+        for (unsigned x = 0; x < across; x++) {
+            block->running.block = {x, y, 0};
+            if (!run_block(warps, (x + y + across + warps) % 2)) return block = nullptr, LAUNCH_FAILED;
+        }
+    }
+    return SUCCESS;
+}
+
+}
