@@ -2,6 +2,7 @@
 
 use super::Nuts;
 use super::costs::Costs;
+use super::phase::Step;
 use super::step_size::StepSize;
 use super::trajectory::Trajectory;
 use super::warmup::Warmup;
@@ -35,6 +36,8 @@ pub(in crate::sample) struct Chain {
     metric_changed: bool,
     mid_draw: bool,
     step_size: StepSize,
+    /// The step to take if warm-up ended now.
+    final_step: Step,
     warmup: Option<Warmup>,
 }
 
@@ -72,12 +75,14 @@ impl Chain {
             metric_changed: true,
             mid_draw: false,
             step_size: StepSize::new(1.0, nuts.target_accept),
+            final_step: Step::default(),
             warmup: (tune > 0).then(|| Warmup::new(nuts.metric, dim, costs, tune, draws)),
         };
         let step_size = nuts
             .step_size
             .unwrap_or_else(|| chain.first_step_size(evaluator));
         chain.step_size = StepSize::new(step_size, nuts.target_accept);
+        chain.final_step = chain.step_size.mean();
         chain
     }
 
@@ -85,7 +90,11 @@ impl Chain {
     fn first_step_size(&mut self, evaluator: &mut dyn Evaluator) -> f64 {
         let mut is_stable = |step_size: f64| {
             (1..=2).all(|trial| {
-                self.begin_with(self.stream.word(u64::MAX - trial).finish(), step_size, 1);
+                self.begin_with(
+                    self.stream.word(u64::MAX - trial).finish(),
+                    Step::plain(step_size),
+                    1,
+                );
                 let (position, gradient) = self.pending();
                 let logp = evaluator.logp_grad(position, gradient);
                 self.settings
@@ -130,18 +139,16 @@ impl Chain {
     pub fn begin(&mut self) {
         self.mid_draw = true;
         let max_depth = self.settings.nuts.max_depth;
-        let (step_size, max_depth) = match &self.warmup {
+        let (step, max_depth) = match &self.warmup {
             Some(warmup) => (
                 self.step_size.current(),
-                warmup.depth_limit(self.done).min(max_depth),
+                warmup
+                    .depth_limit(self.done, self.step_size.is_near_largest())
+                    .min(max_depth),
             ),
-            None => (self.step_size.mean(), max_depth),
+            None => (self.final_step, max_depth),
         };
-        self.begin_with(
-            self.stream.word(self.done as u64).finish(),
-            step_size,
-            max_depth,
-        );
+        self.begin_with(self.stream.word(self.done as u64).finish(), step, max_depth);
     }
 
     /// Gives up a draw that was begun and has not ended, if there is one.
@@ -151,11 +158,11 @@ impl Chain {
         }
     }
 
-    fn begin_with(&mut self, seed: u64, step_size: f64, max_depth: usize) {
+    fn begin_with(&mut self, seed: u64, step: Step, max_depth: usize) {
         self.settings.backend.dispatch(Begin {
             chain: self,
             seed,
-            step_size,
+            step,
             max_depth,
         });
     }
@@ -185,8 +192,12 @@ impl Chain {
             return stats;
         };
         stats.reached_max_treedepth &= stats.tree_depth == self.settings.nuts.max_depth;
+        if self.done > self.settings.tune / 4 {
+            self.step_size.watch(stats.max_energy_error);
+        }
         self.step_size.update(stats.acceptance_rate);
-        stats.step_size_bar = self.step_size.mean();
+        self.final_step = self.step_size.mean();
+        stats.step_size_bar = self.final_step.size;
         let draw = (self.trajectory.position(), self.trajectory.gradient());
         if let Some(factor) = warmup.observe(self.done, draw, stats.n_steps, &mut self.whitening) {
             self.step_size.restart(factor, self.done);
@@ -214,6 +225,7 @@ impl Chain {
         self.trajectory.visit(archive);
         self.whitening.visit(archive);
         self.step_size.visit(archive);
+        self.final_step = self.step_size.mean();
         match &mut self.warmup {
             Some(warmup) if self.done < self.settings.tune => warmup.visit(archive),
             _ => self.warmup = None,
@@ -224,7 +236,7 @@ impl Chain {
 struct Begin<'a> {
     chain: &'a mut Chain,
     seed: u64,
-    step_size: f64,
+    step: Step,
     max_depth: usize,
 }
 
@@ -245,7 +257,7 @@ impl Job for Begin<'_> {
                 if std::mem::take(metric_changed) {
                     trajectory.rewhiten(zero, whitening);
                 }
-                trajectory.begin(zero, whitening, self.seed, self.step_size, self.max_depth);
+                trajectory.begin(zero, whitening, self.seed, self.step, self.max_depth);
             },
         );
     }

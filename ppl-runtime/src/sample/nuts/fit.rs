@@ -12,6 +12,10 @@ use super::whitening::Direction;
 /// Keeps covariances of draws that span too little positive definite.
 const RIDGE: f64 = 1e-13;
 
+/// Along a curved ridge the Fisher fit leaves the draws far wider than 1, and trajectories turn
+/// before they have crossed it. The metric is widened until no variance exceeds this, noise apart.
+const WIDEST: f64 = 1.25;
+
 /// Looks in every direction. Needs more draws than dimensions.
 pub(super) fn dense(cloud: &Cloud) -> Option<Vec<Direction>> {
     spectrum(&cloud.positions, &cloud.gradients)
@@ -76,9 +80,11 @@ fn spectrum(positions: &DMatrix<f64>, gradients: &DMatrix<f64>) -> Option<Vec<Di
     let upper = scatter(gradients).cholesky()?.unpack().transpose();
     let inner = eigen(scatter(&(&upper * positions)))?;
     let mut root = upper.solve_upper_triangular(&inner.eigenvectors)?;
+    let widest = WIDEST * (1.0 + (dim as f64 / count as f64).sqrt()).powi(2);
     let mut agreement = 0.0;
     for (mut column, value) in root.column_iter_mut().zip(&inner.eigenvalues) {
-        column *= value.sqrt().sqrt();
+        let whitened_variance = value.sqrt() / count as f64;
+        column *= (value.sqrt() * (whitened_variance / widest).max(1.0)).sqrt();
         agreement += value.sqrt();
     }
     let fitted = eigen(&root * root.transpose())?;

@@ -69,7 +69,8 @@ impl Nuts {
     }
 
     /// The mean acceptance rate that the step size is tuned to, between 0 and 1 (default 0.8).
-    /// A higher rate takes smaller steps, which diverge less often.
+    /// A higher rate takes smaller steps, which diverge less often. The rate reached is higher
+    /// where warm-up met unstable trajectories, or where larger steps would save no work.
     #[must_use]
     pub fn target_accept(mut self, rate: f64) -> Self {
         self.target_accept = rate;

@@ -14,6 +14,46 @@ const MOMENTUM: usize = 2;
 const OFFSET: usize = 4;
 const PARTS: usize = 5;
 
+/// A leapfrog step. Any kick and drift give a reversible map that preserves volume, so they decide
+/// only how often proposals are accepted, and never what is sampled.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Step {
+    /// Signed, like the others, by the direction of time.
+    pub size: f64,
+    half_kick: f64,
+    drift: f64,
+}
+
+impl Step {
+    pub fn plain(size: f64) -> Self {
+        Self::with_ratio(size, 1.0)
+    }
+
+    /// On a standard normal the plain step follows an ellipse, and so errs in energy. This one
+    /// follows the circle exactly, by three shears, and errs only as far as the whitened posterior
+    /// is not a standard normal. `size` must be below 2.
+    pub fn balanced(size: f64) -> Self {
+        Self::with_ratio(size, (1.0 - 0.25 * size * size).sqrt())
+    }
+
+    fn with_ratio(size: f64, ratio: f64) -> Self {
+        Self {
+            size,
+            half_kick: 0.5 * size / ratio,
+            drift: size * ratio,
+        }
+    }
+
+    #[inline(always)]
+    pub fn reversed(self) -> Self {
+        Self {
+            size: -self.size,
+            half_kick: -self.half_kick,
+            drift: -self.drift,
+        }
+    }
+}
+
 pub(super) struct PhaseSpace {
     dim: usize,
     slots: Vectors,
@@ -83,7 +123,7 @@ impl PhaseSpace {
         zero: R,
         whitening: &Whitening,
         [from, to]: [usize; 2],
-        step: f64,
+        step: Step,
     ) {
         let blocks = self.slots.blocks();
         let size = PARTS * blocks;
@@ -96,7 +136,7 @@ impl PhaseSpace {
         };
         let [old_position, _, old_momentum, force, old_offset] = parts(from, blocks);
         let [position, _, momentum, _, offset] = parts(to, blocks);
-        let (half, step) = (zero.splat(0.5 * step), zero.splat(step));
+        let (half, step) = (zero.splat(step.half_kick), zero.splat(step.drift));
         sweep(
             zero,
             blocks,
@@ -129,7 +169,13 @@ impl PhaseSpace {
     /// The second half of a leapfrog step, once the gradient at `slot` is known. Returns the
     /// kinetic energy.
     #[inline(always)]
-    pub fn kick<R: Real>(&mut self, zero: R, whitening: &Whitening, slot: usize, step: f64) -> f64 {
+    pub fn kick<R: Real>(
+        &mut self,
+        zero: R,
+        whitening: &Whitening,
+        slot: usize,
+        step: Step,
+    ) -> f64 {
         let blocks = self.slots.blocks();
         let slot = &mut self.slots.all_mut()[slot * PARTS * blocks..];
         let [_, gradient, momentum, force, _] = parts(slot, blocks);
@@ -147,7 +193,7 @@ impl PhaseSpace {
         if whitening.rank() > 0 {
             whitening.correct(zero, self.scratch.get(0), force);
         }
-        let (half, mut squares) = (zero.splat(0.5 * step), zero);
+        let (half, mut squares) = (zero.splat(step.half_kick), zero);
         sweep(
             zero,
             blocks,
@@ -176,7 +222,7 @@ impl PhaseSpace {
             #[inline(always)]
             |at| {
                 let (leaving, arriving) = (at.get(leaving), at.get(arriving));
-                // Half a step more at each end makes this the sum of the momenta, times the step.
+                // Half a step more at each end makes this nearly Stan's sum of momenta.
                 let span = (leaving + arriving).mul_add(half, at.get(end) - at.get(start));
                 at_start = span.mul_add(leaving, at_start);
                 at_end = span.mul_add(arriving, at_end);

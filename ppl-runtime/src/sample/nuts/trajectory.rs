@@ -7,7 +7,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use super::phase::PhaseSpace;
+use super::phase::{PhaseSpace, Step};
 use super::whitening::Whitening;
 use crate::lanes::Real;
 use crate::sample::archive::Archive;
@@ -44,7 +44,7 @@ pub(super) struct Trajectory {
     rng: Xoshiro256PlusPlus,
     max_depth: usize,
     /// Signed by the direction of the current doubling.
-    step: f64,
+    step: Step,
     /// The tree's ends: the one that is being extended, and the other.
     near: usize,
     far: usize,
@@ -76,7 +76,7 @@ impl Trajectory {
             space,
             rng: Xoshiro256PlusPlus::seed_from_u64(0),
             max_depth,
-            step: 0.0,
+            step: Step::default(),
             near: 0,
             far: 0,
             origin,
@@ -126,7 +126,8 @@ impl Trajectory {
     /// Brings the draw's whitened gradient up to date after a change of metric.
     #[inline(always)]
     pub fn rewhiten<R: Real>(&mut self, zero: R, whitening: &Whitening) {
-        self.space.kick(zero, whitening, self.draw.slot, 0.0);
+        self.space
+            .kick(zero, whitening, self.draw.slot, Step::default());
     }
 
     /// Begins a transition from the latest draw. `seed` fixes all its random numbers.
@@ -136,7 +137,7 @@ impl Trajectory {
         zero: R,
         whitening: &Whitening,
         seed: u64,
-        step_size: f64,
+        step: Step,
         max_depth: usize,
     ) {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
@@ -146,9 +147,9 @@ impl Trajectory {
         self.draw.energy = kinetic - self.draw.logp;
         self.origin = self.draw;
         (self.near, self.far, self.weight) = (start, start, 1.0);
-        (self.step, self.max_depth) = (step_size, max_depth);
+        (self.step, self.max_depth) = (step, max_depth);
         self.stats = DrawStats {
-            step_size,
+            step_size: step.size,
             ..DrawStats::default()
         };
         self.begin_doubling();
@@ -158,7 +159,7 @@ impl Trajectory {
     #[inline(always)]
     fn begin_doubling(&mut self) {
         if self.rng.random() {
-            self.step = -self.step;
+            self.step = self.step.reversed();
             (self.near, self.far) = (self.far, self.near);
         }
         (self.height, self.leaves, self.new_weight) = (0, 0, 0.0);
@@ -203,7 +204,7 @@ impl Trajectory {
                 [older.last, leaf],
             ];
             for &span in &spans[..if level == 0 { 1 } else { 3 }] {
-                if self.space.turns(zero, span, self.step) {
+                if self.space.turns(zero, span, self.step.size) {
                     return true;
                 }
             }

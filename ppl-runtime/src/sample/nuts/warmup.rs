@@ -67,7 +67,11 @@ impl Warmup {
     }
 
     /// Long trajectories are wasted under the first, poor metrics, so the limit rises gradually.
-    pub fn depth_limit(&self, draw: usize) -> usize {
+    pub fn depth_limit(&self, draw: usize, step_is_near_largest: bool) -> usize {
+        // One such step forgets most of the last draw, so it is the cheapest way to learn a metric.
+        if step_is_near_largest && (self.tune / 8..self.last_fit()).contains(&draw) {
+            return 1;
+        }
         let stage = (self.tune / 25).clamp(1, 40);
         3 + draw / stage
     }
@@ -128,7 +132,7 @@ impl Warmup {
     /// Looks for directions to correct, if there are enough draws and it is worth the work.
     fn search(&mut self, done: usize, scale: &[f64]) -> Option<Vec<Direction>> {
         let (dim, kept) = (self.dim, self.history.kept());
-        let mut budget = 0.3 * self.work;
+        let mut budget = 0.5 * self.work;
         if done == self.last_fit() {
             let ahead = (self.tune - done + self.draws) as f64;
             budget = budget.max(0.2 * self.work * ahead / (done - self.window_start) as f64);
@@ -143,6 +147,10 @@ impl Warmup {
         if may_be_dense && kept >= dim + dim / 4 + 4 && affordable(dim) {
             self.work = 0.0;
             return fit::dense(&self.history.cloud(scale));
+        }
+        // In few dimensions a partial fit costs nearly as much, so it is better to wait.
+        if may_be_dense && dim <= 2 * MAX_RANK && kept >= dim {
+            return None;
         }
         let ranks = [MAX_RANK, MAX_RANK / 2, MAX_RANK / 4];
         let rank = ranks
