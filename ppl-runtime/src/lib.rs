@@ -5,7 +5,6 @@ mod backend;
 mod cuda;
 mod data;
 mod density;
-#[allow(unused_imports, dead_code)]
 mod diagnostics;
 mod error;
 mod external;
@@ -21,9 +20,7 @@ mod linalg;
 mod random;
 mod rows;
 mod sample;
-#[allow(dead_code, unused_imports)]
 mod store;
-#[allow(dead_code, unused_imports)]
 pub mod trace;
 
 pub use backend::Backend;

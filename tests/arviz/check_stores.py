@@ -1,0 +1,108 @@
+"""Opens real fits in ArviZ with warnings as errors: saved, streamed, and killed midway.
+
+Usage: check_stores.py PROGRAM, where PROGRAM is the built example `outputs`.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import arviz as az
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+FIRST_FORMAT = Path(__file__).parents[2] / "ppl-runtime/tests/fixtures/version-1.zarr"
+SAMPLED = {"posterior", "sample_stats", "log_likelihood", "initial_point"}
+DATA = {"observed_data", "constant_data"}
+PREDICTIVE = {"prior", "prior_predictive", "posterior_predictive"}
+
+
+def open_store(path: Path) -> xr.DataTree:
+    tree: xr.DataTree = az.from_zarr(path)
+    return tree
+
+
+def check_finished(folder: Path, store: str, groups: set[str]) -> None:
+    """ArviZ reads what we export, and agrees with our summary of it."""
+    tree = open_store(folder / store)
+    assert set(tree.children) == groups, set(tree.children)
+    assert tree.attrs["complete"] == 1
+    assert tree["sample_stats"]["diverging"].dtype == bool
+    assert tree["sample_stats"]["n_steps"].dtype == np.int64
+
+    draws = pd.read_csv(folder / "draws.csv", float_precision="round_trip")
+    theta = tree["posterior"]["theta"].sel(J="C")
+    np.testing.assert_array_equal(theta.values.ravel(), draws["theta[C]"])
+
+    ours = pd.read_csv(folder / "summary.csv", index_col="name")
+    theirs = az.summary(tree, round_to="none")
+    assert sorted(ours.index) == sorted(theirs.index)
+    assert list(ours.columns) == list(theirs.columns)
+    np.testing.assert_allclose(ours, theirs.loc[ours.index], rtol=1e-8)
+
+    _, found = az.diagnose(tree, return_diagnostics=True)
+    assert {"divergent", "treedepth", "bfmi", "ess", "rhat"} <= set(found), found
+    assert found["divergent"]["n_divergent"] == draws["diverging__"].sum()
+
+    # Each of eight schools is influential, so a high Pareto k says nothing about the store.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Estimated shape parameter of Pareto")
+        loo = az.loo(tree)
+    assert loo.n_data_points == 8 and -32 < loo.elpd < -30, loo
+
+
+def committed_draws(store: Path, chain: int) -> int:
+    try:
+        with (store / ".ppl" / f"chain-{chain}").open("rb") as record:
+            return int(json.loads(record.readline())["rows"][0])
+    except FileNotFoundError:
+        return 0
+
+
+def check_killed(program: str, folder: Path) -> None:
+    """Every committed draw is there, and what was never drawn is NaN."""
+    store = folder / "run.zarr"
+    with subprocess.Popen([program, folder, "10000000"]) as run:
+        try:
+            while committed_draws(store, 0) == 0:
+                assert run.poll() is None, "the run ended before its first commit"
+                time.sleep(0.01)
+        finally:
+            run.kill()
+    tree = open_store(store)
+    assert tree.attrs["complete"] == 0
+    for chain in range(4):
+        committed = committed_draws(store, chain)
+        for values in (tree["posterior"]["tau"], tree["sample_stats"]["n_steps"]):
+            drawn = values[chain].values
+            assert (drawn[:committed] > 0).all()
+            assert np.isnan(drawn[-1]) and not (drawn <= 0).any()
+
+
+def check_unequal_chains() -> None:
+    posterior = open_store(FIRST_FORMAT)["posterior"]
+    assert posterior.attrs["chain_lengths"] == [4, 1]
+    np.testing.assert_array_equal(posterior["k"].sel(chain=3), [-8] + [np.nan] * 3)
+    assert posterior["alpha"].sel(chain=0, draw=0, J="Åland") == 0.1
+
+
+def main() -> None:
+    (program,) = sys.argv[1:]
+    warnings.simplefilter("error")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        subprocess.run([program, folder], check=True, stdout=subprocess.DEVNULL)
+        check_finished(folder, "fit.zarr", SAMPLED | DATA | PREDICTIVE)
+        check_finished(folder, "run.zarr", SAMPLED | DATA)
+        check_killed(program, folder / "killed")
+    check_unequal_chains()
+    print("ArviZ opens every store.")
+
+
+if __name__ == "__main__":
+    main()
