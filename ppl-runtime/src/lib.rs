@@ -71,4 +71,5 @@ pub mod __private {
     pub use crate::model::bound::*;
     pub use crate::model::info::*;
     pub use crate::model::kernels::*;
+    pub use crate::model::support::*;
 }

@@ -51,7 +51,8 @@ impl VectorKernels {
             None => Box::new(Rows::new(Arc::clone(bound), zero, self.narrow)),
         };
         // A density with sums long enough to shard fills the lanes with rows.
-        let Some(kernel) = self.points.filter(|_| shard_count(bound) == 1) else {
+        let pays = bound.cache.first().and_then(|header| header.get(1)) == Some(&1.0);
+        let Some(kernel) = self.points.filter(|_| pays && shard_count(bound) == 1) else {
             return Some(single);
         };
         Some(Box::new(Points {

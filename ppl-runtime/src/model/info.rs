@@ -64,6 +64,8 @@ pub struct VariableInfo {
     pub role: Role,
     pub element: Element,
     pub axes: &'static [Axis],
+    /// How many trailing axes one event spans: 1 for multivariate rows and ordered vectors.
+    pub event_axes: usize,
     /// The variables that its definition reads, through any locals but not through variables. A
     /// recurrence lists itself, and may list later variables.
     pub parents: &'static [usize],
@@ -132,6 +134,10 @@ pub struct TermInfo {
     pub variable: Option<usize>,
     /// The distribution's name; empty for a potential.
     pub distribution: &'static str,
+    /// Whether any part of the distribution is the user's own.
+    pub custom: bool,
+    /// Whether the distribution is continuous but for some point masses.
+    pub atoms: bool,
     /// The variables that it reads, through any locals but not through variables.
     pub reads: &'static [usize],
 }

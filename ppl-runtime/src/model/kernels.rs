@@ -23,7 +23,8 @@ pub trait Kernels: 'static {
     #[doc(hidden)]
     fn validate(bound: &Bound) -> Failures;
 
-    /// The density's data-only work. The first entry is the number of shards, a power of two.
+    /// The density's data-only work. The first entry holds the number of shards, a power of two,
+    /// and then 1 if `density_of_points` pays at these extents.
     #[doc(hidden)]
     fn prepare(bound: &Bound) -> Vec<Vec<f64>>;
 
@@ -49,6 +50,16 @@ pub trait Kernels: 'static {
         gradient: &mut [R],
         scratch: &mut Scratch<R>,
     ) -> R;
+
+    /// The same as `density`, for the terms of the latents and of the gaps that have coordinates.
+    #[doc(hidden)]
+    fn prior_density<R: Real>(
+        zero: R,
+        bound: &Bound,
+        position: &[f64],
+        gradient: &mut [f64],
+        scratch: &mut Scratch<R>,
+    ) -> f64;
 
     /// The unoptimised density, for `f64` and duals. Reads `position`; writes each of `terms`
     /// (with its log-Jacobian; minus infinity, never NaN, where invalid), and reports broken

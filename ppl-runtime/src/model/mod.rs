@@ -5,6 +5,7 @@ pub(crate) mod graph;
 pub(crate) mod info;
 pub(crate) mod kernels;
 pub(crate) mod reference;
+pub(crate) mod support;
 
 use bound::Bound;
 use kernels::Kernels;
@@ -19,6 +20,9 @@ pub trait Model: Kernels + Clone + Send + Sync {
 
     #[doc(hidden)]
     fn bound(&self) -> &std::sync::Arc<Bound>;
+
+    #[doc(hidden)]
+    fn from_bound(bound: std::sync::Arc<Bound>) -> Self;
 
     /// Makes a point from row-major values, one entry per `ModelInfo::variables`.
     #[doc(hidden)]

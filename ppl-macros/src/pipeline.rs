@@ -1,0 +1,104 @@
+//! The compiler's stages, in order.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use proc_macro2::{Span, TokenStream};
+
+use crate::check::{self, Namespace};
+use crate::diagnostics::Diagnostics;
+use crate::ir::Graph;
+use crate::model::Model;
+use crate::schedule::{Kernel, Lanes, schedule};
+use crate::syntax::{self, Definition, text};
+use crate::{emit, library, lower, optimise};
+
+/// The passes recurse over the graph, and a macro is built without optimisation.
+const STACK_BYTES: usize = 1 << 29;
+const BUG: &str = "ppl could not compile this model; that is a bug in ppl, so please report it";
+
+/// Everything that is generated for one model, ready for a backend to print.
+pub struct Kernels {
+    pub validate: Kernel,
+    pub prepare: Kernel,
+    pub density: Kernel,
+    pub density_of_points: Option<Kernel>,
+    pub prior_density: Kernel,
+    pub reference: Kernel,
+    pub record: Kernel,
+    pub initial: Kernel,
+    pub forward: Kernel,
+    /// What the optimiser did, for the user to read.
+    pub rewrites: Vec<String>,
+}
+
+pub fn expand(input: TokenStream) -> TokenStream {
+    let mut diagnostics = Diagnostics::default();
+    let mut output = catch_unwind(AssertUnwindSafe(|| expand_block(input, &mut diagnostics))).unwrap_or_else(|_| {
+        diagnostics.error(Span::call_site(), BUG);
+        TokenStream::new()
+    });
+    output.extend(diagnostics.into_tokens());
+    output
+}
+
+pub fn expand_block(input: TokenStream, diagnostics: &mut Diagnostics) -> TokenStream {
+    let items = syntax::parse(input, false, diagnostics);
+    let library = library::parse(diagnostics);
+    let (library, user) = (namespace(&library, diagnostics), namespace(&items.definitions, diagnostics));
+    if items.models.is_empty() && diagnostics.error_count() == 0 {
+        diagnostics.error(Span::call_site(), "a block needs a model: `model Name(data) { .. }`");
+    }
+    let mut output = TokenStream::new();
+    for source in &items.models {
+        let generated = check::check(source, &library, &user, diagnostics).and_then(|(mut graph, mut model, links)| {
+            let code = on_large_stack(|| {
+                let kernels = compile(&mut graph, &mut model);
+                emit::implementation(&graph, &model, &kernels)
+            });
+            code.and_then(|code| emit::item(source, &code, &links))
+        });
+        if generated.is_none() && diagnostics.error_count() == 0 {
+            diagnostics.error(&source.name, BUG);
+        }
+        output.extend(generated.unwrap_or_else(|| emit::stand_in(source)));
+    }
+    output
+}
+
+pub fn compile(graph: &mut Graph, model: &mut Model) -> Kernels {
+    let objective = lower::objective(graph, model, |_| true);
+    let prior = lower::objective(graph, model, |term| lower::is_prior(model, term));
+    let optimised = optimise::optimise(graph, model, objective, prior);
+    let [validate, reference, record, forward] =
+        [lower::validate, lower::reference, lower::record, lower::forward].map(|lower| lower(graph, model));
+    let initial = lower::initial(graph, model);
+    Kernels {
+        validate: schedule(graph, &validate, Lanes::None),
+        prepare: schedule(graph, &optimised.prepare, Lanes::None),
+        density: schedule(graph, &optimised.density, Lanes::Rows),
+        density_of_points: optimised.density_of_points.map(|program| schedule(graph, &program, Lanes::Inputs)),
+        prior_density: schedule(graph, &optimised.prior_density, Lanes::Rows),
+        reference: schedule(graph, &reference, Lanes::Inputs),
+        record: schedule(graph, &record, Lanes::None),
+        initial: schedule(graph, &initial, Lanes::None),
+        forward: schedule(graph, &forward, Lanes::Inputs),
+        rewrites: optimised.rewrites,
+    }
+}
+
+fn namespace<'a>(definitions: &'a [Definition], diagnostics: &mut Diagnostics) -> Namespace<'a> {
+    let mut names = Namespace::default();
+    for definition in definitions {
+        if names.insert(text(&definition.name), definition).is_some() {
+            diagnostics.error(&definition.name, format!("`{}` is defined twice", definition.name));
+        }
+    }
+    names
+}
+
+/// `None` if `work` panics.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()?.join().ok()
+    })
+}

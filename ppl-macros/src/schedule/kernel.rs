@@ -1,0 +1,146 @@
+//! The scheduled form that backends print: instructions in order, on values and flat arrays.
+
+use crate::ir::{Buffer, Op, Order, Routine, Setting, Type, Write};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Array(pub usize);
+
+/// What the lanes of a kernel hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    /// Nothing: every value is a plain number.
+    None,
+    /// Consecutive passes of a loop.
+    Rows,
+    /// Different points or draws, for the whole kernel.
+    Inputs,
+}
+
+/// How a value differs between lanes. A varying integer is held as a real.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spread {
+    Uniform,
+    /// An integer plus the number of the lane. Only that integer is held.
+    Consecutive,
+    Varying,
+}
+
+#[derive(Default)]
+pub struct Kernel {
+    pub values: Vec<ValueInfo>,
+    pub arrays: Vec<ArrayInfo>,
+    pub body: Vec<Instruction>,
+}
+
+pub struct ValueInfo {
+    pub ty: Type,
+    pub spread: Spread,
+    /// No instruction defines a value that is known throughout the kernel.
+    pub constant: Option<Constant>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Constant {
+    Real(f64),
+    Int(i64),
+    Bool(bool),
+    Dim(usize),
+    Setting(Setting),
+}
+
+pub struct ArrayInfo {
+    /// `None` for one that the kernel allocates.
+    pub external: Option<Buffer>,
+    /// It is one number, and needs no memory.
+    pub scalar: bool,
+    /// Each element has a value for each lane.
+    pub varying: bool,
+    /// Its length depends on dimensions alone.
+    pub sized_by_dims: bool,
+}
+
+pub enum Instruction {
+    Let(Value, Rhs),
+    /// `length` is `None` for a scalar. Without `fill`, the elements hold any values.
+    Allocate { array: Array, length: Option<Value>, fill: Option<f64> },
+    /// A write outside the array does nothing.
+    Write { mode: Write, array: Array, at: Option<Value>, value: Value },
+    Loop(Loop),
+    /// Runs if the condition holds in any active lane, and then only those lanes write arrays that
+    /// were allocated outside it. What it defines stays in scope until the end of the enclosing
+    /// loop's pass, and holds any value if it did not run.
+    Guard { condition: Value, body: Vec<Instruction> },
+    /// Table routines allocate their own output. `work` has as many elements as the first input.
+    Call { routine: Routine, sizes: Vec<Value>, inputs: Vec<Array>, output: Array, work: Option<Array> },
+    Report { check: usize, holds: Value, numbers: Vec<Value> },
+    Publish { entry: usize, array: Array },
+}
+
+pub enum Rhs {
+    Op(Op, Vec<Value>),
+    Affine(Vec<(Value, i64)>, i64),
+    Select(Value, Value, Value),
+    /// NaN outside the array.
+    Load(Array, Option<Value>),
+    Length(Array),
+}
+
+pub struct Loop {
+    pub variable: Value,
+    pub start: Value,
+    pub end: Value,
+    pub order: Order,
+    /// No pass reads what another writes, and every pass runs the same inner loops.
+    pub independent: bool,
+    pub in_lanes: bool,
+    /// It may stop once this scalar is a number in every lane.
+    pub until: Option<Array>,
+    pub body: Vec<Instruction>,
+}
+
+impl Rhs {
+    pub fn operands(&self) -> Vec<Value> {
+        match self {
+            Rhs::Op(_, operands) => operands.clone(),
+            Rhs::Affine(terms, _) => terms.iter().map(|&(value, _)| value).collect(),
+            Rhs::Select(condition, then, otherwise) => vec![*condition, *then, *otherwise],
+            Rhs::Load(_, at) => Vec::from_iter(*at),
+            Rhs::Length(_) => Vec::new(),
+        }
+    }
+}
+
+impl Instruction {
+    pub fn body(&self) -> &[Instruction] {
+        match self {
+            Instruction::Loop(Loop { body, .. }) | Instruction::Guard { body, .. } => body,
+            _ => &[],
+        }
+    }
+
+    /// The values and the arrays that it uses itself, apart from those of its body.
+    pub fn uses(&self) -> (Vec<Value>, Vec<Array>) {
+        match self {
+            Instruction::Let(_, rhs @ (Rhs::Load(array, _) | Rhs::Length(array))) => (rhs.operands(), vec![*array]),
+            Instruction::Let(_, rhs) => (rhs.operands(), Vec::new()),
+            Instruction::Allocate { length, .. } => (Vec::from_iter(*length), Vec::new()),
+            Instruction::Write { array, at, value, .. } => (at.iter().copied().chain([*value]).collect(), vec![*array]),
+            Instruction::Loop(repeat) => (vec![repeat.start, repeat.end], Vec::from_iter(repeat.until)),
+            Instruction::Guard { condition, .. } => (vec![*condition], Vec::new()),
+            Instruction::Call { sizes, inputs, output, work, .. } => (sizes.clone(), inputs.iter().chain([output]).chain(work).copied().collect()),
+            Instruction::Report { holds, numbers, .. } => (numbers.iter().copied().chain([*holds]).collect(), Vec::new()),
+            Instruction::Publish { array, .. } => (Vec::new(), vec![*array]),
+        }
+    }
+}
+
+/// Visits each instruction, then those inside it.
+pub fn walk<'a>(body: &'a [Instruction], visit: &mut dyn FnMut(&'a Instruction)) {
+    for instruction in body {
+        visit(instruction);
+        walk(instruction.body(), visit);
+    }
+}

@@ -1,0 +1,280 @@
+//! Parses expressions. Blocks may hold `~`, so `syn`'s expression parser cannot be used.
+
+use proc_macro2::Ident;
+use syn::parse::ParseStream;
+use syn::spanned::Spanned;
+use syn::{Result, Token, bracketed, parenthesized, token};
+
+use super::{Binary, Expr, ExprKind};
+use crate::diagnostics::{Diagnostics, Place};
+
+/// How deep an expression or block may be, counting each operator of a chain as a level.
+const MAX_DEPTH: usize = 256;
+
+pub(super) struct Parser<'a> {
+    pub diagnostics: &'a mut Diagnostics,
+    pub depth: usize,
+}
+
+impl Parser<'_> {
+    pub fn descend(&mut self, input: ParseStream) -> Result<()> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            let message =
+                format!("this is more than {MAX_DEPTH} levels deep; name a part of it with `let`");
+            return Err(input.error(message));
+        }
+        Ok(())
+    }
+
+    pub fn expression(&mut self, input: ParseStream) -> Result<Expr> {
+        let depth = self.depth;
+        self.descend(input)?;
+        let expression = self.range(input)?;
+        self.depth = depth;
+        Ok(expression)
+    }
+
+    pub fn list(&mut self, input: ParseStream) -> Result<Vec<Expr>> {
+        let mut items = Vec::new();
+        while !input.is_empty() {
+            if input.peek(syn::Ident) && input.peek2(Token![=]) && !input.peek2(Token![==]) {
+                return Err(input.error("arguments are positional; leave out the name and `=`"));
+            }
+            items.push(self.expression(input)?);
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(items)
+    }
+
+    fn range(&mut self, input: ParseStream) -> Result<Expr> {
+        let start = if input.peek(Token![..]) { None } else { Some(self.binary(input, 0)?) };
+        let start = match start {
+            Some(alone) if !input.peek(Token![..]) => return Ok(alone),
+            start => start.map(Box::new),
+        };
+        let dots = Place::from(input.span());
+        let inclusive = input.parse::<Option<Token![..=]>>()?.is_some();
+        if !inclusive {
+            input.parse::<Token![..]>()?;
+        }
+        let open = input.is_empty()
+            || input.peek(Token![,])
+            || input.peek(Token![;])
+            || input.peek(token::Brace);
+        let end = if open { None } else { Some(Box::new(self.binary(input, 0)?)) };
+        let place = |side: &Option<Box<Expr>>| side.as_ref().map_or(dots, |side| side.place);
+        let place = place(&start).to(place(&end));
+        Ok(Expr { kind: ExprKind::Range { start, end, inclusive }, place })
+    }
+
+    fn binary(&mut self, input: ParseStream, weakest: u8) -> Result<Expr> {
+        let depth = self.depth;
+        let mut left = self.unary(input)?;
+        loop {
+            if input.parse::<Option<Token![as]>>()?.is_some() {
+                self.descend(input)?;
+                let ty: Ident = input.parse()?;
+                let place = left.place.to((&ty).into());
+                left = Expr { kind: ExprKind::Cast(Box::new(left), ty), place };
+                continue;
+            }
+            if input.peek(Token![^]) {
+                return Err(input.error("`^` is not a power; write `x.powi(2)` or `x.powf(y)`"));
+            }
+            let Some(operator) = peek_operator(input).filter(|op| op.precedence() > weakest) else {
+                self.depth = depth;
+                return Ok(left);
+            };
+            for _ in operator.symbol().chars() {
+                input.parse::<proc_macro2::Punct>()?;
+            }
+            if operator == Binary::Mul && input.peek(Token![*]) {
+                return Err(input.error("`**` is not a power; write `x.powi(2)` or `x.powf(y)`"));
+            }
+            self.descend(input)?;
+            let right = self.binary(input, operator.precedence())?;
+            let place = left.place.to(right.place);
+            left = Expr { kind: ExprKind::Binary(operator, left.into(), right.into()), place };
+        }
+    }
+
+    fn unary(&mut self, input: ParseStream) -> Result<Expr> {
+        let first = Place::from(input.span());
+        let wrap = if input.parse::<Option<Token![-]>>()?.is_some() {
+            ExprKind::Negate
+        } else if input.parse::<Option<Token![!]>>()?.is_some() {
+            ExprKind::Not
+        } else {
+            return self.postfix(input);
+        };
+        self.descend(input)?;
+        let operand = self.unary(input)?;
+        Ok(Expr { place: first.to(operand.place), kind: wrap(operand.into()) })
+    }
+
+    fn postfix(&mut self, input: ParseStream) -> Result<Expr> {
+        let mut left = self.primary(input)?;
+        loop {
+            let (first, content);
+            first = left.place;
+            let (kind, last) = if input.peek(token::Bracket) {
+                let last = bracketed!(content in input).span.close();
+                (ExprKind::Index(left.into(), self.index(&content)?.into()), last)
+            } else if input.peek(Token![.]) && !input.peek(Token![..]) {
+                input.parse::<Token![.]>()?;
+                let name: Ident = input.parse()?;
+                if input.peek(token::Paren) {
+                    let last = parenthesized!(content in input).span.close();
+                    let mut arguments = self.list(&content)?;
+                    arguments.insert(0, left);
+                    (ExprKind::Method(name, arguments), last)
+                } else {
+                    let last = name.span();
+                    (ExprKind::Field(left.into(), name), last)
+                }
+            } else {
+                return Ok(left);
+            };
+            self.descend(input)?;
+            left = Expr { kind, place: first.to(last.into()) };
+        }
+    }
+
+    pub fn index(&mut self, input: ParseStream) -> Result<Expr> {
+        let index = self.expression(input)?;
+        if input.peek(Token![,]) {
+            return Err(input.error("each index has its own brackets: write `x[i][j]`"));
+        }
+        finish(input).map(|()| index)
+    }
+
+    fn primary(&mut self, input: ParseStream) -> Result<Expr> {
+        let mut place = Place::from(input.span());
+        let content;
+        let kind = if let Some(inner) = self.invisible_group(input)? {
+            return Ok(inner);
+        } else if input.peek(syn::Lit) {
+            literal(&input.parse()?)?
+        } else if input.peek(token::Paren) {
+            parenthesized!(content in input);
+            let inner = self.expression(&content)?;
+            finish(&content)?;
+            inner.kind
+        } else if input.peek(token::Bracket) {
+            bracketed!(content in input);
+            self.array(&content)?
+        } else if input.peek(token::Brace) {
+            ExprKind::Block(self.block(input)?)
+        } else if input.peek(Token![if]) {
+            ExprKind::If(self.branch(input)?.into())
+        } else if input.parse::<Option<Token![|]>>()?.is_some() {
+            let variable = loop_variable(input)?;
+            input.parse::<Token![|]>()?;
+            let body = self.expression(input)?;
+            place = place.to(body.place);
+            ExprKind::Closure(variable, body.into())
+        } else {
+            let path = input
+                .call(syn::Path::parse_mod_style)
+                .map_err(|error| syn::Error::new(error.span(), "expected an expression"))?;
+            let name = path.segments.last().map(|segment| segment.ident.clone());
+            let name = name.ok_or_else(|| input.error("expected an expression"))?;
+            place = place.to((&name).into());
+            let alone = path.get_ident().is_some();
+            if input.peek(token::Paren) {
+                if !alone && !(path.segments.len() == 2 && path.segments[0].ident == "f64") {
+                    let message = "a model cannot call Rust directly; declare the function with \
+                                   `extern fn name(x: f64) -> f64 = path;` beside the model";
+                    return Err(syn::Error::new_spanned(path, message));
+                }
+                place = place.to(parenthesized!(content in input).span.close().into());
+                ExprKind::Call(name, self.list(&content)?)
+            } else if alone {
+                ExprKind::Name(name)
+            } else {
+                ExprKind::Path(path)
+            }
+        };
+        Ok(Expr { kind, place })
+    }
+
+    /// An `$expr` fragment from a `macro_rules!` around the block keeps its grouping.
+    fn invisible_group(&mut self, input: ParseStream) -> Result<Option<Expr>> {
+        if input.cursor().group(proc_macro2::Delimiter::None).is_none() {
+            return Ok(None);
+        }
+        let proc_macro2::TokenTree::Group(group) = input.parse()? else {
+            return Err(input.error("expected an expression"));
+        };
+        let inner = |content: ParseStream| self.expression(content);
+        syn::parse::Parser::parse2(inner, group.stream()).map(Some)
+    }
+
+    fn array(&mut self, input: ParseStream) -> Result<ExprKind> {
+        if input.is_empty() {
+            return Err(input.error("an array needs at least one element"));
+        }
+        let first = self.expression(input)?;
+        if input.parse::<Option<Token![;]>>()?.is_some() {
+            let extent = self.expression(input)?;
+            return finish(input).map(|()| ExprKind::Repeat(first.into(), extent.into()));
+        }
+        if !input.is_empty() {
+            input.parse::<Token![,]>()?;
+        }
+        let mut items = self.list(input)?;
+        items.insert(0, first);
+        Ok(ExprKind::Array(items))
+    }
+}
+
+pub(super) fn finish(input: ParseStream) -> Result<()> {
+    if input.is_empty() { Ok(()) } else { Err(input.error("unexpected token")) }
+}
+
+pub(super) fn loop_variable(input: ParseStream) -> Result<Ident> {
+    match input.parse::<Option<Token![_]>>()? {
+        Some(underscore) => Ok(Ident::new("_", underscore.span())),
+        None => input.parse(),
+    }
+}
+
+fn literal(literal: &syn::Lit) -> Result<ExprKind> {
+    match literal {
+        syn::Lit::Int(number) if number.suffix().starts_with('f') => {
+            number.base10_parse().map(ExprKind::Real)
+        }
+        syn::Lit::Int(number) => match number.base10_parse::<i64>() {
+            Ok(value) if value.unsigned_abs() <= 1 << 53 => Ok(ExprKind::Int(value)),
+            _ => Err(syn::Error::new(number.span(), "integers go up to 2^53; write it as a real")),
+        },
+        syn::Lit::Float(number) => number.base10_parse().map(ExprKind::Real),
+        syn::Lit::Bool(truth) => Ok(ExprKind::Bool(truth.value)),
+        other => Err(syn::Error::new(other.span(), "a model has only numbers and truth values")),
+    }
+}
+
+fn peek_operator(input: ParseStream) -> Option<Binary> {
+    input.cursor().punct()?;
+    // Two-character operators come before their prefixes.
+    [
+        (input.peek(Token![||]), Binary::Or),
+        (input.peek(Token![&&]), Binary::And),
+        (input.peek(Token![==]), Binary::Equal),
+        (input.peek(Token![!=]), Binary::NotEqual),
+        (input.peek(Token![<=]), Binary::LessEqual),
+        (input.peek(Token![>=]), Binary::GreaterEqual),
+        (input.peek(Token![<]), Binary::Less),
+        (input.peek(Token![>]), Binary::Greater),
+        (input.peek(Token![+]), Binary::Add),
+        (input.peek(Token![-]), Binary::Sub),
+        (input.peek(Token![*]), Binary::Mul),
+        (input.peek(Token![/]), Binary::Div),
+        (input.peek(Token![%]), Binary::Rem),
+    ]
+    .into_iter()
+    .find_map(|(found, operator)| found.then_some(operator))
+}

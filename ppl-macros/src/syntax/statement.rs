@@ -1,0 +1,274 @@
+//! Parses blocks, statements, attributes and types, carrying on after a mistake.
+
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use quote::quote;
+use syn::parse::{ParseStream, Parser as _};
+use syn::{Result, Token, braced, bracketed, parenthesized, token};
+
+use super::expression::{Parser, finish, loop_variable};
+use super::{Attribute, Binary, Block, Branch, Expr, ExprKind, Loop, Statement, Target, Type};
+use crate::diagnostics::{Place, error_at};
+
+const MAX_STATEMENTS: usize = 2000;
+const MAX_RANK: usize = 8;
+
+enum Entry {
+    Statement(Statement),
+    Value(Expr),
+}
+
+impl Parser<'_> {
+    pub fn block(&mut self, input: ParseStream) -> Result<Block> {
+        let depth = self.depth;
+        self.descend(input)?;
+        let content;
+        let place = braced!(content in input).span.join().into();
+        let mut block = Block { statements: Vec::new(), value: None, place };
+        while !content.is_empty() {
+            if block.statements.len() == MAX_STATEMENTS {
+                return Err(content.error(format!("a block has at most {MAX_STATEMENTS} statements")));
+            }
+            let tokens = take_statement(&content)?;
+            let last = content.is_empty();
+            match (|input: ParseStream| self.entry(input, last)).parse2(tokens.clone()) {
+                Ok(Entry::Statement(statement)) => block.statements.push(statement),
+                Ok(Entry::Value(value)) => block.value = Some(value.into()),
+                Err(error) => {
+                    self.diagnostics.push(error);
+                    block.statements.push(Statement::Broken(defined_name(tokens)));
+                }
+            }
+            self.depth = depth + 1;
+        }
+        self.depth = depth;
+        Ok(block)
+    }
+
+    fn entry(&mut self, input: ParseStream, last: bool) -> Result<Entry> {
+        let (attributes, _) = self.attributes(input)?;
+        if input.peek(syn::Ident) && defines(input) {
+            return self.definition(input, attributes).map(Entry::Statement);
+        }
+        if let Some(attribute) = attributes.first() {
+            let message = "an attribute goes on a `~` statement or a deterministic";
+            return Err(syn::Error::new(attribute.name.span(), message));
+        }
+        if input.peek(Token![let]) {
+            return self.binding(input).map(Entry::Statement);
+        }
+        if input.parse::<Option<Token![for]>>()?.is_some() {
+            let variable = loop_variable(input)?;
+            input.parse::<Token![in]>()?;
+            let (range, body) = (self.expression(input)?, self.block(input)?);
+            input.parse::<Option<Token![;]>>()?;
+            return Ok(Entry::Statement(Statement::For(Loop { variable, range, body })));
+        }
+        if input.peek(Token![while]) || input.peek(Token![loop]) {
+            return Err(input.error("the only loop in a model is `for i in a..b`"));
+        }
+        if input.peek(Token![return]) || input.peek(Token![break]) || input.peek(Token![continue]) {
+            return Err(input.error("a model cannot jump; use `if` and `else`"));
+        }
+        let value = self.expression(input)?;
+        if input.peek(Token![~]) {
+            let message = "the left side of `~` is a name or an element of one; for the density \
+                           of an expression write `target += D(..).logp(expression)`";
+            return Err(error_at(value.place, message.into()));
+        }
+        let ended = input.parse::<Option<Token![;]>>()?.is_some();
+        finish(input)?;
+        match value.kind {
+            ExprKind::If(branch) if branch.then.value.is_none() => {
+                Ok(Entry::Statement(Statement::If(branch)))
+            }
+            _ if last && !ended => Ok(Entry::Value(value)),
+            _ => Err(error_at(value.place, "this value is not used".into())),
+        }
+    }
+
+    pub fn binding(&mut self, input: ParseStream) -> Result<Statement> {
+        input.parse::<Token![let]>()?;
+        let mutable = input.parse::<Option<Token![mut]>>()?.is_some();
+        let (name, ty) = (input.parse()?, self.annotation(input)?);
+        if input.peek(Token![~]) {
+            return Err(input.error("`~` defines its own variable; remove `let`"));
+        }
+        input.parse::<Token![=]>()?;
+        let value = self.expression(input)?;
+        input.parse::<Token![;]>()?;
+        Ok(Statement::Let { name, mutable, ty, value })
+    }
+
+    fn definition(&mut self, input: ParseStream, attributes: Vec<Attribute>) -> Result<Statement> {
+        let name: Ident = input.parse()?;
+        let mut place = Place::from(&name);
+        let mut indices = Vec::new();
+        while input.peek(token::Bracket) {
+            let content;
+            place = place.to(bracketed!(content in input).span.close().into());
+            indices.push(self.index(&content)?);
+        }
+        let target = Target { attributes, name, indices, ty: self.annotation(input)?, place };
+        let statement = if input.peek(Token![;]) {
+            Statement::Declare(target)
+        } else if input.parse::<Option<Token![~]>>()?.is_some() {
+            Statement::Sample(target, self.expression(input)?)
+        } else {
+            let operator = compound_operator(input);
+            if operator.is_some() {
+                input.parse::<proc_macro2::Punct>()?;
+            }
+            input.parse::<Token![=]>()?;
+            Statement::Assign(target, operator, self.expression(input)?)
+        };
+        if input.is_empty() {
+            return Err(error_at(place, "this statement needs a `;` at its end".into()));
+        }
+        input.parse::<Token![;]>()?;
+        Ok(statement)
+    }
+
+    pub fn branch(&mut self, input: ParseStream) -> Result<Branch> {
+        input.parse::<Token![if]>()?;
+        let (condition, then) = (self.expression(input)?, self.block(input)?);
+        let otherwise = if input.parse::<Option<Token![else]>>()?.is_none() {
+            None
+        } else if input.peek(Token![if]) {
+            let place = Place::from(input.span());
+            self.descend(input)?;
+            let nested = Box::new(self.branch(input)?);
+            Some(if nested.then.value.is_some() {
+                let value = Some(Expr { kind: ExprKind::If(nested), place }.into());
+                Block { statements: Vec::new(), value, place }
+            } else {
+                Block { statements: vec![Statement::If(nested)], value: None, place }
+            })
+        } else {
+            Some(self.block(input)?)
+        };
+        Ok(Branch { condition, then, otherwise })
+    }
+
+    /// The language's own attributes, and the tokens of those that are Rust's.
+    pub fn attributes(&mut self, input: ParseStream) -> Result<(Vec<Attribute>, TokenStream)> {
+        let (mut own, mut passed_on) = (Vec::new(), TokenStream::new());
+        while input.parse::<Option<Token![#]>>()?.is_some() {
+            let (content, arguments);
+            bracketed!(content in input);
+            let name: Ident = content.parse()?;
+            if ["doc", "allow", "expect", "deprecated"].iter().any(|rust| name == rust) {
+                let rest: TokenStream = content.parse()?;
+                passed_on.extend(quote!(#[#name #rest]));
+            } else if content.is_empty() {
+                own.push(Attribute { name, arguments: Vec::new() });
+            } else {
+                parenthesized!(arguments in content);
+                own.push(Attribute { name, arguments: self.list(&arguments)? });
+            }
+        }
+        Ok((own, passed_on))
+    }
+
+    pub fn annotation(&mut self, input: ParseStream) -> Result<Option<Type>> {
+        input.parse::<Option<Token![:]>>()?.map(|_| self.ty(input)).transpose()
+    }
+
+    pub fn ty(&mut self, input: ParseStream) -> Result<Type> {
+        let depth = self.depth;
+        self.descend(input)?;
+        let place = Place::from(input.span());
+        let ty = if input.peek(token::Bracket) {
+            let content;
+            bracketed!(content in input);
+            let mut inner = self.ty(&content)?;
+            content.parse::<Token![;]>()?;
+            inner.axes.insert(0, self.expression(&content)?);
+            finish(&content)?;
+            if inner.axes.len() > MAX_RANK {
+                return Err(error_at(place, format!("an array has at most {MAX_RANK} axes")));
+            }
+            Type { place, ..inner }
+        } else {
+            self.element_type(input)?
+        };
+        self.depth = depth;
+        Ok(ty)
+    }
+
+    fn element_type(&mut self, input: ParseStream) -> Result<Type> {
+        let name: Ident = input.parse()?;
+        let place = Place::from(&name);
+        let mut ty = Type { axes: Vec::new(), optional: false, name, argument: None, place };
+        if input.parse::<Option<Token![<]>>()?.is_none() {
+            return Ok(ty);
+        }
+        if ty.name == "Option" {
+            ty = Type { optional: true, ..self.ty(input)? };
+            if !ty.axes.is_empty() {
+                let message = "elements can be missing, arrays cannot: write `[Option<f64>; N]`";
+                return Err(error_at(ty.place, message.into()));
+            }
+        } else if ty.name == "Vec" {
+            let message = "write `[f64; N]` with a `const N: usize` dimension, which can be `DYN`";
+            return Err(error_at(place, message.into()));
+        } else {
+            ty.argument = Some(input.parse()?);
+        }
+        ty.place = place.to(input.parse::<Token![>]>()?.span.into());
+        Ok(ty)
+    }
+}
+
+/// The tokens up to the next `;`, or to the end of a `for` or an `if`.
+fn take_statement(input: ParseStream) -> Result<TokenStream> {
+    let ends_at_brace = input.peek(Token![for]) || input.peek(Token![if]) || input.peek(Token![while]);
+    let mut tokens = Vec::new();
+    while !input.is_empty() {
+        let token: TokenTree = input.parse()?;
+        let done = match &token {
+            TokenTree::Punct(punct) => punct.as_char() == ';',
+            TokenTree::Group(group) if ends_at_brace && group.delimiter() == Delimiter::Brace => {
+                let continues = input.cursor().punct().is_some() && !input.peek(Token![#]);
+                !(input.peek(Token![else]) || continues && input.peek(Token![;]))
+            }
+            _ => false,
+        };
+        tokens.push(token);
+        if done {
+            break;
+        }
+    }
+    Ok(tokens.into_iter().collect())
+}
+
+/// Whether a name and its indices come next, and then `~`, `:` or an assignment.
+fn defines(input: ParseStream) -> bool {
+    let ahead = input.fork();
+    let _ = ahead.parse::<Ident>();
+    while ahead.peek(token::Bracket) {
+        let _ = ahead.parse::<TokenTree>();
+    }
+    ahead.peek(Token![~])
+        || ahead.peek(Token![:]) && !ahead.peek(Token![::])
+        || ahead.peek(Token![=]) && !ahead.peek(Token![==])
+        || compound_operator(&ahead).is_some()
+}
+
+fn compound_operator(input: ParseStream) -> Option<Binary> {
+    [
+        (input.peek(Token![+=]), Binary::Add),
+        (input.peek(Token![-=]), Binary::Sub),
+        (input.peek(Token![*=]), Binary::Mul),
+        (input.peek(Token![/=]), Binary::Div),
+    ]
+    .into_iter()
+    .find_map(|(found, operator)| found.then_some(operator))
+}
+
+/// The name that a broken statement meant to define, so that its uses raise no further errors.
+fn defined_name(tokens: TokenStream) -> Option<Ident> {
+    tokens.into_iter().find_map(|token| match token {
+        TokenTree::Ident(name) if name != "let" && name != "mut" => Some(name),
+        _ => None,
+    })
+}

@@ -1,0 +1,5 @@
+//! Every test that compiles a model, in one binary.
+
+mod support;
+
+mod design;
