@@ -1,0 +1,87 @@
+//! Times ppl, and prints Markdown tables. `compare.py` runs it beside the peers.
+
+mod fit;
+mod measure;
+mod reading;
+mod rebuild;
+mod scale;
+mod simulate;
+#[cfg(feature = "spellings")]
+mod spellings;
+
+use std::process::ExitCode;
+
+use pico_args::Arguments;
+
+type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
+
+const USAGE: &str = "\
+usage: ppl-bench COMMAND [OPTIONS]
+
+With POSTERIORDB naming a posteriordb checkout:
+  gradient [MODEL..]    time per gradient on each backend
+  fit [MODEL..]         leapfrog steps, time per step, ESS per second and accuracy
+                        --seed 1 --chains 4 --tune 1000 --draws 1000 --sampler nuts
+                        --json, --save-draws FILE: what compare.py reads
+  cores [MODEL..]       four chains on one thread and on two
+With nothing else:
+  forward [WORKLOAD..]  prior predictive draws per second
+                        --seed 1 --draws 4000 --repeats 5 --json
+  rows                  one chain of a million-row regression on one thread and on two
+  scaling               time per gradient and peak memory, by rows and by parameters
+  read [ROWS..]         time and memory to read and bind ten columns of CSV
+  rebuild [MODEL..]     a cold release build, then a rebuild with each model
+                        --warm: keep the dependencies from the last run
+  spellings             five models, each written four ways (needs --features spellings)
+
+All but `cores` and `rows` use one thread, unless RAYON_NUM_THREADS says otherwise.";
+
+fn main() -> ExitCode {
+    match run(Arguments::from_env()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(mut arguments: Arguments) -> Result<()> {
+    if arguments.contains(["-h", "--help"]) {
+        println!("{USAGE}");
+        return Ok(());
+    }
+    if cfg!(debug_assertions) {
+        eprintln!("This is an unoptimised build, whose times mean nothing: use --release.");
+    }
+    if std::env::var_os("RAYON_NUM_THREADS").is_none() {
+        measure::use_one_thread()?;
+    }
+    match arguments.subcommand()?.as_deref().unwrap_or_default() {
+        "gradient" => fit::gradients(arguments),
+        "fit" => fit::fits(arguments),
+        "cores" => fit::cores(arguments),
+        "rows" => scale::rows_on_two_threads(),
+        "scaling" => scale::scaling(),
+        "read" => reading::run(arguments),
+        "rebuild" => rebuild::run(arguments),
+        #[cfg(feature = "spellings")]
+        "spellings" => spellings::run(),
+        // Peak memory and the thread count belong to a process, so these run as children.
+        "probe-rows" => scale::probe_long_chain(),
+        "probe-scale" => scale::probe_size(arguments),
+        "probe-read" => reading::probe(arguments),
+        _ => Err(USAGE.into()),
+    }
+}
+
+/// The arguments that are left once a command has taken its options, or else the defaults.
+fn names(arguments: Arguments, defaults: &[&str]) -> Result<Vec<String>> {
+    let names = arguments.finish().into_iter();
+    let names: Vec<_> = names.map(|name| name.display().to_string()).collect();
+    match names.iter().find(|name| name.starts_with('-')) {
+        Some(option) => Err(format!("unknown option {option}\n\n{USAGE}").into()),
+        None if names.is_empty() => Ok(defaults.iter().map(|&name| name.to_owned()).collect()),
+        None => Ok(names),
+    }
+}

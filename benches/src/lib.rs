@@ -1,0 +1,35 @@
+//! The models that ppl is checked and timed on, and their references.
+
+mod posteriordb;
+pub mod posteriors;
+mod reference;
+
+use ppl::prelude::*;
+use ppl::{Density, Result, Sampling};
+
+pub use posteriordb::Posteriordb;
+pub use reference::{Agreement, Estimate, Estimates};
+
+/// A model of any type. Going through it compiles each model's code once, in this library.
+pub trait AnyModel {
+    /// [`Model::sample`].
+    fn sampling(&self) -> Sampling;
+
+    /// [`Model::density`].
+    fn log_density(&self) -> Density;
+}
+
+impl<M: Model> AnyModel for M {
+    fn sampling(&self) -> Sampling {
+        self.sample()
+    }
+
+    fn log_density(&self) -> Density {
+        self.density()
+    }
+}
+
+fn malformed<T>(what: &str, cause: impl std::fmt::Display) -> Result<T> {
+    let message = format!("cannot read {what}: {cause}");
+    Err(ppl::Error::new(ppl::ErrorKind::Storage, message))
+}
