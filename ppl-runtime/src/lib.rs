@@ -3,19 +3,22 @@
 mod backend;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod check;
 mod data;
 mod density;
 mod diagnostics;
 mod error;
 mod external;
-#[allow(dead_code, unused_imports)]
 mod initial;
 mod lanes;
 mod memory;
 mod model;
 mod record;
 mod report;
+mod predictive;
+mod smc;
 mod special;
+mod workers;
 mod linalg;
 mod random;
 mod rows;
@@ -29,6 +32,9 @@ pub use density::{Density, Gradient};
 pub use diagnostics::{Problem, ProblemKind, Summary, SummaryRow, Verdict};
 pub use error::{Error, ErrorKind, Result};
 pub use initial::{Earlier, Init, InitialPoint, InitialPoints, Initval, Initvals, Jitter, StartValue};
+pub use check::{Calibration, Check};
+pub use predictive::{ElementSummaries, PosteriorPredictive, PriorPredictive};
+pub use smc::Smc;
 pub use model::{DYN, Model};
 #[cfg(feature = "nutpie")]
 pub use sample::Nutpie;

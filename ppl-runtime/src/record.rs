@@ -1,11 +1,12 @@
 //! From an unconstrained point to the values that a trace keeps.
 
-use crate::random;
 use crate::model::Model;
 use crate::model::bound::Bound;
 use crate::model::info::{Axis, Role};
 use crate::model::kernels::{Frame, Scratch};
 use crate::model::reference::Reference;
+use crate::random;
+use crate::trace::{DataType, Layout};
 use crate::{Error, ErrorKind, Result};
 
 /// Turns points into the values of chosen variables, without allocating after the first.
@@ -35,6 +36,19 @@ pub(crate) struct Pointwise {
     /// `values` is then a vector with one entry for each of them.
     pub kept: Option<Vec<usize>>,
     pub values: Vec<f64>,
+}
+
+impl Pointwise {
+    /// The variable's own axes, or else one axis whose labels name the events that were kept.
+    pub fn layout(&self, bound: &Bound) -> Layout {
+        let name = bound.info.variables[self.variable].name;
+        let Some(kept) = &self.kept else {
+            return Layout::of_axes(bound, name, self.axes, DataType::Real);
+        };
+        let label = |&event: &usize| bound.element_name(name, self.axes, event);
+        let labels = Some(kept.iter().map(label).collect());
+        Layout::scalar(name, DataType::Real).axis(&format!("{name}_observed"), kept.len(), labels)
+    }
 }
 
 impl Recorder {
@@ -120,7 +134,8 @@ impl Recorder {
             let events = &self.events[variable];
             let written = (0..events.len()).filter(|&event| events[event].to_bits() != UNWRITTEN);
             let kept: Vec<usize> = written.collect();
-            let axes = variables[variable].axes;
+            let info = &variables[variable];
+            let axes = &info.axes[..info.axes.len() - info.event_axes];
             let whole = kept.len() == bound.shape(axes).iter().product::<usize>();
             if !kept.is_empty() {
                 self.pointwise.push(Pointwise {

@@ -4,3 +4,9 @@ mod support;
 
 mod design;
 mod traces;
+mod checks;
+mod expect;
+mod forward;
+mod prediction;
+mod smc;
+mod starts;

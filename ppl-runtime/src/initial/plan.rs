@@ -69,6 +69,26 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// Starts each latent at its entry of `values`, unchecked, and gaps at their moments.
+    pub fn at_values(bound: &Bound, values: &[Vec<f64>]) -> Self {
+        let mut plan = Self::uniform(bound, Init::Moment);
+        for variable in bound.info.latents() {
+            plan.given[variable].clone_from(&values[variable]);
+            plan.choose(variable, Strategy::Constrained, "a given point");
+        }
+        plan
+    }
+
+    /// Draws one latent, and leaves all else at `position`.
+    pub fn redrawing(bound: &Bound, position: &[f64], variable: usize) -> Self {
+        let mut plan = Self::uniform(bound, Init::Random);
+        for other in (0..plan.starts.len()).filter(|&v| v != variable && bound.coordinates(v) > 0) {
+            plan.given[other] = position[bound.offsets[other]..bound.offsets[other + 1]].to_vec();
+            plan.choose(other, Strategy::Unconstrained, "a given point");
+        }
+        plan
+    }
+
     /// Whether trying again can give another point.
     pub(super) fn is_random(&self, bound: &Bound) -> bool {
         let mut pairs = self.starts.iter().zip(bound.info.variables);

@@ -7,11 +7,11 @@ use super::initvals::{Earlier, Init, Initvals};
 use super::jitter::Jitter;
 use super::plan::{Plan, checked};
 use crate::density::Evaluator;
-use crate::random;
 use crate::model::Model;
 use crate::model::bound::Bound;
 use crate::model::kernels::{Failures, Frame, Scratch, Start, Strategy};
 use crate::model::reference::Reference;
+use crate::random;
 use crate::{Error, Result};
 
 /// Where a chain begins.
@@ -43,6 +43,12 @@ impl Initialiser {
             bound: model.bound().clone(),
             kernel: M::initial,
         }
+    }
+
+    /// The same kernel on other data.
+    pub fn with_bound(&self, bound: Arc<Bound>) -> Self {
+        let kernel = self.kernel;
+        Self { bound, kernel }
     }
 
     /// The first point of stream `index` that is valid and in which `judge` finds no fault.

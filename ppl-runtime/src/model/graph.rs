@@ -63,6 +63,10 @@ impl ModelInfo {
 }
 
 impl Role {
+    pub(crate) fn is_observed(self) -> bool {
+        matches!(self, Self::Observed(_))
+    }
+
     pub(crate) fn is_deterministic(self) -> bool {
         matches!(self, Self::Deterministic { .. })
     }

@@ -4,9 +4,11 @@ pub(crate) mod bound;
 pub(crate) mod graph;
 pub(crate) mod info;
 pub(crate) mod kernels;
+mod rebind;
 pub(crate) mod reference;
 pub(crate) mod support;
 
+use crate::predictive::{ForwardSource, Purpose};
 use bound::Bound;
 use kernels::Kernels;
 
@@ -57,6 +59,39 @@ pub trait Model: Kernels + Clone + Send + Sync {
     /// Draws from the posterior by Markov chain Monte Carlo.
     fn sample(&self) -> crate::Sampling {
         crate::Sampling::new(self)
+    }
+
+    /// Draws every variable from the prior, observed ones included.
+    fn prior_predictive(&self) -> crate::PriorPredictive {
+        crate::PriorPredictive::new(ForwardSource::new(self))
+    }
+
+    /// Draws the observed variables again, once for each of a fit's draws.
+    fn posterior_predictive<'a>(&self, fit: &'a crate::Trace) -> crate::PosteriorPredictive<'a> {
+        crate::PosteriorPredictive::new(ForwardSource::new(self), Purpose::Replication, fit)
+    }
+
+    /// Runs this model on its own data with the latents of a fit, which may be another model's,
+    /// and keeps all that is drawn or recomputed.
+    fn predictions<'a>(&self, fit: &'a crate::Trace) -> crate::PosteriorPredictive<'a> {
+        crate::PosteriorPredictive::new(ForwardSource::new(self), Purpose::Prediction, fit)
+    }
+
+    /// Samples the posterior by sequential Monte Carlo, which copes with separate modes and
+    /// estimates the marginal likelihood.
+    fn smc(&self) -> crate::Smc {
+        crate::Smc::new(self)
+    }
+
+    /// Checks the model's start, gradient, transforms and draws, for use in a test.
+    fn check(&self) -> crate::Check {
+        crate::Check::new(self)
+    }
+
+    /// Simulation-based calibration: fits data simulated from the prior, many times, and checks
+    /// that the true values rank uniformly among the draws.
+    fn calibration(&self) -> crate::Calibration {
+        crate::Calibration::new(self)
     }
 
     /// The log density and its gradient, as a function of the unconstrained coordinates.

@@ -10,9 +10,9 @@ use crate::density::{DensitySource, Evaluator};
 use crate::initial::Starter;
 use crate::model::bound::Bound;
 use crate::model::info::Role;
-use crate::record::{Pointwise, Recorder};
+use crate::record::Recorder;
 use crate::store::{Stream, StreamGroup};
-use crate::trace::{DataType, Group, Layout};
+use crate::trace::{Group, Layout};
 use crate::{Backend, Gradient, Initvals, Result};
 
 /// The most draws in a chain, warm-up included.
@@ -157,7 +157,7 @@ impl Plan {
                     .map(|&(name, data_type)| Layout::scalar(name, data_type))
                     .collect(),
                 Content::LogLikelihood => (self.recorder.pointwise().iter())
-                    .map(|pointwise| pointwise_layout(bound, pointwise))
+                    .map(|pointwise| pointwise.layout(bound))
                     .collect(),
             };
             let draws = if part.warmup {
@@ -320,17 +320,4 @@ fn parts(options: &Options) -> Vec<Part> {
             warmup,
         })
         .collect()
-}
-
-/// Where some events have no likelihood, the rest lie along one axis, labelled by element.
-fn pointwise_layout(bound: &Bound, pointwise: &Pointwise) -> Layout {
-    let name = bound.info.variables[pointwise.variable].name;
-    let Some(kept) = &pointwise.kept else {
-        return Layout::of_axes(bound, name, pointwise.axes, DataType::Real);
-    };
-    let labels = kept
-        .iter()
-        .map(|&event| bound.element_name(name, pointwise.axes, event));
-    let dim = format!("{name}_observed");
-    Layout::scalar(name, DataType::Real).axis(&dim, kept.len(), Some(labels.collect()))
 }

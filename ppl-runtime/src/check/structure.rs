@@ -1,0 +1,81 @@
+//! Latents that nothing depends on, and transforms that do not invert.
+
+use super::{Check, OUR_FAULT};
+use crate::initial::{ChainStart, Plan};
+use crate::model::info::{Drawable, Role};
+use crate::{Error, ErrorKind, Result};
+
+impl Check {
+    pub(super) fn unused_latents(&self) -> Result<Vec<String>> {
+        let info = self.bound().info;
+        let is_latent = |v: usize| info.variables[v].role == Role::Latent;
+        for name in &self.allowed_unused {
+            if !info.variable_named(name).is_some_and(is_latent) {
+                let message = info.no_such_variable(name, "latent", is_latent);
+                return Err(Error::new(ErrorKind::Request, message));
+            }
+        }
+        let mut is_used = vec![false; info.variables.len()];
+        for term in info.terms {
+            for input in info.random_inputs(term.reads.iter().copied()) {
+                is_used[input] |= term.variable != Some(input);
+            }
+        }
+        // In a model that is all prior, the last latents are the point of it.
+        let has_likelihood = info
+            .terms
+            .iter()
+            .any(|term| !term.variable.is_some_and(is_latent));
+        let finding = |variable: usize| {
+            let own = &info.variables[variable];
+            let name = own.name;
+            let effect = match own.draw {
+                _ if is_used[variable] || self.allowed_unused.iter().any(|a| a == name) => {
+                    return None;
+                }
+                _ if has_likelihood => "so the data say nothing about it",
+                Drawable::No("Flat" | "HalfFlat") => "and its prior is improper",
+                _ => return None,
+            };
+            Some(format!(
+                "no other term depends on the latent `{name}`, {effect}. Use it, remove it, or \
+                 mark it #[observed] in the header if it is data. If it is meant as it is, say \
+                 `.allow_unused([{name:?}])`"
+            ))
+        };
+        Ok(info.latents().filter_map(finding).collect())
+    }
+
+    /// Constrains the point's coordinates, unconstrains those values, and constrains again.
+    pub(super) fn round_trip(&self, point: &ChainStart) -> Option<String> {
+        let bound = self.bound();
+        let plan = Plan::at_values(bound, &point.values);
+        let again = match self.starter.initialiser.draw(&plan, self.seed, "check", 0) {
+            Ok((again, Ok(()))) => again,
+            Ok((_, Err(error))) | Err(error) => {
+                return Some(format!(
+                    "a valid point cannot be unconstrained: {error}\n{OUR_FAULT}"
+                ));
+            }
+        };
+        let mut recorder = self.recorder.clone();
+        for position in [&point.position, &again.position] {
+            recorder.record(position, self.seed, 0, 0);
+            for variable in bound.info.latents() {
+                let (sent, back) = (&point.values[variable], recorder.values(variable));
+                let scale = sent.iter().fold(0.0_f64, |scale, x| scale.max(x.abs()));
+                let is_kept = |&at: &usize| (sent[at] - back[at]).abs() <= 1e-8 * scale + 1e-12;
+                if let Some(at) = (0..sent.len()).find(|at| !is_kept(at)) {
+                    return Some(format!(
+                        "`{}` is {}, but {} after a round trip through its unconstrained scale. \
+                         {OUR_FAULT}",
+                        bound.name_of(variable, at),
+                        sent[at],
+                        back[at]
+                    ));
+                }
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,85 @@
+//! Refuses a plan whose draws would not follow the model.
+
+use super::plan::Plan;
+use super::refusal;
+use crate::Result;
+use crate::model::graph::quoted_list;
+use crate::model::info::{Drawable, Role};
+
+/// `hint` says how the caller can leave a variable out or supply it.
+pub(super) fn check_drawable(plan: &Plan, hint: &str) -> Result<()> {
+    let variables = plan.bound.info.variables;
+    for variable in plan.drawn().filter(|&v| plan.bound.size(v) > 0) {
+        if let Drawable::No(distribution) = variables[variable].draw {
+            return Err(refusal(format!(
+                "`{}` cannot be drawn, since {distribution} has no sampler. {hint}",
+                variables[variable].name
+            )));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn check_observed(plan: &Plan) -> Result<()> {
+    let (bound, variables) = (&plan.bound, plan.bound.info.variables);
+    for variable in (0..variables.len()).filter(|&v| plan.needed[v] && plan.is_open(v)) {
+        let parents = variables[variable].parents;
+        if let Some(&absent) = parents.iter().find(|v| bound.needs_observed.contains(v)) {
+            return Err(crate::Error::new(
+                crate::ErrorKind::Data,
+                format!(
+                    "`{}` reads observed values of `{}`, but {}",
+                    variables[variable].name, variables[absent].name, bound.absent_note
+                ),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The drawn variables whose distribution changes when a factor that reads `reads` is left out.
+fn reweighted(plan: &Plan, reads: &[usize]) -> Option<String> {
+    let info = plan.bound.info;
+    let touched = info.ancestry(reads.iter().copied(), |v| plan.is_open(v));
+    let mut names = plan.drawn().filter(|&v| touched[v]).peekable();
+    names.peek()?;
+    Some(quoted_list(names.map(|v| info.variables[v].name)))
+}
+
+pub(super) fn check_potentials(plan: &Plan) -> Result<()> {
+    for term in plan
+        .bound
+        .info
+        .terms
+        .iter()
+        .filter(|term| term.variable.is_none())
+    {
+        if let Some(names) = reweighted(plan, term.reads) {
+            return Err(refusal(format!(
+                "the potential `{}` changes the distribution of {names}, which forward sampling \
+                 cannot honour. State it as a distribution, or ask to `.ignore_potentials()`",
+                term.text
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The mass that a bound cuts off weighs the parents as a potential would, needed or not.
+pub(super) fn check_bounds(plan: &Plan) -> Result<()> {
+    for (variable, info) in plan.bound.info.variables.iter().enumerate() {
+        if info.role == Role::Latent
+            && info.draw == Drawable::GivenParents
+            && plan.is_open(variable)
+            && let Some(names) = reweighted(plan, info.parents)
+        {
+            return Err(refusal(format!(
+                "`{}` is bounded or ordered without being renormalised, which changes the \
+                 distribution of {names}, and forward sampling cannot honour that. Use \
+                 `Truncated(..)` in place of #[bounds], or take {names} from a trace",
+                info.name
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! Runs a checked plan, and labels its result.
+
+use super::failed::FailedDraws;
+use super::plan::Plan;
+use super::request::{Purpose, Request};
+use super::run;
+use super::summaries::ElementSummaries;
+use crate::Result;
+use crate::model::info::Role;
+use crate::sample::progress::say;
+use crate::trace::{Chain, Group, Layout, Trace};
+
+/// A plan, with what its result will say of it.
+pub(super) struct Prepared<'a> {
+    pub request: &'a Request,
+    pub plan: Plan,
+    pub seed: u64,
+    pub warnings: Vec<String>,
+}
+
+impl Prepared<'_> {
+    pub fn draw(&self) -> Result<(Vec<Vec<f64>>, FailedDraws)> {
+        run::draw_all(&self.request.source, self.request.backend, &self.plan)
+    }
+
+    pub fn into_trace(mut self) -> Result<Trace> {
+        let (values, failed) = self.draw()?;
+        self.warn(&failed);
+        let (plan, purpose) = (&self.plan, self.request.purpose);
+        let (mut unobserved, mut rest) = (Vec::new(), Vec::new());
+        for (&variable, values) in plan.outputs.iter().zip(values) {
+            let layout = Layout::of_variable(&plan.bound, variable);
+            let array = layout.draws(plan.chains.len(), plan.draws, values);
+            match (purpose, plan.bound.info.variables[variable].role) {
+                (Purpose::Prior, Role::Latent | Role::Deterministic { .. }) => {
+                    unobserved.push(array)
+                }
+                _ => rest.push(array),
+            }
+        }
+        let group = |name, arrays| {
+            let chain = |c: &Chain| Chain::new(c.number, c.draws, c.status.clone());
+            let group = Group::new(name).with_chains(plan.chains.iter().map(chain).collect());
+            self.describe(group.with_arrays(arrays), &failed)
+        };
+        let trace = Trace::new()
+            .with_group(group("prior", unobserved))
+            .with_group(group(purpose.group(), rest));
+        let bound = &self.request.source.bound;
+        Ok(match purpose {
+            Purpose::Prior => trace.with_data(bound),
+            Purpose::Replication => trace.with_group(Group::observed_data(bound)),
+            Purpose::Prediction => {
+                trace.with_group(Group::constant_data(bound, "predictions_constant_data"))
+            }
+        })
+    }
+
+    pub fn into_summaries(mut self) -> Result<ElementSummaries> {
+        let request = self.request;
+        let (moments, failed) = run::summarise_all(&request.source, request.backend, &self.plan)?;
+        self.warn(&failed);
+        let (group, describe) = (request.purpose.group(), |group| {
+            self.describe(group, &failed)
+        });
+        Ok(ElementSummaries::new(group, &self.plan, &moments, describe))
+    }
+
+    fn warn(&mut self, failed: &FailedDraws) {
+        self.warnings.extend(failed.messages(&self.plan));
+        for warning in &self.warnings {
+            say(&format!("warning: {warning}"));
+        }
+    }
+
+    /// Gives a group the record of how its draws were made.
+    fn describe(&self, group: Group, failed: &FailedDraws) -> Group {
+        let (plan, info) = (&self.plan, self.plan.bound.info);
+        let names = |chosen: &dyn Fn(usize) -> bool| -> Vec<&str> {
+            let variables = (0..plan.needed.len()).filter(|&v| plan.needed[v] && chosen(v));
+            variables.map(|v| info.variables[v].name).collect()
+        };
+        let is_recomputed = |v: usize| info.variables[v].role.is_deterministic() && plan.is_open(v);
+        let mut group = group
+            .with_attribute("model", info.name)
+            .with_attribute("seed", self.seed)
+            .with_attribute("backend", self.request.backend.to_string())
+            .with_attribute("reused", names(&|v| plan.given[v].is_some()))
+            .with_attribute("recomputed", names(&is_recomputed))
+            .with_attribute("drawn", names(&|v| plan.draws_from(v)))
+            .with_attribute("failed_draws", failed.count());
+        if self.request.ignore_potentials {
+            group = group.with_attribute("potentials_ignored", true);
+        }
+        self.warnings.iter().fold(group, Group::with_warning)
+    }
+}

@@ -1,0 +1,101 @@
+//! Spreads a plan's draws over engines.
+
+use super::engine::{Engine, ForwardSource};
+use super::failed::FailedDraws;
+use super::moments::{Moments, Running};
+use super::output;
+use super::plan::Plan;
+use crate::{Backend, Result, memory, workers};
+
+/// Each output over `[chain, draw, ..]`.
+pub(crate) fn draw_all(
+    source: &ForwardSource,
+    backend: Backend,
+    plan: &Plan,
+) -> Result<(Vec<Vec<f64>>, FailedDraws)> {
+    let sizes: Vec<usize> = plan.outputs.iter().map(|&v| plan.bound.size(v)).collect();
+    let mut arrays = allocate(plan, &sizes)?;
+    let mut engines = open(source, backend, plan)?;
+    let length = engines[0].draw_span();
+
+    let mut rests: Vec<&mut [f64]> = arrays.iter_mut().map(Vec::as_mut_slice).collect();
+    let mut take = |draws: usize| -> Vec<&mut [f64]> {
+        let pairs = rests.iter_mut().zip(&sizes);
+        let parts = pairs.filter_map(|(rest, size)| rest.split_off_mut(..draws * size));
+        parts.collect()
+    };
+    let mut tasks = Vec::new();
+    let mut spans = plan.spans(length).peekable();
+    for (position, chain) in plan.chains.iter().enumerate() {
+        while let Some(span) = spans.next_if(|span| span.chain == position) {
+            tasks.push((take(span.draws.len()), span));
+        }
+        for padding in take(plan.draws - chain.draws) {
+            padding.fill(f64::NAN);
+        }
+    }
+
+    let results = workers::share(
+        &mut engines,
+        tasks.into_iter(),
+        |engine, (mut rows, span)| engine.draw(&span, &mut rows),
+    );
+    let mut failed = FailedDraws::default();
+    for result in results {
+        failed.merge(result?);
+    }
+    Ok((arrays, failed))
+}
+
+/// Each output's summaries. Spans are merged in their order, whichever threads made them.
+pub(super) fn summarise_all(
+    source: &ForwardSource,
+    backend: Backend,
+    plan: &Plan,
+) -> Result<(Vec<Moments>, FailedDraws)> {
+    let empty = || -> Vec<Moments> {
+        let sizes = plan.outputs.iter().map(|&v| plan.bound.size(v));
+        sizes.map(Moments::new).collect()
+    };
+    let mut engines = open(source, backend, plan)?;
+    let mut spans = plan.spans(engines[0].summary_span()).peekable();
+    let (mut totals, mut failed) = (empty(), FailedDraws::default());
+    let mut parts: Vec<_> = engines.iter().map(|_| empty()).collect();
+    while spans.peek().is_some() {
+        let wave = parts.iter_mut().zip(&mut spans);
+        let results = workers::share(&mut engines, wave, |engine, (part, span)| {
+            (part.iter_mut()).for_each(|moments| moments.0.fill(Running::EMPTY));
+            engine.summarise(&span, part)
+        });
+        for (result, part) in results.into_iter().zip(&parts) {
+            failed.merge(result?);
+            (totals.iter_mut().zip(part)).for_each(|(total, part)| total.merge(part));
+        }
+    }
+    Ok((totals, failed))
+}
+
+fn open<'a>(
+    source: &ForwardSource,
+    backend: Backend,
+    plan: &'a Plan,
+) -> Result<Vec<Box<dyn Engine + 'a>>> {
+    let mut engines = vec![source.open(backend, plan)?];
+    // Each engine holds a batch of draws, which should stay a small share of them all.
+    const DRAWS_PER_ENGINE: usize = 64;
+    let useful = plan.total_draws() / DRAWS_PER_ENGINE;
+    for _ in 1..engines[0].concurrency().min(useful) {
+        engines.push(source.open(backend, plan)?);
+    }
+    Ok(engines)
+}
+
+fn allocate(plan: &Plan, sizes: &[usize]) -> Result<Vec<Vec<f64>>> {
+    let rows = plan.chains.len() as f64 * plan.draws as f64;
+    let bytes = 8.0 * rows * sizes.iter().sum::<usize>().max(1) as f64;
+    let remedies = "Ask for fewer draws or fewer `.variables([..])`, or call `.summarise()` in \
+                    place of `.run()`.";
+    memory::require(bytes, "the draws", remedies)?;
+    let array = |size: &usize| output::allocate(plan.chains.len() * plan.draws * size);
+    sizes.iter().map(array).collect()
+}

@@ -1,0 +1,95 @@
+//! Summaries of each element, made without keeping the draws.
+
+use super::moments::{Moments, Running};
+use super::plan::Plan;
+use crate::Result;
+use crate::trace::{Array, Attribute, DataType, Group, Layout, Trace};
+
+/// The mean, standard deviation and range of each element of some variables, over all draws.
+///
+/// Each array has its variable's own shape, dimensions and labels. Draws in which an element is
+/// NaN are left out of that element's summaries.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ElementSummaries {
+    group: &'static str,
+    trace: Trace,
+}
+
+type Statistic = fn(&Running) -> f64;
+
+/// Each statistic's name, the fewest draws that define it, and its value.
+const STATISTICS: [(&str, f64, Statistic); 5] = [
+    ("mean", 1.0, |running| running.mean),
+    ("sd", 2.0, |running| {
+        (running.squares / (running.count - 1.0)).sqrt()
+    }),
+    ("min", 1.0, |running| running.min),
+    ("max", 1.0, |running| running.max),
+    ("count", 0.0, |running| running.count),
+];
+
+impl ElementSummaries {
+    /// `describe` gives a group the run's attributes.
+    pub(super) fn new(
+        group: &'static str,
+        plan: &Plan,
+        moments: &[Moments],
+        describe: impl Fn(Group) -> Group,
+    ) -> Self {
+        let mut trace = Trace::new();
+        for (statistic, fewest, value) in STATISTICS {
+            let array = |(&variable, moments): (&usize, &Moments)| {
+                let info = &plan.bound.info.variables[variable];
+                let layout = Layout::of_axes(&plan.bound, info.name, info.axes, DataType::Real);
+                let value = |running: &Running| match running.count >= fewest {
+                    true => value(running),
+                    false => f64::NAN,
+                };
+                layout.filled(moments.0.iter().map(value).collect())
+            };
+            let arrays = plan.outputs.iter().zip(moments).map(array);
+            let group = Group::new(&format!("{group}_{statistic}")).with_arrays(arrays);
+            trace = trace.with_group(describe(group));
+        }
+        Self { group, trace }
+    }
+
+    fn get(&self, statistic: &str, variable: &str) -> Result<&Array> {
+        (self.trace).get(&format!("{}_{statistic}", self.group), variable)
+    }
+
+    /// Each element's mean.
+    pub fn mean(&self, variable: &str) -> Result<&Array> {
+        self.get("mean", variable)
+    }
+
+    /// Each element's standard deviation, with `n - 1` as the divisor.
+    pub fn sd(&self, variable: &str) -> Result<&Array> {
+        self.get("sd", variable)
+    }
+
+    /// Each element's smallest draw.
+    pub fn min(&self, variable: &str) -> Result<&Array> {
+        self.get("min", variable)
+    }
+
+    /// Each element's largest draw.
+    pub fn max(&self, variable: &str) -> Result<&Array> {
+        self.get("max", variable)
+    }
+
+    /// How many draws of each element were not NaN.
+    pub fn count(&self, variable: &str) -> Result<&Array> {
+        self.get("count", variable)
+    }
+
+    /// A fact about the run, such as `drawn` or `failed_draws`.
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.trace.attribute(name)
+    }
+
+    /// A trace, to save or to add to a fit, with groups such as `predictions_mean`.
+    pub fn into_trace(self) -> Trace {
+        self.trace
+    }
+}
