@@ -19,7 +19,7 @@ pub enum Backend {
 }
 
 /// Work that can run on any lane type.
-pub(crate) trait Job {
+pub trait Job {
     type Output;
 
     /// Vector instructions are not yet enabled here: wrap hot code in `zero.enable(..)`.
@@ -55,6 +55,11 @@ impl Backend {
         }
         job.run(0.0)
     }
+}
+
+/// `Backend::dispatch`, for tests that call kernels directly.
+pub fn dispatch<J: Job>(backend: Backend, job: J) -> J::Output {
+    backend.dispatch(job)
 }
 
 impl fmt::Display for Backend {

@@ -72,6 +72,7 @@ pub mod __private {
         pub use crate::special::*;
     }
 
+    pub use crate::backend::{Job, dispatch};
     pub use crate::data::{Along, Column, Field, Input, Leaf, Named, Unnamed};
     pub use crate::external::external;
     pub use crate::model::bound::*;

@@ -10,3 +10,5 @@ mod forward;
 mod prediction;
 mod smc;
 mod starts;
+mod transforms;
+mod wrappers;

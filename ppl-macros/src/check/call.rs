@@ -59,7 +59,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn method(&mut self, name: &'a Ident, exprs: &'a [Expr], place: Place) -> Checked<Value<'a>> {
         match text(name).as_str() {
-            "logp" | "logcdf" | "logccdf" | "draw" | "moment" | "lower" | "upper" | "is_discrete" | "has_logcdf" => {
+            "logp" | "logcdf" | "logccdf" | "draw" | "moment" | "lower" | "upper" | "is_discrete" | "has_logcdf" | "is_gaussian" => {
                 self.distribution_method(name, exprs, place).map(Value::from)
             }
             "is_some" | "is_none" | "unwrap_or" => self.option_method(name, exprs, place).map(Value::from),

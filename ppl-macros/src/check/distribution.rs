@@ -256,6 +256,10 @@ impl<'a> Checker<'a> {
         let element = self.event(&distribution)?.0;
         match function.as_str() {
             "is_discrete" => return Ok(Tensor::new(self.graph.bool(element != Element::Real), Element::Bool)),
+            "is_gaussian" => {
+                let gaussian = distribution.callee.library && distribution.name() == "Normal";
+                return Ok(Tensor::new(self.graph.bool(gaussian), Element::Bool));
+            }
             "has_logcdf" => return Ok(Tensor::new(self.graph.bool(distribution.has("logcdf")), Element::Bool)),
             _ => {}
         }

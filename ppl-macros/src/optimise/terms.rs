@@ -209,7 +209,11 @@ fn leave_loops(graph: &mut Graph, term: &Term) -> Option<Term> {
             false => dropped.push(range.variable),
         }
     }
-    if dropped.is_empty() {
+    // The square of data over a scale is left to the QR factor: squared apart, either may overflow.
+    let squared = |factors: &[(Id, bool)], factor: &(Id, bool)| factors.iter().filter(|&other| other == factor).count() == 2;
+    let by_row = |&(factor, _): &(Id, bool)| dropped.iter().any(|&variable| graph.uses(factor, variable));
+    let scaled_square = data.iter().any(|f| by_row(f) && squared(&data, f)) && latent.iter().any(|f| f.1 && squared(&latent, f));
+    if dropped.is_empty() || scaled_square {
         return None;
     }
     let (inner, mut steps): (Vec<Step>, Vec<Step>) = term.steps.iter().partition(|step| match **step {

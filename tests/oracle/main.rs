@@ -1,0 +1,29 @@
+//! Holds every distribution to the oracle's values on each CPU backend. See README.md.
+
+mod cases;
+mod docs;
+mod draws;
+mod kernels;
+mod models;
+mod table;
+
+use ppl::Backend;
+use serde_json::Value;
+
+const BACKENDS: &[Backend] = &[
+    Backend::Scalar,
+    #[cfg(feature = "simd")]
+    Backend::Simd,
+];
+
+/// Each of the oracle's distributions, with its models.
+fn paired() -> Vec<(Value, models::Entry)> {
+    let mut entries = models::entries();
+    let pair = |distribution: Value| {
+        let at = entries.iter().position(|e| distribution["name"] == e.name);
+        (distribution, entries.swap_remove(at.unwrap()))
+    };
+    let pairs: Vec<_> = table::distributions().into_iter().map(pair).collect();
+    assert_eq!(pairs.len(), 56);
+    pairs
+}
