@@ -137,7 +137,7 @@ impl Reverse<'_> {
     fn flush(&mut self) {
         while let Some((node, parts)) = self.current().pending.pop_last() {
             if self.graph.ty(node) != Type::Real {
-                let path = common_prefix(&parts);
+                let path = shared_conditions(&parts);
                 self.array(node, &path);
                 continue;
             }
@@ -154,13 +154,14 @@ impl Reverse<'_> {
 
     /// Adds up adjoints, under the conditions that they share.
     fn gather(&mut self, parts: &[(Path, Id)]) -> (Path, Id) {
-        let shared = common_prefix(parts);
+        let shared = shared_conditions(parts);
         let mut terms = Vec::new();
         let mut always = false;
+        let beyond = |path: &Path| Path::from_iter(path.iter().copied().filter(|condition| !shared.contains(condition)));
         for (path, adjoint) in parts {
-            let own = &path[shared.len()..];
-            let opposite = own.first().map(|&condition| self.graph.not(condition));
-            always |= own.is_empty() || own.len() == 1 && parts.iter().any(|(other, _)| other[shared.len()..] == [opposite.unwrap_or(own[0])]);
+            let own = beyond(path);
+            let opposite: Path = own.iter().map(|&condition| self.graph.not(condition)).collect();
+            always |= own.is_empty() || own.len() == 1 && parts.iter().any(|(other, _)| beyond(other) == opposite);
             terms.push(own.iter().rev().fold(*adjoint, |inner, &condition| self.graph.select_or(condition, inner, 0.0)));
         }
         let total = self.graph.total(&terms);
@@ -170,7 +171,10 @@ impl Reverse<'_> {
     /// The buffer for the adjoint of `node`, which `owner` will pass on at its own level.
     fn sum_for(&mut self, node: Id, owner: Id, path: &[Id]) -> Id {
         let depth = self.level_of(owner);
-        let mut path = if depth + 1 == self.levels.len() { path.to_vec() } else { self.levels[depth].open.clone() };
+        let mut paths = self.levels[depth..self.levels.len() - 1].iter().map(|level| level.open.as_slice()).chain([path]);
+        let mut path = paths.next().unwrap_or_default().to_vec();
+        // A condition met further in still applies, if it is the same throughout.
+        path.extend(paths.flatten().filter(|&&condition| !self.graph.reads_locals(condition) && self.level_of(condition) <= depth));
         let is_new = !self.levels[depth].sums.contains_key(&node);
         if is_new {
             let shape = self.graph.shape(node);
@@ -379,10 +383,8 @@ impl Reverse<'_> {
     }
 }
 
-fn common_prefix(parts: &[(Path, Id)]) -> Path {
-    let first = &parts[0].0;
-    let shared = (0..first.len()).take_while(|&at| parts.iter().all(|(path, _)| path.get(at) == Some(&first[at]))).count();
-    first[..shared].to_vec()
+fn shared_conditions(parts: &[(Path, Id)]) -> Path {
+    parts[0].0.iter().copied().filter(|condition| parts.iter().all(|(path, _)| path.contains(condition))).collect()
 }
 
 /// What one argument of an operation gets of its adjoint.

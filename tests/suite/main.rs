@@ -12,3 +12,4 @@ mod smc;
 mod starts;
 mod transforms;
 mod wrappers;
+mod rewrites;

@@ -101,6 +101,15 @@ impl Graph {
         self.op(Op::ToReal, &[a])
     }
 
+    /// Undoes `as_number` for a value that was stored in an array.
+    pub fn restore(&mut self, stored: Id, ty: Type) -> Id {
+        match ty {
+            Type::Int => self.op(Op::ToInt, &[stored]),
+            Type::Bool => self.op(Op::Nonzero, &[stored]),
+            _ => stored,
+        }
+    }
+
     pub fn offset(&mut self, a: Id, by: i64) -> Id {
         self.make(Kind::Affine(vec![1], by), vec![a])
     }

@@ -17,6 +17,8 @@ enum Role {
     Recurrence,
     /// A sum that the gradient runs a second time.
     Repeated,
+    /// An axis of an array, which the gradient also runs over again.
+    Element,
 }
 
 type Context = Vec<(Range, Role)>;
@@ -130,6 +132,7 @@ impl Hoister<'_, '_> {
         let (kind, mut arguments) = self.graph.parts(id);
         let role = match kind {
             Kind::Reduce(Reduction::Sum) => Role::Repeated,
+            Kind::Build if *self.graph.kind(self.graph.body(id)) != Kind::Op(Op::Exp) => Role::Element,
             _ if is_recurrence(self.graph, id) => Role::Recurrence,
             _ => Role::Parallel,
         };
@@ -151,6 +154,7 @@ impl Hoister<'_, '_> {
                 _ if !graph.uses(id, range.variable) => Pass::Hoist,
                 Role::Recurrence if graph.is_costly(id) || graph.size(id) >= SPLIT_SIZE => Pass::Split,
                 Role::Repeated if depth + 1 == context.len() && *graph.kind(id) == Kind::Op(Op::Exp) => Pass::Logs,
+                Role::Element if context[depth..].iter().all(|open| open.1 == role) && *graph.kind(id) == Kind::Op(Op::Exp) => Pass::Logs,
                 _ => return None,
             };
             self.log.allows(pass).then_some((depth, pass))

@@ -47,7 +47,7 @@ fn rewrite(graph: &mut Graph, id: Id, uses: &FxHashMap<Id, usize>, memo: &mut Me
     if let Some((array, index)) = built_element(graph, result).filter(|_| was_read) {
         let body = graph.body(array);
         let direct = index.iter().all(|&at| graph.size(at) == 0);
-        if direct && (only_use || !graph.is_costly(body) && graph.size(body) <= CHEAP) {
+        if direct && (only_use && !shares_work(graph, array) || !graph.is_costly(body) && graph.size(body) <= CHEAP) {
             result = graph.inline(array, &index);
         }
     }
@@ -56,6 +56,17 @@ fn rewrite(graph: &mut Graph, id: Id, uses: &FxHashMap<Id, usize>, memo: &mut Me
     }
     memo.insert(id, result);
     result
+}
+
+/// Whether an array must be made as a whole: no later pass would keep its reader from computing
+/// the same data-only element, or the same inner array, over and over.
+fn shares_work(graph: &Graph, array: Id) -> bool {
+    let variables = &graph.arguments(array)[..graph.arguments(array).len() / 2];
+    let per_row = |&inner: &Id| {
+        let used = variables.iter().filter(|&&variable| graph.uses(inner, variable)).count();
+        graph.ty(inner) == Type::Array && 0 < used && used < variables.len()
+    };
+    graph.is_data(array) && graph.is_costly(graph.body(array)) || variables.len() > 1 && graph.reachable(graph.body(array)).iter().any(per_row)
 }
 
 fn built_element(graph: &Graph, id: Id) -> Option<(Id, Vec<Id>)> {

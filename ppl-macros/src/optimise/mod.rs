@@ -3,11 +3,14 @@
 mod collapse;
 mod hoist;
 mod inline;
+mod merge;
 mod passes;
 mod purify;
+mod rescale;
 mod shard;
 mod stage;
 mod sums;
+mod table;
 mod terms;
 
 use crate::differentiate::differentiate;
@@ -84,9 +87,15 @@ fn restructure(graph: &mut Graph, statements: Id, log: &mut Log) -> Objective {
     if log.allows(Pass::Fuse) {
         statements = inline::inline(graph, statements);
     }
+    if log.allows(Pass::Rescale) {
+        statements = rescale::rescale(graph, statements, log);
+    }
     let mut terms = terms::split(graph, statements, log);
     if log.allows(Pass::Collapse) {
         terms = terms.into_iter().flat_map(|term| collapse::collapse(graph, &term, log).unwrap_or_else(|| vec![term])).collect();
+    }
+    if log.allows(Pass::Merge) {
+        terms = merge::merge(graph, terms, log);
     }
     let mut objective = sums::assemble(graph, terms, log);
     objective.statement = hoist::hoist(graph, objective.statement, log);

@@ -11,11 +11,12 @@ pub(super) enum Pass {
     Merge,
     Logs,
     Split,
+    Rescale,
     Shard,
     Lanes,
 }
 
-const NAMES: [&str; 9] = ["fuse", "hoist", "precompute", "collapse", "merge", "logs", "split", "shard", "lanes"];
+const NAMES: [&str; 10] = ["fuse", "hoist", "precompute", "collapse", "merge", "logs", "split", "rescale", "shard", "lanes"];
 
 impl Pass {
     pub fn name(self) -> &'static str {

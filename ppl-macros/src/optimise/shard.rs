@@ -69,7 +69,6 @@ pub(super) fn plan(graph: &mut Graph, objective: &Objective, log: &mut Log) -> P
         shards = graph.select(enough, count, shards);
     }
     let points_in_lanes = (!sequential.is_empty() && log.allows(Pass::Lanes)).then(|| {
-        log.note(Pass::Lanes, "chains share the vector lanes if most of the work is in recurrences or factorisations");
         let sequential = graph.total(&sequential);
         let weighted = graph.scale(SEQUENTIAL_SHARE, sequential);
         graph.at_most(rows, weighted)

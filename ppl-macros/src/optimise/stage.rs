@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::hoist::{inside, is_recurrence, loops_of, tabulate};
 use super::{Log, Pass};
-use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Routine, Type};
+use crate::ir::{Buffer, Graph, Id, Kind, Order, Range, Routine, Type};
 
 /// The first entries of the cache: the runtime's header, and all the scalars.
 const SCALARS: usize = 1;
@@ -96,11 +96,7 @@ impl Cache {
             (Type::Int, _) | (_, true) => return None,
             _ => self.by_row(graph, id, context)?,
         };
-        Some(match graph.ty(id) {
-            Type::Int => graph.op(Op::ToInt, &[stored]),
-            Type::Bool => graph.op(Op::Nonzero, &[stored]),
-            _ => stored,
-        })
+        Some(graph.restore(stored, graph.ty(id)))
     }
 
     fn array(&mut self, graph: &mut Graph, id: Id) -> Id {
@@ -120,7 +116,7 @@ impl Cache {
             let index = &graph.arguments(id)[1..];
             lanes.is_some_and(|lanes| index[..index.len().saturating_sub(1)].iter().any(|&at| graph.uses(at, lanes)))
         };
-        let gathers = *graph.kind(id) == Kind::Index && graph.size(id) > 0;
+        let gathers = *graph.kind(id) == Kind::Index && (graph.size(id) > 0 || !graph.free(graph.arguments(id)[0]).is_empty());
         if !(rectangular && no_larger && (strided || gathers || is_worth_storing(graph, id))) {
             return None;
         }

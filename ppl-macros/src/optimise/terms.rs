@@ -135,6 +135,11 @@ impl Splitter<'_> {
             Kind::Op(Op::Mul | Op::Div) => {
                 // A factor goes inside a sum, where the sum's own terms can be seen.
                 let Product { constant, mut factors } = Product::of(self.graph, value);
+                if self.cancel_roots(&mut factors, steps) || constant != 1.0 {
+                    let value = regroup(self.graph, factors);
+                    self.expression(value, coefficient * constant, steps);
+                    return Some(());
+                }
                 let is_sum = |&(id, _): &(Id, bool)| *self.graph.kind(id) == Kind::Reduce(Reduction::Sum) && !self.graph.is_data(id);
                 let (sum, divides) = factors.remove(factors.iter().position(is_sum)?);
                 if divides || factors.iter().any(is_sum) {
@@ -143,7 +148,7 @@ impl Splitter<'_> {
                 let (steps, body) = self.enter(steps, sum);
                 let outside = multiply(self.graph, &factors);
                 let value = self.graph.mul(outside, body);
-                self.expression(value, coefficient * constant, &steps);
+                self.expression(value, coefficient, &steps);
             }
             Kind::Reduce(Reduction::Sum) => {
                 let (steps, body) = self.enter(steps, value);
@@ -153,6 +158,20 @@ impl Splitter<'_> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// Replaces the square of a square root by its argument, which must still not be negative.
+    fn cancel_roots(&mut self, factors: &mut Vec<(Id, bool)>, steps: &[Step]) -> bool {
+        let twice = |factor: &&(Id, bool)| factors.iter().filter(|other| other == factor).count() == 2;
+        let root = factors.iter().filter(twice).find_map(|&factor| Some((factor, self.graph.as_op::<1>(factor.0, Op::Sqrt)?)));
+        let Some((root, [square])) = root.filter(|&(root, _)| !self.graph.is_data(root.0)) else { return false };
+        factors.retain(|&factor| factor != root);
+        factors.push((square, root.1));
+        let zero = self.graph.real(0.0);
+        let valid = self.graph.at_most(zero, square);
+        let penalty = self.graph.select_or(valid, zero, f64::NEG_INFINITY);
+        self.expression(penalty, 1.0, steps);
+        true
     }
 
     fn branch(&mut self, condition: Id, then: Id, otherwise: Id, coefficient: f64, steps: &[Step]) -> Option<()> {
@@ -171,13 +190,35 @@ impl Splitter<'_> {
             }
             return Some(());
         }
-        if !self.graph.is_data(condition) {
+        let in_loop = steps.iter().any(|step| matches!(step, Step::Loop(_)));
+        if !(self.graph.is_data(condition) || in_loop && adds_logarithm(self.graph, then)) {
             return None;
         }
         for (condition, value) in [(condition, then), (self.graph.not(condition), otherwise)] {
             self.expression(value, coefficient, &[steps, &[Step::Guard(condition)]].concat());
         }
         Some(())
+    }
+}
+
+/// A product in which a squared ratio is still divided before it is squared, so as not to overflow.
+fn regroup(graph: &mut Graph, factors: Vec<(Id, bool)>) -> Id {
+    let (mut root, mut rest) = (Vec::new(), Vec::new());
+    for factor in factors {
+        match rest.iter().position(|&other| other == factor) {
+            Some(twin) => root.push(rest.remove(twin)),
+            None => rest.push(factor),
+        }
+    }
+    let root = multiply(graph, &root);
+    rest.insert(0, (graph.mul(root, root), false));
+    multiply(graph, &rest)
+}
+
+fn adds_logarithm(graph: &Graph, id: Id) -> bool {
+    match graph.kind(id) {
+        Kind::Op(Op::Add) => graph.arguments(id).iter().any(|&side| adds_logarithm(graph, side)),
+        kind => matches!(kind, Kind::Op(Op::Ln | Op::Ln1p)),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Decides where each node is computed: once, in the outermost loop that has what it needs.
 
+mod carry;
 mod kernel;
 mod lanes;
 
@@ -25,6 +26,8 @@ struct Level {
     instructions: Vec<(Vec<Value>, Instruction)>,
     /// Each node's results, with the guards under which they were computed.
     computed: FxHashMap<Id, Vec<(Vec<Value>, Computed)>>,
+    /// Nodes that are sure to be needed under this many of the guards, whatever the others say.
+    certain: FxHashMap<Id, usize>,
 }
 
 struct Scheduler<'a> {
@@ -42,9 +45,11 @@ pub fn schedule(graph: &mut Graph, program: &Program, lanes: Lanes) -> Kernel {
         let array = scheduler.external(output);
         scheduler.buffers.extend(scheduler.graph.symbol(local).map(|symbol| (Buffer::Local(symbol), array)));
     }
-    scheduler.statement(program.body);
+    scheduler.region(program.body, |scheduler| scheduler.statement(program.body));
     let mut kernel = scheduler.kernel;
-    kernel.body = nest_guards(scheduler.levels.remove(0).instructions, 0);
+    let mut body = nest_guards(scheduler.levels.remove(0).instructions, 0);
+    carry::carry(&mut kernel, &mut body);
+    kernel.body = body;
     lanes::assign(&mut kernel, lanes);
     kernel
 }
@@ -129,11 +134,29 @@ impl Scheduler<'_> {
             return known.clone();
         }
         let inner = self.levels.split_off(depth + 1);
+        let level = self.current();
+        let needless = level.guards.split_off(level.certain.get(&id).map_or(level.guards.len(), |&count| count.min(level.guards.len())));
         let computed = compute(self);
         let level = self.current();
         level.computed.entry(id).or_default().push((level.guards.clone(), computed.clone()));
+        level.guards.extend(needless);
         self.levels.extend(inner);
         computed
+    }
+
+    /// Runs `body` knowing what `root` is sure to need, so that a branch which needs the same does
+    /// not compute a copy of its own.
+    fn region<T>(&mut self, root: Id, body: impl FnOnce(&mut Self) -> T) -> T {
+        let mut needed = FxHashSet::default();
+        let last = self.levels.len() - 1;
+        find_certain(self.graph, root, &self.levels[last].certain, &mut needed, 0);
+        let level = self.current();
+        level.certain.extend(needed.iter().map(|&id| (id, level.guards.len())));
+        let result = body(self);
+        for id in &needed {
+            self.current().certain.remove(id);
+        }
+        result
     }
 
     fn value(&mut self, id: Id) -> Value {
@@ -187,25 +210,25 @@ impl Scheduler<'_> {
 
     /// A branch is skipped where it is not taken, unless computing it is cheaper than testing.
     fn branch(&mut self, condition: Id, value: Id) -> Value {
-        if self.needs_work(value, &mut FxHashSet::default()) { self.guarded(condition, |s| s.value(value)) } else { self.value(value) }
+        if self.needs_work(value, &mut FxHashSet::default()) { self.guarded(condition, value, |s| s.value(value)) } else { self.value(value) }
     }
 
     fn needs_work(&self, id: Id, seen: &mut FxHashSet<Id>) -> bool {
         let (depth, kind) = (self.level_of(id), self.graph.kind(id));
         let is_input = matches!(kind, Kind::Buffer(..)) || self.graph.arguments(id).is_empty();
-        if is_input || depth + 1 < self.levels.len() || self.known(id, depth).is_some() || !seen.insert(id) {
+        if is_input || depth + 1 < self.levels.len() || self.known(id, depth).is_some() || self.levels[depth].certain.contains_key(&id) || !seen.insert(id) {
             return false;
         }
         let heavy = kind.is_costly() && !matches!(kind, Kind::Op(Op::Div | Op::Sqrt));
         heavy || self.graph.ty(id) == Type::Array || self.graph.arguments(id).iter().any(|&inner| self.needs_work(inner, seen))
     }
 
-    fn guarded<T>(&mut self, condition: Id, body: impl FnOnce(&mut Self) -> T) -> T {
+    fn guarded<T>(&mut self, condition: Id, root: Id, body: impl FnOnce(&mut Self) -> T) -> T {
         let (condition, depth) = (self.value(condition), self.current().guards.len());
         if !self.current().guards.contains(&condition) {
             self.current().guards.push(condition);
         }
-        let result = body(self);
+        let result = self.region(root, body);
         self.current().guards.truncate(depth);
         result
     }
@@ -217,12 +240,14 @@ impl Scheduler<'_> {
         self.graph.avoid(id, taken)
     }
 
-    fn repeat(&mut self, range: Range, order: Order, mut binds: Vec<Symbol>, until: Option<Array>, body: impl FnOnce(&mut Self)) {
+    fn repeat(&mut self, id: Id, order: Order, until: Option<Array>, body: impl FnOnce(&mut Self, Id)) {
+        let (mut binds, arguments) = (self.graph.written_locals(id), self.open(id).1);
+        let range = Range { variable: arguments[0], start: arguments[1], end: arguments[2] };
         let (start, end, variable) = (self.value(range.start), self.value(range.end), self.new_value(Type::Int, None));
         binds.extend(self.graph.symbol(range.variable));
         let computed = FxHashMap::from_iter([(range.variable, vec![(Vec::new(), Computed::Value(variable))])]);
         self.levels.push(Level { binds, computed, ..Level::default() });
-        body(self);
+        self.region(arguments[3], |scheduler| body(scheduler, arguments[3]));
         let body = nest_guards(self.levels.pop().unwrap_or_default().instructions, 0);
         let order = if order == Order::Forward && self.graph.is_short(range) { Order::Leading } else { order };
         self.push(Instruction::Loop(Loop { variable, start, end, order, independent: false, in_lanes: false, until, body }));
@@ -234,10 +259,9 @@ impl Scheduler<'_> {
             Reduction::Max => (Write::Max, f64::NEG_INFINITY),
             Reduction::First => (Write::First, f64::NAN),
         };
-        let (arguments, array) = (self.open(id).1, self.allocate(&[], Some(empty)));
-        let range = Range { variable: arguments[0], start: arguments[1], end: arguments[2] };
-        self.repeat(range, Order::Forward, Vec::new(), (mode == Write::First).then_some(array), |scheduler| {
-            let value = scheduler.value(arguments[3]);
+        let array = self.allocate(&[], Some(empty));
+        self.repeat(id, Order::Forward, (mode == Write::First).then_some(array), |scheduler, body| {
+            let value = scheduler.value(body);
             scheduler.push(Instruction::Write { mode, array, at: None, value });
         });
         array
@@ -337,12 +361,8 @@ impl Scheduler<'_> {
         let (kind, arguments) = self.graph.parts(id);
         match kind {
             Kind::Scope => drop(self.scope(id)),
-            Kind::When => self.guarded(arguments[0], |scheduler| scheduler.statement(arguments[1])),
-            Kind::For(order) => {
-                let (written, arguments) = (self.graph.written_locals(id), self.open(id).1);
-                let range = Range { variable: arguments[0], start: arguments[1], end: arguments[2] };
-                self.repeat(range, order, written, None, |scheduler| scheduler.statement(arguments[3]));
-            }
+            Kind::When => self.guarded(arguments[0], arguments[1], |scheduler| scheduler.statement(arguments[1])),
+            Kind::For(order) => self.repeat(id, order, None, Self::statement),
             Kind::Write(mode) => {
                 let (value, array) = (self.value(arguments[1]), self.array(arguments[0]));
                 let at = self.address(array, arguments[0], &arguments[2..]);
@@ -369,5 +389,27 @@ fn set_buffers(graph: &Graph, statement: Id, set: &mut FxHashSet<Symbol>) {
         Kind::Sequence => arguments.iter().for_each(|&inner| set_buffers(graph, inner, set)),
         Kind::For(_) | Kind::When | Kind::Scope => set_buffers(graph, graph.body(statement), set),
         _ => {}
+    }
+}
+
+/// Adds what `id` needs on every path to `found`, apart from what is `known` already.
+fn find_certain(graph: &Graph, id: Id, known: &FxHashMap<Id, usize>, found: &mut FxHashSet<Id>, branches: usize) {
+    // Looking into every level of nested branches would take exponential time.
+    const MAX_BRANCHES: usize = 3;
+    let arguments = graph.arguments(id);
+    if arguments.is_empty() || known.contains_key(&id) || !found.insert(id) {
+        return;
+    }
+    let conditional = matches!(graph.kind(id), Kind::If | Kind::When);
+    for &argument in if conditional { &arguments[..1] } else { arguments } {
+        find_certain(graph, argument, known, found, branches);
+    }
+    if *graph.kind(id) == Kind::If && branches < MAX_BRANCHES && arguments[1..].iter().all(|&side| graph.is_costly(side)) {
+        let [then, otherwise] = [arguments[1], arguments[2]].map(|side| {
+            let mut own = FxHashSet::default();
+            find_certain(graph, side, known, &mut own, branches + 1);
+            own
+        });
+        found.extend(then.intersection(&otherwise));
     }
 }

@@ -151,11 +151,8 @@ impl Real for Dual {
         a * b + c
     }
     fn abs(self) -> Self {
-        let slope = if self.value == 0.0 {
-            0.0
-        } else {
-            self.value.signum()
-        };
+        // The slope at 0 is that of the right side, as in generated gradients: `softplus` needs it.
+        let slope = if self.value < 0.0 { -1.0 } else { 1.0 };
         self.through(self.value.abs(), slope)
     }
     fn sqrt(self) -> Self {

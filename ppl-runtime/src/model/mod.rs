@@ -1,6 +1,7 @@
 //! A model with its data bound, and the contract between generated code and the runtime.
 
 pub(crate) mod bound;
+mod explain;
 pub(crate) mod graph;
 pub(crate) mod info;
 pub(crate) mod kernels;
@@ -33,6 +34,12 @@ pub trait Model: Kernels + Clone + Send + Sync {
     /// Each variable's shape and row-major values; `None` for one that is not a field.
     #[doc(hidden)]
     fn point_to_values(point: &Self::Point) -> Vec<Option<(Vec<usize>, Vec<f64>)>>;
+
+    /// What the compiler did to the density, a line for each rewrite. Each line begins with the
+    /// name by which `#[without(..)]` switches that rewrite off.
+    fn explain(&self) -> String {
+        explain::explain(self.bound())
+    }
 
     /// The number of unconstrained coordinates.
     fn dim(&self) -> usize {
