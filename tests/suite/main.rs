@@ -13,3 +13,5 @@ mod starts;
 mod transforms;
 mod wrappers;
 mod rewrites;
+mod long_runs;
+mod sampling;

@@ -190,7 +190,10 @@ impl Plan {
             Gradient::Reverse => "reverse",
             Gradient::Forward => "forward",
         };
+        let name = |&variable: &usize| self.bound().info.variables[variable].name;
+        let kept: Vec<_> = self.recorder.variables().iter().map(name).collect();
         group
+            .with_attribute("kept_variables", kept)
             .with_attribute("model", self.bound().info.name)
             .with_attribute("model_fingerprint", self.fingerprint(evaluator))
             .with_attribute("sampler", sampler.method.name())
