@@ -224,12 +224,15 @@ impl Plan {
             recorder.record(&position, 0, 0, 0);
             let mut behaviour = format!("{logp:.6e}");
             for &variable in recorder.variables() {
-                let values = recorder
-                    .values(variable)
-                    .iter()
-                    .filter(|value| value.is_finite());
-                let sum: f64 = values.map(|value| (value + 1.0).abs()).sum();
-                behaviour += &format!(" {sum:.6e}");
+                // Sums of terms of one sign lose no digits to cancellation.
+                let mut sums = [0.0; 2];
+                for (index, value) in recorder.values(variable).iter().enumerate() {
+                    let term = (value + 0.137) * (1.0 + arbitrary(index));
+                    if term.is_finite() {
+                        sums[usize::from(term < 0.0)] += term;
+                    }
+                }
+                behaviour += &format!(" {:.6e} {:.6e}", sums[0], sums[1]);
             }
             Ok(behaviour)
         });

@@ -4,14 +4,14 @@ use super::Nuts;
 use super::costs::Costs;
 use super::phase::Step;
 use super::step_size::StepSize;
-use super::trajectory::Trajectory;
+use super::trajectory::{Streams, Trajectory};
 use super::warmup::Warmup;
 use super::whitening::Whitening;
 use crate::Backend;
 use crate::backend::Job;
 use crate::density::Evaluator;
 use crate::lanes::Real;
-use crate::sample::archive::{Archive, Digest};
+use crate::sample::archive::Archive;
 use crate::sample::stats::DrawStats;
 
 /// What every chain of a run shares.
@@ -27,8 +27,7 @@ pub(in crate::sample) struct ChainSettings {
 
 pub(in crate::sample) struct Chain {
     settings: ChainSettings,
-    /// With a draw's number, this fixes the draw's random numbers: there is no generator to save.
-    stream: Digest,
+
     /// Draws so far, warm-up included.
     done: usize,
     trajectory: Trajectory,
@@ -68,9 +67,15 @@ impl Chain {
         let costs = Costs::new(dim, settings.data_size);
         let mut chain = Self {
             settings,
-            stream: Digest::new().bytes(b"nuts").word(seed).word(number as u64),
+
             done: 0,
-            trajectory: Trajectory::new(start, &gradient, logp, nuts.max_depth),
+            trajectory: Trajectory::new(
+                Streams::new(seed, number),
+                start,
+                &gradient,
+                logp,
+                nuts.max_depth,
+            ),
             whitening,
             metric_changed: true,
             mid_draw: false,
@@ -90,11 +95,8 @@ impl Chain {
     fn first_step_size(&mut self, evaluator: &mut dyn Evaluator) -> f64 {
         let mut is_stable = |step_size: f64| {
             (1..=2).all(|trial| {
-                self.begin_with(
-                    self.stream.word(u64::MAX - trial).finish(),
-                    Step::plain(step_size),
-                    1,
-                );
+                // These numbers lie past those of any draw.
+                self.begin_with(u64::from(u32::MAX) + trial, Step::plain(step_size), 1);
                 let (position, gradient) = self.pending();
                 let logp = evaluator.logp_grad(position, gradient);
                 self.settings
@@ -148,7 +150,7 @@ impl Chain {
             ),
             None => (self.final_step, max_depth),
         };
-        self.begin_with(self.stream.word(self.done as u64).finish(), step, max_depth);
+        self.begin_with(self.done as u64, step, max_depth);
     }
 
     /// Gives up a draw that was begun and has not ended, if there is one.
@@ -158,10 +160,10 @@ impl Chain {
         }
     }
 
-    fn begin_with(&mut self, seed: u64, step: Step, max_depth: usize) {
+    fn begin_with(&mut self, number: u64, step: Step, max_depth: usize) {
         self.settings.backend.dispatch(Begin {
             chain: self,
-            seed,
+            number,
             step,
             max_depth,
         });
@@ -235,7 +237,7 @@ impl Chain {
 
 struct Begin<'a> {
     chain: &'a mut Chain,
-    seed: u64,
+    number: u64,
     step: Step,
     max_depth: usize,
 }
@@ -257,7 +259,7 @@ impl Job for Begin<'_> {
                 if std::mem::take(metric_changed) {
                     trajectory.rewhiten(zero, whitening);
                 }
-                trajectory.begin(zero, whitening, self.seed, self.step, self.max_depth);
+                trajectory.begin(zero, whitening, self.number, self.step, self.max_depth);
             },
         );
     }

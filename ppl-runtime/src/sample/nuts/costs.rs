@@ -21,7 +21,9 @@ impl Costs {
     }
 
     pub fn step(&self, rank: usize) -> f64 {
-        self.plain_step + 2.0 * MULTIPLY_ADD * Whitening::correction_work(self.dim, rank) as f64
+        let work = Whitening::correction_work(self.dim, rank) as f64;
+        let latency = if rank > 0 { 10.0 } else { 0.0 };
+        self.plain_step + 2.0 * (latency + MULTIPLY_ADD * work)
     }
 
     /// Fitting `rank` directions to `draws` draws.

@@ -4,6 +4,7 @@
 use super::vectors::{Block, Vectors, sweep};
 use super::whitening::Whitening;
 use crate::lanes::Real;
+use crate::random::std_normal;
 
 /// The vectors of a slot, in order. The last three are in whitened coordinates.
 const POSITION: usize = 0;
@@ -45,11 +46,11 @@ impl Step {
     }
 
     #[inline(always)]
-    pub fn reversed(self) -> Self {
+    pub fn times(self, sign: f64) -> Self {
         Self {
-            size: -self.size,
-            half_kick: -self.half_kick,
-            drift: -self.drift,
+            size: sign * self.size,
+            half_kick: sign * self.half_kick,
+            drift: sign * self.drift,
         }
     }
 }
@@ -103,17 +104,34 @@ impl PhaseSpace {
         )
     }
 
-    /// Makes `slot` the start of a trajectory, and returns its kinetic energy.
-    #[inline]
-    pub fn launch(&mut self, slot: usize, mut normal: impl FnMut() -> f64) -> f64 {
-        self.slots.get_mut(slot * PARTS + OFFSET).fill([0.0; _]);
-        let momentum = self.slots.get_mut(slot * PARTS + MOMENTUM);
-        let mut squares = 0.0;
-        for element in &mut momentum.as_flattened_mut()[..self.dim] {
-            *element = normal();
-            squares += *element * *element;
-        }
-        0.5 * squares
+    /// Makes `slot` the start of a trajectory, and returns its kinetic energy. The momentum takes
+    /// one random counter for each block, from `counter` on.
+    #[inline(always)]
+    pub fn launch<R: Real>(
+        &mut self,
+        zero: R,
+        slot: usize,
+        keys: &[Block; 2],
+        counter: u64,
+    ) -> f64 {
+        let blocks = self.slots.blocks();
+        let slot = &mut self.slots.all_mut()[slot * PARTS * blocks..];
+        let [_, _, momentum, _, offset] = parts(slot, blocks);
+        let (dim, mut squares) = (zero.splat(self.dim as f64), zero);
+        sweep(
+            zero,
+            blocks,
+            #[inline(always)]
+            |at| {
+                let key = [at.lanes_of(&keys[0]), at.lanes_of(&keys[1])];
+                let normal = std_normal(key, counter + at.block as u64);
+                let normal = R::select(at.indices().less(dim), normal, zero);
+                at.set(momentum, normal);
+                at.set(offset, zero);
+                squares = normal.mul_add(normal, squares);
+            },
+        );
+        0.5 * squares.sum_lanes()
     }
 
     /// The first half of a leapfrog step: all that comes before the gradient at `to`.

@@ -3,14 +3,17 @@
 //! The recursion of the usual statement is a stack here, so that the caller owns the loop: it
 //! evaluates the density at [`Trajectory::pending`] and calls [`Trajectory::advance`].
 
+use std::hint::select_unpredictable;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
 
 use super::phase::{PhaseSpace, Step};
+use super::vectors::{BLOCK, Block};
 use super::whitening::Whitening;
 use crate::lanes::Real;
-use crate::sample::archive::Archive;
+use crate::random;
+use crate::sample::archive::{Archive, Digest};
 use crate::sample::stats::DrawStats;
 
 /// Deeper trees need more slots than a `u64` has bits.
@@ -30,6 +33,21 @@ struct Candidate {
     energy: f64,
 }
 
+impl Candidate {
+    /// Without a branch, which a coin toss would mispredict.
+    #[inline(always)]
+    fn or_if(self, wins: bool, other: Self) -> Self {
+        let pick = |own: f64, other: f64| {
+            f64::from_bits(select_unpredictable(wins, other.to_bits(), own.to_bits()))
+        };
+        Self {
+            slot: select_unpredictable(wins, other.slot, self.slot),
+            logp: pick(self.logp, other.logp),
+            energy: pick(self.energy, other.energy),
+        }
+    }
+}
+
 /// A finished subtree that waits for its sibling.
 #[derive(Clone, Copy, Default)]
 struct Subtree {
@@ -39,7 +57,28 @@ struct Subtree {
     slots: u64,
 }
 
+/// A chain's random streams. With a draw's number they fix all that draw's random numbers, so there
+/// is no generator to save.
+pub(super) struct Streams {
+    /// Both halves of a key for each lane of a block.
+    momentum: [Block; 2],
+    choices: Digest,
+}
+
+impl Streams {
+    pub fn new(seed: u64, chain: usize) -> Self {
+        let keys: [_; BLOCK] = std::array::from_fn(|lane| {
+            random::key(seed, "momentum", "", chain as u64, lane as u64)
+        });
+        Self {
+            momentum: [0, 1].map(|half| keys.map(|key| key[half])),
+            choices: Digest::new().bytes(b"nuts").word(seed).word(chain as u64),
+        }
+    }
+}
+
 pub(super) struct Trajectory {
+    streams: Streams,
     space: PhaseSpace,
     rng: Xoshiro256PlusPlus,
     max_depth: usize,
@@ -63,8 +102,14 @@ pub(super) struct Trajectory {
 }
 
 impl Trajectory {
-    pub fn new(position: &[f64], gradient: &[f64], logp: f64, max_depth: usize) -> Self {
-        let mut space = PhaseSpace::new(position.len(), 2 * max_depth + 7);
+    pub fn new(
+        streams: Streams,
+        position: &[f64],
+        gradient: &[f64],
+        logp: f64,
+        max_depth: usize,
+    ) -> Self {
+        let mut space = PhaseSpace::new(position.len(), 2 * max_depth + 8);
         let start = space.position_and_gradient(0);
         start.0.copy_from_slice(position);
         start.1.copy_from_slice(gradient);
@@ -73,6 +118,7 @@ impl Trajectory {
             ..Candidate::default()
         };
         Self {
+            streams,
             space,
             rng: Xoshiro256PlusPlus::seed_from_u64(0),
             max_depth,
@@ -130,20 +176,21 @@ impl Trajectory {
             .kick(zero, whitening, self.draw.slot, Step::default());
     }
 
-    /// Begins a transition from the latest draw. `seed` fixes all its random numbers.
+    /// Begins a transition from the latest draw. No two may share a `number`, which is below 2^33.
     #[inline(always)]
     pub fn begin<R: Real>(
         &mut self,
         zero: R,
         whitening: &Whitening,
-        seed: u64,
+        number: u64,
         step: Step,
         max_depth: usize,
     ) {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        self.rng = Xoshiro256PlusPlus::seed_from_u64(self.streams.choices.word(number).finish());
         let start = self.draw.slot;
-        let kinetic = self.space.launch(start, || rng.sample(StandardNormal));
-        self.rng = rng;
+        let kinetic = self
+            .space
+            .launch(zero, start, &self.streams.momentum, number << 31);
         self.draw.energy = kinetic - self.draw.logp;
         self.origin = self.draw;
         (self.near, self.far, self.weight) = (start, start, 1.0);
@@ -153,25 +200,27 @@ impl Trajectory {
             ..DrawStats::default()
         };
         self.begin_doubling();
-        self.step_from(zero, whitening, start);
+        self.step_from(zero, whitening, start, 0);
     }
 
     #[inline(always)]
     fn begin_doubling(&mut self) {
-        if self.rng.random() {
-            self.step = self.step.reversed();
-            (self.near, self.far) = (self.far, self.near);
-        }
+        let turns_back = self.rng.random();
+        self.step = self
+            .step
+            .times(select_unpredictable(turns_back, -1, 1).into());
+        let (near, far) = (self.near, self.far);
+        self.near = select_unpredictable(turns_back, far, near);
+        self.far = near ^ far ^ self.near;
         (self.height, self.leaves, self.new_weight) = (0, 0, 0.0);
         self.proposal = self.draw;
-        self.stack[0].slots =
-            1 << self.near | 1 << self.far | 1 << self.draw.slot | 1 << self.origin.slot;
+        self.stack[0].slots = 1 << self.near | 1 << self.far | 1 << self.origin.slot;
     }
 
     #[inline(always)]
-    fn step_from<R: Real>(&mut self, zero: R, whitening: &Whitening, from: usize) {
+    fn step_from<R: Real>(&mut self, zero: R, whitening: &Whitening, from: usize, spared: u64) {
         // The lowest free slot is the likeliest to be in cache.
-        let taken = self.stack[self.height].slots | 1 << self.proposal.slot;
+        let taken = self.stack[self.height].slots | spared;
         self.leaf = taken.trailing_ones() as usize;
         self.space
             .drift(zero, whitening, [from, self.leaf], self.step);
@@ -181,6 +230,8 @@ impl Trajectory {
     #[inline(always)]
     pub fn advance<R: Real>(&mut self, zero: R, whitening: &Whitening, logp: f64) -> bool {
         let leaf = self.leaf;
+        // Sparing every slot that may win lets the next step begin before the winner is known.
+        let spared = 1 << self.proposal.slot | 1 << self.draw.slot | 1 << leaf;
         let energy = self.space.kick(zero, whitening, leaf, self.step) - logp;
         if !self.weigh(logp, energy) {
             return true;
@@ -228,7 +279,7 @@ impl Trajectory {
             self.stats.reached_max_treedepth = true;
             return true;
         };
-        self.step_from(zero, whitening, from);
+        self.step_from(zero, whitening, from, spared);
         false
     }
 
@@ -242,9 +293,9 @@ impl Trajectory {
             f64::INFINITY
         };
         self.stats.n_steps += 1;
-        if error.abs() > self.stats.max_energy_error.abs() {
-            self.stats.max_energy_error = error;
-        }
+        let largest = self.stats.max_energy_error;
+        self.stats.max_energy_error =
+            select_unpredictable(error.abs() > largest.abs(), error, largest);
         if error > DIVERGENCE {
             self.stats.diverging = true;
             return false;
@@ -252,19 +303,17 @@ impl Trajectory {
         let weight = (-error).min(LARGEST_LOG_WEIGHT).exp();
         self.stats.acceptance_rate += weight.min(1.0);
         self.new_weight += weight;
-        if self.rng.random::<f64>() * self.new_weight < weight {
-            let slot = self.leaf;
-            self.proposal = Candidate { slot, logp, energy };
-        }
+        let wins = self.rng.random::<f64>() * self.new_weight < weight;
+        let slot = self.leaf;
+        self.proposal = self.proposal.or_if(wins, Candidate { slot, logp, energy });
         true
     }
 
     /// Prefers the new half of the tree to the old, which moves the chain further.
     #[inline(always)]
     fn accept_doubling(&mut self) {
-        if self.rng.random::<f64>() * self.weight < self.new_weight {
-            self.draw = self.proposal;
-        }
+        let wins = self.rng.random::<f64>() * self.weight < self.new_weight;
+        self.draw = self.draw.or_if(wins, self.proposal);
         self.weight += self.new_weight;
         self.stats.tree_depth += 1;
     }

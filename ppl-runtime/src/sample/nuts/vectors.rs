@@ -58,14 +58,25 @@ impl Vectors {
 #[derive(Clone, Copy)]
 pub(super) struct Place<R> {
     zero: R,
-    block: usize,
+    pub block: usize,
     lane: usize,
 }
 
 impl<R: Real> Place<R> {
     #[inline(always)]
     pub fn get(self, vector: &[Block]) -> R {
-        self.zero.load(&vector[self.block], self.lane as i64)
+        self.lanes_of(&vector[self.block])
+    }
+
+    #[inline(always)]
+    pub fn lanes_of(self, block: &Block) -> R {
+        self.zero.load(block, self.lane as i64)
+    }
+
+    #[inline(always)]
+    pub fn indices(self) -> R {
+        self.zero
+            .count_from((self.block * BLOCK + self.lane) as i64)
     }
 
     #[inline(always)]

@@ -24,6 +24,10 @@ pub(super) struct Warmup {
     draws: usize,
     history: History,
     window_start: usize,
+    window_steps: usize,
+    /// How many directions the last search looked in, and how many were far from the diagonal's.
+    searched: usize,
+    found: usize,
     /// The work done since the last search for directions.
     work: f64,
     /// What the current correction does to the step size.
@@ -47,6 +51,9 @@ impl Warmup {
             draws,
             history: History::new(dim, capacity),
             window_start: 0,
+            window_steps: 0,
+            searched: 0,
+            found: 0,
             work: 0.0,
             step_gain: 1.0,
         }
@@ -91,20 +98,22 @@ impl Warmup {
         let end = self.window_end();
         self.history
             .add(position, gradient, end - self.window_start);
+        self.window_steps += steps;
         self.work += steps as f64 * self.costs.step(whitening.rank());
         if done < end {
             return None;
         }
         let factor = self.refit(done, whitening);
         self.history.begin_window();
-        self.window_start = done;
+        (self.window_start, self.window_steps) = (done, 0);
         factor
     }
 
     fn refit(&mut self, done: usize, whitening: &mut Whitening) -> Option<f64> {
         let mut scale = whitening.scale_mut().to_vec();
         self.history.fit_scale(&mut scale);
-        let directions = match self.search(done, &scale) {
+        let budget = self.budget(done, whitening.rank() > 0);
+        let directions = match self.search(budget, &scale) {
             Some(directions) => directions,
             // A correction holds only with the scales that it was fitted to.
             None if whitening.rank() > 0 => return None,
@@ -129,40 +138,70 @@ impl Warmup {
         Some(if factor.is_normal() { factor } else { 1.0 })
     }
 
-    /// Looks for directions to correct, if there are enough draws and it is worth the work.
-    fn search(&mut self, done: usize, scale: &[f64]) -> Option<Vec<Direction>> {
-        let (dim, kept) = (self.dim, self.history.kept());
-        let mut budget = 0.5 * self.work;
-        if done == self.last_fit() {
-            let ahead = (self.tune - done + self.draws) as f64;
-            budget = budget.max(0.2 * self.work * ahead / (done - self.window_start) as f64);
+    /// The work that a search for directions may take now.
+    fn budget(&self, done: usize, corrected: bool) -> f64 {
+        if self.metric != Metric::Auto {
+            return f64::INFINITY;
         }
-        let affordable = |rank| self.metric != Metric::Auto || self.costs.fit(rank, kept) <= budget;
+        let steps = self.window_steps as f64 / (done - self.window_start) as f64;
+        if done == self.last_fit() {
+            let ahead = (self.tune - done + self.draws) as f64 * steps.max(3.0);
+            // A correction from earlier draws must not outlive warm-up.
+            let again = self.costs.fit(self.searched, self.history.kept());
+            return (0.2 * ahead * self.costs.step(0)).max(if corrected { again } else { 0.0 });
+        }
+        // Short trajectories leave little for a better metric to save.
+        let share = match steps {
+            _ if done <= self.tune / 8 => 0.5,
+            ..2.0 => 0.0,
+            ..10.0 => 0.15,
+            _ => 0.5,
+        };
+        share * self.work
+    }
+
+    /// Looks for directions to correct, if there are enough draws and it is worth the work.
+    fn search(&mut self, budget: f64, scale: &[f64]) -> Option<Vec<Direction>> {
+        let (dim, kept) = (self.dim, self.history.kept());
+        let affordable = |rank| self.costs.fit(rank, kept) <= budget;
         let may_be_dense = match self.metric {
             Metric::Diagonal => return None,
             Metric::Dense => true,
             Metric::LowRank => dim <= MAX_RANK,
             Metric::Auto => dim <= AUTO_DENSE_LIMIT,
         };
-        if may_be_dense && kept >= dim + dim / 4 + 4 && affordable(dim) {
-            self.work = 0.0;
-            return fit::dense(&self.history.cloud(scale));
-        }
-        // In few dimensions a partial fit costs nearly as much, so it is better to wait.
-        if may_be_dense && dim <= 2 * MAX_RANK && kept >= dim {
+        self.searched = if may_be_dense && kept >= dim + dim / 4 + 4 && affordable(dim) {
+            dim
+        } else if may_be_dense && dim <= 2 * MAX_RANK && kept >= dim {
+            // In few dimensions a partial fit costs nearly as much, so it is better to wait.
             return None;
-        }
-        let ranks = [MAX_RANK, MAX_RANK / 2, MAX_RANK / 4];
-        let rank = ranks
-            .into_iter()
-            .find(|&rank| 2 * rank <= dim && 4 * rank <= kept && affordable(rank))?;
+        } else {
+            // The search widens only while it finds the subspace half full.
+            let wanted = match self.metric {
+                Metric::Auto => (4 * self.found).max(MAX_RANK / 4),
+                _ => MAX_RANK,
+            };
+            let possible = wanted.min(dim / 2).min(kept / 4);
+            let mut ranks = [MAX_RANK, MAX_RANK / 2, MAX_RANK / 4].into_iter();
+            ranks.find(|&rank| rank <= possible && affordable(rank))?
+        };
         self.work = 0.0;
-        fit::low_rank(&self.history.cloud(scale), rank)
+        let cloud = self.history.cloud(scale);
+        let directions = match self.searched {
+            rank if rank < dim => fit::low_rank(&cloud, rank)?,
+            _ => fit::dense(&cloud)?,
+        };
+        let is_marked = |direction: &&Direction| !(0.5..2.0).contains(&direction.variance);
+        self.found = directions.iter().filter(is_marked).count();
+        Some(directions)
     }
 
     pub fn visit(&mut self, archive: &mut Archive<'_>) {
         self.history.visit(archive);
         archive.count(&mut self.window_start, self.tune);
+        archive.count(&mut self.window_steps, usize::MAX);
+        archive.count(&mut self.searched, self.dim);
+        archive.count(&mut self.found, self.dim);
         archive.real(&mut self.work);
         archive.real(&mut self.step_gain);
     }

@@ -7,6 +7,9 @@ use super::vectors::{BLOCK, Block, Vectors, sweep};
 use crate::lanes::Real;
 use crate::sample::archive::Archive;
 
+/// Directions are applied this many to a pass, and padded with zeros to a multiple of it.
+const GROUP: usize = 4;
+
 pub(super) struct Whitening {
     dim: usize,
     scale: Vectors,
@@ -54,11 +57,11 @@ impl Whitening {
     /// Multiply-adds in one use of a correction.
     pub fn correction_work(dim: usize, rank: usize) -> usize {
         // A direction costs two passes, a reduction across lanes and their latency.
-        (rank * (2 * dim + 100)).min(dim * dim)
+        (rank.next_multiple_of(GROUP) * (2 * dim + 50)).min(dim * dim)
     }
 
     pub fn set_correction(&mut self, directions: &[Direction]) {
-        self.directions = Vectors::zeros(directions.len(), self.dim);
+        self.directions = Vectors::zeros(directions.len().next_multiple_of(GROUP), self.dim);
         self.stretches.clear();
         for (index, direction) in directions.iter().enumerate() {
             self.directions.get_mut(index).as_flattened_mut()[..self.dim]
@@ -92,7 +95,7 @@ impl Whitening {
         self.dense = Some(dense);
     }
 
-    /// `output = C input`.
+    /// `output = C input`, where the rank is not 0.
     #[inline(always)]
     pub fn correct<R: Real>(&self, zero: R, input: &[Block], output: &mut [Block]) {
         let blocks = input.len();
@@ -114,22 +117,37 @@ impl Whitening {
             }
             return;
         }
-        output.copy_from_slice(input);
-        for (index, stretch) in self.stretches.iter().enumerate() {
-            let unit = &self.directions.get(index)[..blocks];
-            let mut along = zero;
+        for (group, stretches) in self.stretches.chunks(GROUP).enumerate() {
+            let mut units = [input; GROUP];
+            for (index, unit) in units.iter_mut().enumerate() {
+                *unit = &self.directions.get(group * GROUP + index)[..blocks];
+            }
+            let mut weights = [zero; GROUP];
             sweep(
                 zero,
                 blocks,
                 #[inline(always)]
-                |at| along = at.get(unit).mul_add(at.get(input), along),
+                |at| {
+                    for index in 0..GROUP {
+                        weights[index] =
+                            at.get(units[index]).mul_add(at.get(input), weights[index]);
+                    }
+                },
             );
-            let weight = zero.splat(stretch * along.sum_lanes());
+            for (index, weight) in weights.iter_mut().enumerate() {
+                *weight = zero.splat(stretches.get(index).unwrap_or(&0.0) * weight.sum_lanes());
+            }
             sweep(
                 zero,
                 blocks,
                 #[inline(always)]
-                |at| at.set(output, at.get(unit).mul_add(weight, at.get(output))),
+                |at| {
+                    let mut sum = at.get(if group == 0 { input } else { output });
+                    for index in 0..GROUP {
+                        sum = at.get(units[index]).mul_add(weights[index], sum);
+                    }
+                    at.set(output, sum);
+                },
             );
         }
     }
@@ -140,7 +158,7 @@ impl Whitening {
         archive.count(&mut rank, self.dim);
         let resized = rank != self.rank();
         if resized {
-            self.directions = Vectors::zeros(rank, self.dim);
+            self.directions = Vectors::zeros(rank.next_multiple_of(GROUP), self.dim);
             self.stretches.resize(rank, 0.0);
         }
         archive.reals(&mut self.stretches);
