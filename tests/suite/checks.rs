@@ -44,6 +44,34 @@ model! {
         count ~ Tally(exp(0.1 * cubed(mu, faults[4])), faults[5]);
     }
 
+    distribution Spiky(mu: f64, stretch: f64) -> f64 {
+        fn logp(x) { Cauchy(mu, 1.0).logp(x) }
+        fn draw() { mu + stretch * std_normal() / std_normal() }
+        fn moment() { mu }
+    }
+
+    distribution Shares<const K: usize>(a: [f64; K], stretch: f64) -> [f64; K] {
+        support simplex;
+        fn logp(x) { Dirichlet(a).logp(x) }
+        fn draw() { Dirichlet(stretch * a).draw() }
+    }
+
+    model Awkward(
+        faults: [f64; 4],
+        #[observed] wait: [f64; 4],
+        #[observed] series: [f64; 3],
+        #[observed] shares: [[f64; 3]; 4],
+    ) {
+        rate ~ LogNormal(0.0, 0.5);
+        wait ~ Wait(rate, faults[0], faults[1]);
+        for t in 1..3 {
+            series[t] ~ Spiky(0.5 * series[t - 1], faults[2]);
+        }
+        for n in 0..4 {
+            shares[n] ~ Shares([1.0 + rate, 2.0, 3.0], faults[3]);
+        }
+    }
+
     model Careless(#[observed] y: f64) {
         mu ~ Normal(0.0, 1.0);
         sigma ~ Normal(0.5, 1.0);
@@ -72,6 +100,18 @@ fn custom(fault: usize, value: f64) -> Result<Custom<4>> {
     let mut faults = SOUND;
     faults[fault] = value;
     Custom::new(faults, [0.3, -1.0, 0.8, 2.0], [1, 0, 2, 1])
+}
+
+fn awkward(faults: [f64; 4]) -> Result<Awkward> {
+    Awkward::new(faults, [0.1, 1.0, 2.0, 0.4], [0.0, 1.0, -3.0], [[0.2, 0.3, 0.5]; 4])
+}
+
+#[test]
+fn edges_heavy_tails_recurrences_and_simplexes_are_tested_fairly() -> Result<()> {
+    awkward([0.0, 1.0, 1.0, 1.0])?.check().run()?;
+    let parts = ["prior draws of `wait`", "`Spiky`", "`series` are too wide", "`Shares`"];
+    assert_fails(awkward([-0.05, 1.0, 2.0, 3.0])?.check().run(), &parts);
+    Ok(())
 }
 
 #[test]
@@ -134,8 +174,9 @@ fn every_problem_is_listed_with_its_remedy() -> Result<()> {
 #[test]
 #[ignore = "slow"]
 fn a_sound_custom_model_passes_under_any_seed() -> Result<()> {
-    let model = custom(0, 0.0)?;
-    (0..100).try_for_each(|seed| model.check().seed(seed).run())
+    let checks = [custom(0, 0.0)?.check(), awkward([0.0, 1.0, 1.0, 1.0])?.check()];
+    let passes = |check: &ppl::Check| (0..100).try_for_each(|seed| check.clone().seed(seed).run());
+    checks.iter().try_for_each(passes)
 }
 
 #[test]

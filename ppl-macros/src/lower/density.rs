@@ -93,7 +93,8 @@ fn add_event(graph: &mut Graph, model: &Model, term: &Term, site: &Site, value: 
     let checks = graph.map_leaves(checks, &mut |graph, check| {
         let Kind::Check(position) = *graph.kind(check) else { return check };
         let (holds, class) = (graph.arguments(check)[0], model.conditions[position].class);
-        let checked_when_bound = model.is_fixed(graph, check);
+        // `check()` scores a custom distribution at values that were never bound.
+        let checked_when_bound = model.is_fixed(graph, check) && !(report && term.custom);
         let mut statements = Vec::new();
         if report && !checked_when_bound {
             statements.push(check);
