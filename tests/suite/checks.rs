@@ -79,6 +79,11 @@ model! {
         y ~ Normal(mu, sigma);
     }
 
+    model Clamped(#[observed] y: f64) {
+        floor ~ Censored(Normal(0.0, 1.0), 0.0..);
+        y ~ Normal(floor, 1.0);
+    }
+
     model Rich<const N: usize, const K: usize>(group: [Idx<K>; N], #[observed] y: [Option<f64>; N]) {
         rho ~ Uniform(-1.0, 1.0);
         #[bounds(0.0..1.0 - rho)]
@@ -135,6 +140,12 @@ fn a_draw_that_disagrees_with_its_density_is_named() -> Result<()> {
     }
     assert_fails(custom(3, 0.7)?.check().run(), &["1 problem:", "too narrow"]);
     custom(3, 0.7)?.check().skip_draws().run()
+}
+
+#[test]
+fn a_latent_with_point_masses_is_refused_by_name() -> Result<()> {
+    assert_fails(Clamped::new(1.0)?.check().run(), &["`floor` has point masses"]);
+    Ok(())
 }
 
 #[test]
@@ -201,4 +212,19 @@ fn calibration_finds_a_gross_fault_quickly() -> Result<()> {
         &["from 20"],
     );
     Ok(())
+}
+
+#[test]
+fn the_design_models_pass() -> Result<()> {
+    use crate::design::{Clusters, Garch, Hmm, Instrumental, Radon};
+    use crate::support::wave;
+
+    let rows = 12_573;
+    let county: Vec<usize> = (0..rows).map(|row| row * row % 7).collect();
+    Radon::<DYN, 7>::new(county, wave(rows, 1), wave(rows, 2))?.check().run()?;
+    Garch::<21>::new(0.5, wave(21, 1))?.check().run()?;
+    Hmm::<DYN, 3>::new([1.0, 2.0, 4.0], wave(19, 1))?.check().run()?;
+    Clusters::<DYN, 3>::new(wave(29, 1))?.check().run()?;
+    let pair: Vec<[f64; 2]> = wave(11, 3).into_iter().zip(wave(11, 4)).map(Into::into).collect();
+    Instrumental::<11>::new(wave(11, 1), wave(11, 2), pair)?.check().run()
 }

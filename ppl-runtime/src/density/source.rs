@@ -89,10 +89,18 @@ impl DensitySource {
 fn require_continuous(bound: &Bound) -> Result<()> {
     let mut faults = Vec::new();
     for (index, variable) in bound.info.variables.iter().enumerate() {
+        let name = variable.name;
         if variable.element == Element::Real {
+            let is_unknown = bound.coordinates(index) > 0
+                || variable.role == Role::Latent && bound.size(index) > 0;
+            let mut terms = bound.info.terms.iter();
+            if is_unknown && terms.any(|term| term.atoms && term.variable == Some(index)) {
+                faults.push(format!(
+                    "`{name}` has point masses: sample the value before it is censored, and clamp that"
+                ));
+            }
             continue;
         }
-        let name = variable.name;
         match (variable.role, variable.coordinates) {
             (Role::Latent, _) if bound.size(index) > 0 => faults.push(format!(
                 "`{name}` is a discrete latent: sum it out, with `Mixture` or `log_sum_exp`"
