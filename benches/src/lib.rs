@@ -1,5 +1,6 @@
 //! The models that ppl is checked and timed on, and their references.
 
+pub mod forward;
 mod posteriordb;
 pub mod posteriors;
 mod reference;

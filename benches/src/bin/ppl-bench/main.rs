@@ -1,6 +1,7 @@
 //! Times ppl, and prints Markdown tables. `compare.py` runs it beside the peers.
 
 mod fit;
+mod forward;
 mod measure;
 mod reading;
 mod rebuild;
@@ -61,6 +62,7 @@ fn run(mut arguments: Arguments) -> Result<()> {
         "gradient" => fit::gradients(arguments),
         "fit" => fit::fits(arguments),
         "cores" => fit::cores(arguments),
+        "forward" => forward::run(arguments),
         "rows" => scale::rows_on_two_threads(),
         "scaling" => scale::scaling(),
         "read" => reading::run(arguments),
