@@ -1,0 +1,51 @@
+//! Fits eight schools, and writes a report, a store for ArviZ and CSV files.
+//!
+//! `cargo run --release --example outputs -- FOLDER [DRAWS]`
+
+use std::path::PathBuf;
+
+use ppl::prelude::*;
+
+model! {
+    /// Coaching effects in eight schools.
+    pub model EightSchools<const J: usize>(sigma: [f64; J], #[observed] y: [f64; J]) {
+        mu ~ Normal(0.0, 5.0);
+        tau ~ HalfCauchy(5.0);
+        z: [f64; J] ~ Normal(0.0, 1.0);
+        theta = mu + tau * z;
+        y ~ Normal(theta, sigma);
+    }
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut arguments = std::env::args().skip(1);
+    let folder = PathBuf::from(arguments.next().ok_or("usage: outputs FOLDER [DRAWS]")?);
+    let draws = arguments.next().map_or(Ok(1000), |draws| draws.parse())?;
+    std::fs::create_dir_all(&folder)?;
+
+    let data = Data::new()
+        .with("y", vec![28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0])
+        .with("sigma", vec![15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0])
+        .labels("J", 'A'..='H');
+    let model = EightSchools::<8>::from_data(&data)?;
+
+    // The draws go to disk as they are made, so a run that is killed goes on from where it was.
+    let mut fit = model
+        .sample()
+        .sampler(Nuts::new().target_accept(0.95).into())
+        .draws(draws)
+        .seed(1)
+        .log_likelihood(true)
+        .resume(folder.join("run.zarr"))
+        .run()?;
+    fit.extend(model.prior_predictive().draws(500).seed(2).run()?)?;
+    fit.extend(model.posterior_predictive(&fit).seed(3).run()?)?;
+
+    let summary = fit.summary();
+    println!("{summary}\n{}", fit.verdict());
+    fit.report(folder.join("fit.html"))?;
+    fit.save(folder.join("fit.zarr"))?;
+    fit.save_csv(folder.join("draws.csv"))?;
+    summary.save_csv(folder.join("summary.csv"))?;
+    Ok(())
+}
