@@ -16,6 +16,9 @@ pub enum Backend {
     #[cfg(feature = "simd")]
     #[default]
     Simd,
+    /// An NVIDIA card. Kernels are compiled for it on first use.
+    #[cfg(feature = "cuda")]
+    Cuda,
 }
 
 /// Work that can run on any lane type.
@@ -33,6 +36,9 @@ const NAMES: [(&str, Option<Backend>); 3] = [
     ("simd", Some(Backend::Simd)),
     #[cfg(not(feature = "simd"))]
     ("simd", None),
+    #[cfg(feature = "cuda")]
+    ("cuda", Some(Backend::Cuda)),
+    #[cfg(not(feature = "cuda"))]
     ("cuda", None),
 ];
 
@@ -42,7 +48,8 @@ impl Backend {
         NAMES.iter().filter_map(|&(_, backend)| backend)
     }
 
-    /// Runs `job` on this backend's lane type.
+    /// Runs `job` on this backend's lane type. What the CUDA backend leaves to the host, such as
+    /// a sampler's own arithmetic, takes the fastest one.
     pub(crate) fn dispatch<J: Job>(self, job: J) -> J::Output {
         #[cfg(feature = "simd")]
         if self != Self::Scalar {

@@ -57,6 +57,8 @@ pub mod prelude {
 /// What generated code needs. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "cuda")]
+    pub use crate::cuda::{CudaKernels, CudaSource, forward_kernel_time};
     pub use crate::lanes::*;
     pub mod linalg {
         pub use crate::linalg::*;

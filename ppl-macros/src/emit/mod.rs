@@ -1,5 +1,7 @@
 //! Prints a compiled model as Rust.
 
+#[cfg(feature = "cuda")]
+mod cuda;
 mod info;
 mod item;
 mod rust;
@@ -21,8 +23,14 @@ pub struct Implementation {
 }
 
 pub fn implementation(graph: &Graph, model: &Model, kernels: &Kernels) -> Implementation {
+    let members = [
+        info::constant(graph, model, kernels),
+        rust::functions(graph, model, kernels),
+        #[cfg(feature = "cuda")]
+        cuda::constant(graph, model, kernels),
+    ];
     Implementation {
-        kernels: info::constant(graph, model, kernels) + &rust::functions(graph, model, kernels),
+        kernels: members.concat(),
         fields: info::fields(graph, model),
         variables: model.variables.len(),
     }

@@ -20,6 +20,8 @@ pub(super) struct Plan {
     /// The outermost loops of the objective, with the buffers that each adds to.
     loops: Vec<(Range, Vec<Buffer>)>,
     shards: Id,
+    /// The passes of the loops that shards divide, and a measure of the work that each repeats.
+    work: [Id; 2],
     /// When it pays, if it ever can.
     pub points_in_lanes: Option<Id>,
 }
@@ -60,6 +62,14 @@ pub(super) fn plan(graph: &mut Graph, objective: &Objective, log: &mut Log) -> P
         loops.clear();
     }
     let (repeated, least) = (graph.total(&repeated), graph.real(ROWS_PER_SHARD));
+    let divided = loops.iter().map(|&(range, _)| {
+        let (long, passes) = (parts(graph, range).0, graph.passes(range));
+        graph.select_or(long, passes, 0.0)
+    });
+    let divided: Vec<Id> = divided.collect();
+    let divided = graph.total(&divided);
+    let undivided = graph.sub(rows, divided);
+    let work = [divided, graph.add(repeated, undivided)];
     let repeated = graph.scale(REPEATED_SHARE / 2.0, repeated);
     let least = graph.op(Op::Max, &[repeated, least]);
     let mut shards = graph.real(1.0);
@@ -73,7 +83,7 @@ pub(super) fn plan(graph: &mut Graph, objective: &Objective, log: &mut Log) -> P
         let weighted = graph.scale(SEQUENTIAL_SHARE, sequential);
         graph.at_most(rows, weighted)
     });
-    Plan { loops, shards, points_in_lanes }
+    Plan { loops, shards, work, points_in_lanes }
 }
 
 fn has_recurrence(graph: &Graph, statement: Id) -> bool {
@@ -129,10 +139,10 @@ impl Plan {
         graph.make(kind, arguments)
     }
 
-    /// The first entry of the cache: the number of shards, and whether points go in lanes.
+    /// The first entry of the cache: the number of shards, whether points go in lanes, and the work.
     pub fn header(&self, graph: &mut Graph) -> Id {
         let lanes = self.points_in_lanes.unwrap_or_else(|| graph.bool(false));
-        let entries = vec![self.shards, graph.as_number(lanes)];
-        graph.make(Kind::List(vec![2]), entries)
+        let entries = vec![self.shards, graph.as_number(lanes), self.work[0], self.work[1]];
+        graph.make(Kind::List(vec![4]), entries)
     }
 }

@@ -40,7 +40,7 @@ fn with_library(body: &str) -> String {
     if body.contains("linalg::") {
         source += include_str!("device/linalg.cuh");
     }
-    source + body
+    source + include_str!("device/arrays.cuh") + body
 }
 
 /// A compiled program, loaded on the card.

@@ -1,6 +1,6 @@
 //! The card, its memory and its streams, over cudarc's plain driver calls.
 //!
-//! All memory is in 8-byte words. Every copy waits for its stream, so no borrow outlives its use.
+//! All memory is in 8-byte words.
 
 use super::compile::Kernel;
 use crate::error::{Error, ErrorKind, Result};
@@ -14,6 +14,8 @@ pub(crate) struct Card {
     /// The compute capability, such as 90.
     pub architecture: i32,
     pub multiprocessors: usize,
+    /// The size of its memory.
+    pub words: usize,
 }
 
 // SAFETY: a context may be current on any number of threads, and this one is never released.
@@ -44,7 +46,7 @@ impl Card {
         let device = result::init()
             .and_then(|()| result::device::get(0))
             .during("starting the driver")?;
-        // SAFETY (both): the driver has just given this device.
+        // SAFETY (all three): the driver has just given this device.
         let attribute = |name| {
             unsafe { result::device::get_attribute(device, name) }.during("examining the card")
         };
@@ -53,15 +55,9 @@ impl Card {
                 + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
                 as usize,
+            words: unsafe { result::device::total_mem(device) }.during("examining the card")? / 8,
             context: unsafe { result::primary_ctx::retain(device) }.during("opening the card")?,
         })
-    }
-
-    pub fn free_words(&self) -> Result<usize> {
-        Ok(result::mem_get_info()
-            .during("measuring the card's memory")?
-            .0
-            / 8)
     }
 }
 
@@ -89,15 +85,6 @@ impl<T> During<T> for Result<T, DriverError> {
     }
 }
 
-/// The bytes in `words`, of which the driver wants at least one, and a task to blame.
-fn allocation(words: usize, place: &str) -> (usize, String) {
-    let bytes = words.max(1).saturating_mul(8);
-    (
-        bytes,
-        format!("allocating {:.3} GB {place}", bytes as f64 / 1e9),
-    )
-}
-
 /// Memory on the card, at first holding anything.
 pub(crate) struct Memory {
     address: sys::CUdeviceptr,
@@ -107,10 +94,15 @@ pub(crate) struct Memory {
 impl Memory {
     pub fn new(words: usize) -> Result<Self> {
         Card::current()?;
-        let (bytes, task) = allocation(words, "on the card");
+        let bytes = words.max(1).saturating_mul(8);
+        let task = format!("allocating {:.3} GB on the card", bytes as f64 / 1e9);
         // SAFETY: the host never reads this memory in place.
         let address = unsafe { result::malloc_sync(bytes) }.during(&task)?;
         Ok(Self { address, words })
+    }
+
+    pub fn words(&self) -> usize {
+        self.words
     }
 
     /// The address of a word, for a kernel's arguments.
@@ -124,48 +116,6 @@ impl Drop for Memory {
     fn drop(&mut self) {
         // SAFETY: it is freed once, and the driver first waits for any kernel that uses it.
         let _ = Card::current().map(|_| unsafe { result::free_sync(self.address) });
-    }
-}
-
-/// Host memory that kernels can read and write directly, and that copies reach at full speed.
-pub(crate) struct Pinned {
-    start: *mut f64,
-    words: usize,
-}
-
-// SAFETY: it owns its memory, as a `Vec` does.
-unsafe impl Send for Pinned {}
-
-impl Pinned {
-    pub fn new(words: usize) -> Result<Self> {
-        Card::current()?;
-        let (bytes, task) = allocation(words, "of pinned host memory");
-        // SAFETY: the memory is zeroed before it is read.
-        unsafe {
-            let start = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)
-                .during(&task)?
-                .cast::<f64>();
-            start.write_bytes(0, words);
-            Ok(Self { start, words })
-        }
-    }
-
-    /// With unified addressing, which every 64-bit driver has, kernels use the host's address.
-    pub fn at(&self, word: usize) -> u64 {
-        assert!(word <= self.words);
-        self.start as u64 + 8 * word as u64
-    }
-
-    pub fn values(&mut self) -> &mut [f64] {
-        // SAFETY: the memory is initialised, and `Stream::launch` forbids this while it is in use.
-        unsafe { std::slice::from_raw_parts_mut(self.start, self.words) }
-    }
-}
-
-impl Drop for Pinned {
-    fn drop(&mut self) {
-        // SAFETY: it is freed once, and the driver first waits for any kernel that uses it.
-        let _ = Card::current().map(|_| unsafe { result::free_host(self.start.cast()) });
     }
 }
 
@@ -189,14 +139,21 @@ impl Stream {
         unsafe { result::stream::synchronize(self.0) }.during("running a kernel")
     }
 
-    pub fn upload(&self, values: &[f64], memory: &Memory, first: usize) -> Result<()> {
+    /// # Safety
+    /// `values` must stay as it is until the stream has been waited for.
+    pub unsafe fn queue_upload(&self, values: &[f64], memory: &Memory, first: usize) -> Result<()> {
         assert!(first + values.len() <= memory.words);
-        if !values.is_empty() {
-            Card::current()?;
-            // SAFETY: the target is in range, and the copy ends before `values` is released.
-            unsafe { result::memcpy_htod_async(memory.at(first), values, self.0) }
-                .during("copying to the card")?;
+        if values.is_empty() {
+            return Ok(());
         }
+        Card::current()?;
+        unsafe { result::memcpy_htod_async(memory.at(first), values, self.0) }
+            .during("copying to the card")
+    }
+
+    pub fn upload(&self, values: &[f64], memory: &Memory, first: usize) -> Result<()> {
+        // SAFETY: the next line waits.
+        unsafe { self.queue_upload(values, memory, first) }?;
         self.wait()
     }
 
@@ -217,29 +174,29 @@ impl Stream {
         self.wait()
     }
 
-    /// Queues a kernel over a grid of blocks, each of `warps` rows of 32 threads.
+    /// Queues a kernel on some blocks, each of `warps` rows of 32 threads.
     ///
     /// # Safety
     /// `arguments` must be the fields of the kernel's one parameter, and describe memory that
-    /// lives, and that the host leaves alone, until the stream has been waited for.
+    /// lives until the stream has been waited for.
     pub unsafe fn launch(
         &self,
         kernel: &Kernel,
-        blocks: [usize; 2],
+        blocks: usize,
         warps: usize,
         arguments: &[u64],
     ) -> Result<()> {
-        if blocks.contains(&0) {
+        if blocks == 0 {
             return Ok(());
         }
         Card::current()?;
         // The driver refuses a grid this large.
-        let [across, down] = blocks.map(|count| u32::try_from(count).unwrap_or(u32::MAX));
+        let blocks = u32::try_from(blocks).unwrap_or(u32::MAX);
         let mut parameters = [arguments.as_ptr().cast_mut().cast()];
         unsafe {
             result::launch_kernel(
                 kernel.function,
-                (across, down, 1),
+                (blocks, 1, 1),
                 (32, warps as u32, 1),
                 0,
                 self.0,

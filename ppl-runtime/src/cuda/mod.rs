@@ -2,6 +2,16 @@
 //! in the device library, compiles them on first use with the extents as constants, and runs them.
 
 mod compile;
+mod density;
 mod driver;
+mod forward;
+mod program;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
+mod tiles;
+
+pub(crate) use density::DensityOnCard;
+pub(crate) use forward::ForwardOnCard;
+pub use forward::forward_kernel_time;
+pub(crate) use program::Program;
+pub use program::{CudaKernels, CudaSource};

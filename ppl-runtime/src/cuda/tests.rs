@@ -27,7 +27,7 @@ fn run(body: &str, warps: usize, input: &[f64], outputs: usize) -> Vec<f64> {
     // SAFETY: the arguments match the structure above, and the download waits.
     unsafe {
         stream
-            .launch(&kernel, [warps, 1], 1, &[input.at(0), output.at(0)])
+            .launch(&kernel, warps, 1, &[input.at(0), output.at(0)])
             .unwrap()
     };
     stream.download(&output, 0, &mut values).unwrap();
@@ -248,7 +248,7 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     (broken[0], broken[SIZE]) = (0.0, f64::NAN);
     for team in ["Solo", "Warp"] {
         let mut body = format!(
-            "typedef {team} Team; if (id >= Team::SIZE) return; i64 n = {N}; auto a = in, b = in + n * n; double *x, *work = out + 8 * n * n;"
+            "typedef {team} Team; if (id >= Team::size()) return; i64 n = {N}; auto a = in, b = in + n * n; double *x, *work = out + 8 * n * n;"
         );
         for (place, (call, ..)) in operations.iter().enumerate() {
             body += &format!("x = out + {place} * n * n; linalg::{call};\n");

@@ -111,13 +111,42 @@ impl Density {
     /// The log density at `position`, with its gradient written to `gradient`, or the reason why
     /// they cannot be computed.
     pub fn try_logp_grad(&mut self, position: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        let evaluator = self.evaluator(1, position, gradient)?;
+        let logp = evaluator.logp_grad(position, gradient);
+        if logp.is_nan() {
+            evaluator.take_failure().map_or(Ok(()), Err)?;
+        }
+        Ok(logp)
+    }
+
+    /// Several points at once, as the samplers evaluate them. For tests and benchmarks.
+    #[doc(hidden)]
+    pub fn try_logp_grad_batch(
+        &mut self,
+        positions: &[f64],
+        gradients: &mut [f64],
+        logps: &mut [f64],
+    ) -> Result<()> {
+        let evaluator = self.evaluator(logps.len(), positions, gradients)?;
+        evaluator.logp_grad_batch(positions, gradients, logps);
+        evaluator.take_failure().map_or(Ok(()), Err)
+    }
+
+    /// Opens the evaluator on first use, and checks that the slices hold this many points.
+    #[inline]
+    fn evaluator(
+        &mut self,
+        points: usize,
+        position: &[f64],
+        gradient: &[f64],
+    ) -> Result<&mut dyn Evaluator> {
         let evaluator = match &mut self.evaluator {
             Some(evaluator) => evaluator,
             unopened => unopened.insert(self.source.open(self.backend, self.gradient)?),
         };
         let bound = self.source.bound();
         for (name, length) in [("position", position.len()), ("gradient", gradient.len())] {
-            if length != bound.dim() {
+            if length != points * bound.dim() {
                 let message = format!(
                     "the {name} has {length} elements, but {} has {} unconstrained coordinates",
                     bound.info.name,
@@ -126,13 +155,7 @@ impl Density {
                 return Err(Error::new(ErrorKind::Request, message));
             }
         }
-        let logp = evaluator.logp_grad(position, gradient);
-        if logp.is_nan()
-            && let Some(failure) = evaluator.take_failure()
-        {
-            return Err(failure);
-        }
-        Ok(logp)
+        Ok(evaluator.as_mut())
     }
 }
 

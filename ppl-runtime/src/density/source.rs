@@ -45,6 +45,8 @@ pub(crate) struct DensitySource {
     bound: Arc<Bound>,
     scalar: RowsKernel<f64>,
     duals: ReferenceKernel<Dual>,
+    #[cfg(feature = "cuda")]
+    cuda: crate::cuda::Program,
     #[cfg(feature = "simd")]
     vector: super::vector::VectorKernels,
 }
@@ -55,6 +57,8 @@ impl DensitySource {
             bound: Arc::clone(model.bound()),
             scalar: rows::<M, f64>,
             duals: reference::<M, Dual>,
+            #[cfg(feature = "cuda")]
+            cuda: crate::cuda::Program::new(M::CUDA.density),
             #[cfg(feature = "simd")]
             vector: super::vector::VectorKernels::new::<M>(),
         }
@@ -74,6 +78,15 @@ impl DensitySource {
         require_continuous(&self.bound)?;
         let bound = Arc::clone(&self.bound);
         Ok(match (gradient, backend) {
+            #[cfg(feature = "cuda")]
+            (Gradient::Reverse, Backend::Cuda) => {
+                Box::new(crate::cuda::DensityOnCard::open(&self.cuda, &bound)?)
+            }
+            #[cfg(feature = "cuda")]
+            (Gradient::Forward, Backend::Cuda) => {
+                let message = "forward-mode gradients run on the CPU backends only, not on cuda";
+                return Err(Error::new(ErrorKind::Request, message));
+            }
             (Gradient::Forward, _) => Box::new(Forward::new(bound, self.dual_kernel())),
             #[cfg(feature = "simd")]
             (Gradient::Reverse, Backend::Simd)

@@ -14,6 +14,13 @@ pub trait Kernels: 'static {
     #[doc(hidden)]
     const EXTENTS: &'static [usize];
 
+    #[cfg(feature = "cuda")]
+    #[doc(hidden)]
+    const CUDA: crate::cuda::CudaKernels = crate::cuda::CudaKernels {
+        density: crate::cuda::CudaSource::Absent,
+        forward: crate::cuda::CudaSource::Absent,
+    };
+
     /// The Rust constants that the model reads.
     #[doc(hidden)]
     fn constants() -> Vec<f64>;
@@ -24,7 +31,8 @@ pub trait Kernels: 'static {
     fn validate(bound: &Bound) -> Failures;
 
     /// The density's data-only work. The first entry holds the number of shards, a power of two,
-    /// and then 1 if `density_of_points` pays at these extents.
+    /// and then 1 if `density_of_points` pays at these extents. Its last two numbers, the rows
+    /// that shards divide and the work that each repeats, let a backend choose its own count.
     #[doc(hidden)]
     fn prepare(bound: &Bound) -> Vec<Vec<f64>>;
 

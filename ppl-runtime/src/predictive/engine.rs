@@ -66,6 +66,8 @@ pub(crate) struct ForwardSource {
     /// A `ForwardKernel<R>` for the backend's lane type. Passing it as `Any` keeps the engine,
     /// which is generic over `R`, out of the user's crate.
     kernel: fn(Backend) -> Box<dyn Any>,
+    #[cfg(feature = "cuda")]
+    cuda: crate::cuda::Program,
 }
 
 impl ForwardSource {
@@ -73,10 +75,16 @@ impl ForwardSource {
         Self {
             bound: model.bound().clone(),
             kernel: |backend| backend.dispatch(PickKernel::<M>(PhantomData)),
+            #[cfg(feature = "cuda")]
+            cuda: crate::cuda::Program::new(M::CUDA.forward),
         }
     }
 
     pub fn open<'a>(&self, backend: Backend, plan: &'a Plan) -> Result<Box<dyn Engine + 'a>> {
+        #[cfg(feature = "cuda")]
+        if backend == Backend::Cuda {
+            return Ok(Box::new(crate::cuda::ForwardOnCard::open(&self.cuda, plan)?));
+        }
         let kernel = (self.kernel)(backend);
         Ok(backend.dispatch(lanes::Open { plan, kernel }))
     }

@@ -160,12 +160,7 @@ impl<R: Real> Lanes<'_, R> {
     }
 
     fn scalar_parents(&self, variable: usize, lane: usize) -> Vec<(usize, f64)> {
-        let info = self.plan.bound.info;
-        let parents = info.variables[variable].parents.iter().copied();
-        let is_computed = |v: usize| info.variables[v].role.is_deterministic();
-        let inputs = info.ancestry(parents, |v| is_computed(v) && self.plan.is_open(v));
-        (0..inputs.len())
-            .filter(|&v| inputs[v] && v != variable && info.variables[v].axes.is_empty())
+        (self.plan.scalar_parents(variable))
             .filter_map(|v| Some((v, self.values[v].first()?.lane(lane))))
             .collect()
     }

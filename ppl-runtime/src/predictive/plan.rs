@@ -106,6 +106,16 @@ impl Plan {
         (0..self.needed.len()).filter(|&variable| self.draws_from(variable))
     }
 
+    /// The scalars that a variable reads, directly or through what this run computes.
+    pub fn scalar_parents(&self, variable: usize) -> impl Iterator<Item = usize> {
+        let info = self.bound.info;
+        let parents = info.variables[variable].parents.iter().copied();
+        let is_computed = |v: usize| info.variables[v].role.is_deterministic();
+        let inputs = info.ancestry(parents, |v| is_computed(v) && self.is_open(v));
+        (0..inputs.len())
+            .filter(move |&v| inputs[v] && v != variable && info.variables[v].axes.is_empty())
+    }
+
     pub fn total_draws(&self) -> usize {
         self.chains.iter().map(|chain| chain.draws).sum()
     }

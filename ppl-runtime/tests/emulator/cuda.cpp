@@ -42,6 +42,7 @@ struct Block {
     Entry entry;
     void *arguments;
     unsigned current;
+    bool gathering, any;
     Fibre fibres[MAX_THREADS];
     uint64_t words[MAX_THREADS];
 };
@@ -65,7 +66,11 @@ const uint64_t *meet_warp(uint64_t word, int place) {
     return block->words + block->current / 32 * 32;
 }
 
-void meet_block() { suspend(AT_BLOCK); }
+bool meet_block(bool holds) {
+    block->gathering |= holds;
+    suspend(AT_BLOCK);
+    return block->any;
+}
 
 void serve() {
     for (;;) {
@@ -113,6 +118,8 @@ bool run_block(unsigned warps, bool backwards) {
             reached[run_warp(32 * (backwards ? warps - 1 - step : step), backwards)]++;
         }
         if (reached[AT_BLOCK] != warps) return reached[DONE] == warps;
+        block->any = block->gathering;
+        block->gathering = false;
     }
 }
 
@@ -170,12 +177,10 @@ int cuDeviceGetAttribute(int *value, int attribute, int) {
 int cuDevicePrimaryCtxRetain(void **primary, int) { return *primary = &used, SUCCESS; }
 int cuCtxSetCurrent(void *current) { return context = current, SUCCESS; }
 
-// Tests run side by side, so each is shown the whole of a small card.
-int cuMemGetInfo_v2(size_t *free, size_t *total) { return *free = *total = CAPACITY, in_context(); }
+// The card is small, so that tests need batches. Several may each fill it, as they run side by side.
+int cuDeviceTotalMem_v2(size_t *total, int) { return *total = CAPACITY, SUCCESS; }
 int cuMemAlloc_v2(char **address, size_t bytes) { return allocate(address, bytes); }
-int cuMemHostAlloc(char **address, size_t bytes, unsigned) { return allocate(address, bytes); }
 int cuMemFree_v2(char *address) { return release(address); }
-int cuMemFreeHost(char *address) { return release(address); }
 int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t bytes, void *) { return copy(to, from, bytes); }
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t bytes, void *) { return copy(to, from, bytes); }
 int cuStreamCreate(void **stream, unsigned) { return *stream = &used, in_context(); }

@@ -10,7 +10,8 @@ struct Running {
     Triple thread, block, block_size, grid_size;
     // Waits for the whole warp, and returns the word that each member brought.
     const uint64_t *(*meet_warp)(uint64_t word, int place);
-    void (*meet_block)();
+    // Waits for the whole block, and returns whether any thread brought true.
+    bool (*meet_block)(bool holds);
 };
 
 #ifdef KERNEL
@@ -43,8 +44,10 @@ inline double __longlong_as_double(long long bits) {
 }
 
 inline int __ffs(unsigned x) { return __builtin_ffs(x); }
-inline int __popc(unsigned x) { return __builtin_popcount(x); }
-inline void __syncthreads() { running->meet_block(); }
+inline double __ldg(const double *place) { return *place; }
+inline void __syncthreads() { running->meet_block(false); }
+inline int __syncthreads_or(int holds) { return running->meet_block(holds); }
+inline void atomicMax(long long *place, long long x) { *place = *place > x ? *place : x; }
 
 inline const uint64_t *meet(unsigned members, uint64_t word, int place) {
     if (members != 0xffffffffu) __builtin_trap();

@@ -19,10 +19,14 @@ constexpr double HALF_LN_TAU = 0.9189385332046728;
 INLINE bool is_nan(double x) { return x != x; }
 INLINE bool is_finite(double x) { return fabs(x) < INF; }
 
-// A team shares arrays. Its members split a loop as `for (i = rank(); i < n; i += SIZE)`, and all
+// These pass NaN on.
+template <class T> INLINE constexpr T greater(T a, T b) { return a > b || a != a ? a : b; }
+template <class T> INLINE constexpr T lesser(T a, T b) { return a < b || a != a ? a : b; }
+
+// A team shares arrays. Its members split a loop as `for (i = rank(); i < n; i += size())`, and all
 // must reach each `sync` and vote.
 struct Solo {
-    static constexpr int SIZE = 1;
+    static METHOD int size() { return 1; }
     static METHOD int rank() { return 0; }
     static METHOD void sync() {}
     static METHOD bool any(bool holds) { return holds; }
@@ -31,18 +35,24 @@ struct Solo {
 
 // The threads of a block with one `threadIdx.y`, given that `blockDim.x` is 32.
 struct Warp {
-    static constexpr int SIZE = 32;
     static constexpr unsigned EVERYONE = 0xffffffffu;
+    static METHOD int size() { return 32; }
     static METHOD int rank() { return threadIdx.x; }
     static METHOD void sync() { __syncwarp(EVERYONE); }
     static METHOD unsigned vote(bool holds) { return __ballot_sync(EVERYONE, holds); }
     static METHOD bool any(bool holds) { return vote(holds) != 0; }
     static METHOD bool all(bool holds) { return vote(holds) == EVERYONE; }
     static METHOD double from(int member, double x) { return __shfl_sync(EVERYONE, x, member); }
+    static METHOD double from_first(double x) { return from(0, x); }
 
     // Partners add the same two numbers at each step, so every member gets the same bits.
     static METHOD double sum(double x) {
-        for (int step = SIZE / 2; step > 0; step /= 2) x += from(rank() ^ step, x);
+        for (int step = 16; step > 0; step /= 2) x += from(rank() ^ step, x);
         return x;
+    }
+
+    static METHOD double greatest(double x) {
+        for (int step = 16; step > 0; step /= 2) x = greater(x, from(rank() ^ step, x));
+        return from_first(x);
     }
 };
