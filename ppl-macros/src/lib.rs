@@ -12,8 +12,11 @@ mod optimise;
 mod pipeline;
 mod schedule;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
-/// Compiles Bayesian models, with the functions and distributions that they share.
+///
+/// A block holds one or more models, with the functions and distributions that they share.
 #[proc_macro]
 pub fn model(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     pipeline::expand(input.into()).into()

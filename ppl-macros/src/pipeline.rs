@@ -42,9 +42,12 @@ pub fn expand(input: TokenStream) -> TokenStream {
 }
 
 pub fn expand_block(input: TokenStream, diagnostics: &mut Diagnostics) -> TokenStream {
+    expand_with(&library::parse(diagnostics), input, diagnostics)
+}
+
+pub fn expand_with(library: &[Definition], input: TokenStream, diagnostics: &mut Diagnostics) -> TokenStream {
     let items = syntax::parse(input, false, diagnostics);
-    let library = library::parse(diagnostics);
-    let (library, user) = (namespace(&library, diagnostics), namespace(&items.definitions, diagnostics));
+    let (library, user) = (namespace(library, diagnostics), namespace(&items.definitions, diagnostics));
     if items.models.is_empty() && diagnostics.error_count() == 0 {
         diagnostics.error(Span::call_site(), "a block needs a model: `model Name(data) { .. }`");
     }

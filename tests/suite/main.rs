@@ -3,6 +3,9 @@
 mod support;
 
 mod design;
+mod language;
+mod linear_algebra;
+mod memory;
 mod traces;
 mod checks;
 mod expect;

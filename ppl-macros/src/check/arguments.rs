@@ -47,6 +47,8 @@ impl<'a> Checker<'a> {
         if self.calls.len() >= MAX_CALL_DEPTH {
             let name = &definition.name;
             let message = format!("`{name}` is recursive, or calls nest over {MAX_CALL_DEPTH} deep; use a loop");
+            // Carrying on would reach this depth again along every other path of calls.
+            self.too_large = true;
             return self.fail(callee.place, message);
         }
         let origin = if callee.library { Origin::Library(callee.place) } else { Origin::UserItem };
@@ -60,9 +62,10 @@ impl<'a> Checker<'a> {
         for (parameter, value) in definition.parameters.iter().zip(values) {
             self.bind(text(&parameter.name), Some(value.clone()), false);
         }
+        let outer_sealed = std::mem::take(&mut self.sealed);
         let result = body(self);
         self.calls.pop();
-        (self.origin, self.bindings) = (outer_origin, outer_bindings);
+        (self.origin, self.bindings, self.sealed) = (outer_origin, outer_bindings, outer_sealed);
         result
     }
 
@@ -107,7 +110,7 @@ impl<'a> Checker<'a> {
         };
         // The variable outlives this loop, so it cannot be the one shared by loops of this depth.
         let range = self.graph.range(extent);
-        let value = self.in_loop(range, |checker| checker.with_variable(name, range, |c| c.evaluate(body)))?;
+        let value = self.in_loop(range, |checker| checker.with_variable(name, range, |c| c.sealing(|c| c.evaluate(body))))?;
         match value {
             Value::Distribution(distribution) => Ok(Value::Components { variable: range.variable, extent, distribution }),
             _ => self.fail(body.place, "each component is a distribution, as in `|k| Normal(mu[k], 1.0)`"),

@@ -12,11 +12,13 @@ use crate::syntax::{Binary, Expr, ExprKind, text};
 
 impl<'a> Checker<'a> {
     pub(super) fn evaluate(&mut self, expr: &'a Expr) -> Checked<Value<'a>> {
+        self.evaluations += 1;
+        self.within_limits(None, expr.place)?;
         self.expression_depth += 1;
         let value = self.evaluate_kind(expr);
         self.expression_depth -= 1;
         if let Ok(Value::Tensor(tensor)) = value {
-            self.within_limits(tensor.node, expr.place)?;
+            self.within_limits(Some(tensor.node), expr.place)?;
         }
         value
     }
@@ -72,7 +74,7 @@ impl<'a> Checker<'a> {
             }
             ExprKind::Array(items) => self.array_literal(items)?,
             ExprKind::Repeat(item, extent) => {
-                let (item, extent) = (self.evaluate_tensor(item), self.evaluate_extent(extent));
+                let (item, extent) = (self.evaluate_tensor(item), self.evaluate_size(extent));
                 let item = item?;
                 self.tabulate(&[extent?], |_, _| Ok(item))?
             }
@@ -169,7 +171,7 @@ impl<'a> Checker<'a> {
                 if self.in_library() && self.graph.as_bool(reached) == Some(false) {
                     return Ok(*left);
                 }
-                self.in_branch(reached, right.place, |checker| checker.evaluate_tensor(right))
+                self.in_branch(reached, right.place, |checker| checker.sealing(|c| c.evaluate_tensor(right)))
             }
             _ => self.evaluate_tensor(right),
         };
@@ -191,7 +193,7 @@ impl<'a> Checker<'a> {
                 Binary::Sub => (graph.sub(a, b), number),
                 Binary::Mul => (graph.mul(a, b), number),
                 Binary::Div => (graph.div(a, b), Element::Real),
-                Binary::Rem => (checker.call_library("remainder", &[a, b], place)?, number),
+                Binary::Rem => (checker.divide("remainder", operands, place)?, number),
                 Binary::Less => (graph.less(a, b), Element::Bool),
                 Binary::Greater => (graph.less(b, a), Element::Bool),
                 Binary::LessEqual => (graph.at_most(a, b), Element::Bool),

@@ -36,6 +36,8 @@ pub fn check<'a>(
         expression_depth: 0,
         stream: None,
         named: FxHashSet::default(),
+        sealed: 0,
+        evaluations: 0,
         too_large: false,
         dims: Vec::new(),
         data: Vec::new(),

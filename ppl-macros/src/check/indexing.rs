@@ -30,6 +30,26 @@ impl<'a> Checker<'a> {
         Ok(extent)
     }
 
+    /// Refuses a negative size, now if it is a literal and otherwise when data is bound.
+    pub(super) fn check_size(&mut self, extent: Id, written: &Expr) -> Checked<()> {
+        if self.in_library() {
+            return Ok(());
+        }
+        if self.graph.as_int(extent).is_some_and(|size| size < 0) && self.is_unconditional() {
+            return self.fail(written.place, "an array cannot have a negative size");
+        }
+        let zero = self.graph.int(0);
+        let holds = self.graph.at_most(zero, extent);
+        let message = format!("`{written}` gives an array the size {{0}}").replace("{ .. }", "..");
+        self.expect(Class::Structure, message, holds, &[extent]);
+        Ok(())
+    }
+
+    pub(super) fn evaluate_size(&mut self, expr: &'a Expr) -> Checked<Id> {
+        let extent = self.evaluate_extent(expr)?;
+        self.check_size(extent, expr).map(|()| extent)
+    }
+
     pub(super) fn evaluate_range(&mut self, expr: &'a Expr) -> Checked<Range> {
         let ExprKind::Range { start: Some(start), end: Some(end), inclusive } = &expr.kind else {
             return self.fail(expr.place, "expected a range with both ends, such as `0..N`");
@@ -126,7 +146,7 @@ impl<'a> Checker<'a> {
     pub(super) fn index_value(&mut self, tensor: Tensor, place: Place) -> Checked<Tensor> {
         if tensor.element == Element::Real && !self.in_library() {
             let message = "an index is an integer, but this is `f64`; declare index data as `Idx<J>`, \
-                           and note that `/` is real division";
+                           and divide integers with `div_euclid`";
             return self.fail(place, message);
         }
         let node = self.integer(tensor, place, "an index")?;
@@ -160,8 +180,10 @@ impl<'a> Checker<'a> {
                 return Ok(always);
             }
             if matches!(self.graph.kind(own), Kind::Dim(_)) {
+                let named = matches!(self.graph.kind(axis), Kind::Dim(_));
                 let (own, axis) = (self.axis_text(own), self.axis_text(axis));
-                let message = format!("`{index}` indexes `{own}`, but this axis of `{name}` is `{axis}`");
+                let hint = if named { format!("; data of type `[Idx<{axis}>; {own}]` leads from one to the other") } else { String::new() };
+                let message = format!("`{index}` indexes `{own}`, but this axis of `{name}` is `{axis}`{hint}");
                 return self.fail(index.place, message);
             }
         }

@@ -6,7 +6,7 @@ use super::value::{Tensor, join};
 use super::{Checked, Checker, all};
 use crate::diagnostics::Place;
 use crate::ir::{Id, Op, Range, Reduction, Type};
-use crate::model::Element;
+use crate::model::{Class, Element};
 use crate::syntax::{Expr, ExprKind, text};
 
 pub(super) const INTRINSICS: [&str; 30] = [
@@ -26,7 +26,7 @@ impl<'a> Checker<'a> {
             return self.fail(place, format!("the form is `{name}(a..b, |i| expression)`"));
         }
         if let ("eye", [extent]) = (name, exprs) {
-            let extent = self.evaluate_extent(extent)?;
+            let extent = self.evaluate_size(extent)?;
             let one = Tensor::real(self.graph.real(1.0));
             return self.diagonal_matrix(extent, one);
         }
@@ -54,11 +54,21 @@ impl<'a> Checker<'a> {
             "ln_1p" => (self.graph.op(Op::Ln1p, &nodes), Element::Real),
             "floor" => (self.graph.op(Op::Floor, &nodes), Element::Real),
             "detach" => (self.graph.op(Op::Detach, &nodes), Element::Real),
-            "div_euclid" => (self.call_library("euclidean_quotient", &nodes, place)?, number),
-            "rem_euclid" => (self.call_library("euclidean_remainder", &nodes, place)?, number),
+            "div_euclid" => (self.divide("euclidean_quotient", x, place)?, number),
+            "rem_euclid" => (self.divide("euclidean_remainder", x, place)?, number),
             _ => (self.power(nodes[0], nodes[1], place)?, Element::Real),
         };
         Ok(self.typed(node, element))
+    }
+
+    /// An integer has no NaN to stand for a division by zero, so data that asks for one is refused.
+    pub(super) fn divide(&mut self, function: &str, x: &[Tensor], place: Place) -> Checked<Id> {
+        if x.iter().all(|operand| operand.is_integer()) && !self.in_library() {
+            let nonzero = self.graph.op(Op::Nonzero, &[x[1].node]);
+            let message = "`%`, `div_euclid` or `rem_euclid` divides an integer by zero".to_owned();
+            self.expect(Class::Argument, message, nonzero, &[]);
+        }
+        self.call_library(function, &[x[0].node, x[1].node], place)
     }
 
     fn power(&mut self, base: Id, exponent: Id, place: Place) -> Checked<Id> {
@@ -142,16 +152,20 @@ impl<'a> Checker<'a> {
         allowed.and(result)
     }
 
-    fn over_range(&mut self, name: &str, range: &'a Expr, variable: &Ident, body: &'a Expr) -> Checked<Tensor> {
-        let range = self.evaluate_range(range)?;
+    fn over_range(&mut self, name: &str, written: &'a Expr, variable: &Ident, body: &'a Expr) -> Checked<Tensor> {
+        let range = self.evaluate_range(written)?;
+        let extent = self.graph.sub(range.end, range.start);
+        if name == "array" {
+            self.check_size(extent, written)?;
+        }
         self.in_loop(range, |checker| {
-            let term = checker.with_variable(variable, range, |checker| checker.evaluate_tensor(body))?;
+            let term = checker.with_variable(variable, range, |checker| checker.sealing(|c| c.evaluate_tensor(body)))?;
             let shape = checker.graph.shape(term.node);
             if shape.iter().any(|&extent| checker.graph.uses(extent, range.variable)) {
                 return checker.fail(body.place, format!("the size of this array changes with `{variable}`"));
             }
             if name == "array" {
-                let (extent, shifted) = (checker.graph.sub(range.end, range.start), checker.graph.add(range.start, range.variable));
+                let shifted = checker.graph.add(range.start, range.variable);
                 let body = checker.graph.substitute(term.node, &[(range.variable, shifted)]);
                 return Ok(Tensor::new(checker.graph.build(&[range.variable], &[extent], body), term.element));
             }

@@ -34,6 +34,8 @@ pub use header::check;
 /// Refuses a model whose inlined form would take minutes to compile.
 const MAX_NODES: usize = 400_000;
 const MAX_GRAPH_DEPTH: u32 = 1500;
+/// Tokens tie checking to the Rust compiler's own thread, and so to its stack.
+const MAX_INLINED_DEPTH: usize = 400;
 
 pub type Namespace<'a> = FxHashMap<String, &'a Definition>;
 
@@ -98,6 +100,10 @@ struct Checker<'a> {
     stream: Option<usize>,
     /// Arrays with a name, which may be read again and so are not computed in place.
     named: FxHashSet<Id>,
+    /// The bindings below this position are outside a closure, which cannot assign them.
+    sealed: usize,
+    /// How many expressions have been evaluated. Repeated ones take time but add no nodes.
+    evaluations: usize,
     too_large: bool,
 
     dims: Vec<String>,
@@ -144,19 +150,31 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn within_limits(&mut self, id: Id, place: Place) -> Checked<()> {
+    fn within_limits(&mut self, id: Option<Id>, place: Place) -> Checked<()> {
         if self.too_large {
             return Err(Stop::Reported);
         }
-        self.too_large = self.graph.node_count() > MAX_NODES || self.graph.depth(id) > MAX_GRAPH_DEPTH;
-        if self.too_large {
-            let message = format!(
-                "with its functions inlined, the model has over {MAX_NODES} operations or a chain \
-                 of over {MAX_GRAPH_DEPTH}; use a loop in place of repeated code"
-            );
-            return self.fail(place, message);
-        }
-        Ok(())
+        let excess = if self.graph.node_count().max(self.evaluations) > MAX_NODES {
+            format!("has over {MAX_NODES} operations")
+        } else if id.is_some_and(|id| self.graph.depth(id) > MAX_GRAPH_DEPTH) {
+            format!("has a chain of over {MAX_GRAPH_DEPTH} operations")
+        } else if self.expression_depth > MAX_INLINED_DEPTH {
+            format!("is over {MAX_INLINED_DEPTH} levels deep")
+        } else {
+            return Ok(());
+        };
+        self.too_large = true;
+        let message = format!("with its functions inlined, the model {excess}; use a loop in place of repeated code");
+        self.diagnostics.error(self.blame(place), message);
+        Err(Stop::Reported)
+    }
+
+    /// Runs `body` where the locals now in scope can be read, but not assigned.
+    fn sealing<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.sealed, self.bindings.len());
+        let result = body(self);
+        self.sealed = outer;
+        result
     }
 
     fn bind(&mut self, name: String, value: Option<Value<'a>>, mutable: bool) {
@@ -192,7 +210,7 @@ impl<'a> Checker<'a> {
     }
 
     fn next_range(&mut self, start: Id, end: Id) -> Range {
-        if self.loop_variables.len() == self.ranges.len() {
+        while self.loop_variables.len() <= self.ranges.len() {
             self.loop_variables.push(self.graph.variable());
         }
         Range { variable: self.loop_variables[self.ranges.len()], start, end }

@@ -75,11 +75,26 @@ impl<'a> Checker<'a> {
             };
             let start = options.start_value.map(|(start, _)| checker.part(start, at).node);
             let start = start.map(|start| checker.typed(start, Element::Real).node);
+            checker.check_literal_arguments(&event, &distribution, expr.place)?;
             checker.record_event(variable, target, &distribution, &event, value, &options)?;
             checker.add_site(variable, [&piece.index, at].concat(), value, event, start, (text, &distribution));
             Ok(())
         })?;
         self.close_piece(variable, &piece);
+        Ok(())
+    }
+
+    /// Refuses now what no data could make valid.
+    fn check_literal_arguments(&mut self, event: &Event, distribution: &Distribution<'a>, place: Place) -> Checked<()> {
+        for need in event.arguments.iter().filter(|need| self.graph.as_bool(need.holds) == Some(false)) {
+            let fill = |text: String, &number: &Id| {
+                let value = self.graph.as_real(number).or(self.graph.as_int(number).map(|whole| whole as f64))?;
+                Some(text.replacen("{}", &value.to_string(), 1))
+            };
+            if let Some(text) = need.numbers.iter().try_fold(need.text.clone(), fill).filter(|_| self.branches.is_empty()) {
+                return self.fail(place, format!("`{}` {text}", distribution.name()));
+            }
+        }
         Ok(())
     }
 

@@ -148,6 +148,9 @@ impl<'a> Checker<'a> {
         if !self.bindings[position].mutable {
             return self.fail(name, format!("`{name}` cannot be assigned again; declare it with `let mut`"));
         }
+        if position < self.sealed {
+            return self.fail(name, format!("`{name}` cannot be assigned in a closure, or after `&&` or `||`; use `for` or `if`"));
+        }
         if !target.indices.is_empty() || target.ty.is_some() || !target.attributes.is_empty() {
             let message = format!("a local is assigned whole: write `{name} = array(0..N, |i| ..)`, or drop its `let` to define it by elements");
             return self.fail(target.place, message);

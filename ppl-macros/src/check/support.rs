@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
         for (position, value) in distribution.arguments.values.iter().enumerate() {
             let name = &definition.parameters[position].name;
             let written = &distribution.texts[position];
-            let label = if *written == text(name) { format!("`{name}`") } else { format!("`{name}` (`{written}`)") };
+            let label = if *written == text(name) || written.parse::<f64>().is_ok() { format!("`{name}`") } else { format!("`{name}` (`{written}`)") };
             let label = label.replace("{ .. }", "..");
             match *value {
                 Value::Tensor(tensor) => {

@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn allocate(&mut self, variable: usize, element: Element, shape: &[Id], place: Place) -> Checked<Id> {
         if !shape.iter().all(|&extent| self.is_axis(extent)) {
-            return self.fail(place, "a variable's axes are sums of dimensions and literals; for other sizes use `let`");
+            return self.fail(place, "a variable's axes are sums of literals and of dimensions from the header, such as `<const K: usize>`; for other sizes use `let`");
         }
         let (buffer, marks) = (self.graph.local(shape), self.graph.local(shape));
         (self.variables[variable].element, self.variables[variable].storage) = (element, Some((buffer, marks)));

@@ -19,7 +19,7 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
     let (point_doc, count) = (format!("The variables of [`{name}`] at one point."), implementation.variables);
     let constants = links.constants.iter().map(|path| quote_spanned!(path.span()=> ::ppl::__private::constant(#path)));
     let externals = links.externals.iter().enumerate().map(|(position, (path, arity))| {
-        let (wrapper, arguments) = (format_ident!("__external_{position}"), Vec::from_iter((0..*arity).map(|at| format_ident!("x{at}"))));
+        let (wrapper, arguments) = (format_ident!("__external_{position}"), Vec::from_iter((0..*arity).map(|at| format_ident!("__x{at}"))));
         let reals = arguments.iter().map(|_| quote!(f64));
         quote! {
             fn #wrapper([#(#arguments),*]: [f64; #arity]) -> (f64, [f64; #arity]) {
@@ -54,21 +54,28 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
         }
 
         const _: () = {
-            use ::ppl::__private as rt;
-            use ::std::option::Option::{None, Some};
-
             #(#externals)*
 
-            #[automatically_derived]
-            impl<#(const #dims: usize),*> rt::Kernels for #name<#(#dims),*> {
-                const EXTENTS: &'static [usize] = &[#(#dims),*];
-
-                fn constants() -> ::std::vec::Vec<f64> {
-                    ::std::vec![#(#constants),*]
-                }
-
-                #kernels
+            fn __constants() -> ::std::vec::Vec<f64> {
+                ::std::vec![#(#constants),*]
             }
+
+            // The user's paths stay outside this block, whose imports could hide them.
+            const _: () = {
+                use ::ppl::__private as rt;
+                use ::std::option::Option::{None, Some};
+
+                #[automatically_derived]
+                impl<#(const #dims: usize),*> rt::Kernels for #name<#(#dims),*> {
+                    const EXTENTS: &'static [usize] = &[#(#dims),*];
+
+                    fn constants() -> ::std::vec::Vec<f64> {
+                        __constants()
+                    }
+
+                    #kernels
+                }
+            };
         };
     })
 }

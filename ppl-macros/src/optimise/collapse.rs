@@ -172,10 +172,9 @@ impl Linear<'_> {
             Kind::If if self.graph.is_data(arguments[0]) && self.varies(arguments[0]) => {
                 let mut all = Vec::new();
                 for (condition, side) in [(arguments[0], arguments[1]), (self.graph.not(arguments[0]), arguments[2])] {
-                    let columns = self.columns(side)?;
-                    // A side that is not taken may be NaN, unless it is a plain latent.
-                    if columns.iter().any(|column| self.graph.is_costly(column.coefficient)) {
-                        return None;
+                    let mut columns = self.columns(side)?;
+                    for column in &mut columns {
+                        column.coefficient = self.only_where(condition, column.coefficient)?;
                     }
                     all.extend(columns.into_iter().map(|c| Column { data: self.graph.select_or(condition, c.data, 0.0), ..c }));
                 }
@@ -184,6 +183,21 @@ impl Linear<'_> {
             Kind::Reduce(Reduction::Sum) => self.block(id),
             _ => None,
         }
+    }
+
+    /// A side that is not taken may be NaN, or read outside an array. Zeros in the data would not
+    /// hide that, so unless it is made of plain scalars, rows are also grouped by the condition.
+    fn only_where(&mut self, condition: Id, coefficient: Id) -> Option<Id> {
+        let graph = &mut *self.graph;
+        let is_element = |&id: &Id| *graph.kind(id) == Kind::Index && graph.arguments(id).len() > 1;
+        if !graph.is_costly(coefficient) && !graph.reachable(coefficient).iter().any(is_element) {
+            return Some(coefficient);
+        }
+        let (zero, one) = (graph.int(0), graph.int(1));
+        let taken = graph.select(condition, one, zero);
+        let key = self.keyed(taken, &mut Memo::default())?;
+        let taken = self.graph.equal(key, one);
+        Some(self.graph.select_or(taken, coefficient, 0.0))
     }
 
     fn scaled(&mut self, op: Op, linear: Id, factor: Id) -> Option<Vec<Column>> {

@@ -1,6 +1,6 @@
 //! Parses expressions. Blocks may hold `~`, so `syn`'s expression parser cannot be used.
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Result, Token, bracketed, parenthesized, token};
@@ -206,7 +206,7 @@ impl Parser<'_> {
         if input.cursor().group(proc_macro2::Delimiter::None).is_none() {
             return Ok(None);
         }
-        let proc_macro2::TokenTree::Group(group) = input.parse()? else {
+        let TokenTree::Group(group) = input.parse()? else {
             return Err(input.error("expected an expression"));
         };
         let inner = |content: ParseStream| self.expression(content);
@@ -233,6 +233,20 @@ impl Parser<'_> {
 
 pub(super) fn finish(input: ParseStream) -> Result<()> {
     if input.is_empty() { Ok(()) } else { Err(input.error("unexpected token")) }
+}
+
+/// `syn` blames the whole macro call when a run of tokens ends too soon.
+pub(super) fn at_last_token(error: syn::Error, tokens: &TokenStream) -> syn::Error {
+    let is_call_site = format!("{:?}", error.span()) == format!("{:?}", Span::call_site());
+    let span = match tokens.clone().into_iter().last() {
+        Some(TokenTree::Group(group)) if is_call_site => group.span_close(),
+        Some(token) if is_call_site => token.span(),
+        _ => return error,
+    };
+    match error.to_string().trim_start_matches("unexpected end of input, ") {
+        expected if expected.starts_with("expected") => syn::Error::new(span, format!("{expected} after this")),
+        other => syn::Error::new(span, other),
+    }
 }
 
 pub(super) fn loop_variable(input: ParseStream) -> Result<Ident> {

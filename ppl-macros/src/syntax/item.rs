@@ -5,7 +5,7 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser as _};
 use syn::{Result, Token, braced, bracketed, parenthesized, token};
 
-use super::expression::Parser;
+use super::expression::{Parser, at_last_token};
 use super::{Body, Definition, Distribution, Items, Method, Model, Parameter, Type};
 use crate::diagnostics::{Diagnostics, suggestion};
 
@@ -22,9 +22,9 @@ pub fn parse(tokens: TokenStream, library: bool, diagnostics: &mut Diagnostics) 
     let mut parser = Parser { diagnostics, depth: 0 };
     for item in split_items(tokens) {
         parser.depth = 0;
-        let parsed = (|input: ParseStream| parser.item(input, library, &mut items)).parse2(item);
+        let parsed = (|input: ParseStream| parser.item(input, library, &mut items)).parse2(item.clone());
         if let Err(error) = parsed {
-            parser.diagnostics.push(error);
+            parser.diagnostics.push(at_last_token(error, &item));
         }
     }
     items

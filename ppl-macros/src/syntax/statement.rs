@@ -5,7 +5,7 @@ use quote::quote;
 use syn::parse::{ParseStream, Parser as _};
 use syn::{Result, Token, braced, bracketed, parenthesized, token};
 
-use super::expression::{Parser, finish, loop_variable};
+use super::expression::{Parser, at_last_token, finish, loop_variable};
 use super::{Attribute, Binary, Block, Branch, Expr, ExprKind, Loop, Statement, Target, Type};
 use crate::diagnostics::{Place, error_at};
 
@@ -34,7 +34,7 @@ impl Parser<'_> {
                 Ok(Entry::Statement(statement)) => block.statements.push(statement),
                 Ok(Entry::Value(value)) => block.value = Some(value.into()),
                 Err(error) => {
-                    self.diagnostics.push(error);
+                    self.diagnostics.push(at_last_token(error, &tokens));
                     block.statements.push(Statement::Broken(defined_name(tokens)));
                 }
             }
@@ -121,9 +121,6 @@ impl Parser<'_> {
             input.parse::<Token![=]>()?;
             Statement::Assign(target, operator, self.expression(input)?)
         };
-        if input.is_empty() {
-            return Err(error_at(place, "this statement needs a `;` at its end".into()));
-        }
         input.parse::<Token![;]>()?;
         Ok(statement)
     }
@@ -225,12 +222,16 @@ fn take_statement(input: ParseStream) -> Result<TokenStream> {
     let mut tokens = Vec::new();
     while !input.is_empty() {
         let token: TokenTree = input.parse()?;
+        let in_attribute = matches!(tokens.last(), Some(TokenTree::Punct(punct)) if punct.as_char() == '#');
         let done = match &token {
             TokenTree::Punct(punct) => punct.as_char() == ';',
             TokenTree::Group(group) if ends_at_brace && group.delimiter() == Delimiter::Brace => {
                 let continues = input.cursor().punct().is_some() && !input.peek(Token![#]);
                 !(input.peek(Token![else]) || continues && input.peek(Token![;]))
             }
+            TokenTree::Group(group) if group.delimiter() == Delimiter::None => false,
+            // Only a forgotten `;` puts a name after a value, and the next statement may be sound.
+            TokenTree::Group(_) | TokenTree::Literal(_) if !ends_at_brace && !in_attribute => starts_statement(input),
             _ => false,
         };
         tokens.push(token);
@@ -239,6 +240,10 @@ fn take_statement(input: ParseStream) -> Result<TokenStream> {
         }
     }
     Ok(tokens.into_iter().collect())
+}
+
+fn starts_statement(input: ParseStream) -> bool {
+    input.peek(Token![#]) || input.peek(Token![let]) || input.peek(Token![for]) || input.peek(syn::Ident) && defines(input)
 }
 
 /// Whether a name and its indices come next, and then `~`, `:` or an assignment.

@@ -1,0 +1,26 @@
+//! Tests that run the Rust compiler on programs with models in them.
+
+mod generator;
+// It is also a module here, so that clippy sees it.
+mod strict;
+
+use std::path::Path;
+
+/// `PPL_GENERATOR_SEED` tries other models, and `TRYBUILD=overwrite` accepts changed messages.
+#[test]
+#[ignore = "slow"]
+fn programs() -> std::io::Result<()> {
+    let seed = std::env::var("PPL_GENERATOR_SEED").map_or(1, |seed| seed.parse().expect("the seed is a number"));
+    let generated = Path::new(env!("CARGO_TARGET_TMPDIR")).join("generated.rs");
+    std::fs::write(&generated, generator::program(seed, 24))?;
+    let cases = trybuild::TestCases::new();
+    cases.compile_fail("tests/ui/*.rs");
+    cases.pass("tests/compile/strict.rs");
+    cases.pass(generated);
+    Ok(())
+}
+
+#[test]
+fn awkward_names() -> ppl::Result<()> {
+    strict::main()
+}

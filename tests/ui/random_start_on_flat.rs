@@ -1,0 +1,8 @@
+ppl::model! {
+    model Example() {
+        #[initval(random)]
+        mu ~ Flat();
+    }
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+ppl::model! {
+    model Example() {
+        mu ~ Normal(0.0, SCALE);
+    }
+}
+
+fn main() {}

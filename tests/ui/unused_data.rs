@@ -1,0 +1,9 @@
+#![deny(warnings)]
+
+ppl::model! {
+    model Example(scale: f64, age: f64) {
+        mu ~ Normal(0.0, scale);
+    }
+}
+
+fn main() {}
