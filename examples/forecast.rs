@@ -22,9 +22,7 @@ const AHEAD: usize = 12;
 fn main() -> ppl::Result<()> {
     // Before any data: does the model expect sales that could happen?
     let unseen = Sales::<DYN>::from_data(&Data::new().dim("T", MONTHS + AHEAD))?;
-    unseen
-        .prior_predictive()
-        .assert_within("sales", -50.0..250.0, 0.95)?;
+    unseen.prior_predictive().assert_within("sales", -50.0..250.0, 0.95)?;
 
     // One prior draw stands in for the world. Its last year is held back.
     let world = unseen.prior_predictive().draws(1).seed(1).run()?;
@@ -36,23 +34,15 @@ fn main() -> ppl::Result<()> {
     let summary = fit.summary();
     for name in ["drift", "wander", "noise"] {
         let (row, truth) = (summary.get(name)?, world.prior(name)?.to_f64()[0]);
-        println!(
-            "{name:>6}: {:5.2} +- {:.2}, truly {truth:5.2}",
-            row.mean, row.sd
-        );
+        println!("{name:>6}: {:5.2} +- {:.2}, truly {truth:5.2}", row.mean, row.sd);
     }
 
     // After the fit: are replicated series as jumpy as the real one?
     fit.extend(model.posterior_predictive(&fit).seed(3).run()?)?;
     let replicas = fit.posterior_predictive("sales")?.to_f64();
-    let jumpier = replicas
-        .chunks(MONTHS)
-        .filter(|replica| jumpiness(replica) > jumpiness(past));
+    let jumpier = replicas.chunks(MONTHS).filter(|replica| jumpiness(replica) > jumpiness(past));
     let share = jumpier.count() as f64 / (replicas.len() / MONTHS) as f64;
-    println!(
-        "\n{:.0}% of replicas are jumpier than the data",
-        100.0 * share
-    );
+    println!("\n{:.0}% of replicas are jumpier than the data", 100.0 * share);
 
     // The same model over more months keeps the fitted shocks and draws the new ones.
     let ahead = unseen.predictions(&fit).forecast("T").seed(4).run()?;
@@ -66,21 +56,13 @@ fn main() -> ppl::Result<()> {
 
 /// The summed squares of the changes from month to month.
 fn jumpiness(series: &[f64]) -> f64 {
-    series
-        .windows(2)
-        .map(|pair| (pair[1] - pair[0]).powi(2))
-        .sum()
+    series.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum()
 }
 
 /// The central 90% of the draws for one month.
 fn interval(draws: &Array, month: usize) -> (f64, f64) {
     let months = draws.shape()[2];
-    let mut values: Vec<f64> = draws
-        .to_f64()
-        .into_iter()
-        .skip(month)
-        .step_by(months)
-        .collect();
+    let mut values: Vec<f64> = draws.to_f64().into_iter().skip(month).step_by(months).collect();
     values.sort_by(f64::total_cmp);
     let tail = values.len() / 20;
     (values[tail], values[values.len() - 1 - tail])

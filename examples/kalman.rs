@@ -45,10 +45,6 @@ fn main() -> ppl::Result<()> {
     }
 
     let fit = Tracking::<DYN>::new(y)?.sample().seed(1).run()?;
-    let truths = [
-        ("persistence", persistence),
-        ("push", push),
-        ("noise", noise),
-    ];
+    let truths = [("persistence", persistence), ("push", push), ("noise", noise)];
     recovery::check(&fit, &truths, 0.06)
 }

@@ -18,10 +18,9 @@ impl Posteriordb {
     pub fn from_env() -> Result<Self> {
         match std::env::var_os("POSTERIORDB") {
             Some(root) => Ok(Self(Path::new(&root).join("posterior_database"))),
-            None => malformed(
-                "posteriordb",
-                "set POSTERIORDB to a checkout of https://github.com/stan-dev/posteriordb",
-            ),
+            None => {
+                malformed("posteriordb", "set POSTERIORDB to a checkout of https://github.com/stan-dev/posteriordb")
+            }
         }
     }
 
@@ -44,12 +43,7 @@ impl Posteriordb {
         let draws = |name: &String| Draws {
             name: name.clone(),
             chains: chains.len(),
-            values: (chains
-                .iter()
-                .filter_map(|chain| chain.get(name))
-                .flatten()
-                .copied())
-            .collect(),
+            values: (chains.iter().filter_map(|chain| chain.get(name)).flatten().copied()).collect(),
         };
         let names = chains.iter().take(1).flat_map(BTreeMap::keys);
         Estimates::of(&names.map(draws).collect::<Vec<_>>())
@@ -70,8 +64,7 @@ impl Posteriordb {
 /// Reads what `peers/run.py --save-reference` writes.
 fn saved_summary(json: &[u8]) -> serde_json::Result<Estimates> {
     let mut saved: serde_json::Value = serde_json::from_slice(json)?;
-    let parameters: BTreeMap<String, BTreeMap<String, f64>> =
-        serde_json::from_value(saved["parameters"].take())?;
+    let parameters: BTreeMap<String, BTreeMap<String, f64>> = serde_json::from_value(saved["parameters"].take())?;
     let estimate = |(name, fields): (String, BTreeMap<String, f64>)| {
         let field = |name| fields.get(name).copied().unwrap_or(f64::NAN);
         let estimate = Estimate {

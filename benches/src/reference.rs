@@ -43,19 +43,10 @@ impl Estimates {
             let array = Array::from_draws("x", &shape, draws.values.clone())?;
             let summary = Trace::new().with("posterior", array)?.summary();
             let row = summary.get("x")?;
-            let estimate = Estimate {
-                mean: row.mean,
-                sd: row.sd,
-                mcse_mean: row.mcse_mean,
-                ess_bulk: row.ess_bulk,
-            };
+            let estimate = Estimate { mean: row.mean, sd: row.sd, mcse_mean: row.mcse_mean, ess_bulk: row.ess_bulk };
             Ok((draws.name.clone(), estimate))
         };
-        scalars
-            .iter()
-            .map(estimate)
-            .collect::<Result<_>>()
-            .map(Self)
+        scalars.iter().map(estimate).collect::<Result<_>>().map(Self)
     }
 
     /// The smallest bulk effective sample size, counting one that is undefined as 0.

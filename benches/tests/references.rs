@@ -12,10 +12,7 @@ fn matches_reference(name: &str) -> ppl::Result<()> {
     assert!(!agreements.is_empty());
     let agrees = |scalar: &Agreement| scalar.z <= 4.5 && scalar.sd_error <= 0.1;
     agreements.retain(|scalar| !agrees(scalar));
-    assert!(
-        agreements.is_empty(),
-        "{name} departs from its reference: {agreements:#?}"
-    );
+    assert!(agreements.is_empty(), "{name} departs from its reference: {agreements:#?}");
     Ok(())
 }
 

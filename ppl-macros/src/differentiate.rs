@@ -45,9 +45,13 @@ pub fn differentiate(graph: &mut Graph, objective: Id, weights: &[(Id, Id)]) -> 
 pub fn partial(graph: &mut Graph, call: Id, position: usize) -> Id {
     let (kind, arguments) = graph.parts(call);
     match kind {
-        Kind::Op(Op::External { function, output: 0 }) => graph.op(Op::External { function, output: position + 1 }, &arguments),
+        Kind::Op(Op::External { function, output: 0 }) => {
+            graph.op(Op::External { function, output: position + 1 }, &arguments)
+        }
         Kind::Op(Op::Primitive(primitive)) => match graph.primitives[primitive].derivative.clone() {
-            Some((stand_ins, partials)) => graph.substitute(partials[position], &Vec::from_iter(stand_ins.into_iter().zip(arguments))),
+            Some((stand_ins, partials)) => {
+                graph.substitute(partials[position], &Vec::from_iter(stand_ins.into_iter().zip(arguments)))
+            }
             None => graph.real(f64::NAN),
         },
         _ => graph.real(f64::NAN),
@@ -157,12 +161,14 @@ impl Reverse<'_> {
         let shared = shared_conditions(parts);
         let mut terms = Vec::new();
         let mut always = false;
-        let beyond = |path: &Path| Path::from_iter(path.iter().copied().filter(|condition| !shared.contains(condition)));
+        let beyond =
+            |path: &Path| Path::from_iter(path.iter().copied().filter(|condition| !shared.contains(condition)));
         for (path, adjoint) in parts {
             let own = beyond(path);
             let opposite: Path = own.iter().map(|&condition| self.graph.not(condition)).collect();
             always |= own.is_empty() || own.len() == 1 && parts.iter().any(|(other, _)| beyond(other) == opposite);
-            terms.push(own.iter().rev().fold(*adjoint, |inner, &condition| self.graph.select_or(condition, inner, 0.0)));
+            terms
+                .push(own.iter().rev().fold(*adjoint, |inner, &condition| self.graph.select_or(condition, inner, 0.0)));
         }
         let total = self.graph.total(&terms);
         if always { (shared, total) } else { (with(&shared, self.graph.op(Op::Nonzero, &[total])), total) }
@@ -171,10 +177,15 @@ impl Reverse<'_> {
     /// The buffer for the adjoint of `node`, which `owner` will pass on at its own level.
     fn sum_for(&mut self, node: Id, owner: Id, path: &[Id]) -> Id {
         let depth = self.level_of(owner);
-        let mut paths = self.levels[depth..self.levels.len() - 1].iter().map(|level| level.open.as_slice()).chain([path]);
+        let mut paths =
+            self.levels[depth..self.levels.len() - 1].iter().map(|level| level.open.as_slice()).chain([path]);
         let mut path = paths.next().unwrap_or_default().to_vec();
         // A condition met further in still applies, if it is the same throughout.
-        path.extend(paths.flatten().filter(|&&condition| !self.graph.reads_locals(condition) && self.level_of(condition) <= depth));
+        path.extend(
+            paths
+                .flatten()
+                .filter(|&&condition| !self.graph.reads_locals(condition) && self.level_of(condition) <= depth),
+        );
         let is_new = !self.levels[depth].sums.contains_key(&node);
         if is_new {
             let shape = self.graph.shape(node);
@@ -195,8 +206,11 @@ impl Reverse<'_> {
     }
 
     fn add_to(&mut self, buffer: Id, index: &[Id], path: &[Id], adjoint: Id) {
-        let (on_value, on_index): (Path, Path) = path.iter().partition(|&&condition| *self.graph.kind(condition) == Kind::Op(Op::Nonzero) && !self.graph.is_data(condition));
-        let adjoint = on_value.iter().rev().fold(adjoint, |inner, &condition| self.graph.select_or(condition, inner, 0.0));
+        let (on_value, on_index): (Path, Path) = path.iter().partition(|&&condition| {
+            *self.graph.kind(condition) == Kind::Op(Op::Nonzero) && !self.graph.is_data(condition)
+        });
+        let adjoint =
+            on_value.iter().rev().fold(adjoint, |inner, &condition| self.graph.select_or(condition, inner, 0.0));
         let add = self.graph.write(Write::Add, buffer, index, adjoint);
         self.emit(&on_index, add);
     }
@@ -222,7 +236,9 @@ impl Reverse<'_> {
                 let (array, shape) = (arguments[0], self.graph.shape(arguments[0]));
                 let buffer = match *self.graph.kind(array) {
                     _ if self.graph.is_data(array) => return,
-                    Kind::Buffer(Buffer::Position(variable), _) => self.graph.buffer(Buffer::Gradient(variable), &shape),
+                    Kind::Buffer(Buffer::Position(variable), _) => {
+                        self.graph.buffer(Buffer::Gradient(variable), &shape)
+                    }
                     Kind::Buffer(Buffer::Local(symbol), _) => self.of_buffer[&symbol],
                     Kind::Result(_) => self.sum_for(array, self.graph.arguments(array)[0], path),
                     _ => self.sum_for(array, array, path),
@@ -231,7 +247,8 @@ impl Reverse<'_> {
             }
             Kind::Reduce(reduction) => {
                 let arguments = self.open(node).1;
-                let (range, body) = (Range { variable: arguments[0], start: arguments[1], end: arguments[2] }, arguments[3]);
+                let (range, body) =
+                    (Range { variable: arguments[0], start: arguments[1], end: arguments[2] }, arguments[3]);
                 let (inner, adjoint) = match reduction {
                     Reduction::Sum => (Vec::new(), adjoint),
                     _ => {
@@ -263,7 +280,8 @@ impl Reverse<'_> {
         match kind {
             Kind::Build => {
                 let (at, body, zero) = (&arguments[..shape.len()], arguments[2 * shape.len()], self.graph.int(0));
-                let ranges: Vec<Range> = at.iter().zip(&shape).map(|(&variable, &end)| Range { variable, start: zero, end }).collect();
+                let ranges: Vec<Range> =
+                    at.iter().zip(&shape).map(|(&variable, &end)| Range { variable, start: zero, end }).collect();
                 self.in_loops(&ranges, path, |reverse| {
                     let own = reverse.graph.index(adjoint, at);
                     let used = [reverse.graph.op(Op::Nonzero, &[own])];
@@ -352,14 +370,16 @@ impl Reverse<'_> {
                 let mut binds = self.graph.written_locals(statement);
                 binds.extend(self.graph.symbol(range.variable));
                 let body = self.level(binds, path, |reverse| reverse.undo(arguments[3], &[]));
-                let order = if order == Order::Leading && !self.reads_own_writes(statement) { order } else { Order::Backward };
+                let order =
+                    if order == Order::Leading && !self.reads_own_writes(statement) { order } else { Order::Backward };
                 let undone = self.graph.repeat(order, range, body);
                 self.emit(path, undone);
             }
             Kind::Scope => {
                 // Its buffers did not outlast the pass, so they are filled again first.
                 let (body, buffers) = (self.graph.body(statement), &arguments[..arguments.len() - 1]);
-                let own: Vec<Buffer> = buffers.iter().filter_map(|&buffer| self.graph.symbol(buffer).map(Buffer::Local)).collect();
+                let own: Vec<Buffer> =
+                    buffers.iter().filter_map(|&buffer| self.graph.symbol(buffer).map(Buffer::Local)).collect();
                 let both = vec![self.graph.slice(body, &own), self.undo_scope(buffers, &[], body, path)];
                 let both = self.graph.sequence(both);
                 let again = self.graph.scope(buffers, both);
@@ -378,7 +398,9 @@ impl Reverse<'_> {
 
     fn reads_own_writes(&self, statement: Id) -> bool {
         let written = self.graph.written_locals(statement);
-        let reads = |id: &Id| *self.graph.kind(*id) == Kind::Index && self.graph.free(*id).iter().any(|symbol| written.contains(symbol));
+        let reads = |id: &Id| {
+            *self.graph.kind(*id) == Kind::Index && self.graph.free(*id).iter().any(|symbol| written.contains(symbol))
+        };
         self.graph.reachable(statement).iter().any(reads)
     }
 }

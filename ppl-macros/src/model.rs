@@ -64,9 +64,14 @@ pub struct Variable {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Latent,
-    Deterministic { pinned: bool },
+    Deterministic {
+        pinned: bool,
+    },
     /// `early` stands for the bound values, as read before the first `~`.
-    Observed { data: usize, early: Id },
+    Observed {
+        data: usize,
+        early: Id,
+    },
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -150,7 +155,8 @@ pub enum Class {
 impl Model {
     /// Whether an expression has the same value whatever the latents are.
     pub fn is_fixed(&self, graph: &Graph, id: Id) -> bool {
-        !graph.varies(id) && graph.free(id).iter().all(|&symbol| !graph.is_buffer(symbol) || self.fixed.contains(&symbol))
+        !graph.varies(id)
+            && graph.free(id).iter().all(|&symbol| !graph.is_buffer(symbol) || self.fixed.contains(&symbol))
     }
 
     pub fn condition(&mut self, class: Class, message: String) -> usize {

@@ -81,22 +81,14 @@ impl FromStr for Backend {
 
     /// Reads `"scalar"`, `"simd"` or `"cuda"`, in any letter case.
     fn from_str(text: &str) -> Result<Self> {
-        let message = match NAMES
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(text.trim()))
-        {
+        let message = match NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim())) {
             Some((_, Some(backend))) => return Ok(*backend),
-            Some((name, None)) => format!(
-                "the {name} backend is not compiled in: turn on the `{name}` feature of ppl in Cargo.toml"
-            ),
+            Some((name, None)) => {
+                format!("the {name} backend is not compiled in: turn on the `{name}` feature of ppl in Cargo.toml")
+            }
             None => {
-                let choices: Vec<_> = Self::all()
-                    .map(|backend| format!("\"{backend}\""))
-                    .collect();
-                format!(
-                    "unknown backend {text:?}; the choices are {}",
-                    choices.join(", ")
-                )
+                let choices: Vec<_> = Self::all().map(|backend| format!("\"{backend}\"")).collect();
+                format!("unknown backend {text:?}; the choices are {}", choices.join(", "))
             }
         };
         Err(Error::new(ErrorKind::Request, message))
@@ -118,10 +110,7 @@ mod tests {
     #[test]
     fn an_unknown_name_lists_the_choices() {
         let message = "jax".parse::<Backend>().unwrap_err().to_string();
-        assert!(
-            message.contains("\"jax\"; the choices are \"scalar\""),
-            "{message}"
-        );
+        assert!(message.contains("\"jax\"; the choices are \"scalar\""), "{message}");
     }
 
     #[test]

@@ -38,11 +38,7 @@ impl Error {
     /// Makes an error, for example to return from a start-value closure.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self {
-            kind,
-            message,
-            trace: None,
-        }
+        Self { kind, message, trace: None }
     }
 
     pub(crate) fn with_trace(mut self, trace: Trace) -> Self {

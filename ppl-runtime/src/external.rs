@@ -104,9 +104,7 @@ fn take_turn(name: &'static str, argument: usize) -> bool {
 
 fn report(wrong: WrongDerivative) {
     AUDIT.with_borrow_mut(|audit| {
-        let same = |other: &WrongDerivative| {
-            (other.function, other.argument) == (wrong.function, wrong.argument)
-        };
+        let same = |other: &WrongDerivative| (other.function, other.argument) == (wrong.function, wrong.argument);
         if let Some(Audit { found, .. }) = audit
             && !found.iter().any(same)
         {

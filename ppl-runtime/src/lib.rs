@@ -1,9 +1,9 @@
 //! What generated code calls, and all that is the same for every model. Use it through `ppl`.
 
 mod backend;
+mod check;
 #[cfg(feature = "cuda")]
 mod cuda;
-mod check;
 mod data;
 mod density;
 mod diagnostics;
@@ -11,34 +11,34 @@ mod error;
 mod external;
 mod initial;
 mod lanes;
+mod linalg;
 mod memory;
 mod model;
+mod predictive;
+mod random;
 mod record;
 mod report;
-mod predictive;
-mod smc;
-mod special;
-mod workers;
-mod linalg;
-mod random;
 mod rows;
 mod sample;
+mod smc;
+mod special;
 mod store;
 pub mod trace;
+mod workers;
 
 pub use backend::Backend;
+pub use check::{Calibration, Check};
 pub use data::{Data, DataReader, DataValue};
 pub use density::{Density, Gradient};
 pub use diagnostics::{Problem, ProblemKind, Summary, SummaryRow, Verdict};
 pub use error::{Error, ErrorKind, Result};
 pub use initial::{Earlier, Init, InitialPoint, InitialPoints, Initval, Initvals, Jitter, StartValue};
-pub use check::{Calibration, Check};
-pub use predictive::{ElementSummaries, PosteriorPredictive, PriorPredictive};
-pub use smc::Smc;
 pub use model::{DYN, Model};
+pub use predictive::{ElementSummaries, PosteriorPredictive, PriorPredictive};
 #[cfg(feature = "nutpie")]
 pub use sample::Nutpie;
 pub use sample::{CancelHandle, ChainInitvals, Metric, Nuts, Sampler, Sampling};
+pub use smc::Smc;
 pub use trace::Trace;
 
 /// The names that most programs need.
@@ -46,10 +46,10 @@ pub mod prelude {
     pub use crate::Data;
     #[cfg(feature = "nutpie")]
     pub use crate::Nutpie;
+    pub use crate::{Backend, Density, Gradient};
     pub use crate::{CancelHandle, Metric, Nuts, Sampler, Sampling};
     pub use crate::{Init, Initvals, Jitter};
     pub use crate::{Summary, Trace, Verdict};
-    pub use crate::{Backend, Density, Gradient};
 
     pub use crate::{DYN, Model};
 }

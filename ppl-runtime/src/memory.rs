@@ -17,10 +17,7 @@ pub(crate) fn require(bytes: f64, what: &str, remedies: &str) -> Result<()> {
         _ if !reservable => "the system will not grant that".to_owned(),
         _ => return Ok(()),
     };
-    let message = format!(
-        "{what} would take {} of memory, but {limit}. {remedies}",
-        size(bytes)
-    );
+    let message = format!("{what} would take {} of memory, but {limit}. {remedies}", size(bytes));
     Err(Error::new(ErrorKind::Request, message))
 }
 
@@ -36,11 +33,7 @@ pub(crate) fn zeros(len: usize) -> Result<Vec<f64>> {
 fn size(bytes: f64) -> String {
     let units = ["bytes", "kB", "MB", "GB", "TB", "PB"];
     let power = ((bytes.max(1.0).log10() / 3.0) as usize).min(units.len() - 1);
-    format!(
-        "{:.1} {}",
-        bytes / 1000_f64.powi(power as i32),
-        units[power]
-    )
+    format!("{:.1} {}", bytes / 1000_f64.powi(power as i32), units[power])
 }
 
 /// The number after `key` on one of `text`'s lines.
@@ -85,13 +78,8 @@ mod tests {
 
     #[test]
     fn a_refusal_gives_the_size_and_the_remedies() {
-        let message = require(3.2e15, "the trace", "Keep less.")
-            .unwrap_err()
-            .to_string();
-        assert!(
-            message.starts_with("the trace would take 3.2 PB"),
-            "{message}"
-        );
+        let message = require(3.2e15, "the trace", "Keep less.").unwrap_err().to_string();
+        assert!(message.starts_with("the trace would take 3.2 PB"), "{message}");
         assert!(message.ends_with("Keep less."), "{message}");
         assert!(require(1e30, "the trace", "").is_err());
         assert!(require(40e6, "the trace", "").is_ok());

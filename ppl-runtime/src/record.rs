@@ -64,11 +64,7 @@ impl Recorder {
         Self::of(reference, kernel, chosen)
     }
 
-    fn of(
-        reference: Reference,
-        kernel: fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>),
-        chosen: Vec<usize>,
-    ) -> Self {
+    fn of(reference: Reference, kernel: fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>), chosen: Vec<usize>) -> Self {
         let bound = &reference.bound;
         let info = bound.info;
         let count = info.variables.len();
@@ -121,8 +117,7 @@ impl Recorder {
     pub fn with_log_likelihood(mut self) -> Self {
         let bound = self.reference.bound.clone();
         let variables = bound.info.variables;
-        let observed =
-            (0..variables.len()).filter(|&v| matches!(variables[v].role, Role::Observed(_)));
+        let observed = (0..variables.len()).filter(|&v| matches!(variables[v].role, Role::Observed(_)));
         // Which events have a likelihood depends on data alone, so any point shows them.
         const UNWRITTEN: u64 = 0x7ff8_0000_dead_beef;
         for variable in observed.clone() {
@@ -161,13 +156,8 @@ impl Recorder {
             let name = bound.info.variables[variable].name;
             self.keys[variable] = random::key(seed, "gap", name, chain as u64, draw as u64);
         }
-        let frame = Frame {
-            position,
-            needed: &self.needed,
-            keys: &self.keys,
-            values: &mut self.values,
-            ..Frame::default()
-        };
+        let frame =
+            Frame { position, needed: &self.needed, keys: &self.keys, values: &mut self.values, ..Frame::default() };
         (self.kernel)(bound, frame, &mut self.record_scratch);
         if !self.pointwise.is_empty() {
             self.score_events(position);
@@ -175,12 +165,7 @@ impl Recorder {
     }
 
     fn score_events(&mut self, position: &[f64]) {
-        let frame = Frame {
-            position,
-            values: &mut self.events,
-            terms: &mut self.terms,
-            ..Frame::default()
-        };
+        let frame = Frame { position, values: &mut self.events, terms: &mut self.terms, ..Frame::default() };
         let Reference { bound, kernel } = &self.reference;
         kernel(0.0, bound, frame, &mut self.reference_scratch);
         for pointwise in &mut self.pointwise {
@@ -209,6 +194,5 @@ impl Clone for Recorder {
 }
 
 fn is_recordable(bound: &Bound, variable: usize) -> bool {
-    !matches!(bound.info.variables[variable].role, Role::Observed(_))
-        || bound.gaps(variable).next().is_some()
+    !matches!(bound.info.variables[variable].role, Role::Observed(_)) || bound.gaps(variable).next().is_some()
 }

@@ -49,7 +49,8 @@ pub fn program(seed: u64, count: usize) -> String {
         next_function: seed as usize,
     };
     let shared = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compile/program/mod.rs");
-    let mut program = format!("#![allow(warnings)]\n#[path = {shared:?}]\nmod program;\nuse ppl::prelude::*;\nuse program::*;\n");
+    let mut program =
+        format!("#![allow(warnings)]\n#[path = {shared:?}]\nmod program;\nuse ppl::prelude::*;\nuse program::*;\n");
     let mut cases = String::new();
     for number in 0..count {
         let body = generator.body();
@@ -119,7 +120,8 @@ impl Generator {
 
     /// A name in scope, more often a recent one.
     fn named(&mut self, kind: Kind) -> Option<String> {
-        let names: Vec<String> = self.scope.iter().filter(|entry| entry.1 == kind).map(|entry| entry.0.clone()).collect();
+        let names: Vec<String> =
+            self.scope.iter().filter(|entry| entry.1 == kind).map(|entry| entry.0.clone()).collect();
         (!names.is_empty()).then(|| names[self.below(names.len()).max(self.below(names.len()))].clone())
     }
 
@@ -206,12 +208,14 @@ impl Generator {
             16 => format!("dot({}, {})", self.array(axis, depth), self.array(axis, depth)),
             17 => format!("‹sum¦total›({})", self.array(axis, depth)),
             18 => {
-                let (axis, reduction) = (self.pick(&["J", "K"]), self.pick(&["log_sum_exp", "mean", "‹max¦greatest›", "‹min¦least›"]));
+                let (axis, reduction) =
+                    (self.pick(&["J", "K"]), self.pick(&["log_sum_exp", "mean", "‹max¦greatest›", "‹min¦least›"]));
                 format!("{reduction}({})", self.array(axis, depth))
             }
             _ => {
                 let (state, start) = (self.fresh("s"), self.leaf());
-                let step = self.with(&state, Kind::Scalar, |own| own.with(&i, Kind::Index(axis), |own| own.step(&state, depth)));
+                let step = self
+                    .with(&state, Kind::Scalar, |own| own.with(&i, Kind::Index(axis), |own| own.step(&state, depth)));
                 format!("({{ let mut {state} = {start}; for {i} in 0..{axis} {{ {step} }} {state} }})")
             }
         }
@@ -236,7 +240,12 @@ impl Generator {
 
     /// An update of a carried scalar, which stays moderate.
     fn step(&mut self, state: &str, depth: usize) -> String {
-        let form = self.pick(&["@ += sin($);", "@ = #(0.6) * @ + sin($);", "@ = sin(@ * $) + sin($);", "if ? { @ = cos($); }"]);
+        let form = self.pick(&[
+            "@ += sin($);",
+            "@ = #(0.6) * @ + sin($);",
+            "@ = sin(@ * $) + sin($);",
+            "if ? { @ = cos($); }",
+        ]);
         let form = form.replace('@', state).replace('?', &self.condition(0));
         self.fill(&form, depth)
     }
@@ -254,13 +263,19 @@ impl Generator {
         let index = Kind::Index(axis);
         let (text, kind) = match self.below(8) {
             0 => (format!("‹{}¦let ›{name} = {};", self.pick(&["", "", "let "]), self.scalar(3)), Kind::Scalar),
-            1 => (format!("‹{}¦let ›{name} = {};", self.pick(&["", "", "let "]), self.array(axis, 2)), Kind::Array(axis)),
+            1 => {
+                (format!("‹{}¦let ›{name} = {};", self.pick(&["", "", "let "]), self.array(axis, 2)), Kind::Array(axis))
+            }
             2 | 3 => return format!("for {i} in 0..{axis} {{ {} }}", self.with(&i, index, Self::potential)),
             4 => {
                 let (start, other) = (self.leaf(), self.fresh("s"));
                 let inside = |own: &mut Self| [own.step(&name, 1), own.potential(), own.step(&other, 1)].join(" ");
-                let body = self.with(&name, Kind::Scalar, |own| own.with(&other, Kind::Scalar, |own| own.with(&i, index, inside)));
-                (format!("let mut {name} = {start}; let mut {other} = b; for {i} in 0..{axis} {{ {body} }}"), Kind::Scalar)
+                let body = self
+                    .with(&name, Kind::Scalar, |own| own.with(&other, Kind::Scalar, |own| own.with(&i, index, inside)));
+                (
+                    format!("let mut {name} = {start}; let mut {other} = b; for {i} in 0..{axis} {{ {body} }}"),
+                    Kind::Scalar,
+                )
             }
             5 => {
                 let (start, k) = (self.array("K", 1), self.fresh("i"));
@@ -277,7 +292,10 @@ impl Generator {
                 let pieces = format!("if {first} {{ {name}[{i}] = $; }} else {{ {name}[{i}] = {rest}; }}");
                 let pieces = self.with(&i, index, |own| own.fill(&pieces, 1));
                 let declaration = format!("‹{name}: [f64; {axis}];¦let mut {name} = vec![real(f64::NAN); {axis}];›");
-                (format!("{declaration} for {i} in 0..{axis} {{ {pieces} }} ‹¦let {name} = Array::of({name});›"), Kind::Array(axis))
+                (
+                    format!("{declaration} for {i} in 0..{axis} {{ {pieces} }} ‹¦let {name} = Array::of({name});›"),
+                    Kind::Array(axis),
+                )
             }
         };
         self.scope.push((name.clone(), kind));
@@ -287,8 +305,15 @@ impl Generator {
 
     /// A Normal likelihood, often in a form that collapses.
     fn likelihood(&mut self) -> String {
-        let means = ["a + b * x[row]", "u[g[row]] * b + dot(m[row], w)", "a * u[g[row]] * x[row] + sin(b)", "$", "a * $ + $",
-            "if g[row] > 0 { u[g[row] - 1] * x[row] } else { a }", "if x[row] > #(9.0) { sqrt(-exp(b)) } else { a * x[row] }"];
+        let means = [
+            "a + b * x[row]",
+            "u[g[row]] * b + dot(m[row], w)",
+            "a * u[g[row]] * x[row] + sin(b)",
+            "$",
+            "a * $ + $",
+            "if g[row] > 0 { u[g[row] - 1] * x[row] } else { a }",
+            "if x[row] > #(9.0) { sqrt(-exp(b)) } else { a * x[row] }",
+        ];
         let scales = ["exp(a)", "#(0.7)", "exp(u[g[row]])", "#(0.5) + abs(x[row])", "POSITIVE"];
         let (mean, scale) = (self.pick(&means), self.pick(&scales));
         let form = format!("for row in 0..N {{ ‹y[row] ~ ¦target += ›Normal({mean}, {scale})‹¦.logp(y[row])›; }}");

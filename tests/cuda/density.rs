@@ -10,19 +10,13 @@ fn assert_matches_scalar(model: &impl Model, points: usize) {
     let (dim, mut density) = (model.dim(), model.density().backend(cuda()));
     let positions = wave(points * dim, 7);
     let (mut gradients, mut logps) = (vec![0.0; points * dim], vec![0.0; points]);
-    density
-        .try_logp_grad_batch(&positions, &mut gradients, &mut logps)
-        .unwrap();
+    density.try_logp_grad_batch(&positions, &mut gradients, &mut logps).unwrap();
     let (mut scalar, mut own) = (model.density().backend(Backend::Scalar), vec![0.0; dim]);
-    for ((position, gradient), logp) in positions.chunks(dim).zip(gradients.chunks(dim)).zip(logps)
-    {
+    for ((position, gradient), logp) in positions.chunks(dim).zip(gradients.chunks(dim)).zip(logps) {
         assert!(logp.is_finite());
         assert_all_close(&[logp], &[scalar.logp_grad(position, &mut own)], "logp");
         assert_all_close(gradient, &own, "gradient");
-        assert_eq!(
-            (density.logp_grad(position, &mut own), &own[..]),
-            (logp, gradient)
-        );
+        assert_eq!((density.logp_grad(position, &mut own), &own[..]), (logp, gradient));
     }
 }
 
@@ -60,16 +54,9 @@ fn more_points_than_one_launch_takes_match() {
 fn an_invalid_point_is_minus_infinity_and_spoils_no_other() -> ppl::Result<()> {
     let (model, mut logps) = (Stated::<DYN>::new(Vec::<f64>::new())?, [0.0; 3]);
     let positions = [-1.0, 0.0, 1.0, 0.0, f64::NAN, 0.0];
-    model
-        .density()
-        .backend(cuda())
-        .try_logp_grad_batch(&positions, &mut [0.0; 6], &mut logps)?;
+    model.density().backend(cuda()).try_logp_grad_batch(&positions, &mut [0.0; 6], &mut logps)?;
     let expected = -0.5 - std::f64::consts::TAU.ln();
-    assert_all_close(
-        &logps,
-        &[f64::NEG_INFINITY, expected, f64::NEG_INFINITY],
-        "logp",
-    );
+    assert_all_close(&logps, &[f64::NEG_INFINITY, expected, f64::NEG_INFINITY], "logp");
     Ok(())
 }
 
@@ -90,18 +77,9 @@ fn samplers_find_a_conjugate_posterior() -> ppl::Result<()> {
     ];
     cuda();
     for sampler in samplers {
-        let fit = model
-            .sample()
-            .sampler(sampler.parse()?)
-            .tune(200)
-            .draws(500)
-            .seed(1)
-            .run()?;
+        let fit = model.sample().sampler(sampler.parse()?).tune(200).draws(500).seed(1).run()?;
         let row = fit.summary().get("mu")?.clone();
-        assert!(
-            (row.mean - 2.0).abs() < 4.5 * row.mcse_mean && (row.sd - 0.5).abs() < 0.05,
-            "{sampler}: {row:?}"
-        );
+        assert!((row.mean - 2.0).abs() < 4.5 * row.mcse_mean && (row.sd - 0.5).abs() < 0.05, "{sampler}: {row:?}");
     }
     Ok(())
 }

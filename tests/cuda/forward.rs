@@ -8,40 +8,24 @@ use ppl::prelude::*;
 fn assert_same_draws(run: impl Fn(Backend) -> ppl::Result<Trace>) -> Trace {
     let (expected, found) = (run(Backend::Scalar).unwrap(), run(cuda()).unwrap());
     let mut compared = 0;
-    for name in [
-        "prior",
-        "prior_predictive",
-        "posterior_predictive",
-        "predictions",
-    ] {
+    for name in ["prior", "prior_predictive", "posterior_predictive", "predictions"] {
         let Ok(group) = expected.group(name) else {
             continue;
         };
         for variable in group.variables() {
-            let [found, expected] =
-                [&found, &expected].map(|trace| trace.get(name, variable).unwrap().to_f64());
+            let [found, expected] = [&found, &expected].map(|trace| trace.get(name, variable).unwrap().to_f64());
             assert_all_close(&found, &expected, variable);
             compared += found.len();
         }
     }
     assert!(compared > 0);
-    assert_eq!(
-        found.attribute("failed_draws"),
-        expected.attribute("failed_draws")
-    );
+    assert_eq!(found.attribute("failed_draws"), expected.attribute("failed_draws"));
     found
 }
 
 #[track_caller]
 fn assert_same_prior(model: &impl Model, draws: usize) -> Trace {
-    assert_same_draws(|backend| {
-        model
-            .prior_predictive()
-            .draws(draws)
-            .seed(1)
-            .backend(backend)
-            .run()
-    })
+    assert_same_draws(|backend| model.prior_predictive().draws(draws).seed(1).backend(backend).run())
 }
 
 #[test]
@@ -63,13 +47,7 @@ fn mixtures_and_truncated_draws_match() {
 fn draws_depend_on_neither_their_number_nor_the_variables_kept() -> ppl::Result<()> {
     let model = regression(75, 40, 50);
     let few = assert_same_prior(&model, 5).prior("effect")?.to_f64();
-    let many = model
-        .prior_predictive()
-        .draws(1500)
-        .seed(1)
-        .variables(["effect"])
-        .backend(cuda())
-        .run()?;
+    let many = model.prior_predictive().draws(1500).seed(1).variables(["effect"]).backend(cuda()).run()?;
     assert_eq!(few, many.prior("effect")?.to_f64()[..few.len()]);
     Ok(())
 }
@@ -85,22 +63,9 @@ fn failed_draws_are_reported_as_on_the_cpu() -> ppl::Result<()> {
 fn predictions_take_latents_from_a_fit() -> ppl::Result<()> {
     let fitted = series(20);
     let fit = fitted.sample().chains(2).tune(50).draws(37).seed(1).run()?;
-    assert_same_draws(|backend| {
-        fitted
-            .posterior_predictive(&fit)
-            .seed(2)
-            .backend(backend)
-            .run()
-    });
+    assert_same_draws(|backend| fitted.posterior_predictive(&fit).seed(2).backend(backend).run());
     let longer = Series::<45>::from_data(&Data::new())?;
-    assert_same_draws(|backend| {
-        longer
-            .predictions(&fit)
-            .forecast("T")
-            .seed(2)
-            .backend(backend)
-            .run()
-    });
+    assert_same_draws(|backend| longer.predictions(&fit).forecast("T").seed(2).backend(backend).run());
     Ok(())
 }
 
@@ -109,23 +74,12 @@ fn predictions_take_latents_from_a_fit() -> ppl::Result<()> {
 fn batches_of_draws_and_of_summaries_match() -> ppl::Result<()> {
     let model = series(2_000);
     assert_same_prior(&model, 700);
-    let summarise = |backend| {
-        model
-            .prior_predictive()
-            .draws(700)
-            .seed(1)
-            .backend(backend)
-            .summarise()
-    };
-    let (found, expected) = (
-        summarise(cuda())?.into_trace(),
-        summarise(Backend::Scalar)?.into_trace(),
-    );
+    let summarise = |backend| model.prior_predictive().draws(700).seed(1).backend(backend).summarise();
+    let (found, expected) = (summarise(cuda())?.into_trace(), summarise(Backend::Scalar)?.into_trace());
     for statistic in ["mean", "sd", "min", "max", "count"] {
         for variable in ["drift", "level", "y"] {
             let group = format!("prior_predictive_{statistic}");
-            let [found, expected] =
-                [&found, &expected].map(|trace| trace.get(&group, variable).unwrap().to_f64());
+            let [found, expected] = [&found, &expected].map(|trace| trace.get(&group, variable).unwrap().to_f64());
             assert_all_close(&found, &expected, statistic);
         }
     }

@@ -18,21 +18,15 @@ fn cuda() -> Backend {
 
 /// Irregular numbers between -1 and 1.
 fn wave(length: usize, seed: usize) -> Vec<f64> {
-    (0..length)
-        .map(|at| ((at * at % 9973 + 13 * seed) as f64 * 1.37 + at as f64).sin())
-        .collect()
+    (0..length).map(|at| ((at * at % 9973 + 13 * seed) as f64 * 1.37 + at as f64).sin()).collect()
 }
 
 #[track_caller]
 fn assert_all_close(found: &[f64], expected: &[f64], what: &str) {
     assert_eq!(found.len(), expected.len(), "{what}");
     for (at, (found, expected)) in found.iter().zip(expected).enumerate() {
-        let is_near =
-            expected.is_finite() && (found - expected).abs() <= 1e-9 * expected.abs().max(1.0);
+        let is_near = expected.is_finite() && (found - expected).abs() <= 1e-9 * expected.abs().max(1.0);
         let is_same = found == expected || found.is_nan() && expected.is_nan();
-        assert!(
-            is_near || is_same,
-            "{what}[{at}] is {found}, not {expected}"
-        );
+        assert!(is_near || is_same, "{what}[{at}] is {found}, not {expected}");
     }
 }

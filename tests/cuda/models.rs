@@ -85,29 +85,14 @@ model! {
 }
 
 pub fn regression(rows: usize, columns: usize, groups: usize) -> Regression {
-    let x: Vec<Vec<f64>> = wave(rows * columns, 1)
-        .chunks(columns)
-        .map(<[f64]>::to_vec)
-        .collect();
-    let group: Vec<i64> = (0..rows)
-        .map(|row| (row * row / 3 % groups) as i64)
-        .collect();
+    let x: Vec<Vec<f64>> = wave(rows * columns, 1).chunks(columns).map(<[f64]>::to_vec).collect();
+    let group: Vec<i64> = (0..rows).map(|row| (row * row / 3 % groups) as i64).collect();
     let y: Vec<i64> = wave(rows, 2).iter().map(|&x| i64::from(x > 0.2)).collect();
-    Regression::from_data(
-        &Data::new()
-            .with("x", x)
-            .with("group", group)
-            .with("y", y)
-            .dim("J", groups),
-    )
-    .unwrap()
+    Regression::from_data(&Data::new().with("x", x).with("group", group).with("y", y).dim("J", groups)).unwrap()
 }
 
 pub fn series(steps: usize) -> Series {
-    let y = wave(steps, 3)
-        .into_iter()
-        .enumerate()
-        .map(|(at, y)| (at % 7 != 3).then_some(y));
+    let y = wave(steps, 3).into_iter().enumerate().map(|(at, y)| (at % 7 != 3).then_some(y));
     Series::new(y.collect::<Vec<_>>()).unwrap()
 }
 

@@ -12,11 +12,7 @@ fn assert_refused(model: &impl Model, reason: &str) {
     let errors = [
         density.try_logp(&vec![0.0; model.dim()]).unwrap_err(),
         model.sample().backend(Backend::Cuda).run().unwrap_err(),
-        model
-            .prior_predictive()
-            .backend(Backend::Cuda)
-            .run()
-            .unwrap_err(),
+        model.prior_predictive().backend(Backend::Cuda).run().unwrap_err(),
     ];
     for error in errors {
         assert!(error.to_string().contains(reason), "{error}");
@@ -57,15 +53,9 @@ fn a_missing_driver_card_or_compiler_is_an_error() {
     }
     for (reason, cards) in cases {
         let mut child = Command::new(std::env::current_exe().unwrap());
-        child
-            .args(["--exact", NAME])
-            .env("PPL_TEST_REFUSAL", reason)
-            .env("CUDA_VISIBLE_DEVICES", cards);
+        child.args(["--exact", NAME]).env("PPL_TEST_REFUSAL", reason).env("CUDA_VISIBLE_DEVICES", cards);
         let output = child.env_remove("LD_LIBRARY_PATH").output().unwrap();
         let report = String::from_utf8_lossy(&output.stdout);
-        assert!(
-            output.status.success() && report.contains("1 passed"),
-            "{reason}: {report}"
-        );
+        assert!(output.status.success() && report.contains("1 passed"), "{reason}: {report}");
     }
 }

@@ -89,11 +89,7 @@ impl Case<'_> {
             let got = model.forward(backend, "moment", 1);
             for (got, want) in got.into_iter().zip(numbers(moment)) {
                 // PyMC's formula for an integer can land on either side of a rounding edge.
-                let edge = if moment.is_i64() && self.json["tag"] != "ordinary" {
-                    1.0
-                } else {
-                    0.0
-                };
+                let edge = if moment.is_i64() && self.json["tag"] != "ordinary" { 1.0 } else { 0.0 };
                 let allowed = edge + 1e-12 * want.abs().max(1.0);
                 self.compare(&format!("{backend} moment"), got, want, allowed);
             }
@@ -135,20 +131,13 @@ fn run_together(cases: &mut [Case], entry: &Entry, backend: Backend) {
 fn every_case_passes_but_those_that_the_docs_list() {
     let (mut missed, mut report, mut extreme) = (BTreeSet::new(), String::new(), 0);
     for (distribution, entry) in paired() {
-        let case = |json| Case {
-            json,
-            row: Row::new(&distribution, &json["args"], &json["x"]),
-            misses: Vec::new(),
-        };
+        let case = |json| Case { json, row: Row::new(&distribution, &json["args"], &json["x"]), misses: Vec::new() };
         let mut cases: Vec<_> = list(&distribution["cases"]).iter().map(case).collect();
         for &backend in BACKENDS {
             cases.iter_mut().for_each(|case| case.run(&entry, backend));
             run_together(&mut cases, &entry, backend);
         }
-        for Case {
-            json, mut misses, ..
-        } in cases
-        {
+        for Case { json, mut misses, .. } in cases {
             extreme += usize::from(json["tag"] == "extreme");
             if !misses.is_empty() {
                 let (name, tag) = (entry.name, json["tag"].as_str().unwrap());

@@ -14,9 +14,7 @@ pub fn listed_misses() -> impl Iterator<Item = String> {
 fn library() -> String {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/ppl-macros/library");
     let files = std::fs::read_dir(folder).unwrap();
-    files
-        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
-        .collect()
+    files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect()
 }
 
 /// The table's call, transform, draws and log CDF columns for one library item.
@@ -44,14 +42,8 @@ fn columns(item: &str) -> [String; 4] {
 
 #[test]
 fn the_table_lists_exactly_the_library() {
-    let defined: BTreeSet<_> = library()
-        .split("\npub distribution ")
-        .skip(1)
-        .map(columns)
-        .collect();
-    let rows = PAGE
-        .lines()
-        .skip_while(|line| !line.starts_with("| Distribution"));
+    let defined: BTreeSet<_> = library().split("\npub distribution ").skip(1).map(columns).collect();
+    let rows = PAGE.lines().skip_while(|line| !line.starts_with("| Distribution"));
     let listed: BTreeSet<_> = (rows.skip(2).take_while(|line| !line.is_empty()))
         .map(|line| [1, 3, 4, 5].map(|at| line.split('|').nth(at).unwrap().trim().to_owned()))
         .collect();

@@ -16,11 +16,7 @@ const SURPRISE: f64 = 21.0;
 /// bound on the CDF's largest error, it is sharp in the tails.
 fn surprise(seen: f64, p: f64, count: usize) -> f64 {
     let part = |seen: f64, p: f64| {
-        if seen > 0.0 {
-            seen * (seen / p).ln()
-        } else {
-            0.0
-        }
+        if seen > 0.0 { seen * (seen / p).ln() } else { 0.0 }
     };
     count as f64 * (part(seen, p) + part(1.0 - seen, 1.0 - p))
 }
@@ -39,8 +35,7 @@ fn check_univariate(count: usize) {
                 let bad = |x: &&f64| !x.is_finite() || (whole && x.fract() != 0.0);
                 misses.extend(draws.iter().find(bad).map(|x| format!("{label} drew {x}")));
                 for (x, cdf) in numbers(&set["x"]).into_iter().zip(numbers(&set["cdf"])) {
-                    let seen =
-                        draws.iter().filter(|&&draw| draw <= x).count() as f64 / count as f64;
+                    let seen = draws.iter().filter(|&&draw| draw <= x).count() as f64 / count as f64;
                     if surprise(seen, cdf, count) > SURPRISE {
                         misses.push(format!("{label}: {seen} at or below {x}, not {cdf}"));
                     }
@@ -61,37 +56,22 @@ fn check_moments(
     covariance: impl Fn(usize, usize) -> f64,
 ) {
     let (width, size) = (list(&example).len(), numbers(&example).len());
-    let model = entry
-        .shared
-        .with_shared(&Row::new(distribution, &args, &example), ROWS);
+    let model = entry.shared.with_shared(&Row::new(distribution, &args, &example), ROWS);
     let model = model.unwrap();
     for &backend in BACKENDS {
         let label = format!("{backend} {} {args}", entry.name);
         let draws = model.forward(backend, "x", count / ROWS);
         for draw in draws.chunks(size).take(ROWS) {
-            let x = if size == width {
-                json!(draw)
-            } else {
-                draw.chunks(width).collect()
-            };
-            let scored = entry
-                .shared
-                .with_shared(&Row::new(distribution, &args, &x), 1);
-            assert!(
-                scored.unwrap().density(backend).0.is_finite(),
-                "{label} drew {x}"
-            );
+            let x = if size == width { json!(draw) } else { draw.chunks(width).collect() };
+            let scored = entry.shared.with_shared(&Row::new(distribution, &args, &x), 1);
+            assert!(scored.unwrap().density(backend).0.is_finite(), "{label} drew {x}");
         }
         let features: Vec<_> = draws.chunks(size).map(&feature).collect();
         let expect = |what: String, want: f64, of: &dyn Fn(&[f64]) -> f64| {
             let errors = || features.iter().map(|feature| of(feature) - want);
             let spread = errors().map(|error| error * error).sum::<f64>().sqrt();
             let total: f64 = errors().sum();
-            assert!(
-                total.abs() <= 5.5 * spread,
-                "{label}: {what} is off by {}",
-                total / count as f64
-            );
+            assert!(total.abs() <= 5.5 * spread, "{label}: {what} is off by {}", total / count as f64);
         };
         for i in 0..mean.len() {
             expect(format!("mean {i}"), mean[i], &|f| f[i]);
@@ -108,41 +88,17 @@ fn check_multivariate(count: usize) {
     let named = |name: &str| all.iter().find(|(_, entry)| entry.name == name).unwrap();
     let same = |i: usize, j: usize| f64::from(i == j);
     let plain = |name, inputs, mean: &[f64], covariance: &dyn Fn(usize, usize) -> f64| {
-        check_moments(
-            named(name),
-            inputs,
-            count,
-            <[f64]>::to_vec,
-            mean,
-            covariance,
-        );
+        check_moments(named(name), inputs, count, <[f64]>::to_vec, mean, covariance);
     };
 
     let mu = [1.0, -2.0, 0.5];
     let chol = [[2.0, 0.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 0.5, 0.5]];
     let cov = [[4.0, 2.0, -2.0], [2.0, 2.0, -0.5], [-2.0, -0.5, 1.5]];
     let origin = || json!([0.0, 0.0, 0.0]);
-    plain("MvNormal", (json!([mu, cov]), origin()), &mu, &|i, j| {
-        cov[i][j]
-    });
-    plain(
-        "MvNormalCholesky",
-        (json!([mu, chol]), origin()),
-        &mu,
-        &|i, j| cov[i][j],
-    );
-    plain(
-        "MvStudentT",
-        (json!([7.0, mu, cov]), origin()),
-        &mu,
-        &|i, j| cov[i][j] * 7.0 / 5.0,
-    );
-    plain(
-        "ZeroSumNormal",
-        (json!([2.0]), origin()),
-        &[0.0; 3],
-        &|i, j| 4.0 * (same(i, j) - 1.0 / 3.0),
-    );
+    plain("MvNormal", (json!([mu, cov]), origin()), &mu, &|i, j| cov[i][j]);
+    plain("MvNormalCholesky", (json!([mu, chol]), origin()), &mu, &|i, j| cov[i][j]);
+    plain("MvStudentT", (json!([7.0, mu, cov]), origin()), &mu, &|i, j| cov[i][j] * 7.0 / 5.0);
+    plain("ZeroSumNormal", (json!([2.0]), origin()), &[0.0; 3], &|i, j| 4.0 * (same(i, j) - 1.0 / 3.0));
 
     let p = [0.125, 0.25, 0.625];
     let trial = |i: usize, j: usize| p[i] * (same(i, j) - p[j]);
@@ -152,9 +108,7 @@ fn check_multivariate(count: usize) {
     }
     for n in [7.0, 1e9] {
         let inputs = (json!([n, p]), json!([n, 0, 0]));
-        plain("Multinomial", inputs, &p.map(|p| p * n), &|i, j| {
-            n * trial(i, j)
-        });
+        plain("Multinomial", inputs, &p.map(|p| p * n), &|i, j| n * trial(i, j));
     }
 
     // Correlations under LKJ are uncorrelated, each with variance 1 / (2 eta + K - 1).
@@ -162,14 +116,7 @@ fn check_multivariate(count: usize) {
     for eta in [0.1, 2.0, 1e6] {
         let identity = json!([[1, 0, 0], [0, 1, 0], [0, 0, 1]]);
         let covariance = |i, j| same(i, j) / (2.0 * eta + 2.0);
-        check_moments(
-            named("LkjCholesky"),
-            (json!([eta]), identity),
-            count,
-            correlations,
-            &[0.0; 3],
-            covariance,
-        );
+        check_moments(named("LkjCholesky"), (json!([eta]), identity), count, correlations, &[0.0; 3], covariance);
     }
 }
 

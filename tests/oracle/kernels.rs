@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use ppl::__private::{
-    Bound, Frame, Job, Kernels, ModelInfo, Real, Role, Scratch, Shard, dispatch, random,
-};
+use ppl::__private::{Bound, Frame, Job, Kernels, ModelInfo, Real, Role, Scratch, Shard, dispatch, random};
 use ppl::{Backend, Data, Result};
 use serde_json::Value;
 
@@ -81,17 +79,11 @@ impl Compiled {
             };
         }
         let given = self.info.variables.iter().map(|v| match v.role {
-            Role::Latent if is_encoded(v.name) => {
-                numbers(&input(v.name)).into_iter().map(encode).collect()
-            }
+            Role::Latent if is_encoded(v.name) => numbers(&input(v.name)).into_iter().map(encode).collect(),
             Role::Latent => numbers(&input(v.name)),
             _ => Vec::new(),
         });
-        Ok(Instance {
-            model: self,
-            bound: (self.bind)(&data)?,
-            given: given.collect(),
-        })
+        Ok(Instance { model: self, bound: (self.bind)(&data)?, given: given.collect() })
     }
 }
 
@@ -113,14 +105,8 @@ impl Instance<'_> {
 
     /// The values of one variable in `draws` forward draws, one after another.
     pub fn forward(&self, backend: Backend, name: &str, draws: usize) -> Vec<f64> {
-        let (draws, at) = (
-            (self.model.forward)(backend, self, draws),
-            self.position(name),
-        );
-        draws
-            .into_iter()
-            .flat_map(|mut draw| draw.swap_remove(at))
-            .collect()
+        let (draws, at) = ((self.model.forward)(backend, self, draws), self.position(name));
+        draws.into_iter().flat_map(|mut draw| draw.swap_remove(at)).collect()
     }
 }
 
@@ -157,12 +143,7 @@ impl<K: Kernels> Job for Forward<'_, K> {
     }
 }
 
-fn draw_in_lanes<R: Real>(
-    zero: R,
-    at: &Instance,
-    draws: usize,
-    kernel: &mut dyn FnMut(Frame<R>),
-) -> Vec<Values> {
+fn draw_in_lanes<R: Real>(zero: R, at: &Instance, draws: usize, kernel: &mut dyn FnMut(Frame<R>)) -> Vec<Values> {
     let count = at.given.len();
     let splat = |values: &Vec<f64>| values.iter().map(|&value| zero.splat(value)).collect();
     let given: Vec<Vec<R>> = at.given.iter().map(splat).collect();

@@ -33,9 +33,7 @@ pub fn numbers(value: &Value) -> Vec<f64> {
 /// The entries of `value` at the places where `like` has numbers, row-major.
 pub fn entries_like(value: &Value, like: &Value) -> Vec<Option<f64>> {
     match like {
-        Value::Array(items) => (0..items.len())
-            .flat_map(|at| entries_like(&value[at], &items[at]))
-            .collect(),
+        Value::Array(items) => (0..items.len()).flat_map(|at| entries_like(&value[at], &items[at])).collect(),
         _ => vec![number(value)],
     }
 }

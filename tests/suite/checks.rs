@@ -151,34 +151,20 @@ fn a_latent_with_point_masses_is_refused_by_name() -> Result<()> {
 #[test]
 fn a_wrong_derivative_is_named() -> Result<()> {
     let check = custom(4, 1.01)?.check().skip_draws();
-    assert_fails(
-        check.run(),
-        &["1 problem:", "`cubed`", "wrong derivative", "argument 0"],
-    );
+    assert_fails(check.run(), &["1 problem:", "`cubed`", "wrong derivative", "argument 0"]);
     Ok(())
 }
 
 #[test]
 fn every_problem_is_listed_with_its_remedy() -> Result<()> {
     let model = Careless::new(1.0)?;
-    let both = [
-        "2 problems",
-        "latent `forgotten`",
-        "`y` could not be drawn",
-        "sigma = -",
-    ];
+    let both = ["2 problems", "latent `forgotten`", "`y` could not be drawn", "sigma = -"];
     assert_fails(model.check().run(), &both);
     let check = model.check().allow_unused(["forgotten"]).skip_draws();
     check.clone().run()?;
     let inits = Initvals::new().set("sigma", -3.0);
-    assert_fails(
-        check.initvals(&inits).run(),
-        &["y ~ Normal", "sigma > 0", "sigma = -3"],
-    );
-    assert_fails(
-        model.check().allow_unused(["forgoten"]).run(),
-        &["did you mean `forgotten`"],
-    );
+    assert_fails(check.initvals(&inits).run(), &["y ~ Normal", "sigma > 0", "sigma = -3"]);
+    assert_fails(model.check().allow_unused(["forgoten"]).run(), &["did you mean `forgotten`"]);
     Ok(())
 }
 
@@ -195,10 +181,7 @@ fn a_sound_custom_model_passes_under_any_seed() -> Result<()> {
 fn calibration_passes_a_sound_model_and_fails_an_unsound_one() -> Result<()> {
     custom(0, 0.0)?.calibration().run()?;
     assert_fails(custom(2, 1.0)?.calibration().run(), &["`mu` is too high"]);
-    assert_fails(
-        custom(3, 2.0)?.calibration().run(),
-        &["`sigma` is too high"],
-    );
+    assert_fails(custom(3, 2.0)?.calibration().run(), &["`sigma` is too high"]);
     Ok(())
 }
 
@@ -207,10 +190,7 @@ fn calibration_finds_a_gross_fault_quickly() -> Result<()> {
     let quick = |model: Custom<4>| model.calibration().simulations(30).tune(50).draws(80).run();
     quick(custom(0, 0.0)?)?;
     assert_fails(quick(custom(2, 4.0)?), &["`mu` is too high"]);
-    assert_fails(
-        custom(0, 0.0)?.calibration().simulations(1).run(),
-        &["from 20"],
-    );
+    assert_fails(custom(0, 0.0)?.calibration().simulations(1).run(), &["from 20"]);
     Ok(())
 }
 

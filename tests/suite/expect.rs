@@ -12,12 +12,7 @@ pub const BACKENDS: &[Backend] = &[
 /// One element's draws.
 pub fn column(array: &Array, element: usize) -> Vec<f64> {
     let size = array.shape()[2..].iter().product();
-    array
-        .to_f64()
-        .into_iter()
-        .skip(element)
-        .step_by(size)
-        .collect()
+    array.to_f64().into_iter().skip(element).step_by(size).collect()
 }
 
 /// The mean of independent draws is within 4.5 of its standard errors of `expected`.
@@ -26,10 +21,7 @@ pub fn assert_mean(draws: &[f64], expected: f64) {
     let count = draws.len() as f64;
     let mean = draws.iter().sum::<f64>() / count;
     let error = draws.iter().map(|x| (x - mean).powi(2)).sum::<f64>().sqrt() / count;
-    assert!(
-        (mean - expected).abs() <= 4.5 * error + 1e-9,
-        "the mean is {mean} +- {error}, not {expected}"
-    );
+    assert!((mean - expected).abs() <= 4.5 * error + 1e-9, "the mean is {mean} +- {error}, not {expected}");
 }
 
 /// As `assert_mean`, for the product of the distances from known means.
@@ -47,14 +39,8 @@ pub fn assert_moments(draws: &[f64], mean: f64, variance: f64) {
 
 #[track_caller]
 pub fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
-    let near = found
-        .iter()
-        .zip(expected)
-        .all(|(a, b)| (a - b).abs() <= tolerance);
-    assert!(
-        near && found.len() == expected.len(),
-        "{found:?} is not {expected:?}"
-    );
+    let near = found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
+    assert!(near && found.len() == expected.len(), "{found:?} is not {expected:?}");
 }
 
 /// The result is an error whose message has each of `parts`.
@@ -77,10 +63,8 @@ fn repeated(name: &str, draws: usize, shape: &[usize], values: &[f64]) -> Array 
 
 /// A posterior with one chain, in which each of these scalars is constant.
 pub fn fit_of(draws: usize, scalars: &[(&str, f64)]) -> Trace {
-    let add = |fit: Trace, &(name, value): &(&str, f64)| {
-        fit.with("posterior", repeated(name, draws, &[], &[value]))
-            .unwrap()
-    };
+    let add =
+        |fit: Trace, &(name, value): &(&str, f64)| fit.with("posterior", repeated(name, draws, &[], &[value])).unwrap();
     scalars.iter().fold(Trace::new(), add)
 }
 

@@ -17,7 +17,12 @@ fn inv_logit(x: f64) -> f64 {
 #[track_caller]
 fn assert_logp(model: &impl Model, position: &[f64], expected: f64) -> ppl::Result<()> {
     for backend in backends() {
-        assert_close(model.density().backend(backend).try_logp(position)?, expected, 1e-12, &format!("logp on {backend}"));
+        assert_close(
+            model.density().backend(backend).try_logp(position)?,
+            expected,
+            1e-12,
+            &format!("logp on {backend}"),
+        );
     }
     Ok(())
 }
@@ -226,7 +231,10 @@ fn helpers_custom_distributions_and_rust_functions() -> ppl::Result<()> {
     let (x, y) = (wave(11, 1), Vec::from_iter(wave(11, 2).into_iter().map(f64::exp)));
     let (a, r): (f64, f64) = (0.7, 1.3);
     let rayleigh = |x: f64, scale: f64| (x / (scale * scale)).ln() - x * x / (2.0 * scale * scale);
-    let rows = x.iter().zip(&y).map(|(&x, &y)| rayleigh(y, a) + x * a + (x * a).powi(2) + (x * a).powi(3) + r * (x + a).powi(3));
+    let rows = x
+        .iter()
+        .zip(&y)
+        .map(|(&x, &y)| rayleigh(y, a) + x * a + (x * a).powi(2) + (x * a).powi(3) + r * (x + a).powi(3));
     let norm = r * x.iter().map(|x| x * x).sum::<f64>().sqrt();
     let model = Items::<11>::new(&x, y.clone())?;
     assert_logp(&model, &[a, r.ln()], rayleigh(r, 2.0) + r.ln() + norm + rows.sum::<f64>() + inv_logit(a).ln())?;

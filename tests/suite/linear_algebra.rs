@@ -49,7 +49,13 @@ fn values_of_two_by_two_matrices() -> ppl::Result<()> {
         ($model:expr) => {
             let point = $model?.initial_point().run()?;
             let vectors = [point.solved, point.forward, vec![point.volume]];
-            let found = [point.square.concat(), point.factor.concat(), point.inverse.concat(), point.lower.concat(), vectors.concat()];
+            let found = [
+                point.square.concat(),
+                point.factor.concat(),
+                point.inverse.concat(),
+                point.lower.concat(),
+                vectors.concat(),
+            ];
             for (at, (found, expected)) in found.concat().into_iter().zip(expected.concat()).enumerate() {
                 assert_close(found, expected, 1e-12, &format!("number {at}"));
             }
@@ -84,7 +90,8 @@ fn adjoints_of_large_matrices() -> ppl::Result<()> {
     for backend in backends() {
         let (mut density, mut gradient) = (model.density().backend(backend), vec![0.0; model.dim()]);
         assert!(density.try_logp_grad(&position, &mut gradient)?.is_finite());
-        let [above, below] = [1e-6, -1e-6].map(|step| density.logp(&Vec::from_iter(position.iter().zip(&direction).map(|(x, d)| x + step * d))));
+        let [above, below] = [1e-6, -1e-6]
+            .map(|step| density.logp(&Vec::from_iter(position.iter().zip(&direction).map(|(x, d)| x + step * d))));
         let slope = gradient.iter().zip(&direction).map(|(slope, d)| slope * d).sum();
         assert_close(slope, (above - below) / 2e-6, 1e-6, "the slope");
     }

@@ -16,9 +16,7 @@ fn act(x: f64, action: f64) -> (f64, [f64; 2]) {
     match action as usize {
         PANIC_FAR_OUT => assert!(!(50.0..90.0).contains(&x), "no table for this region"),
         CANCEL if CALLS.fetch_add(1, Ordering::Relaxed) == 3000 => HANDLE.lock().unwrap().cancel(),
-        DAWDLE if std::env::var_os(ROLE).is_some() => {
-            std::thread::sleep(Duration::from_micros(200))
-        }
+        DAWDLE if std::env::var_os(ROLE).is_some() => std::thread::sleep(Duration::from_micros(200)),
         _ => {}
     }
     (0.0, [0.0; 2])
@@ -60,11 +58,7 @@ mod edited {
 #[track_caller]
 fn assert_begins(partial: &Trace, whole: &Trace, name: &str) {
     let [held, all] = [partial, whole].map(|fit| fit.posterior(name).unwrap());
-    let (lengths, held, all) = (
-        [held.shape()[1], all.shape()[1]],
-        held.to_f64(),
-        all.to_f64(),
-    );
+    let (lengths, held, all) = ([held.shape()[1], all.shape()[1]], held.to_f64(), all.to_f64());
     for (index, chain) in partial.chains().iter().enumerate() {
         let (drawn, padding) = held[index * lengths[0]..][..lengths[0]].split_at(chain.draws);
         assert_eq!(drawn, &all[index * lengths[1]..][..chain.draws]);
@@ -112,12 +106,8 @@ fn a_cancelled_run_returns_what_it_has_and_resumes() -> ppl::Result<()> {
 #[test]
 fn a_time_limit_ends_a_run_even_in_warmup() -> ppl::Result<()> {
     for request in [short(&conjugate()), short(&smoothing())] {
-        let fit = request
-            .tune(1_000_000_000)
-            .time_limit(Duration::from_millis(20))
-            .run()?;
-        let stopped =
-            |chain: &ppl::trace::Chain| chain.status == ChainStatus::Incomplete && chain.draws == 0;
+        let fit = request.tune(1_000_000_000).time_limit(Duration::from_millis(20)).run()?;
+        let stopped = |chain: &ppl::trace::Chain| chain.status == ChainStatus::Incomplete && chain.draws == 0;
         assert!(fit.chains().len() == 4 && fit.chains().iter().all(stopped));
         assert!(!fit.verdict().is_ok());
     }
@@ -130,13 +120,7 @@ fn a_run_in_many_short_slices_equals_an_unbroken_one() -> ppl::Result<()> {
     let path = folder.path().join("fit.zarr");
     let request = short(&smoothing()).chains(3).tune(300).draws(300);
     let mut limit = Duration::ZERO;
-    while !request
-        .clone()
-        .time_limit(limit)
-        .resume(&path)
-        .run()?
-        .is_complete()
-    {
+    while !request.clone().time_limit(limit).resume(&path).run()?.is_complete() {
         limit = limit * 3 / 2 + Duration::from_millis(1);
     }
     assert_eq!(Trace::load(&path)?, request.run()?);
@@ -154,14 +138,8 @@ fn a_resume_of_another_run_is_refused() -> ppl::Result<()> {
         (request().seed(2), "seed"),
         (request().tune(61), "tuning_steps"),
         (request().chains(3), "chain"),
-        (
-            request().sampler(Nuts::new().max_depth(9).into()),
-            "sampler_options",
-        ),
-        (
-            request().initvals(Initvals::new().set("mu", 0.5)),
-            "initvals",
-        ),
+        (request().sampler(Nuts::new().max_depth(9).into()), "sampler_options"),
+        (request().initvals(Initvals::new().set("mu", 0.5)), "initvals"),
         (request().variables(["mu"]), "kept_variables"),
         (short(&Conjugate::new(y, 2.0)?), "prior_sd"),
         (short(&edited::Conjugate::new(y, 1.0)?), "model"),
@@ -180,15 +158,9 @@ fn a_resume_of_another_run_is_refused() -> ppl::Result<()> {
 fn a_chain_that_panics_midway_loses_no_other() -> ppl::Result<()> {
     let mut starts = vec![Initvals::new(); 4];
     starts[1] = Initvals::new().set("a", 120.0).set("b", 120.0);
-    let error = short(&hooked(PANIC_FAR_OUT))
-        .initvals(starts)
-        .run()
-        .unwrap_err();
+    let error = short(&hooked(PANIC_FAR_OUT)).initvals(starts).run().unwrap_err();
     let message = error.to_string();
-    assert!(
-        message.contains("chain 1 failed") && message.contains("no table"),
-        "{message}"
-    );
+    assert!(message.contains("chain 1 failed") && message.contains("no table"), "{message}");
     let fit = error.into_trace()?;
     let lengths: Vec<usize> = fit.chains().iter().map(|chain| chain.draws).collect();
     assert_eq!(lengths, [40, 0, 40, 40]);
@@ -215,29 +187,16 @@ fn child() -> ppl::Result<()> {
             println!("complete: {}", fit.is_complete());
         }
         ["wide"] => {
-            let error = short(&Wide::<40>::new()?)
-                .chains(2)
-                .draws(400)
-                .store(path)
-                .run();
+            let error = short(&Wide::<40>::new()?).chains(2).draws(400).store(path).run();
             let error = error.unwrap_err();
-            println!(
-                "{error}\ncomplete: {}",
-                error.trace().unwrap().is_complete()
-            );
+            println!("{error}\ncomplete: {}", error.trace().unwrap().is_complete());
         }
         ["short"] => {
-            short(&smoothing())
-                .chains(5)
-                .quiet(false)
-                .store(path)
-                .run()?;
+            short(&smoothing()).chains(5).quiet(false).store(path).run()?;
             short(&smoothing()).chains(1).quiet(false).run()?;
         }
         ["memory", tune, draws] => {
-            let request = short(&Wide::<1000>::new()?)
-                .chains(1)
-                .tune(tune.parse().unwrap());
+            let request = short(&Wide::<1000>::new()?).chains(1).tune(tune.parse().unwrap());
             request.draws(draws.parse().unwrap()).store(path).run()?;
             println!("{}", std::fs::read_to_string("/proc/self/status")?);
         }
@@ -268,14 +227,7 @@ fn output_of(child: Child) -> [String; 2] {
 }
 
 fn stored_draws(path: &Path) -> Option<usize> {
-    Some(
-        Trace::load(path)
-            .ok()?
-            .chains()
-            .iter()
-            .map(|chain| chain.draws)
-            .sum(),
-    )
+    Some(Trace::load(path).ok()?.chains().iter().map(|chain| chain.draws).sum())
 }
 
 fn wait_until(child: &mut Child, mut ready: impl FnMut() -> bool) {
@@ -313,9 +265,7 @@ fn ctrl_c_ends_the_run_and_not_the_process() -> ppl::Result<()> {
     let path = folder.path().join("fit.zarr");
     let mut child = child_command(&[], "long", &path).spawn()?;
     wait_until(&mut child, || stored_draws(&path).is_some());
-    Command::new("sh")
-        .args(["-c", &format!("kill -INT {}", child.id())])
-        .status()?;
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status()?;
     assert!(output_of(child)[0].contains("complete: false"));
     Ok(())
 }
@@ -326,16 +276,9 @@ fn a_full_disk_is_an_error_and_the_run_resumes() -> ppl::Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("fit.zarr");
     // A limit on the size of files makes writes fail part-way, as a full disk does.
-    let limited = [
-        "sh",
-        "-c",
-        "trap '' XFSZ; ulimit -f 100; exec \"$0\" \"$@\"",
-    ];
+    let limited = ["sh", "-c", "trap '' XFSZ; ulimit -f 100; exec \"$0\" \"$@\""];
     let [said, _] = output_of(child_command(&limited, "wide", &path).spawn()?);
-    assert!(
-        said.contains("chain 1 failed") && said.contains("complete: false"),
-        "{said}"
-    );
+    assert!(said.contains("chain 1 failed") && said.contains("complete: false"), "{said}");
     let request = short(&Wide::<40>::new()?).chains(2).draws(400);
     assert!(!Trace::load(&path)?.is_complete());
     assert_eq!(request.clone().resume(&path).run()?, request.run()?);
@@ -348,9 +291,7 @@ fn other_processes_and_thread_counts_give_the_same_draws_and_no_bars() -> ppl::R
     for threads in ["1", "4"] {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("fit.zarr");
-        let child = child_command(&[], "short", &path)
-            .env("RAYON_NUM_THREADS", threads)
-            .spawn()?;
+        let child = child_command(&[], "short", &path).env("RAYON_NUM_THREADS", threads).spawn()?;
         let [_, said] = output_of(child);
         assert_eq!(Trace::load(&path)?, expected);
         assert!(said.contains(&expected.verdict().to_string()), "{said}");

@@ -2,19 +2,19 @@
 
 mod support;
 
-mod design;
-mod language;
-mod linear_algebra;
-mod memory;
-mod traces;
 mod checks;
+mod design;
 mod expect;
 mod forward;
+mod language;
+mod linear_algebra;
+mod long_runs;
+mod memory;
 mod prediction;
+mod rewrites;
+mod sampling;
 mod smc;
 mod starts;
+mod traces;
 mod transforms;
 mod wrappers;
-mod rewrites;
-mod long_runs;
-mod sampling;

@@ -180,7 +180,9 @@ proptest! {
 fn nested_rows_group_scales_and_signed_weights_collapse() -> ppl::Result<()> {
     let table = |seed| Vec::from_iter(wave(27, seed).chunks(9).map(<[f64]>::to_vec));
     let model = Panel::<3, 9>::new(table(1), table(2), table(3))?;
-    assert!(model.explain().contains("collapse: the squares of the rows of `x`, `y` become a QR factor for each group"));
+    assert!(
+        model.explain().contains("collapse: the squares of the rows of `x`, `y` become a QR factor for each group")
+    );
     agrees_everywhere(&model)
 }
 

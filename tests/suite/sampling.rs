@@ -64,21 +64,13 @@ fn assert_conjugate_posterior(fit: &Trace) {
     ] {
         let row = summary.get(name).unwrap();
         assert!((row.mean - mean).abs() < 4.5 * row.mcse_mean, "{row:?}");
-        assert!(
-            (row.sd - f64::sqrt(variance)).abs() < 4.5 * row.mcse_sd,
-            "{row:?}"
-        );
+        assert!((row.sd - f64::sqrt(variance)).abs() < 4.5 * row.mcse_sd, "{row:?}");
     }
 }
 
 #[test]
 fn the_posterior_is_the_closed_form_by_every_route() -> ppl::Result<()> {
-    let request = conjugate()
-        .sample()
-        .tune(300)
-        .draws(500)
-        .seed(1)
-        .quiet(true);
+    let request = conjugate().sample().tune(300).draws(500).seed(1).quiet(true);
     assert_conjugate_posterior(&request.clone().run()?);
     assert_conjugate_posterior(&request.clone().gradient(Gradient::Forward).run()?);
     assert_conjugate_posterior(&request.sampler("nuts[scalar]".parse()?).run()?);
@@ -89,56 +81,25 @@ fn the_posterior_is_the_closed_form_by_every_route() -> ppl::Result<()> {
 fn the_trace_says_what_ran_and_on_what() -> ppl::Result<()> {
     let nuts = Nuts::new().target_accept(0.9).metric(Metric::Diagonal);
     let request = short(&conjugate()).chains(2).sampler(nuts.into());
-    let fit = request
-        .backend(Backend::Scalar)
-        .save_warmup(true)
-        .log_likelihood(true)
-        .run()?;
+    let fit = request.backend(Backend::Scalar).save_warmup(true).log_likelihood(true).run()?;
     let attribute = |name| fit.attribute(name).unwrap().to_string();
     assert_eq!(
-        [
-            "model",
-            "sampler",
-            "backend",
-            "gradient",
-            "seed",
-            "tuning_steps"
-        ]
-        .map(attribute),
+        ["model", "sampler", "backend", "gradient", "seed", "tuning_steps"].map(attribute),
         ["Conjugate", "nuts", "scalar", "reverse", "1", "60"]
     );
-    assert_eq!(
-        attribute("sampler_options"),
-        "metric=diagonal, target_accept=0.9, max_depth=10"
-    );
-    assert_eq!(
-        fit.chains()[1].attribute("metric").unwrap().to_string(),
-        "diagonal"
-    );
-    for name in [
-        "diverging",
-        "energy",
-        "reached_max_treedepth",
-        "lp",
-        "tree_depth",
-    ] {
+    assert_eq!(attribute("sampler_options"), "metric=diagonal, target_accept=0.9, max_depth=10");
+    assert_eq!(fit.chains()[1].attribute("metric").unwrap().to_string(), "diagonal");
+    for name in ["diverging", "energy", "reached_max_treedepth", "lp", "tree_depth"] {
         assert_eq!(fit.sample_stats(name)?.shape(), [2, 40]);
     }
     assert_eq!(fit.warmup_posterior("mu")?.shape(), [2, 60]);
     assert_eq!(fit.constant_data("prior_sd")?.to_f64(), [1.0]);
     assert_eq!(fit.observed_data("y")?.to_f64()[2], 3.0);
 
-    let steps =
-        |array: &ppl::trace::Array, draws: usize| array.to_f64()[..draws].iter().sum::<f64>();
+    let steps = |array: &ppl::trace::Array, draws: usize| array.to_f64()[..draws].iter().sum::<f64>();
     assert_eq!(
-        fit.chains()[0]
-            .attribute("leapfrog_steps")
-            .unwrap()
-            .as_f64(),
-        Some(
-            steps(fit.warmup_sample_stats("n_steps")?, 60)
-                + steps(fit.sample_stats("n_steps")?, 40)
-        )
+        fit.chains()[0].attribute("leapfrog_steps").unwrap().as_f64(),
+        Some(steps(fit.warmup_sample_stats("n_steps")?, 60) + steps(fit.sample_stats("n_steps")?, 40))
     );
 
     let pointwise = fit.log_likelihood("y")?;
@@ -154,10 +115,7 @@ fn the_trace_says_what_ran_and_on_what() -> ppl::Result<()> {
 fn draws_depend_on_the_seed_and_not_on_what_is_kept() -> ppl::Result<()> {
     let all = short(&conjugate()).run()?;
     assert_eq!(all, short(&conjugate()).run()?);
-    let one = short(&conjugate())
-        .variables(["double"])
-        .save_warmup(true)
-        .run()?;
+    let one = short(&conjugate()).variables(["double"]).save_warmup(true).run()?;
     assert_eq!(draws(&one, "double"), draws(&all, "double"));
     assert!(one.posterior("mu").is_err());
     let mu = draws(&all, "mu");
@@ -205,18 +163,12 @@ fn a_chain_that_cannot_start_loses_no_other() -> ppl::Result<()> {
     starts[2] = Initvals::new().set("scale", -1.0);
     let error = short(&conjugate()).initvals(&starts).run().unwrap_err();
     let message = error.to_string();
-    assert!(
-        message.contains("chain 2") && message.contains("scale"),
-        "{message}"
-    );
+    assert!(message.contains("chain 2") && message.contains("scale"), "{message}");
     let fit = error.into_trace()?;
     assert!(!fit.is_complete() && !fit.verdict().is_ok());
     assert!(matches!(fit.chains()[2].status, ChainStatus::Failed(_)));
     let (partial, whole) = (draws(&fit, "mu"), draws(&short(&conjugate()).run()?, "mu"));
-    assert_eq!(
-        (&partial[..80], &partial[120..]),
-        (&whole[..80], &whole[120..])
-    );
+    assert_eq!((&partial[..80], &partial[120..]), (&whole[..80], &whole[120..]));
     assert!(partial[80..120].iter().all(|draw| draw.is_nan()));
 
     let error = short(&conjugate()).initvals(&starts[2]).run().unwrap_err();
@@ -240,20 +192,11 @@ fn bad_requests_are_refused_before_sampling() {
     assert_refused(conjugate().sample().chain_numbers([0]), "seed");
     assert_refused(nuts(Nuts::new().target_accept(f64::NAN)), "target_accept");
     assert_refused(nuts(Nuts::new().max_depth(0)), "max_depth");
-    assert_refused(
-        nuts(Nuts::new().initial_step_size(-1.0)),
-        "initial_step_size",
-    );
+    assert_refused(nuts(Nuts::new().initial_step_size(-1.0)), "initial_step_size");
 
     let wide = |size| Wide::<DYN>::from_data(&Data::new().dim("K", size)).unwrap();
-    assert_refused(
-        short(&wide(2)).log_likelihood(true),
-        "no pointwise log likelihood",
-    );
-    assert_refused(
-        short(&wide(5000)).sampler(Nuts::new().metric(Metric::Dense).into()),
-        "4096",
-    );
+    assert_refused(short(&wide(2)).log_likelihood(true), "no pointwise log likelihood");
+    assert_refused(short(&wide(5000)).sampler(Nuts::new().metric(Metric::Dense).into()), "4096");
     let huge = short(&wide(5000)).draws(1_000_000_000);
     assert_refused(huge.clone(), "160.4 TB");
     assert_refused(huge, ".store(path)");
@@ -267,25 +210,11 @@ mod nutpie {
     fn exact_samplers_give_the_closed_form() -> ppl::Result<()> {
         let typed = [Nutpie::new().low_rank(true), Nutpie::walnuts()].map(Sampler::from);
         for sampler in typed.into_iter().chain(["nutpie[scalar]".parse()?]) {
-            let fit = short(&conjugate())
-                .tune(200)
-                .draws(300)
-                .sampler(sampler)
-                .run()?;
+            let fit = short(&conjugate()).tune(200).draws(300).sampler(sampler).run()?;
             assert_conjugate_posterior(&fit);
             assert_eq!(fit.attribute("sampler").unwrap().to_string(), "nutpie");
-            for name in [
-                "lp",
-                "energy",
-                "tree_depth",
-                "n_steps",
-                "acceptance_rate",
-                "step_size",
-            ] {
-                assert!(
-                    fit.sample_stats(name)?.to_f64().iter().any(|&x| x != 0.0),
-                    "{name}"
-                );
+            for name in ["lp", "energy", "tree_depth", "n_steps", "acceptance_rate", "step_size"] {
+                assert!(fit.sample_stats(name)?.to_f64().iter().any(|&x| x != 0.0), "{name}");
             }
         }
         Ok(())
@@ -296,16 +225,10 @@ mod nutpie {
         for nutpie in [Nutpie::new(), Nutpie::walnuts(), Nutpie::mclmc()] {
             for low_rank in [false, true] {
                 let request = short(&Wide::<4>::new()?).chains(1).tune(100).draws(400);
-                let fit = request
-                    .jitter(false)
-                    .sampler(nutpie.low_rank(low_rank).into())
-                    .run()?;
+                let fit = request.jitter(false).sampler(nutpie.low_rank(low_rank).into()).run()?;
                 assert_eq!(fit.initial_point("x")?.to_f64(), [0.0; 4]);
                 let row = fit.summary().get("x[0]")?.clone();
-                assert!(
-                    (row.sd - 1.0).abs() < 4.5 * row.mcse_sd,
-                    "{nutpie:?} {row:?}"
-                );
+                assert!((row.sd - 1.0).abs() < 4.5 * row.mcse_sd, "{nutpie:?} {row:?}");
             }
         }
         Ok(())
@@ -313,14 +236,8 @@ mod nutpie {
 
     #[test]
     fn the_verdict_sees_the_depth_limit() -> ppl::Result<()> {
-        let fit = short(&conjugate())
-            .sampler(Nutpie::new().max_depth(1).into())
-            .run()?;
-        assert!(
-            fit.sample_stats("reached_max_treedepth")?
-                .to_bool()
-                .contains(&true)
-        );
+        let fit = short(&conjugate()).sampler(Nutpie::new().max_depth(1).into()).run()?;
+        assert!(fit.sample_stats("reached_max_treedepth")?.to_bool().contains(&true));
         assert!(fit.verdict().to_string().contains("depth"));
         Ok(())
     }

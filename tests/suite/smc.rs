@@ -61,10 +61,7 @@ fn evidence(fit: &Trace) -> Result<f64> {
 /// The model and its log evidence. Seven hits in ten have a beta-binomial probability of 16 / 143.
 fn conjugate(noise: f64, y: &[f64]) -> Result<(Conjugate, f64)> {
     let normals: f64 = y.iter().map(|&y| normal(y, 9.0 + noise * noise)).sum();
-    Ok((
-        Conjugate::new(noise, y, 7)?,
-        normals + (16.0_f64 / 143.0).ln(),
-    ))
+    Ok((Conjugate::new(noise, y, 7)?, normals + (16.0_f64 / 143.0).ln()))
 }
 
 // A stage of n particles adds a variance of about (1 / 0.6 - 1) / n to the log evidence, if the
@@ -92,12 +89,7 @@ fn evidence_is_under_the_renormalised_prior_with_gaps_and_impossible_draws() -> 
     let exact = -(2.0 * PI.sqrt()).ln() + normal(1.0, 2.0) + (2.0_f64.ln() / 4.0).ln();
     assert_near(&[evidence(&fit)?], &[exact], 0.2);
     assert_near(&[mean(&column(fit.posterior("y")?, 1))], &[0.5], 0.1);
-    assert!(
-        fit.posterior("limit")?
-            .to_f64()
-            .iter()
-            .all(|limit| *limit >= 2.0)
-    );
+    assert!(fit.posterior("limit")?.to_f64().iter().all(|limit| *limit >= 2.0));
     Ok(())
 }
 
@@ -106,19 +98,8 @@ fn evidence_is_under_the_renormalised_prior_with_gaps_and_impossible_draws() -> 
 fn the_result_does_not_depend_on_the_threads() -> Result<()> {
     let (model, _) = conjugate(1.0, &[2.0, -1.0])?;
     let run = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .unwrap();
-        pool.install(|| {
-            model
-                .smc()
-                .chains(1)
-                .particles(200)
-                .seed(3)
-                .quiet(true)
-                .run()
-        })
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| model.smc().chains(1).particles(200).seed(3).quiet(true).run())
     };
     assert_eq!(run(1)?, run(3)?);
     Ok(())
@@ -126,14 +107,8 @@ fn the_result_does_not_depend_on_the_threads() -> Result<()> {
 
 #[test]
 fn what_has_no_evidence_is_refused_by_name() -> Result<()> {
-    assert_fails(
-        Improper::new(1.0)?.smc().run(),
-        &["`mu`", "Flat", "proper prior"],
-    );
-    assert_fails(
-        Tilted::new()?.smc().run(),
-        &["`cut`", "`centre`", "Truncated"],
-    );
+    assert_fails(Improper::new(1.0)?.smc().run(), &["`mu`", "Flat", "proper prior"]);
+    assert_fails(Tilted::new()?.smc().run(), &["`cut`", "`centre`", "Truncated"]);
     let impossible = Restricted::new([Some(0.0); 3], 5.0)?;
     assert_fails(impossible.smc().particles(100).run(), &["only 0 of 100"]);
     assert_fails(impossible.smc().particles(1).run(), &["16 particles"]);
@@ -156,18 +131,11 @@ fn evidence_holds_far_from_the_prior_in_many_dimensions() -> Result<()> {
 #[test]
 #[ignore = "slow"]
 fn separate_modes_get_their_weights() -> Result<()> {
-    let fit = TwoModes::new([4.0, -4.0, 4.0])?
-        .smc()
-        .particles(4000)
-        .seed(5)
-        .run()?;
+    let fit = TwoModes::new([4.0, -4.0, 4.0])?.smc().particles(4000).seed(5).run()?;
     let left = 0.2 * (3.0 * normal(4.0, 25.01)).exp();
     let right = 0.8 * (3.0 * normal(4.0, 25.09)).exp();
     assert_near(&[evidence(&fit)?], &[(left + right).ln()], 0.1);
-    let is_left: Vec<f64> = column(fit.posterior("x")?, 0)
-        .iter()
-        .map(|&x| f64::from(x < 0.0))
-        .collect();
+    let is_left: Vec<f64> = column(fit.posterior("x")?, 0).iter().map(|&x| f64::from(x < 0.0)).collect();
     assert_near(&[mean(&is_left)], &[left / (left + right)], 0.04);
     Ok(())
 }

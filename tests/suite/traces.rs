@@ -18,19 +18,9 @@ model! {
 
 /// The fit, and its copy from a store.
 fn fit_and_copy(trapped: bool, tune: usize, draws: usize) -> ppl::Result<[Trace; 2]> {
-    let data = Data::new()
-        .with("trapped", trapped)
-        .with("y", vec![Some(1.0), None])
-        .labels("K", ["east", "west"]);
+    let data = Data::new().with("trapped", trapped).with("y", vec![Some(1.0), None]).labels("K", ["east", "west"]);
     let model = Structured::<2>::from_data(&data)?;
-    let fit = model
-        .sample()
-        .chains(2)
-        .tune(tune)
-        .draws(draws)
-        .seed(1)
-        .quiet(true)
-        .run()?;
+    let fit = model.sample().chains(2).tune(tune).draws(draws).seed(1).quiet(true).run()?;
     let folder = tempfile::tempdir()?;
     fit.save(folder.path().join("fit.zarr"))?;
     let copy = Trace::load(folder.path().join("fit.zarr"))?;
@@ -43,27 +33,13 @@ fn structural_constants_raise_no_alarm() -> ppl::Result<()> {
     for fit in fit_and_copy(false, 300, 1000)? {
         fit.verdict().into_result()?;
         let summary = fit.summary();
-        for name in [
-            "corr[east, east]",
-            "corr[east, west]",
-            "constant",
-            "y[east]",
-        ] {
-            assert!(
-                summary.get(name)?.sd == 0.0 && !summary.get(name)?.stuck,
-                "{name}"
-            );
+        for name in ["corr[east, east]", "corr[east, west]", "constant", "y[east]"] {
+            assert!(summary.get(name)?.sd == 0.0 && !summary.get(name)?.stuck, "{name}");
         }
         assert!(summary.get("corr[west, east]")?.r_hat < 1.01);
         assert_eq!(fit.posterior("corr")?.dims(), ["chain", "draw", "K", "K_2"]);
-        assert_eq!(
-            fit.constant_data("trapped")?.values(),
-            &Values::Bool(vec![false])
-        );
-        assert_eq!(
-            fit.observed_data("y")?.values(),
-            &Values::Real(vec![1.0, f64::NAN])
-        );
+        assert_eq!(fit.constant_data("trapped")?.values(), &Values::Bool(vec![false]));
+        assert_eq!(fit.observed_data("y")?.values(), &Values::Real(vec![1.0, f64::NAN]));
     }
     Ok(())
 }

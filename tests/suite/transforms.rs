@@ -39,14 +39,8 @@ model! {
 type Point = <Constrained as Model>::Point;
 
 const SCALARS: [&str; 5] = ["scale", "share", "inside", "below", "angle"];
-const BLOCKS: [(&str, usize); 6] = [
-    ("weights", 3),
-    ("cuts", 3),
-    ("rising", 3),
-    ("boxed", 3),
-    ("effects", 3),
-    ("corr", 6),
-];
+const BLOCKS: [(&str, usize); 6] =
+    [("weights", 3), ("cuts", 3), ("rising", 3), ("boxed", 3), ("effects", 3), ("corr", 6)];
 
 fn constrain(model: &Constrained, position: &[f64]) -> Point {
     let mut starts = Initvals::new();
@@ -62,20 +56,8 @@ fn constrain(model: &Constrained, position: &[f64]) -> Point {
 
 /// The values that the densities are with respect to.
 fn free_values(point: &Point) -> Vec<f64> {
-    let mut values = vec![
-        point.scale,
-        point.share,
-        point.inside,
-        point.below,
-        point.angle,
-    ];
-    for block in [
-        &point.weights,
-        &point.cuts,
-        &point.rising,
-        &point.boxed,
-        &point.effects,
-    ] {
+    let mut values = vec![point.scale, point.share, point.inside, point.below, point.angle];
+    for block in [&point.weights, &point.cuts, &point.rising, &point.boxed, &point.effects] {
         values.extend(&block[..3]);
     }
     values.extend((1..4).flat_map(|row| &point.corr[row][..row]));
@@ -83,11 +65,7 @@ fn free_values(point: &Point) -> Vec<f64> {
 }
 
 fn positions(dim: usize) -> impl Iterator<Item = Vec<f64>> {
-    let wave = move |size: f64| {
-        (0..dim)
-            .map(|i| size * (size + 2.4 * i as f64).sin())
-            .collect()
-    };
+    let wave = move |size: f64| (0..dim).map(|i| size * (size + 2.4 * i as f64).sin()).collect();
     [0.0, 0.5, 1.3, 2.0].into_iter().map(wave)
 }
 
@@ -129,12 +107,7 @@ fn points_meet_their_constraints_and_round_trip() {
         }
         assert!(point.rising[0] > 1.0 && point.boxed[0] > -1.0 && point.boxed[2] < 2.0);
         assert!(point.below < point.scale && point.inside > -point.scale);
-        for (got, &want) in model
-            .unconstrain(&point)
-            .unwrap()
-            .into_iter()
-            .zip(&position)
-        {
+        for (got, &want) in model.unconstrain(&point).unwrap().into_iter().zip(&position) {
             near(got, want);
         }
     }

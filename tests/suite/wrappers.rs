@@ -75,11 +75,7 @@ fn densities_match_sums_of_masses() {
             check("cut_above", point.cut_above[n], truncated(mu, x + 1, 6));
             check("clamped", point.clamped[n], censored(mu, x));
             check("mixed", point.mixed[n], mixed(|k| poisson(mu + k, x)));
-            check(
-                "mixed_below",
-                point.mixed_below[n],
-                mixed(|k| poisson_between(mu + k, 0, x)),
-            );
+            check("mixed_below", point.mixed_below[n], mixed(|k| poisson_between(mu + k, 0, x)));
             let uniform = |k: f64| 0.5 * f64::from((4.0 * k..=4.0 * k + 2.0).contains(&real));
             check("apart", point.apart[n], mixed(uniform));
             let normal = |k: f64| (-0.5 * (real - mu * k).powi(2) - 0.5).exp() / (2.0 * TAU);
@@ -100,10 +96,7 @@ fn draws_match_their_masses() {
         let check = |name: &str, count: usize, p: f64| {
             let (want, spread) = (DRAWS as f64 * p, (DRAWS as f64 * p * (1.0 - p)).sqrt());
             let allowed = 5.0 * spread + f64::from(p > 0.0);
-            assert!(
-                (count as f64 - want).abs() <= allowed,
-                "{name}: {count}, not {want}"
-            );
+            assert!((count as f64 - want).abs() <= allowed, "{name}: {count}, not {want}");
         };
         let count = |name, x: i64| draws(name).iter().filter(|&&draw| draw == x as f64).count();
         for x in 0..9 {
@@ -116,19 +109,11 @@ fn draws_match_their_masses() {
 
         let pairs = draws("paired");
         assert!(pairs.chunks(2).all(|pair| (pair[0] + pair[1]).abs() < 15.0));
-        check(
-            "paired",
-            pairs.chunks(2).filter(|pair| pair[0] > 50.0).count(),
-            0.75,
-        );
+        check("paired", pairs.chunks(2).filter(|pair| pair[0] > 50.0).count(), 0.75);
 
         // So far out, only the slower component is left.
         let nested = draws("nested");
         assert!(nested.iter().all(|&x| x >= 50.0));
-        check(
-            "nested",
-            nested.iter().filter(|&&x| x > 51.0).count(),
-            (-1f64).exp(),
-        );
+        check("nested", nested.iter().filter(|&&x| x > 51.0).count(), (-1f64).exp());
     }
 }

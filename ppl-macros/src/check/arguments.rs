@@ -79,7 +79,8 @@ impl<'a> Checker<'a> {
             let message = format!("`{name}({names})` takes {count} argument{plural}, not {given}");
             return self.fail(callee.place, message);
         }
-        let mut arguments = Arguments { values: Vec::new(), dims: vec![None; definition.dims.len()], batch: Vec::new() };
+        let mut arguments =
+            Arguments { values: Vec::new(), dims: vec![None; definition.dims.len()], batch: Vec::new() };
         all(definition.parameters.iter().zip(exprs).map(|(parameter, expr)| {
             let value = match (&expr.kind, parameter.ty.name == "Components") {
                 (ExprKind::Closure(variable, body), true) => {
@@ -110,9 +111,12 @@ impl<'a> Checker<'a> {
         };
         // The variable outlives this loop, so it cannot be the one shared by loops of this depth.
         let range = self.graph.range(extent);
-        let value = self.in_loop(range, |checker| checker.with_variable(name, range, |c| c.sealing(|c| c.evaluate(body))))?;
+        let value =
+            self.in_loop(range, |checker| checker.with_variable(name, range, |c| c.sealing(|c| c.evaluate(body))))?;
         match value {
-            Value::Distribution(distribution) => Ok(Value::Components { variable: range.variable, extent, distribution }),
+            Value::Distribution(distribution) => {
+                Ok(Value::Components { variable: range.variable, extent, distribution })
+            }
             _ => self.fail(body.place, "each component is a distribution, as in `|k| Normal(mu[k], 1.0)`"),
         }
     }
@@ -145,7 +149,8 @@ impl<'a> Checker<'a> {
             ("Range", _) => return self.fail(place, format!("{role} is a range: `a..b`, `a..` or `..b`")),
             (_, value) => {
                 let tensor = self.tensor(value, place)?;
-                let (tensor, batch) = self.accept_tensor(callee, &mut arguments.dims, &parameter.ty, tensor, place, &role)?;
+                let (tensor, batch) =
+                    self.accept_tensor(callee, &mut arguments.dims, &parameter.ty, tensor, place, &role)?;
                 (tensor.into(), batch)
             }
         };
@@ -154,7 +159,8 @@ impl<'a> Checker<'a> {
             arguments.batch = batch;
         } else if !batch.is_empty() && batch != arguments.batch {
             let (own, other) = (self.type_text(Element::Real, &batch), self.type_text(Element::Real, &arguments.batch));
-            return self.fail(place, format!("mismatched axes: {role} runs over `{own}`, an earlier argument over `{other}`"));
+            return self
+                .fail(place, format!("mismatched axes: {role} runs over `{own}`, an earlier argument over `{other}`"));
         }
         Ok(())
     }
@@ -209,10 +215,12 @@ impl<'a> Checker<'a> {
     ) -> Checked<Option<Vec<Id>>> {
         let mut expected = Vec::new();
         for (axis, &actual) in axes.iter().zip(shape) {
-            let stand_ins: Vec<Option<Id>> = dims.iter().map(|dim| Some(dim.unwrap_or_else(|| self.graph.variable()))).collect();
+            let stand_ins: Vec<Option<Id>> =
+                dims.iter().map(|dim| Some(dim.unwrap_or_else(|| self.graph.variable()))).collect();
             let extent = self.enter(callee, &stand_ins, &[], |checker| checker.evaluate_integer(axis, "an axis"))?;
             let terms = self.graph.linear_terms(extent).0;
-            let open = (0..dims.len()).find(|&d| dims[d].is_none() && stand_ins[d].is_some_and(|s| terms.contains(&(s, 1))));
+            let open =
+                (0..dims.len()).find(|&d| dims[d].is_none() && stand_ins[d].is_some_and(|s| terms.contains(&(s, 1))));
             match open.and_then(|dim| Some((dim, stand_ins[dim]?))) {
                 Some((dim, unknown)) => {
                     let rest = self.graph.sub(extent, unknown);
@@ -226,7 +234,12 @@ impl<'a> Checker<'a> {
     }
 
     /// The arguments at one index of their batch.
-    pub(super) fn arguments_at(&mut self, definition: &Definition, arguments: &Arguments<'a>, at: &[Id]) -> Arguments<'a> {
+    pub(super) fn arguments_at(
+        &mut self,
+        definition: &Definition,
+        arguments: &Arguments<'a>,
+        at: &[Id],
+    ) -> Arguments<'a> {
         if arguments.batch.is_empty() {
             return arguments.clone();
         }

@@ -59,9 +59,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn method(&mut self, name: &'a Ident, exprs: &'a [Expr], place: Place) -> Checked<Value<'a>> {
         match text(name).as_str() {
-            "logp" | "logcdf" | "logccdf" | "draw" | "moment" | "lower" | "upper" | "is_discrete" | "has_logcdf" | "is_gaussian" => {
-                self.distribution_method(name, exprs, place).map(Value::from)
-            }
+            "logp" | "logcdf" | "logccdf" | "draw" | "moment" | "lower" | "upper" | "is_discrete" | "has_logcdf"
+            | "is_gaussian" => self.distribution_method(name, exprs, place).map(Value::from),
             "is_some" | "is_none" | "unwrap_or" => self.option_method(name, exprs, place).map(Value::from),
             _ => self.call(name, exprs, place),
         }
@@ -111,7 +110,8 @@ impl<'a> Checker<'a> {
             return self.fail(place, format!("the library has no `{name}`; this is a bug in ppl"));
         };
         let callee = Callee { definition, library: true, place: self.blame(place) };
-        let mut arguments = Arguments { values: Vec::new(), dims: vec![None; definition.dims.len()], batch: Vec::new() };
+        let mut arguments =
+            Arguments { values: Vec::new(), dims: vec![None; definition.dims.len()], batch: Vec::new() };
         for (parameter, value) in definition.parameters.iter().zip(values) {
             self.accept(callee, &mut arguments, parameter, value, place)?;
         }
@@ -157,7 +157,9 @@ impl<'a> Checker<'a> {
         let stand_ins: Vec<Id> = callee.definition.parameters.iter().map(|_| self.graph.local(&[])).collect();
         let values: Vec<Value> = stand_ins.iter().map(|&s| Tensor::real(self.graph.index(s, &[])).into()).collect();
         let partials = self.enter(callee, &[], &values, |checker| {
-            all(partials.iter().map(|partial| checker.evaluate_tensor(partial).map(|t| checker.graph.as_number(t.node))))
+            all(partials
+                .iter()
+                .map(|partial| checker.evaluate_tensor(partial).map(|t| checker.graph.as_number(t.node))))
         })?;
         self.graph.primitives[position].derivative = Some((stand_ins, partials));
         Ok(position)

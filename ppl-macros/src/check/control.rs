@@ -29,7 +29,9 @@ impl<'a> Checker<'a> {
         if let Some(holds) = self.settled(condition) {
             return value(self, if holds { &branch.then } else { otherwise });
         }
-        let [then, otherwise] = self.both_ways(condition, branch, |checker, holds| value(checker, if holds { &branch.then } else { otherwise }))?;
+        let [then, otherwise] = self.both_ways(condition, branch, |checker, holds| {
+            value(checker, if holds { &branch.then } else { otherwise })
+        })?;
         self.choose(condition, then, otherwise, place)
     }
 
@@ -58,7 +60,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Evaluates each side of a branch, then merges the locals that either assigned.
-    fn both_ways<T>(&mut self, condition: Id, branch: &Branch, side: impl Fn(&mut Self, bool) -> Checked<T>) -> Checked<[T; 2]> {
+    fn both_ways<T>(
+        &mut self,
+        condition: Id,
+        branch: &Branch,
+        side: impl Fn(&mut Self, bool) -> Checked<T>,
+    ) -> Checked<[T; 2]> {
         let place = branch.condition.place;
         let condition = self.hold(self.scalar(condition)).node;
         let before: Bindings = self.bindings.iter().map(|binding| binding.value.clone()).collect();

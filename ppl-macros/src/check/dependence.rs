@@ -89,7 +89,11 @@ impl Checker<'_> {
                 unfinished: draft.unfinished,
                 start: draft.start.filter(|_| draft.role == Role::Latent),
                 has_moment: draft.has_moment,
-                draw: if draft.draw == Drawable::GivenParents && parents.is_empty() { Drawable::Yes } else { draft.draw },
+                draw: if draft.draw == Drawable::GivenParents && parents.is_empty() {
+                    Drawable::Yes
+                } else {
+                    draft.draw
+                },
                 parents,
             })
         });
@@ -122,7 +126,12 @@ impl Checker<'_> {
                 let value = checker.graph.index(checker.data[data].buffer, at);
                 let present = checker.graph.is_number(value);
                 let holds = checker.graph.op(Op::Or, &[marked, present]);
-                checker.expect(Class::Gaps(variable), format!("`{name}` is missing, and has no `~` to fill it in"), holds, at);
+                checker.expect(
+                    Class::Gaps(variable),
+                    format!("`{name}` is missing, and has no `~` to fill it in"),
+                    holds,
+                    at,
+                );
             });
         }
     }
@@ -136,9 +145,13 @@ impl Checker<'_> {
             stops.extend(buffers.filter_map(|buffer| Some((self.graph.symbol(buffer)?, position))));
         }
         let own = |variable: usize| self.variables[variable].storage.and_then(|storage| self.graph.symbol(storage.0));
-        let direct = (0..self.variables.len()).map(|variable| own(variable).and_then(|symbol| reads.of_buffer.get(&symbol)));
-        let mut parents: Vec<BTreeSet<Symbol>> = direct.map(|direct| reads.reach(direct.map_or(&[], Vec::as_slice), &stops)).collect();
-        let positions = |symbols: &BTreeSet<Symbol>| Vec::from_iter(BTreeSet::from_iter(symbols.iter().map(|symbol| stops[symbol])));
+        let direct =
+            (0..self.variables.len()).map(|variable| own(variable).and_then(|symbol| reads.of_buffer.get(&symbol)));
+        let mut parents: Vec<BTreeSet<Symbol>> =
+            direct.map(|direct| reads.reach(direct.map_or(&[], Vec::as_slice), &stops)).collect();
+        let positions = |symbols: &BTreeSet<Symbol>| {
+            Vec::from_iter(BTreeSet::from_iter(symbols.iter().map(|symbol| stops[symbol])))
+        };
         let mut anything_reads: BTreeSet<Symbol> = parents.iter().flatten().copied().collect();
         for (position, term) in self.terms.iter_mut().enumerate() {
             let read = reads.reach(reads.of_term.get(&position).map_or(&[], Vec::as_slice), &stops);
@@ -149,7 +162,10 @@ impl Checker<'_> {
             }
         }
         for draft in &mut self.variables {
-            let read = draft.storage.and_then(|storage| self.graph.symbol(storage.0)).is_some_and(|own| anything_reads.contains(&own));
+            let read = draft
+                .storage
+                .and_then(|storage| self.graph.symbol(storage.0))
+                .is_some_and(|own| anything_reads.contains(&own));
             if read && matches!(draft.role, Role::Observed { data, .. } if self.data[data].optional) {
                 draft.coordinates = Some(Coordinates::Gaps);
             }
@@ -166,7 +182,8 @@ impl Checker<'_> {
             }
         }
         loop {
-            let tainted = |symbol: &Symbol| reads.of_buffer.get(symbol).into_iter().flatten().any(|read| !fixed.contains(read));
+            let tainted =
+                |symbol: &Symbol| reads.of_buffer.get(symbol).into_iter().flatten().any(|read| !fixed.contains(read));
             let dropped: Vec<Symbol> = fixed.iter().copied().filter(tainted).collect();
             if dropped.is_empty() {
                 return fixed;

@@ -89,7 +89,12 @@ impl<'a> Checker<'a> {
         Distribution { arguments, ..distribution.clone() }
     }
 
-    pub(super) fn substitute_distribution(&mut self, distribution: &Distribution<'a>, from: Id, to: Id) -> Distribution<'a> {
+    pub(super) fn substitute_distribution(
+        &mut self,
+        distribution: &Distribution<'a>,
+        from: Id,
+        to: Id,
+    ) -> Distribution<'a> {
         let mut changed = distribution.clone();
         for value in &mut changed.arguments.values {
             match value {
@@ -106,12 +111,18 @@ impl<'a> Checker<'a> {
     }
 
     /// Takes any dimension that the arguments leave open from the trailing axes of `shape`.
-    pub(super) fn fit_distribution(&mut self, distribution: &Distribution<'a>, shape: &[Id]) -> Checked<Distribution<'a>> {
+    pub(super) fn fit_distribution(
+        &mut self,
+        distribution: &Distribution<'a>,
+        shape: &[Id],
+    ) -> Checked<Distribution<'a>> {
         let mut fitted = distribution.clone();
         let callee = fitted.callee;
         match (fitted.base_position(), &callee.definition.result) {
             (Some(position), _) => {
-                if let Value::Distribution(base) | Value::Components { distribution: base, .. } = &mut fitted.arguments.values[position] {
+                if let Value::Distribution(base) | Value::Components { distribution: base, .. } =
+                    &mut fitted.arguments.values[position]
+                {
                     *base = Rc::new(self.fit_distribution(base, shape)?);
                 }
             }
@@ -123,7 +134,10 @@ impl<'a> Checker<'a> {
         }
         if fitted.arguments.dims.contains(&None) {
             let (name, example) = (fitted.name(), if fitted.event_rank() == 2 { "[[f64; K]; K]" } else { "[f64; K]" });
-            return self.fail(callee.place, format!("`{name}` takes its size from the variable: write `x: {example} ~ {name}(..)`"));
+            return self.fail(
+                callee.place,
+                format!("`{name}` takes its size from the variable: write `x: {example} ~ {name}(..)`"),
+            );
         }
         Ok(fitted)
     }
@@ -132,13 +146,19 @@ impl<'a> Checker<'a> {
     pub(super) fn event(&mut self, distribution: &Distribution<'a>) -> Checked<(Element, Vec<Id>)> {
         match (distribution.base(), &distribution.callee.definition.result) {
             (Some(base), _) => self.event(base),
-            (None, Some(ty)) => self.enter(distribution.callee, &distribution.arguments.dims, &[], |c| c.evaluate_type(ty)),
+            (None, Some(ty)) => {
+                self.enter(distribution.callee, &distribution.arguments.dims, &[], |c| c.evaluate_type(ty))
+            }
             (None, None) => Ok((Element::Real, Vec::new())),
         }
     }
 
     /// Runs `body` where the distribution's parameters and shared `let`s are in scope.
-    pub(super) fn inside<T>(&mut self, distribution: &Distribution<'a>, body: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+    pub(super) fn inside<T>(
+        &mut self,
+        distribution: &Distribution<'a>,
+        body: impl FnOnce(&mut Self) -> Checked<T>,
+    ) -> Checked<T> {
         let Arguments { dims, values, .. } = &distribution.arguments;
         self.enter(distribution.callee, dims, values, |checker| {
             let stream = checker.stream.take();
@@ -151,7 +171,12 @@ impl<'a> Checker<'a> {
     }
 
     /// One of the distribution's functions as written, with no checks around it.
-    pub(super) fn formula(&mut self, distribution: &Distribution<'a>, function: &'static str, x: Option<Id>) -> Checked<Id> {
+    pub(super) fn formula(
+        &mut self,
+        distribution: &Distribution<'a>,
+        function: &'static str,
+        x: Option<Id>,
+    ) -> Checked<Id> {
         let Some(method) = distribution.body().methods.iter().find(|method| method.name == function) else {
             return Err(Stop::Lacks(distribution.name(), function));
         };
@@ -215,7 +240,11 @@ impl<'a> Checker<'a> {
     }
 
     fn log_tail(&mut self, distribution: &Distribution<'a>, function: &'static str, x: Id) -> Checked<Id> {
-        let x = if self.event(distribution)?.0 == Element::Real { self.graph.as_number(x) } else { self.graph.op(Op::Floor, &[x]) };
+        let x = if self.event(distribution)?.0 == Element::Real {
+            self.graph.as_number(x)
+        } else {
+            self.graph.op(Op::Floor, &[x])
+        };
         let formula = self.formula(distribution, function, Some(x))?;
         let (lower, upper) = self.bounds(distribution)?;
         let graph = &mut self.graph;
@@ -241,7 +270,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn distribution_method(&mut self, name: &Ident, exprs: &'a [Expr], place: Place) -> Checked<Tensor> {
         let Value::Distribution(distribution) = self.evaluate(&exprs[0])? else {
-            return self.fail(name, format!("`{name}` is called on a distribution, as in `Normal(0.0, 1.0).{name}(..)`"));
+            return self
+                .fail(name, format!("`{name}` is called on a distribution, as in `Normal(0.0, 1.0).{name}(..)`"));
         };
         let function = text(name);
         let at_a_value = function.starts_with("log");
@@ -279,12 +309,22 @@ impl<'a> Checker<'a> {
     }
 
     /// `logp`, `logcdf` or `logccdf`, for each event of `x`.
-    fn function_of_value(&mut self, distribution: &Distribution<'a>, function: &str, x: Tensor, place: Place) -> Checked<Tensor> {
+    fn function_of_value(
+        &mut self,
+        distribution: &Distribution<'a>,
+        function: &str,
+        x: Tensor,
+        place: Place,
+    ) -> Checked<Tensor> {
         let shape = self.graph.shape(x.node);
         let distribution = self.fit_distribution(distribution, &shape)?;
         let event = self.event(&distribution)?.1;
         let one_event = shape == event;
-        let batch = if one_event { distribution.arguments.batch.clone() } else { self.batch_of(&distribution, &shape, "this", place)? };
+        let batch = if one_event {
+            distribution.arguments.batch.clone()
+        } else {
+            self.batch_of(&distribution, &shape, "this", place)?
+        };
         self.tabulate(&batch, |checker, at| {
             let one = checker.distribution_at(&distribution, at);
             let x = if one_event { x.node } else { checker.part(x, at).node };
@@ -299,7 +339,13 @@ impl<'a> Checker<'a> {
     }
 
     /// The leading axes of `shape`, whose trailing ones must be those of the distribution.
-    pub(super) fn batch_of(&mut self, distribution: &Distribution<'a>, shape: &[Id], subject: &str, place: Place) -> Checked<Vec<Id>> {
+    pub(super) fn batch_of(
+        &mut self,
+        distribution: &Distribution<'a>,
+        shape: &[Id],
+        subject: &str,
+        place: Place,
+    ) -> Checked<Vec<Id>> {
         let (event, batch) = (self.event(distribution)?.1, &distribution.arguments.batch);
         match shape.strip_suffix(event.as_slice()) {
             Some(leading) if batch.is_empty() || leading == batch => Ok(leading.to_vec()),
@@ -307,7 +353,10 @@ impl<'a> Checker<'a> {
                 let own = self.type_text(Element::Real, shape);
                 let drawn = self.type_text(Element::Real, &[batch.as_slice(), &event].concat());
                 let name = distribution.name();
-                self.fail(place, format!("mismatched axes: {subject} has the shape `{own}`, but `{name}(..)` gives `{drawn}`"))
+                self.fail(
+                    place,
+                    format!("mismatched axes: {subject} has the shape `{own}`, but `{name}(..)` gives `{drawn}`"),
+                )
             }
         }
     }

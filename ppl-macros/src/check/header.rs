@@ -93,9 +93,10 @@ impl<'a> Checker<'a> {
             self.dims.push(text(name));
             self.bind(text(name), Some(extent.into()), false);
         }
-        let data = all(model.data.iter().map(|parameter| {
-            self.add_data(parameter).inspect_err(|_| self.bind(text(&parameter.name), None, false))
-        }));
+        let data = all(model
+            .data
+            .iter()
+            .map(|parameter| self.add_data(parameter).inspect_err(|_| self.bind(text(&parameter.name), None, false))));
         distinct.and(data).map(drop)
     }
 
@@ -106,7 +107,9 @@ impl<'a> Checker<'a> {
             return self.fail(&other.name, format!("data takes only `#[observed]`{hint}"));
         }
         if let Some(axis) = ty.axes.iter().find(|axis| self.written_axis(axis).is_none()) {
-            let hint = axis.name().map_or(String::new(), |name| format!("; add `const {name}: usize` to the model's dimensions"));
+            let hint = axis
+                .name()
+                .map_or(String::new(), |name| format!("; add `const {name}: usize` to the model's dimensions"));
             return self.fail(axis.place, format!("an axis is a sum or difference of dimensions and literals{hint}"));
         }
         let (element, shape) = self.evaluate_plain_type(ty)?;
@@ -147,7 +150,9 @@ impl<'a> Checker<'a> {
 
     fn evaluate_plain_type(&mut self, ty: &'a syntax::Type) -> Checked<(Element, Vec<Id>)> {
         let shape = all(ty.axes.iter().map(|axis| match self.evaluate_extent(axis)? {
-            extent if self.graph.as_int(extent).is_some_and(|n| n < 0) => self.fail(axis.place, "an axis cannot be negative"),
+            extent if self.graph.as_int(extent).is_some_and(|n| n < 0) => {
+                self.fail(axis.place, "an axis cannot be negative")
+            }
             extent => Ok(extent),
         }))?;
         let element = match (text(&ty.name).as_str(), &ty.argument) {
@@ -163,7 +168,8 @@ impl<'a> Checker<'a> {
                 }
             }
             (other, _) => {
-                return self.fail(&ty.name, format!("a model has no type `{other}`; use `f64`, `i64`, `bool` or `Idx<J>`"));
+                return self
+                    .fail(&ty.name, format!("a model has no type `{other}`; use `f64`, `i64`, `bool` or `Idx<J>`"));
             }
         };
         Ok((element, shape))
@@ -185,7 +191,9 @@ impl<'a> Checker<'a> {
             let variable = match (self.variable_named(&name), self.data.iter().position(|data| data.name == name)) {
                 (Some(variable), _) => variable,
                 (None, Some(data)) if self.data[data].observed && role == Role::Latent => self.add_observed(data),
-                (None, None) if !locals.contains(&&target.name) && self.bindings.iter().all(|other| other.name != name) => {
+                (None, None)
+                    if !locals.contains(&&target.name) && self.bindings.iter().all(|other| other.name != name) =>
+                {
                     self.variables.push(Draft::new(name, role));
                     self.variables.len() - 1
                 }

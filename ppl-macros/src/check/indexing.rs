@@ -182,7 +182,11 @@ impl<'a> Checker<'a> {
             if matches!(self.graph.kind(own), Kind::Dim(_)) {
                 let named = matches!(self.graph.kind(axis), Kind::Dim(_));
                 let (own, axis) = (self.axis_text(own), self.axis_text(axis));
-                let hint = if named { format!("; data of type `[Idx<{axis}>; {own}]` leads from one to the other") } else { String::new() };
+                let hint = if named {
+                    format!("; data of type `[Idx<{axis}>; {own}]` leads from one to the other")
+                } else {
+                    String::new()
+                };
                 let message = format!("`{index}` indexes `{own}`, but this axis of `{name}` is `{axis}`{hint}");
                 return self.fail(index.place, message);
             }
@@ -197,9 +201,10 @@ impl<'a> Checker<'a> {
         let (mut numbers, mut message) = (vec![at.node, axis], format!("in `{name}[{index}]`, the index is {{0}}"));
         for range in self.ranges.clone() {
             if range.variable != at.node && self.graph.uses(at.node, range.variable) {
-                let bound = self.bindings.iter().rfind(
-                    |binding| matches!(binding.value, Some(Value::Tensor(t)) if t.node == range.variable),
-                );
+                let bound = self
+                    .bindings
+                    .iter()
+                    .rfind(|binding| matches!(binding.value, Some(Value::Tensor(t)) if t.node == range.variable));
                 let name = bound.map_or("row", |binding| &binding.name);
                 message += &format!(" at {name} = {{{}}}", numbers.len());
                 numbers.push(range.variable);

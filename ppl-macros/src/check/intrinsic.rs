@@ -10,9 +10,36 @@ use crate::model::{Class, Element};
 use crate::syntax::{Expr, ExprKind, text};
 
 pub(super) const INTRINSICS: [&str; 30] = [
-    "abs", "sqrt", "exp", "ln", "ln_1p", "floor", "detach", "powi", "powf", "min", "max", "sum", "mean", "array",
-    "all", "any", "first", "len", "div_euclid", "rem_euclid", "cumsum", "sort", "transpose", "diag", "eye", "matmul",
-    "cholesky", "solve", "solve_lower", "log_det",
+    "abs",
+    "sqrt",
+    "exp",
+    "ln",
+    "ln_1p",
+    "floor",
+    "detach",
+    "powi",
+    "powf",
+    "min",
+    "max",
+    "sum",
+    "mean",
+    "array",
+    "all",
+    "any",
+    "first",
+    "len",
+    "div_euclid",
+    "rem_euclid",
+    "cumsum",
+    "sort",
+    "transpose",
+    "diag",
+    "eye",
+    "matmul",
+    "cholesky",
+    "solve",
+    "solve_lower",
+    "log_det",
 ];
 
 impl<'a> Checker<'a> {
@@ -159,7 +186,8 @@ impl<'a> Checker<'a> {
             self.check_size(extent, written)?;
         }
         self.in_loop(range, |checker| {
-            let term = checker.with_variable(variable, range, |checker| checker.sealing(|c| c.evaluate_tensor(body)))?;
+            let term =
+                checker.with_variable(variable, range, |checker| checker.sealing(|c| c.evaluate_tensor(body)))?;
             let shape = checker.graph.shape(term.node);
             if shape.iter().any(|&extent| checker.graph.uses(extent, range.variable)) {
                 return checker.fail(body.place, format!("the size of this array changes with `{variable}`"));

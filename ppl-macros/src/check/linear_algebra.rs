@@ -41,7 +41,8 @@ impl Checker<'_> {
             }
             _ => {
                 let found: Vec<String> = operands.iter().map(|&operand| self.describe(operand)).collect();
-                let found = if found.is_empty() { "nothing".to_owned() } else { format!("`{}`", found.join("` and `")) };
+                let found =
+                    if found.is_empty() { "nothing".to_owned() } else { format!("`{}`", found.join("` and `")) };
                 return self.fail(place, format!("`{name}` takes {}, not {found}", signature(name)));
             }
         };

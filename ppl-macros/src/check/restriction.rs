@@ -22,11 +22,21 @@ pub(super) struct Restriction {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn check_restriction(&mut self, restriction: &Restriction, distribution: &Distribution<'a>, shape: &[Id]) -> Checked<()> {
+    pub(super) fn check_restriction(
+        &mut self,
+        restriction: &Restriction,
+        distribution: &Distribution<'a>,
+        shape: &[Id],
+    ) -> Checked<()> {
         let (place, name) = (restriction.place, distribution.name());
         let (element, event) = self.event(distribution)?;
         if element != Element::Real || !event.is_empty() || distribution.has_atoms() {
-            return self.fail(place, format!("`#[bounds]` and `#[ordered]` need a continuous distribution of scalars, which `{name}` is not"));
+            return self.fail(
+                place,
+                format!(
+                    "`#[bounds]` and `#[ordered]` need a continuous distribution of scalars, which `{name}` is not"
+                ),
+            );
         }
         if restriction.ordered && shape.is_empty() {
             return self.fail(place, "`#[ordered]` goes on a whole vector, as in `mu: [f64; K] ~ ..`");
@@ -39,7 +49,9 @@ impl<'a> Checker<'a> {
             }
         }
         match (self.graph.as_real(restriction.lower), self.graph.as_real(restriction.upper)) {
-            (Some(lower), Some(upper)) if lower >= upper => self.fail(place, format!("the bounds {lower}..{upper} hold no values")),
+            (Some(lower), Some(upper)) if lower >= upper => {
+                self.fail(place, format!("the bounds {lower}..{upper} hold no values"))
+            }
             _ => Ok(()),
         }
     }
@@ -61,7 +73,14 @@ impl<'a> Checker<'a> {
     }
 
     /// One scalar within its bounds, and the ends of what is left of its support.
-    fn bounded_event(&mut self, variable: usize, distribution: &Distribution<'a>, restriction: &Restriction, at: &[Id], x: Id) -> Checked<(Event, Id, Id)> {
+    fn bounded_event(
+        &mut self,
+        variable: usize,
+        distribution: &Distribution<'a>,
+        restriction: &Restriction,
+        at: &[Id],
+        x: Id,
+    ) -> Checked<(Event, Id, Id)> {
         let one = self.distribution_at(distribution, at);
         let mut event = self.plain_event(variable, &one, x)?;
         let [start, end] = [restriction.lower, restriction.upper].map(|bound| self.part(Tensor::real(bound), at).node);
@@ -72,11 +91,17 @@ impl<'a> Checker<'a> {
         }
         event.membership.extend(self.between(x, start, end, "its `#[bounds]`"));
         let room = self.graph.less(lower, upper);
-        event.arguments.push(Requirement::new(Class::Argument, room, "has no values within its bounds {}..{}", &[lower, upper]));
+        event.arguments.push(Requirement::new(
+            Class::Argument,
+            room,
+            "has no values within its bounds {}..{}",
+            &[lower, upper],
+        ));
         if event.draw.is_some() {
             let base = Value::Distribution(Rc::new(Distribution { wrapped: true, ..one }));
             let values = vec![base, Tensor::real(lower).into(), Tensor::real(upper).into()];
-            event.draw = self.drawing(variable, |checker| checker.call_library_with("draw_between", values, restriction.place))?;
+            event.draw =
+                self.drawing(variable, |checker| checker.call_library_with("draw_between", values, restriction.place))?;
             self.cuts_off_mass(variable);
         }
         Ok((event, lower, upper))
@@ -88,13 +113,22 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn ordered_event(&mut self, variable: usize, distribution: &Distribution<'a>, restriction: &Restriction, at: &[Id], value: Id) -> Checked<Event> {
+    fn ordered_event(
+        &mut self,
+        variable: usize,
+        distribution: &Distribution<'a>,
+        restriction: &Restriction,
+        at: &[Id],
+        value: Id,
+    ) -> Checked<Event> {
         let (shape, place) = (self.graph.shape(value), restriction.place);
         let alike = distribution.arguments.batch.is_empty();
         let limit = self.graph.int(ORDERING_ATTEMPTS);
         let (attempts, range) = (self.graph.range(limit), self.graph.range(shape[0]));
         let (index, x) = ([at, &[range.variable]].concat(), self.graph.index(value, &[range.variable]));
-        let each = |checker: &mut Self| checker.in_loop(range, |c| c.bounded_event(variable, distribution, restriction, &index, x));
+        let each = |checker: &mut Self| {
+            checker.in_loop(range, |c| c.bounded_event(variable, distribution, restriction, &index, x))
+        };
         // Only the draws depend on the attempt, so it needs no loop among the statements.
         self.ranges.extend((!alike).then_some(attempts));
         let result = each(self);
@@ -115,7 +149,11 @@ impl<'a> Checker<'a> {
         }
         if let Some(draw) = event.draw {
             let draws = self.graph.build(&[range.variable], &shape, draw);
-            event.draw = Some(if alike { self.graph.call(Routine::Sort, &[draws]) } else { self.first_in_order(draws, attempts) });
+            event.draw = Some(if alike {
+                self.graph.call(Routine::Sort, &[draws])
+            } else {
+                self.first_in_order(draws, attempts)
+            });
             if !alike {
                 self.cuts_off_mass(variable);
             }

@@ -24,7 +24,9 @@ impl<'a> Checker<'a> {
         let result = self.statements(&block.statements);
         self.bindings.truncate(depth);
         match &block.value {
-            Some(value) => self.fail(value.place, "this value is not used; to add it to the density, write `target += ..;`"),
+            Some(value) => {
+                self.fail(value.place, "this value is not used; to add it to the density, write `target += ..;`")
+            }
             None => result,
         }
     }
@@ -45,15 +47,21 @@ impl<'a> Checker<'a> {
 
     fn statement(&mut self, statement: &'a Statement) -> Checked<()> {
         let (place, result) = match statement {
-            Statement::Let { name, mutable, ty, value } => (value.place, self.define_local(name, *mutable, ty.as_ref(), value)),
+            Statement::Let { name, mutable, ty, value } => {
+                (value.place, self.define_local(name, *mutable, ty.as_ref(), value))
+            }
             Statement::Assign(target, operator, value) => (value.place, self.assign(target, *operator, value)),
             Statement::Declare(target) => (target.place, self.define_with(target, Self::declare)),
-            Statement::Sample(target, value) => (value.place, self.define_with(target, |c, v, t| c.sample(v, t, value))),
+            Statement::Sample(target, value) => {
+                (value.place, self.define_with(target, |c, v, t| c.sample(v, t, value)))
+            }
             Statement::For(repeat) => (repeat.range.place, self.repeat(repeat)),
             Statement::If(branch) => (branch.condition.place, self.if_statement(branch)),
             Statement::Broken(name) => {
                 // What it meant to define is unknown, but data keeps its meaning.
-                if let Some(name) = name.as_ref().map(text).filter(|name| self.data.iter().all(|data| data.name != *name)) {
+                if let Some(name) =
+                    name.as_ref().map(text).filter(|name| self.data.iter().all(|data| data.name != *name))
+                {
                     self.bind(name, None, true);
                 }
                 return Err(Stop::Reported);
@@ -73,7 +81,13 @@ impl<'a> Checker<'a> {
         self.fail(name, format!("`{key}` is {kind} of the model, which a local cannot shadow"))
     }
 
-    fn define_local(&mut self, name: &Ident, mutable: bool, ty: Option<&'a syntax::Type>, expr: &'a Expr) -> Checked<()> {
+    fn define_local(
+        &mut self,
+        name: &Ident,
+        mutable: bool,
+        ty: Option<&'a syntax::Type>,
+        expr: &'a Expr,
+    ) -> Checked<()> {
         let value = self.evaluate(expr).and_then(|value| match (value, ty) {
             (value, None) if !mutable && !matches!(value, Value::Tensor(Tensor { optional: false, .. })) => {
                 Ok(self.hold_value(value))
@@ -142,17 +156,28 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn assign_local(&mut self, position: usize, target: &'a Target, operator: Option<Binary>, expr: &'a Expr) -> Checked<()> {
+    fn assign_local(
+        &mut self,
+        position: usize,
+        target: &'a Target,
+        operator: Option<Binary>,
+        expr: &'a Expr,
+    ) -> Checked<()> {
         let (name, new) = (&target.name, self.evaluate_tensor(expr));
         let old = self.bindings[position].value.clone().ok_or(Stop::Reported)?;
         if !self.bindings[position].mutable {
             return self.fail(name, format!("`{name}` cannot be assigned again; declare it with `let mut`"));
         }
         if position < self.sealed {
-            return self.fail(name, format!("`{name}` cannot be assigned in a closure, or after `&&` or `||`; use `for` or `if`"));
+            return self.fail(
+                name,
+                format!("`{name}` cannot be assigned in a closure, or after `&&` or `||`; use `for` or `if`"),
+            );
         }
         if !target.indices.is_empty() || target.ty.is_some() || !target.attributes.is_empty() {
-            let message = format!("a local is assigned whole: write `{name} = array(0..N, |i| ..)`, or drop its `let` to define it by elements");
+            let message = format!(
+                "a local is assigned whole: write `{name} = array(0..N, |i| ..)`, or drop its `let` to define it by elements"
+            );
             return self.fail(target.place, message);
         }
         let old = self.tensor(old, target.place)?;
@@ -175,7 +200,8 @@ impl<'a> Checker<'a> {
 
     fn potential(&mut self, target: &Target, negated: bool, expr: &'a Expr) -> Checked<()> {
         if !self.at_model_level() {
-            return self.fail(target.place, "`target +=` belongs in the model's own statements; return the value instead");
+            return self
+                .fail(target.place, "`target +=` belongs in the model's own statements; return the value instead");
         }
         if let Some(attribute) = target.attributes.first() {
             return self.fail(&attribute.name, "a potential takes no attribute");
@@ -188,7 +214,15 @@ impl<'a> Checker<'a> {
         let value = self.graph.as_number(value.node);
         let log_density = if negated { self.graph.neg(value) } else { value };
         let text = format!("target {}= {expr}", if negated { '-' } else { '+' });
-        self.add_term(Term { text, distribution: String::new(), custom: false, atoms: false, log_density, site: None, reads: Vec::new() });
+        self.add_term(Term {
+            text,
+            distribution: String::new(),
+            custom: false,
+            atoms: false,
+            log_density,
+            site: None,
+            reads: Vec::new(),
+        });
         Ok(())
     }
 
@@ -206,7 +240,9 @@ impl<'a> Checker<'a> {
         }
         match &mut self.variables[variable].role {
             Role::Deterministic { pinned: any } => *any |= pinned,
-            Role::Latent => return self.fail(name, format!("`{name}` has a `~`, so it cannot also be defined with `=`")),
+            Role::Latent => {
+                return self.fail(name, format!("`{name}` has a `~`, so it cannot also be defined with `=`"));
+            }
             Role::Observed { .. } => return self.fail(name, format!("`{name}` is data, which cannot be assigned")),
         }
         let value = match self.evaluate(expr)? {

@@ -75,8 +75,8 @@ impl<'a> Checker<'a> {
         let Support::Interval(lower, upper) = support else { return Ok(support) };
         let graph = &mut self.graph;
         let negated = graph.neg(lower);
-        let [negated, upper] =
-            [negated, upper].map(|end| if graph.uses(end, variable) { graph.reduce(Reduction::Max, range, end) } else { end });
+        let [negated, upper] = [negated, upper]
+            .map(|end| if graph.uses(end, variable) { graph.reduce(Reduction::Max, range, end) } else { end });
         Ok(Support::Interval(graph.neg(negated), upper))
     }
 
@@ -88,7 +88,11 @@ impl<'a> Checker<'a> {
         for (position, value) in distribution.arguments.values.iter().enumerate() {
             let name = &definition.parameters[position].name;
             let written = &distribution.texts[position];
-            let label = if *written == text(name) || written.parse::<f64>().is_ok() { format!("`{name}`") } else { format!("`{name}` (`{written}`)") };
+            let label = if *written == text(name) || written.parse::<f64>().is_ok() {
+                format!("`{name}`")
+            } else {
+                format!("`{name}` (`{written}`)")
+            };
             let label = label.replace("{ .. }", "..");
             match *value {
                 Value::Tensor(tensor) => {
@@ -160,9 +164,10 @@ impl<'a> Checker<'a> {
         let named = match self.support(distribution)? {
             Support::Simplex => Some(("on_simplex", "must be non-negative and sum to 1")),
             Support::ZeroSum => Some(("sums_to_zero", "must sum to 0")),
-            Support::CorrelationCholesky => {
-                Some(("is_correlation_factor", "must be lower triangular, with rows of length 1 and a positive diagonal"))
-            }
+            Support::CorrelationCholesky => Some((
+                "is_correlation_factor",
+                "must be lower triangular, with rows of length 1 and a positive diagonal",
+            )),
             _ => None,
         };
         if let Some((test, text)) = named {
@@ -183,11 +188,16 @@ impl<'a> Checker<'a> {
         let (ranges, element) = self.each_element(x);
         let verb = if ranges.is_empty() { "is" } else { "holds" };
         let mut found = Vec::new();
-        for (bound, side, pair) in [(lower, "below the lower", [element, lower]), (upper, "above the upper", [upper, element])] {
+        for (bound, side, pair) in
+            [(lower, "below the lower", [element, lower]), (upper, "above the upper", [upper, element])]
+        {
             if !self.graph.as_real(bound).is_some_and(f64::is_infinite) {
                 let outside = self.graph.op(Op::Less, &pair);
                 let (holds, text) = (self.graph.not(outside), format!("{verb} {{}}, {side} bound {{}} of {of}"));
-                found.push(Requirement { ranges: ranges.clone(), ..Requirement::new(Class::Support, holds, text, &[element, bound]) });
+                found.push(Requirement {
+                    ranges: ranges.clone(),
+                    ..Requirement::new(Class::Support, holds, text, &[element, bound])
+                });
             }
         }
         found

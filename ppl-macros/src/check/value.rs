@@ -13,7 +13,11 @@ pub(super) enum Value<'a> {
     Tensor(Tensor),
     Distribution(Rc<Distribution<'a>>),
     /// `|k| D(..)`: a distribution in terms of a variable, and that variable's extent.
-    Components { variable: Id, extent: Id, distribution: Rc<Distribution<'a>> },
+    Components {
+        variable: Id,
+        extent: Id,
+        distribution: Rc<Distribution<'a>>,
+    },
     /// Reals or arrays of them; an open end is infinite.
     Range(Id, Id),
 }

@@ -113,15 +113,21 @@ impl<'a> Checker<'a> {
             }
             (Some(variable), None) => define(self, variable, target),
             _ if self.dims.contains(&name) => self.fail(&target.name, format!("`{name}` is a dimension")),
-            _ if self.data.iter().any(|data| data.name == name) => {
-                self.fail(&target.name, format!("`{name}` is data; to observe it with `~`, mark it `#[observed]` in the header"))
-            }
+            _ if self.data.iter().any(|data| data.name == name) => self.fail(
+                &target.name,
+                format!("`{name}` is data; to observe it with `~`, mark it `#[observed]` in the header"),
+            ),
             (_, Some(_)) => {
-                let message = format!("`{name}` is a local, which cannot have a `~`; for its density write `target += D(..).logp({name})`");
+                let message = format!(
+                    "`{name}` is a local, which cannot have a `~`; for its density write `target += D(..).logp({name})`"
+                );
                 self.fail(&target.name, message)
             }
             (None, None) if self.diagnostics.error_count() > 0 => Err(Stop::Reported),
-            (None, None) => self.fail(&target.name, format!("`{name}` is never defined here, with `~` or `=`, or is a local that is out of scope")),
+            (None, None) => self.fail(
+                &target.name,
+                format!("`{name}` is never defined here, with `~` or `=`, or is a local that is out of scope"),
+            ),
         };
         if let (Err(_), Some(variable)) = (&result, variable) {
             self.variables[variable].failed = true;
@@ -131,7 +137,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn declare(&mut self, variable: usize, target: &'a Target) -> Checked<()> {
         let (Some(ty), [], [], []) = (&target.ty, &target.indices[..], &target.attributes[..], &self.ranges[..]) else {
-            return self.fail(target.place, "a declaration is `name: type;`, outside any loop; attributes go on the `~`");
+            return self
+                .fail(target.place, "a declaration is `name: type;`, outside any loop; attributes go on the `~`");
         };
         if self.variables[variable].storage.is_some() {
             return self.fail(&target.name, format!("`{}` already has its shape", target.name));
@@ -158,7 +165,10 @@ impl<'a> Checker<'a> {
             let ends = ranges.iter().map(|range| range.1).filter(|&end| ranges.iter().all(|range| range.0 != end));
             match ends.max_by_key(|&end| (self.graph.as_int(end).is_none(), self.graph.linear_terms(end).1)) {
                 Some(end) => Ok(end),
-                None => self.fail(name, format!("the size of `{name}` is not known; declare it first, as in `{name}: [f64; N];`")),
+                None => self.fail(
+                    name,
+                    format!("the size of `{name}` is not known; declare it first, as in `{name}: [f64; N];`"),
+                ),
             }
         }))
     }
@@ -171,7 +181,10 @@ impl<'a> Checker<'a> {
         };
         let ExprKind::Range { start: Some(start), end: Some(end), inclusive } = &repeat.range.kind else { return None };
         let end = self.written_axis(end)?;
-        Some((self.written_axis(start).unwrap_or_else(|| self.graph.int(0)), self.graph.offset(end, i64::from(*inclusive))))
+        Some((
+            self.written_axis(start).unwrap_or_else(|| self.graph.int(0)),
+            self.graph.offset(end, i64::from(*inclusive)),
+        ))
     }
 
     /// The shape that `target` has, if that is already known.
@@ -189,7 +202,13 @@ impl<'a> Checker<'a> {
     }
 
     /// Begins a piece. A variable with no shape yet takes `element` and, after its index, `shape`.
-    pub(super) fn open_piece(&mut self, variable: usize, target: &'a Target, element: Element, shape: Option<&[Id]>) -> Checked<Piece> {
+    pub(super) fn open_piece(
+        &mut self,
+        variable: usize,
+        target: &'a Target,
+        element: Element,
+        shape: Option<&[Id]>,
+    ) -> Checked<Piece> {
         let (name, rank) = (&target.name, target.indices.len());
         let buffer = match self.variables[variable].storage {
             Some((buffer, _)) => buffer,
@@ -237,7 +256,9 @@ impl<'a> Checker<'a> {
         match self.ranges.iter().position(unused) {
             Some(depth) if self.branches.is_empty() => {
                 let counter = &self.model_loops[depth].variable;
-                let message = format!("`{target}` would be defined again in each pass of the loop; index it by `{counter}`, or use `let`");
+                let message = format!(
+                    "`{target}` would be defined again in each pass of the loop; index it by `{counter}`, or use `let`"
+                );
                 self.fail(target.place, message)
             }
             _ => Ok(()),
@@ -290,7 +311,8 @@ impl<'a> Checker<'a> {
         let single = at.iter().all(|&(start, end)| self.graph.offset(start, 1) == end);
         let draft = &self.variables[variable];
         let (role, element) = (draft.role, draft.element);
-        let defined = draft.done > 0 && draft.cover.as_ref().is_some_and(|cover| finished || single && starts.starts_with(cover));
+        let defined =
+            draft.done > 0 && draft.cover.as_ref().is_some_and(|cover| finished || single && starts.starts_with(cover));
         let node = match role {
             Role::Observed { early, .. } if !begun => early,
             Role::Observed { .. } if !finished => self.graph.reread(buffer),
@@ -325,10 +347,16 @@ impl<'a> Checker<'a> {
                 }
             }
             let Role::Observed { data, .. } = checker.variables[variable].role else {
-                return checker.expect(Class::Pieces(variable), format!("`{name}` is read before it is defined"), settled, &index);
+                return checker.expect(
+                    Class::Pieces(variable),
+                    format!("`{name}` is read before it is defined"),
+                    settled,
+                    &index,
+                );
             };
             let (graph, bound) = (&mut checker.graph, checker.data[data].buffer);
-            let (length, zero, value) = (graph.make(Kind::Length, vec![bound]), graph.int(0), graph.index(bound, &index));
+            let (length, zero, value) =
+                (graph.make(Kind::Length, vec![bound]), graph.int(0), graph.index(bound, &index));
             let (given, number) = (graph.less(zero, length), graph.is_number(value));
             let absent = graph.not(given);
             let usable = graph.op(Op::Or, &[absent, number]);

@@ -40,7 +40,9 @@ pub(super) fn constant(graph: &Graph, model: &Model, kernels: &Kernels) -> Strin
     let data = list(&model.data, |data| {
         let (element, axes) = (element(graph, data.element), axes(graph, graph.arguments(data.buffer)));
         let (name, optional, observed) = (&data.name, data.optional, data.observed);
-        format!("rt::DataInfo {{ name: {name:?}, element: {element}, axes: {axes}, optional: {optional}, observed: {observed} }}")
+        format!(
+            "rt::DataInfo {{ name: {name:?}, element: {element}, axes: {axes}, optional: {optional}, observed: {observed} }}"
+        )
     });
     let variables = list(model.variables.iter().enumerate(), |(position, own)| variable(graph, model, position, own));
     let terms = list(&model.terms, |term| {
@@ -101,7 +103,8 @@ fn variable(graph: &Graph, model: &Model, position: usize, variable: &Variable) 
 }
 
 pub(super) fn fields(graph: &Graph, model: &Model) -> Vec<(usize, String, String)> {
-    let in_point = |variable: &Variable| !matches!(variable.role, Role::Observed { data, .. } if !model.data[data].optional);
+    let in_point =
+        |variable: &Variable| !matches!(variable.role, Role::Observed { data, .. } if !model.data[data].optional);
     let field = |(position, variable): (usize, &Variable)| {
         let scalar = if variable.element == Element::Real { "f64" } else { "i64" }.to_owned();
         let ty = graph.arguments(variable.buffer).iter().fold(scalar, |inner, _| format!("::std::vec::Vec<{inner}>"));

@@ -13,13 +13,16 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
     let point = format_ident!("{}Point", name, span = Span::call_site());
     let kernels: TokenStream = implementation.kernels.parse().ok()?;
     let positions: Vec<usize> = implementation.fields.iter().map(|field| field.0).collect();
-    let fields: Vec<Ident> = implementation.fields.iter().map(|field| Ident::new_raw(&field.1, Span::call_site())).collect();
-    let types: Vec<TokenStream> = implementation.fields.iter().map(|field| field.2.parse().ok()).collect::<Option<_>>()?;
+    let fields: Vec<Ident> =
+        implementation.fields.iter().map(|field| Ident::new_raw(&field.1, Span::call_site())).collect();
+    let types: Vec<TokenStream> =
+        implementation.fields.iter().map(|field| field.2.parse().ok()).collect::<Option<_>>()?;
     let docs = implementation.fields.iter().map(|field| format!("The value of `{}`.", field.1));
     let (point_doc, count) = (format!("The variables of [`{name}`] at one point."), implementation.variables);
     let constants = links.constants.iter().map(|path| quote_spanned!(path.span()=> ::ppl::__private::constant(#path)));
     let externals = links.externals.iter().enumerate().map(|(position, (path, arity))| {
-        let (wrapper, arguments) = (format_ident!("__external_{position}"), Vec::from_iter((0..*arity).map(|at| format_ident!("__x{at}"))));
+        let (wrapper, arguments) =
+            (format_ident!("__external_{position}"), Vec::from_iter((0..*arity).map(|at| format_ident!("__x{at}"))));
         let reals = arguments.iter().map(|_| quote!(f64));
         quote! {
             fn #wrapper([#(#arguments),*]: [f64; #arity]) -> (f64, [f64; #arity]) {
@@ -104,9 +107,11 @@ fn shell(source: &Model, members: &TokenStream) -> TokenStream {
     // The macro's own span keeps lints about names, such as `X` for a matrix, out of the user's crate.
     let arguments: Vec<Ident> = data.iter().map(|data| Ident::new_raw(&text(&data.name), Span::mixed_site())).collect();
     let shapes = data.iter().map(|data| {
-        data.ty.axes.iter().rev().fold(quote!(rt::Leaf), |inner, axis| match axis.name().filter(|name| dims.contains(name)) {
-            Some(dim) => quote!(rt::Along<rt::Named<#dim>, #inner>),
-            None => quote!(rt::Along<rt::Unnamed, #inner>),
+        data.ty.axes.iter().rev().fold(quote!(rt::Leaf), |inner, axis| {
+            match axis.name().filter(|name| dims.contains(name)) {
+                Some(dim) => quote!(rt::Along<rt::Named<#dim>, #inner>),
+                None => quote!(rt::Along<rt::Unnamed, #inner>),
+            }
         })
     });
     quote! {

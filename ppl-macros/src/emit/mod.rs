@@ -29,9 +29,5 @@ pub fn implementation(graph: &Graph, model: &Model, kernels: &Kernels) -> Implem
         #[cfg(feature = "cuda")]
         cuda::constant(graph, model, kernels),
     ];
-    Implementation {
-        kernels: members.concat(),
-        fields: info::fields(graph, model),
-        variables: model.variables.len(),
-    }
+    Implementation { kernels: members.concat(), fields: info::fields(graph, model), variables: model.variables.len() }
 }

@@ -262,9 +262,7 @@ impl Graph {
             Kind::Build => arguments[arguments.len() / 2..arguments.len() - 1].to_vec(),
             Kind::List(shape) => shape.iter().map(|&extent| self.int(extent)).collect(),
             Kind::Result(position) => self.shape(self.arguments(arguments[0])[position]),
-            Kind::Call(Routine::Cholesky | Routine::CholeskyAdjoint | Routine::Sort) => {
-                self.shape(arguments[0])
-            }
+            Kind::Call(Routine::Cholesky | Routine::CholeskyAdjoint | Routine::Sort) => self.shape(arguments[0]),
             Kind::Call(Routine::LogDet) => vec![self.int(1)],
             Kind::Call(Routine::Matmul) => {
                 vec![self.shape(arguments[0])[0], self.shape(arguments[1])[1]]

@@ -255,8 +255,7 @@ impl Kind {
         use Op::{Div, Draw, Exp, External, Ln, Ln1p, Primitive, Sqrt};
         matches!(
             self,
-            Kind::Reduce(_)
-                | Kind::Op(Div | Sqrt | Exp | Ln | Ln1p | Primitive(_) | External { .. } | Draw { .. })
+            Kind::Reduce(_) | Kind::Op(Div | Sqrt | Exp | Ln | Ln1p | Primitive(_) | External { .. } | Draw { .. })
         )
     }
 }

@@ -106,11 +106,17 @@ pub enum Op {
     /// A runtime function, by its position in [`Graph::primitives`](super::Graph::primitives).
     Primitive(usize),
     /// An output of the user's Rust function: its value, then each partial derivative.
-    External { function: usize, output: usize },
+    External {
+        function: usize,
+        output: usize,
+    },
     /// `[counter, index]`: folds a loop index into the counter of a draw.
     Count,
     /// `[counter, arguments..]`: a pure function of the variable's stream and the counter.
-    Draw { sampler: usize, variable: usize },
+    Draw {
+        sampler: usize,
+        variable: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -240,18 +240,16 @@ impl Graph {
         let [tested] = self.as_op(condition, Op::Nonzero)?;
         let vanishes_with_it = then == tested
             || self.as_op(then, Op::Neg) == Some([tested])
-            || self.as_op(then, Op::Mul).is_some_and(|[factor, rest]| {
-                rest == tested && self.as_real(factor).is_some_and(f64::is_finite)
-            });
+            || self
+                .as_op(then, Op::Mul)
+                .is_some_and(|[factor, rest]| rest == tested && self.as_real(factor).is_some_and(f64::is_finite));
         (vanishes_with_it && self.as_real(otherwise) == Some(0.0)).then_some(then)
     }
 
     fn simplify_index(&mut self, array: Id, indices: &[Id]) -> Option<Id> {
         match self.kind(array) {
             // A view (a slice, a row, a transpose, a constant) is never worth storing.
-            Kind::Build if indices.is_empty() || self.is_view(self.body(array)) => {
-                Some(self.inline(array, indices))
-            }
+            Kind::Build if indices.is_empty() || self.is_view(self.body(array)) => Some(self.inline(array, indices)),
             Kind::List(shape) => {
                 let mut flat = 0;
                 for (&extent, &index) in shape.iter().zip(indices) {

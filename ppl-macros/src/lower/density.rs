@@ -48,7 +48,11 @@ pub fn reference(graph: &mut Graph, model: &Model) -> Program {
         let add = add_event(graph, model, term, site, resolved.value, own, true);
         let log_density = graph.index(own, &[]);
         let with_jacobian = graph.add(log_density, resolved.log_jacobian);
-        let statements = vec![add, graph.write(Write::Add, sums, &[position], with_jacobian), pointwise(graph, model, site, log_density)];
+        let statements = vec![
+            add,
+            graph.write(Write::Add, sums, &[position], with_jacobian),
+            pointwise(graph, model, site, log_density),
+        ];
         let (statements, counted) = (graph.sequence(statements), is_counted(graph, model, site));
         let statements = graph.scope(&[own], statements);
         let statements = graph.when(counted, statements);
@@ -129,8 +133,10 @@ fn pointwise(graph: &mut Graph, model: &Model, site: &Site, log_density: Id) -> 
 fn with_variables(graph: &mut Graph, model: &Model, body: Id) -> Id {
     let (mut statements, mut buffers, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
     for (position, variable) in model.variables.iter().enumerate() {
-        let mut sites = model.terms.iter().filter_map(|term| term.site.as_ref()).filter(|site| site.variable == position);
-        let is_identity = |site: &Site| site.transform.as_ref().is_some_and(|t| graph.part(t.position, &[]) == t.constrain);
+        let mut sites =
+            model.terms.iter().filter_map(|term| term.site.as_ref()).filter(|site| site.variable == position);
+        let is_identity =
+            |site: &Site| site.transform.as_ref().is_some_and(|t| graph.part(t.position, &[]) == t.constrain);
         match variable.role {
             Role::Latent if sites.all(is_identity) => {
                 let shape = graph.shape(variable.buffer);
@@ -143,8 +149,11 @@ fn with_variables(graph: &mut Graph, model: &Model, body: Id) -> Id {
             }
         }
     }
-    let stores_unchanged = |graph: &Graph, leaf: Id| unchanged.iter().any(|pair| graph.arguments(leaf).first() == Some(&pair.0));
-    statements.push(graph.map_leaves(body, &mut |graph, leaf| if stores_unchanged(graph, leaf) { graph.nothing() } else { leaf }));
+    let stores_unchanged =
+        |graph: &Graph, leaf: Id| unchanged.iter().any(|pair| graph.arguments(leaf).first() == Some(&pair.0));
+    statements.push(
+        graph.map_leaves(body, &mut |graph, leaf| if stores_unchanged(graph, leaf) { graph.nothing() } else { leaf }),
+    );
     let body = graph.sequence(statements);
     let body = graph.substitute(body, &unchanged);
     let body = read_bound_data(graph, model, body, |variable| has_unknown_gaps(model, variable));

@@ -29,7 +29,9 @@ pub fn forward(graph: &mut Graph, model: &Model) -> Program {
         Step::Write(Some(variable)) => {
             let arguments = graph.arguments(statement).to_vec();
             let write = match model.variables[variable].role {
-                Role::Deterministic { pinned: true } => write_unless_given(graph, model, variable, &arguments[2..], arguments[1]),
+                Role::Deterministic { pinned: true } => {
+                    write_unless_given(graph, model, variable, &arguments[2..], arguments[1])
+                }
                 _ => statement,
             };
             when_needed(graph, variable, write)
@@ -40,7 +42,8 @@ pub fn forward(graph: &mut Graph, model: &Model) -> Program {
 }
 
 pub fn record(graph: &mut Graph, model: &Model) -> Program {
-    let mut statements: Vec<Id> = (0..model.variables.len()).map(|variable| copy_present(graph, model, variable)).collect();
+    let mut statements: Vec<Id> =
+        (0..model.variables.len()).map(|variable| copy_present(graph, model, variable)).collect();
     statements.push(expand(graph, model, |graph, step, statement| match step {
         Step::Term(_, term) => match &term.site {
             Some(site) if optional_data(model, site.variable).is_some() && !has_unknown_gaps(model, site.variable) => {

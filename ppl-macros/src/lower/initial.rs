@@ -27,9 +27,11 @@ pub fn initial(graph: &mut Graph, model: &mut Model) -> Program {
         model.samplers.push("std_uniform".to_owned());
         model.samplers.len() - 1
     });
-    let checks: Vec<Option<StartChecks>> = (0..model.terms.len()).map(|term| start_checks(graph, model, term)).collect();
+    let checks: Vec<Option<StartChecks>> =
+        (0..model.terms.len()).map(|term| start_checks(graph, model, term)).collect();
     let model = &*model;
-    let mut statements: Vec<Id> = (0..model.variables.len()).map(|variable| copy_present(graph, model, variable)).collect();
+    let mut statements: Vec<Id> =
+        (0..model.variables.len()).map(|variable| copy_present(graph, model, variable)).collect();
     statements.push(expand(graph, model, |graph, step, statement| match step {
         Step::Term(position, term) => match (&term.site, &checks[position]) {
             (Some(site), Some(checks)) => start_event(graph, model, site, checks, uniform),
@@ -93,22 +95,23 @@ fn start_event(graph: &mut Graph, model: &Model, site: &Site, checks: &StartChec
     tests.push(graph.substitute(site.checks, &[(site.value, chosen)]));
     let gaps = optional_data(model, site.variable);
     let from_coordinates = uses(graph, site.variable, Strategy::Unconstrained);
-    let (value, write) = match site.transform.as_ref().filter(|_| gaps.is_none() || has_unknown_gaps(model, site.variable)) {
-        None => (chosen, graph.nothing()),
-        Some(transform) => {
-            let position = graph.substitute(transform.unconstrain, &[(site.value, chosen)]);
-            tests.push(interior_check(graph, site, checks.interior, chosen, position));
-            let given = coordinates(graph, model, site, transform, Buffer::Given(site.variable));
-            let position = graph.choose(from_coordinates, given, position);
-            let width = graph.leaf(Kind::Setting(Setting::Jitter(site.variable)));
-            let position = jitter(graph, site, position, width, uniform);
-            // A value that is not moved is kept exactly, not sent there and back.
-            let moved = graph.op(Op::Nonzero, &[width]);
-            let moved = graph.op(Op::Or, &[moved, from_coordinates]);
-            let constrained = graph.substitute(transform.constrain, &[(transform.position, position)]);
-            (graph.choose(moved, constrained, chosen), write_coordinates(graph, model, site, transform, position))
-        }
-    };
+    let (value, write) =
+        match site.transform.as_ref().filter(|_| gaps.is_none() || has_unknown_gaps(model, site.variable)) {
+            None => (chosen, graph.nothing()),
+            Some(transform) => {
+                let position = graph.substitute(transform.unconstrain, &[(site.value, chosen)]);
+                tests.push(interior_check(graph, site, checks.interior, chosen, position));
+                let given = coordinates(graph, model, site, transform, Buffer::Given(site.variable));
+                let position = graph.choose(from_coordinates, given, position);
+                let width = graph.leaf(Kind::Setting(Setting::Jitter(site.variable)));
+                let position = jitter(graph, site, position, width, uniform);
+                // A value that is not moved is kept exactly, not sent there and back.
+                let moved = graph.op(Op::Nonzero, &[width]);
+                let moved = graph.op(Op::Or, &[moved, from_coordinates]);
+                let constrained = graph.substitute(transform.constrain, &[(transform.position, position)]);
+                (graph.choose(moved, constrained, chosen), write_coordinates(graph, model, site, transform, position))
+            }
+        };
     let tested = match gaps {
         Some(_) => graph.bool(false),
         None => graph.not(from_coordinates),
@@ -135,7 +138,8 @@ fn jitter(graph: &mut Graph, site: &Site, position: Id, width: Id, uniform: usiz
         // The calls in a variable's own draws are numbered from 1.
         let call = graph.int(0);
         let counter = site.index.iter().chain(at).fold(call, |counter, &index| graph.op(Op::Count, &[counter, index]));
-        let (draw, one) = (graph.op(Op::Draw { sampler: uniform, variable: site.variable }, &[counter]), graph.real(1.0));
+        let (draw, one) =
+            (graph.op(Op::Draw { sampler: uniform, variable: site.variable }, &[counter]), graph.real(1.0));
         let doubled = graph.scale(2.0, draw);
         let signed = graph.sub(doubled, one);
         let (step, coordinate) = (graph.mul(width, signed), graph.part(position, at));

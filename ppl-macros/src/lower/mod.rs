@@ -84,8 +84,10 @@ fn writing_values(graph: &mut Graph, model: &Model, statements: Vec<Id>, kept: i
     let body = graph.sequence(statements);
     let body = read_bound_data(graph, model, body, &kept);
     let kept = (0..model.variables.len()).filter(|&variable| kept(variable));
-    let outputs: Vec<(Id, Buffer)> = kept.map(|variable| (model.variables[variable].buffer, Buffer::Values(variable))).collect();
-    let mut wanted: Vec<Buffer> = outputs.iter().filter_map(|&(buffer, _)| graph.symbol(buffer).map(Buffer::Local)).collect();
+    let outputs: Vec<(Id, Buffer)> =
+        kept.map(|variable| (model.variables[variable].buffer, Buffer::Values(variable))).collect();
+    let mut wanted: Vec<Buffer> =
+        outputs.iter().filter_map(|&(buffer, _)| graph.symbol(buffer).map(Buffer::Local)).collect();
     wanted.extend(graph.written(body).into_iter().filter(|buffer| !matches!(buffer, Buffer::Local(_))));
     Program { body: graph.slice(body, &wanted), outputs }
 }

@@ -13,7 +13,14 @@ pub(super) struct Resolved {
 }
 
 /// The array in which `name` holds a variable's coordinates, and the index of an event's there.
-pub(super) fn locate(graph: &mut Graph, model: &Model, site: &Site, transform: &Transform, name: Buffer, at: &[Id]) -> (Id, Vec<Id>) {
+pub(super) fn locate(
+    graph: &mut Graph,
+    model: &Model,
+    site: &Site,
+    transform: &Transform,
+    name: Buffer,
+    at: &[Id],
+) -> (Id, Vec<Id>) {
     let index = [&site.index, at].concat();
     let mut shape = graph.shape(model.variables[site.variable].buffer);
     let Some(data) = optional_data(model, site.variable) else {
@@ -66,7 +73,8 @@ pub(super) fn copy_present(graph: &mut Graph, model: &Model, variable: usize) ->
     let shape = graph.shape(data);
     graph.for_each(&shape, |graph, at| {
         let element = graph.index(data, at);
-        let (present, write) = (graph.is_number(element), graph.write(Write::Set, model.variables[variable].buffer, at, element));
+        let (present, write) =
+            (graph.is_number(element), graph.write(Write::Set, model.variables[variable].buffer, at, element));
         graph.when(present, write)
     })
 }
@@ -84,7 +92,8 @@ pub(super) fn resolve(graph: &mut Graph, model: &Model, site: &Site) -> Resolved
     let (mut value, mut log_jacobian) = match &site.transform {
         Some(transform) => {
             let position = coordinates(graph, model, site, transform, Buffer::Position(site.variable));
-            let [value, log_jacobian] = [transform.constrain, transform.log_jacobian].map(|of| graph.substitute(of, &[(transform.position, position)]));
+            let [value, log_jacobian] = [transform.constrain, transform.log_jacobian]
+                .map(|of| graph.substitute(of, &[(transform.position, position)]));
             (value, log_jacobian)
         }
         // Gradient samplers refuse a discrete unknown before they get here.

@@ -64,7 +64,9 @@ impl Validator<'_> {
     fn check(&mut self, check: Id, class: Class, certain: bool) -> Id {
         let wanted = match class {
             Class::Pieces(variable) => self.model.variables[variable].needs_marks,
-            Class::Gaps(variable) => has_unknown_gaps(self.model, variable) && self.model.variables[variable].needs_marks,
+            Class::Gaps(variable) => {
+                has_unknown_gaps(self.model, variable) && self.model.variables[variable].needs_marks
+            }
             Class::Structure | Class::NeedsObserved(_) => true,
             _ => certain,
         };

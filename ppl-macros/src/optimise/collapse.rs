@@ -64,7 +64,9 @@ pub(super) fn collapse(graph: &mut Graph, term: &Term, log: &mut Log) -> Option<
     let columns = linear.merge_alike(columns);
     let Linear { graph, rows, mut keys, .. } = linear;
     keys.retain(|&(_, key)| columns.iter().any(|column| graph.uses(column.coefficient, key)));
-    let identifies = |range: &Range| keys.iter().any(|&(index, _)| graph.linear_terms(index).0.iter().any(|&(id, _)| id == range.variable));
+    let identifies = |range: &Range| {
+        keys.iter().any(|&(index, _)| graph.linear_terms(index).0.iter().any(|&(id, _)| id == range.variable))
+    };
     if rows.iter().all(identifies) {
         return None;
     }
@@ -87,8 +89,16 @@ pub(super) fn collapse(graph: &mut Graph, term: &Term, log: &mut Log) -> Option<
 }
 
 /// A loop over the rows of the factor, and the linear form at one of them.
-fn factorise(graph: &mut Graph, rows: &[Range], keys: &[(Id, Id)], columns: &[Column], filter: Id, scale: Id) -> (Range, Id) {
-    let (grouped, shared): (Vec<Column>, Vec<Column>) = columns.iter().partition(|c| keys.iter().any(|&(_, key)| graph.uses(c.coefficient, key)));
+fn factorise(
+    graph: &mut Graph,
+    rows: &[Range],
+    keys: &[(Id, Id)],
+    columns: &[Column],
+    filter: Id,
+    scale: Id,
+) -> (Range, Id) {
+    let (grouped, shared): (Vec<Column>, Vec<Column>) =
+        columns.iter().partition(|c| keys.iter().any(|&(_, key)| graph.uses(c.coefficient, key)));
     let mut entries: Vec<(Option<Range>, Id)> = keys.iter().map(|&(index, _)| (None, graph.as_number(index))).collect();
     entries.extend(grouped.iter().chain(&shared).map(|column| (column.block, graph.mul(scale, column.data))));
     entries.iter_mut().for_each(|entry| entry.1 = graph.select_or(filter, entry.1, 0.0));
@@ -127,7 +137,8 @@ impl Linear<'_> {
             return Some(done);
         }
         if self.graph.is_data(id) {
-            let only_rows = self.graph.free(id).iter().all(|&s| self.rows.iter().any(|r| self.graph.symbol(r.variable) == Some(s)));
+            let only_rows =
+                self.graph.free(id).iter().all(|&s| self.rows.iter().any(|r| self.graph.symbol(r.variable) == Some(s)));
             if self.graph.ty(id) != Type::Int || !only_rows {
                 return None;
             }
@@ -167,7 +178,9 @@ impl Linear<'_> {
                 let minus_one = self.graph.real(-1.0);
                 self.scaled(Op::Mul, arguments[0], minus_one)
             }
-            Kind::Op(Op::Mul) => self.scaled(Op::Mul, arguments[0], arguments[1]).or_else(|| self.scaled(Op::Mul, arguments[1], arguments[0])),
+            Kind::Op(Op::Mul) => self
+                .scaled(Op::Mul, arguments[0], arguments[1])
+                .or_else(|| self.scaled(Op::Mul, arguments[1], arguments[0])),
             Kind::Op(Op::Div) => self.scaled(Op::Div, arguments[0], arguments[1]),
             Kind::If if self.graph.is_data(arguments[0]) && self.varies(arguments[0]) => {
                 let mut all = Vec::new();
@@ -176,7 +189,9 @@ impl Linear<'_> {
                     for column in &mut columns {
                         column.coefficient = self.only_where(condition, column.coefficient)?;
                     }
-                    all.extend(columns.into_iter().map(|c| Column { data: self.graph.select_or(condition, c.data, 0.0), ..c }));
+                    all.extend(
+                        columns.into_iter().map(|c| Column { data: self.graph.select_or(condition, c.data, 0.0), ..c }),
+                    );
                 }
                 Some(all)
             }

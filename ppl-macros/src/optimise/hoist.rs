@@ -41,7 +41,8 @@ pub(super) fn hoist(graph: &mut Graph, mut statement: Id, log: &mut Log) -> Id {
 /// Divides once by what many values are divided by.
 fn reciprocals(graph: &mut Graph, id: Id, memo: &mut Memo) -> Id {
     // A last-digit change could flip a comparison or a rounding.
-    let exact = matches!(graph.ty(id), Type::Bool | Type::Int) || matches!(graph.kind(id), Kind::Op(Op::Floor | Op::Primitive(_)));
+    let exact = matches!(graph.ty(id), Type::Bool | Type::Int)
+        || matches!(graph.kind(id), Kind::Op(Op::Floor | Op::Primitive(_)));
     if exact || graph.is_data(id) && graph.ty(id) != Type::Statement {
         return id;
     }
@@ -86,7 +87,10 @@ pub(super) fn loops_of(graph: &mut Graph, id: Id) -> Vec<Range> {
 /// Whether a loop reads a buffer that it writes.
 pub(super) fn is_recurrence(graph: &Graph, id: Id) -> bool {
     let written = if matches!(graph.kind(id), Kind::For(_)) { graph.written_locals(id) } else { return false };
-    let reads = |&inner: &Id| *graph.kind(inner) == Kind::Index && graph.symbol(graph.arguments(inner)[0]).is_some_and(|s| written.contains(&s));
+    let reads = |&inner: &Id| {
+        *graph.kind(inner) == Kind::Index
+            && graph.symbol(graph.arguments(inner)[0]).is_some_and(|s| written.contains(&s))
+    };
     !written.is_empty() && graph.reachable(id).iter().any(reads)
 }
 
@@ -104,7 +108,8 @@ pub(super) fn tabulate(graph: &mut Graph, value: Id, ranges: &[Range], pool: &mu
             variables.push(pool[position]);
         }
     }
-    let pairs: Vec<(Id, Id)> = ranges.iter().zip(&variables).map(|(range, &own)| (range.variable, graph.add(range.start, own))).collect();
+    let pairs: Vec<(Id, Id)> =
+        ranges.iter().zip(&variables).map(|(range, &own)| (range.variable, graph.add(range.start, own))).collect();
     let shape: Vec<Id> = ranges.iter().map(|range| graph.sub(range.end, range.start)).collect();
     let body = graph.substitute(value, &pairs);
     (graph.build(&variables, &shape, body), ranges.iter().map(|range| graph.sub(range.variable, range.start)).collect())
@@ -117,7 +122,8 @@ impl Hoister<'_, '_> {
             return id;
         }
         if !graph.reads_locals(id) {
-            context = &context[..context.iter().rposition(|(range, _)| graph.uses(id, range.variable)).map_or(0, |last| last + 1)];
+            context = &context
+                [..context.iter().rposition(|(range, _)| graph.uses(id, range.variable)).map_or(0, |last| last + 1)];
         }
         let key = (id, context.to_vec());
         if let Some(&done) = self.done.get(&key) {
@@ -136,7 +142,9 @@ impl Hoister<'_, '_> {
             _ if is_recurrence(self.graph, id) => Role::Recurrence,
             _ => Role::Parallel,
         };
-        let inner = loops_of(self.graph, id).into_iter().fold(context.to_vec(), |outer, range| inside(self.graph, &outer, range, role));
+        let inner = loops_of(self.graph, id)
+            .into_iter()
+            .fold(context.to_vec(), |outer, range| inside(self.graph, &outer, range, role));
         let last = arguments.len().saturating_sub(1);
         for (position, argument) in arguments.iter_mut().enumerate() {
             *argument = self.visit(*argument, if position == last { &inner } else { context });
@@ -146,7 +154,10 @@ impl Hoister<'_, '_> {
 
     fn store(&mut self, id: Id, context: &[(Range, Role)]) -> Option<Id> {
         let graph = &*self.graph;
-        if graph.ty(id) != Type::Real || graph.reads_locals(id) || matches!(graph.kind(id), Kind::Index | Kind::Op(Op::Neg)) {
+        if graph.ty(id) != Type::Real
+            || graph.reads_locals(id)
+            || matches!(graph.kind(id), Kind::Index | Kind::Op(Op::Neg))
+        {
             return None;
         }
         let (from, pass) = context.iter().enumerate().find_map(|(depth, &(range, role))| {
@@ -154,22 +165,30 @@ impl Hoister<'_, '_> {
                 _ if !graph.uses(id, range.variable) => Pass::Hoist,
                 Role::Recurrence if graph.is_costly(id) || graph.size(id) >= SPLIT_SIZE => Pass::Split,
                 Role::Repeated if depth + 1 == context.len() && *graph.kind(id) == Kind::Op(Op::Exp) => Pass::Logs,
-                Role::Element if context[depth..].iter().all(|open| open.1 == role) && *graph.kind(id) == Kind::Op(Op::Exp) => Pass::Logs,
+                Role::Element
+                    if context[depth..].iter().all(|open| open.1 == role) && *graph.kind(id) == Kind::Op(Op::Exp) =>
+                {
+                    Pass::Logs
+                }
                 _ => return None,
             };
             self.log.allows(pass).then_some((depth, pass))
         })?;
-        let mut used: Vec<(Range, Role)> = context[from..].iter().copied().filter(|(range, _)| graph.uses(id, range.variable)).collect();
+        let mut used: Vec<(Range, Role)> =
+            context[from..].iter().copied().filter(|(range, _)| graph.uses(id, range.variable)).collect();
         let ragged = |end: Id| context[from..].iter().any(|(range, _)| graph.uses(end, range.variable));
         if used.iter().any(|(range, _)| ragged(range.start) || ragged(range.end)) {
             return None;
         }
         let subject = self.log.subject(self.graph, id);
-        self.log.note(pass, match pass {
-            Pass::Split => format!("the part of a recurrence on {subject} that is not carried runs in lanes"),
-            Pass::Logs => "exponentials are kept for the gradient".to_owned(),
-            _ => format!("what depends on {subject} but not on the row is computed once"),
-        });
+        self.log.note(
+            pass,
+            match pass {
+                Pass::Split => format!("the part of a recurrence on {subject} that is not carried runs in lanes"),
+                Pass::Logs => "exponentials are kept for the gradient".to_owned(),
+                _ => format!("what depends on {subject} but not on the row is computed once"),
+            },
+        );
         // Lanes run along the last axis, and a recurrence is the long one.
         used.sort_by_key(|&(_, role)| role == Role::Recurrence);
         let ranges: Vec<Range> = used.iter().map(|&(range, _)| range).collect();

@@ -66,12 +66,14 @@ fn shares_work(graph: &Graph, array: Id) -> bool {
         let used = variables.iter().filter(|&&variable| graph.uses(inner, variable)).count();
         graph.ty(inner) == Type::Array && 0 < used && used < variables.len()
     };
-    graph.is_data(array) && graph.is_costly(graph.body(array)) || variables.len() > 1 && graph.reachable(graph.body(array)).iter().any(per_row)
+    graph.is_data(array) && graph.is_costly(graph.body(array))
+        || variables.len() > 1 && graph.reachable(graph.body(array)).iter().any(per_row)
 }
 
 fn built_element(graph: &Graph, id: Id) -> Option<(Id, Vec<Id>)> {
     let (&array, index) = graph.arguments(id).split_first()?;
-    (*graph.kind(id) == Kind::Index && graph.ty(array) == Type::Array && *graph.kind(array) == Kind::Build).then(|| (array, index.to_vec()))
+    (*graph.kind(id) == Kind::Index && graph.ty(array) == Type::Array && *graph.kind(array) == Kind::Build)
+        .then(|| (array, index.to_vec()))
 }
 
 /// A cheaper `ln(argument)`, if there is one.

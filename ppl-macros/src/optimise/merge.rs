@@ -52,14 +52,19 @@ fn rearrange(graph: &mut Graph, range: Range, terms: &[Term], log: &mut Log) -> 
     }
     let mut leaves = leaves.found;
     leaves.sort_by_key(|leaf| graph.ty(leaf.value) != Type::Int || leaf.block.is_some());
-    let key = leaves.first().filter(|leaf| graph.ty(leaf.value) == Type::Int && leaf.block.is_none()).map(|leaf| leaf.value);
+    let key =
+        leaves.first().filter(|leaf| graph.ty(leaf.value) == Type::Int && leaf.block.is_none()).map(|leaf| leaf.value);
     let values: Vec<Id> = terms.iter().map(|term| term.value).collect();
     let whole = graph.total(&values);
     let otherwise = if key.is_some() { ", and rows are sorted by group" } else { "" };
-    log.note(Pass::Merge, format!("equal rows of {} count once, if that halves them{otherwise}", log.subject(graph, whole)));
+    log.note(
+        Pass::Merge,
+        format!("equal rows of {} count once, if that halves them{otherwise}", log.subject(graph, whole)),
+    );
 
     let repeats = rows_repeat(graph, range, &leaves);
-    let (repeated, distinct) = (graph.select(repeats, range.end, range.start), graph.select(repeats, range.start, range.end));
+    let (repeated, distinct) =
+        (graph.select(repeats, range.end, range.start), graph.select(repeats, range.start, range.end));
     let mut rearranged = weighted(graph, Range { end: repeated, ..range }, &leaves, key.is_some(), &templates);
     let (sorted, row) = match key {
         Some(key) => in_order_of(graph, Range { end: distinct, ..range }, key),
@@ -122,7 +127,10 @@ fn in_order_of(graph: &mut Graph, range: Range, key: Id) -> (Range, Id) {
 
 impl Term {
     fn expressions(&mut self) -> impl Iterator<Item = &mut Id> {
-        let guards = self.steps.iter_mut().filter_map(|step| if let Step::Guard(condition) = step { Some(condition) } else { None });
+        let guards = self
+            .steps
+            .iter_mut()
+            .filter_map(|step| if let Step::Guard(condition) = step { Some(condition) } else { None });
         guards.chain([&mut self.value])
     }
 
@@ -146,11 +154,15 @@ impl Leaves<'_> {
         }
         let (kind, mut arguments) = self.graph.parts(id);
         let others = self.graph.free(id).len() - 1;
-        let result = if self.graph.is_data(id) && self.graph.ty(id) != Type::Array && (others == 0 || kind == Kind::Index) {
+        let result = if self.graph.is_data(id)
+            && self.graph.ty(id) != Type::Array
+            && (others == 0 || kind == Kind::Index)
+        {
             self.leaf(id, others)?
         } else {
             let loops = loops_of(self.graph, id);
-            if loops.iter().any(|range| self.graph.uses(range.start, self.row) || self.graph.uses(range.end, self.row)) {
+            if loops.iter().any(|range| self.graph.uses(range.start, self.row) || self.graph.uses(range.end, self.row))
+            {
                 return None;
             }
             let (depth, mut own) = (self.inner.len(), Memo::default());
@@ -170,7 +182,8 @@ impl Leaves<'_> {
         let graph = &mut *self.graph;
         let is_the_row = graph.linear_terms(value).0.iter().any(|&(term, _)| term == self.row);
         let block = self.inner.iter().rfind(|range| graph.uses(value, range.variable)).copied();
-        let rectangular = block.is_none_or(|block| graph.free(block.start).is_empty() && graph.free(block.end).is_empty());
+        let rectangular =
+            block.is_none_or(|block| graph.free(block.start).is_empty() && graph.free(block.end).is_empty());
         if is_the_row || other_variables > 1 || !rectangular {
             return None;
         }

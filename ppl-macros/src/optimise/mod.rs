@@ -51,11 +51,16 @@ impl Log<'_> {
     /// The data and variables that an expression reads, to tell the user where it came from.
     fn subject(&self, graph: &Graph, id: Id) -> String {
         let reached = graph.reachable(id);
-        let reads = |buffer: Buffer| reached.iter().any(|&inner| matches!(*graph.kind(inner), crate::ir::Kind::Buffer(name, _) if name == buffer));
+        let reads = |buffer: Buffer| {
+            reached
+                .iter()
+                .any(|&inner| matches!(*graph.kind(inner), crate::ir::Kind::Buffer(name, _) if name == buffer))
+        };
         let data = self.model.data.iter().enumerate().filter(|&(position, _)| reads(Buffer::Data(position)));
         let mut names: Vec<&str> = data.map(|(_, data)| data.name.as_str()).collect();
         if names.is_empty() {
-            let latents = self.model.variables.iter().enumerate().filter(|&(position, _)| reads(Buffer::Position(position)));
+            let latents =
+                self.model.variables.iter().enumerate().filter(|&(position, _)| reads(Buffer::Position(position)));
             names = latents.map(|(_, variable)| variable.name.as_str()).collect();
         }
         if names.is_empty() { "a loop".to_owned() } else { format!("`{}`", names.join("`, `")) }
@@ -79,7 +84,13 @@ pub fn optimise(graph: &mut Graph, model: &Model, density: Id, prior: Id) -> Opt
     let prior_density = finish(graph, &prior, &mut unreported).into();
     let density = plan.narrow(graph, whole).into();
     let header = plan.header(graph);
-    Optimised { prepare: cache.program(graph, header).into(), density, density_of_points, prior_density, rewrites: log.lines }
+    Optimised {
+        prepare: cache.program(graph, header).into(),
+        density,
+        density_of_points,
+        prior_density,
+        rewrites: log.lines,
+    }
 }
 
 fn restructure(graph: &mut Graph, statements: Id, log: &mut Log) -> Objective {
@@ -92,7 +103,10 @@ fn restructure(graph: &mut Graph, statements: Id, log: &mut Log) -> Objective {
     }
     let mut terms = terms::split(graph, statements, log);
     if log.allows(Pass::Collapse) {
-        terms = terms.into_iter().flat_map(|term| collapse::collapse(graph, &term, log).unwrap_or_else(|| vec![term])).collect();
+        terms = terms
+            .into_iter()
+            .flat_map(|term| collapse::collapse(graph, &term, log).unwrap_or_else(|| vec![term]))
+            .collect();
     }
     if log.allows(Pass::Merge) {
         terms = merge::merge(graph, terms, log);

@@ -16,7 +16,8 @@ pub(super) enum Pass {
     Lanes,
 }
 
-const NAMES: [&str; 10] = ["fuse", "hoist", "precompute", "collapse", "merge", "logs", "split", "rescale", "shard", "lanes"];
+const NAMES: [&str; 10] =
+    ["fuse", "hoist", "precompute", "collapse", "merge", "logs", "split", "rescale", "shard", "lanes"];
 
 impl Pass {
     pub fn name(self) -> &'static str {
@@ -34,7 +35,9 @@ impl Passes {
         match NAMES.iter().position(|known| *known == name) {
             Some(position) => self.off[position] = true,
             None if name == "all" => self.off.fill(true),
-            None => return Err(format!("the rewrites are `{}` and `all`{}", NAMES.join("`, `"), suggestion(name, NAMES))),
+            None => {
+                return Err(format!("the rewrites are `{}` and `all`{}", NAMES.join("`, `"), suggestion(name, NAMES)));
+            }
         }
         Ok(())
     }

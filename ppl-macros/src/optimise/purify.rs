@@ -69,7 +69,8 @@ fn groups(graph: &mut Graph, buffers: &[Id], body: Id) -> Vec<Vec<Id>> {
     };
     let reach: Vec<Vec<bool>> = (0..buffers.len()).map(reach).collect();
     let members = |of: usize| Vec::from_iter((0..buffers.len()).filter(|&other| reach[of][other] && reach[other][of]));
-    let mut groups: Vec<Vec<usize>> = (0..buffers.len()).map(members).enumerate().filter(|(of, all)| all[0] == *of).map(|(_, all)| all).collect();
+    let mut groups: Vec<Vec<usize>> =
+        (0..buffers.len()).map(members).enumerate().filter(|(of, all)| all[0] == *of).map(|(_, all)| all).collect();
     groups.sort_by_cached_key(|group| reach[group[0]].iter().filter(|&&reached| reached).count());
     groups.into_iter().map(|group| group.into_iter().map(|member| buffers[member]).collect()).collect()
 }
@@ -89,7 +90,11 @@ fn as_expression(graph: &mut Graph, group: &[Id], mut statement: Id) -> Option<I
     }
     let (arguments, shape) = (graph.arguments(statement).to_vec(), graph.shape(buffer));
     let (value, index) = (arguments[1], &arguments[2..]);
-    let spans = |(&at, &extent): (&Id, &Id)| ranges.iter().any(|r| r.variable == at && r.end == extent && graph.as_int(r.start) == Some(0));
-    let fills = ranges.len() == index.len() && index.iter().zip(&shape).all(spans) && ranges.iter().all(|r| index.contains(&r.variable));
+    let spans = |(&at, &extent): (&Id, &Id)| {
+        ranges.iter().any(|r| r.variable == at && r.end == extent && graph.as_int(r.start) == Some(0))
+    };
+    let fills = ranges.len() == index.len()
+        && index.iter().zip(&shape).all(spans)
+        && ranges.iter().all(|r| index.contains(&r.variable));
     (fills && !graph.uses(value, buffer)).then(|| graph.build(index, &shape, value))
 }

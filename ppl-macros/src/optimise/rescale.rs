@@ -24,14 +24,27 @@ pub(super) fn rescale(graph: &mut Graph, root: Id, log: &mut Log) -> Id {
     let mut done = Memo::default();
     let nodes = graph.reachable(root);
     for &result in &nodes {
-        let reads: Vec<Id> = nodes.iter().copied().filter(|&user| *graph.kind(result) == Kind::Result(0) && graph.arguments(user).contains(&result)).collect();
+        let reads: Vec<Id> = nodes
+            .iter()
+            .copied()
+            .filter(|&user| *graph.kind(result) == Kind::Result(0) && graph.arguments(user).contains(&result))
+            .collect();
         let of_one_state = |&read: &Id| matches!(graph.arguments(read), &[_, pass, _] if *graph.kind(read) == Kind::Index && graph.free(pass).is_empty());
-        if reads.is_empty() || graph.is_data(result) || !graph.free(result).is_empty() || !reads.iter().all(of_one_state) {
+        if reads.is_empty()
+            || graph.is_data(result)
+            || !graph.free(result).is_empty()
+            || !reads.iter().all(of_one_state)
+        {
             continue;
         }
         let scope = graph.arguments(result)[0];
-        let Some((scaled, shift)) = recognise(graph, scope).and_then(|recurrence| scaled(graph, &recurrence)) else { continue };
-        log.note(Pass::Rescale, format!("the log-space recurrence on {} runs on rescaled exponentials", log.subject(graph, result)));
+        let Some((scaled, shift)) = recognise(graph, scope).and_then(|recurrence| scaled(graph, &recurrence)) else {
+            continue;
+        };
+        log.note(
+            Pass::Rescale,
+            format!("the log-space recurrence on {} runs on rescaled exponentials", log.subject(graph, result)),
+        );
         let safe = is_safe(graph, scaled);
         let (unsafe_here, history) = (graph.not(safe), graph.arguments(scope)[0]);
         let body = graph.when(unsafe_here, graph.body(scope));
@@ -59,7 +72,8 @@ fn recognise(graph: &mut Graph, scope: Id) -> Option<Recurrence> {
     let row = |statement: Id, row: Id| {
         let range = matches!(graph.kind(statement), Kind::For(_)).then(|| graph.range_of(statement))?;
         let write = graph.body(statement);
-        let whole = *graph.kind(write) == Kind::Write(Write::Set) && graph.arguments(write)[2..] == [row, range.variable];
+        let whole =
+            *graph.kind(write) == Kind::Write(Write::Set) && graph.arguments(write)[2..] == [row, range.variable];
         (whole && range.start == zero && shape == [rows, range.end]).then(|| (range, graph.arguments(write)[1]))
     };
     Some(Recurrence { history, first: row(start, zero)?, passes, next: row(graph.body(repeat), following)? })
@@ -96,7 +110,8 @@ fn total(graph: &mut Graph, history: Id, pass: Id) -> Id {
 
 fn is_safe(graph: &mut Graph, scaled: Id) -> Id {
     let ranges: Vec<Range> = graph.shape(scaled).into_iter().map(|extent| graph.range(extent)).collect();
-    let (state, smallest) = (graph.index(scaled, &[ranges[0].variable, ranges[1].variable]), graph.real(SMALLEST_STATE));
+    let (state, smallest) =
+        (graph.index(scaled, &[ranges[0].variable, ranges[1].variable]), graph.real(SMALLEST_STATE));
     let large_enough = graph.less(smallest, state);
     graph.always(&ranges, large_enough)
 }
@@ -127,10 +142,14 @@ impl Exponential<'_> {
         self.split(id, &mut carried, &mut others);
         let &[carried] = carried.as_slice() else { return None };
         let linear = match *self.graph.arguments(carried) {
-            [array, pass, state] if (array, pass) == (self.history, self.pass) && !self.graph.uses(state, self.history) => {
+            [array, pass, state]
+                if (array, pass) == (self.history, self.pass) && !self.graph.uses(state, self.history) =>
+            {
                 self.graph.index(self.scaled, &[pass, state])
             }
-            [_, shifted_log, shift] if *self.graph.kind(carried) == Kind::If && *self.graph.kind(shift) == Kind::Op(Op::Detach) => {
+            [_, shifted_log, shift]
+                if *self.graph.kind(carried) == Kind::If && *self.graph.kind(shift) == Kind::Op(Op::Detach) =>
+            {
                 let sides: [Id; 2] = self.graph.as_op(shifted_log, Op::Add)?;
                 let [sum] = self.graph.as_op(sides[1 - sides.iter().position(|&side| side == shift)?], Op::Ln)?;
                 self.of_sum(sum, shift)?
@@ -162,7 +181,9 @@ impl Exponential<'_> {
         let (kind, arguments) = self.graph.parts(id);
         match kind {
             _ if !self.graph.uses(id, self.history) => others.push(id),
-            Kind::Op(Op::Add) if carried.len() < 2 => arguments.into_iter().for_each(|side| self.split(side, carried, others)),
+            Kind::Op(Op::Add) if carried.len() < 2 => {
+                arguments.into_iter().for_each(|side| self.split(side, carried, others))
+            }
             Kind::Op(Op::Sub) if !self.graph.uses(arguments[1], self.history) => {
                 others.push(self.graph.neg(arguments[1]));
                 self.split(arguments[0], carried, others);

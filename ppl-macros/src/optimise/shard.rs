@@ -37,7 +37,8 @@ fn outermost_loops(graph: &Graph, statement: Id) -> Vec<Id> {
 
 pub(super) fn plan(graph: &mut Graph, objective: &Objective, log: &mut Log) -> Plan {
     let loops = outermost_loops(graph, objective.statement);
-    let mut loops: Vec<(Range, Vec<Buffer>)> = loops.into_iter().map(|id| (graph.range_of(id), graph.written(id))).collect();
+    let mut loops: Vec<(Range, Vec<Buffer>)> =
+        loops.into_iter().map(|id| (graph.range_of(id), graph.written(id))).collect();
     let passes: Vec<Id> = loops.iter().map(|&(range, _)| graph.passes(range)).collect();
     let rows = graph.total(&passes);
     let (mut repeated, mut sequential) = (Vec::new(), Vec::new());
@@ -106,7 +107,9 @@ impl Plan {
         let mut objective = objective.clone();
         for (buffer, weight) in &mut objective.sums {
             let name = graph.symbol(*buffer).map(Buffer::Local);
-            if let Some(&(range, _)) = self.loops.iter().find(|(_, written)| name.is_some_and(|name| written.contains(&name))) {
+            if let Some(&(range, _)) =
+                self.loops.iter().find(|(_, written)| name.is_some_and(|name| written.contains(&name)))
+            {
                 let (long, count) = parts(graph, range);
                 let times = graph.select_or(long, count, 1.0);
                 *weight = graph.mul(*weight, times);

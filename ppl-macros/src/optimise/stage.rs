@@ -44,7 +44,8 @@ impl Cache {
         let scalars = self.scalars.iter().map(|&scalar| graph.as_number(scalar)).collect();
         let scalars = graph.make(Kind::List(vec![self.scalars.len() as i64]), scalars);
         let entries = [header, scalars].into_iter().chain(self.arrays.iter().copied());
-        let statements = entries.enumerate().map(|(entry, array)| graph.make(Kind::Publish(entry), vec![array])).collect();
+        let statements =
+            entries.enumerate().map(|(entry, array)| graph.make(Kind::Publish(entry), vec![array])).collect();
         graph.sequence(statements)
     }
 
@@ -67,7 +68,8 @@ impl Cache {
         let (loops, mut inner) = (loops_of(graph, id), context.to_vec());
         let parallel = kind != Kind::For(Order::Leading) && !is_recurrence(graph, id);
         for (axis, &range) in loops.iter().enumerate() {
-            let lanes = parallel && !graph.is_short(range) && loops[axis + 1..].iter().all(|&later| graph.is_short(later));
+            let lanes =
+                parallel && !graph.is_short(range) && loops[axis + 1..].iter().all(|&later| graph.is_short(later));
             inner = inside(graph, &inner, range, lanes);
         }
         let last = arguments.len() - 1;
@@ -107,16 +109,21 @@ impl Cache {
     /// A value for each pass of the loops that it uses, laid out so that lanes load neighbours.
     fn by_row(&mut self, graph: &mut Graph, id: Id, context: &[(Range, bool)]) -> Option<Id> {
         let lanes = context.iter().find(|&&(_, lanes)| lanes).map(|(range, _)| range.variable);
-        let mut ranges: Vec<Range> = context.iter().map(|&(range, _)| range).filter(|range| graph.uses(id, range.variable)).collect();
-        let rectangular = ranges.iter().all(|range| graph.free(range.start).is_empty() && graph.free(range.end).is_empty());
-        let reads: Vec<Id> = graph.reachable(id).into_iter().filter(|&inner| *graph.kind(inner) == Kind::Index).collect();
+        let mut ranges: Vec<Range> =
+            context.iter().map(|&(range, _)| range).filter(|range| graph.uses(id, range.variable)).collect();
+        let rectangular =
+            ranges.iter().all(|range| graph.free(range.start).is_empty() && graph.free(range.end).is_empty());
+        let reads: Vec<Id> =
+            graph.reachable(id).into_iter().filter(|&inner| *graph.kind(inner) == Kind::Index).collect();
         // The cache must not outgrow the data, as every pair of two long axes would.
-        let no_larger = ranges.len() == 1 || reads.iter().any(|&read| ranges.iter().all(|range| graph.uses(read, range.variable)));
+        let no_larger =
+            ranges.len() == 1 || reads.iter().any(|&read| ranges.iter().all(|range| graph.uses(read, range.variable)));
         let strided = *graph.kind(id) == Kind::Index && {
             let index = &graph.arguments(id)[1..];
             lanes.is_some_and(|lanes| index[..index.len().saturating_sub(1)].iter().any(|&at| graph.uses(at, lanes)))
         };
-        let gathers = *graph.kind(id) == Kind::Index && (graph.size(id) > 0 || !graph.free(graph.arguments(id)[0]).is_empty());
+        let gathers =
+            *graph.kind(id) == Kind::Index && (graph.size(id) > 0 || !graph.free(graph.arguments(id)[0]).is_empty());
         if !(rectangular && no_larger && (strided || gathers || is_worth_storing(graph, id))) {
             return None;
         }

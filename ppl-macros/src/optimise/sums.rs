@@ -24,7 +24,10 @@ struct Assembler<'a, 'b> {
 pub(super) fn assemble(graph: &mut Graph, terms: Vec<Term>, log: &mut Log) -> Objective {
     let mut assembler = Assembler { graph, log, sums: Vec::new() };
     let statement = assembler.group(&Vec::from_iter(&terms), 0, None);
-    let sums = assembler.sums.iter().map(|&((_, coefficient), buffer)| (buffer, assembler.graph.real(coefficient.unwrap_or(1.0))));
+    let sums = assembler
+        .sums
+        .iter()
+        .map(|&((_, coefficient), buffer)| (buffer, assembler.graph.real(coefficient.unwrap_or(1.0))));
     Objective { statement, sums: sums.collect() }
 }
 
@@ -66,7 +69,8 @@ impl Assembler<'_, '_> {
         for term in terms {
             if let Some(argument) = self.logarithm(term).filter(|_| outermost.is_some()) {
                 let subject = self.log.subject(self.graph, term.value);
-                self.log.note(Pass::Logs, format!("a sum of logarithms over {subject} becomes the logarithm of a product"));
+                self.log
+                    .note(Pass::Logs, format!("a sum of logarithms over {subject} becomes the logarithm of a product"));
                 let buffer = self.sum((outermost, Some(term.coefficient)));
                 statements.push(self.graph.write(Write::AddLog, buffer, &[], argument));
             } else {
@@ -81,7 +85,10 @@ impl Assembler<'_, '_> {
     }
 
     fn logarithm(&mut self, term: &Term) -> Option<Id> {
-        if !self.log.allows(Pass::Logs) || self.graph.is_data(term.value) || term.coefficient.abs() > MAX_LOG_COEFFICIENT {
+        if !self.log.allows(Pass::Logs)
+            || self.graph.is_data(term.value)
+            || term.coefficient.abs() > MAX_LOG_COEFFICIENT
+        {
             return None;
         }
         if let Some([small]) = self.graph.as_op(term.value, Op::Ln1p) {

@@ -69,8 +69,12 @@ impl Product {
     fn include(&mut self, graph: &Graph, id: Id, divides: bool) {
         let arguments = graph.arguments(id);
         match (graph.kind(id), graph.as_real(id)) {
-            (_, Some(value)) if (1e-30..1e30).contains(&value.abs()) => self.constant *= if divides { value.recip() } else { value },
-            _ if graph.is_data(id) || self.factors.len() > 32 || graph.size(id) > MAX_SIZE => self.factors.push((id, divides)),
+            (_, Some(value)) if (1e-30..1e30).contains(&value.abs()) => {
+                self.constant *= if divides { value.recip() } else { value }
+            }
+            _ if graph.is_data(id) || self.factors.len() > 32 || graph.size(id) > MAX_SIZE => {
+                self.factors.push((id, divides))
+            }
             (Kind::Op(Op::Neg), _) => {
                 self.constant = -self.constant;
                 self.include(graph, arguments[0], divides);
@@ -86,14 +90,17 @@ impl Product {
 
 pub(super) fn multiply(graph: &mut Graph, factors: &[(Id, bool)]) -> Id {
     let one = graph.real(1.0);
-    factors.iter().fold(one, |so_far, &(factor, divides)| graph.op(if divides { Op::Div } else { Op::Mul }, &[so_far, factor]))
+    factors
+        .iter()
+        .fold(one, |so_far, &(factor, divides)| graph.op(if divides { Op::Div } else { Op::Mul }, &[so_far, factor]))
 }
 
 impl Splitter<'_> {
     /// The steps with a loop added, and its body in terms of that loop's variable.
     fn enter(&mut self, steps: &[Step], id: Id) -> (Vec<Step>, Id) {
         let range = self.graph.range_of(id);
-        let same = |step: &&Step| matches!(step, Step::Loop(outer) if (outer.start, outer.end) == (range.start, range.end));
+        let same =
+            |step: &&Step| matches!(step, Step::Loop(outer) if (outer.start, outer.end) == (range.start, range.end));
         let key = (range.start, range.end, steps.iter().filter(same).count());
         let shared = self.variables.get(&key).copied().filter(|_| self.deep);
         let variable = shared.unwrap_or_else(|| self.graph.variable());
@@ -116,7 +123,10 @@ impl Splitter<'_> {
     }
 
     fn expression(&mut self, value: Id, coefficient: f64, steps: &[Step]) {
-        let whole = !self.deep || self.graph.is_data(value) || self.graph.size(value) > MAX_SIZE || is_linear(self.graph, value);
+        let whole = !self.deep
+            || self.graph.is_data(value)
+            || self.graph.size(value) > MAX_SIZE
+            || is_linear(self.graph, value);
         if (whole || self.take_apart(value, coefficient, steps).is_none()) && self.graph.as_real(value) != Some(0.0) {
             self.terms.push(Term { steps: steps.to_vec(), coefficient, value });
         }
@@ -124,7 +134,8 @@ impl Splitter<'_> {
 
     fn take_apart(&mut self, value: Id, coefficient: f64, steps: &[Step]) -> Option<()> {
         let (kind, arguments) = self.graph.parts(value);
-        let constant = arguments.first().and_then(|&first| self.graph.as_real(first)).filter(|c| (1e-30..1e30).contains(&c.abs()));
+        let constant =
+            arguments.first().and_then(|&first| self.graph.as_real(first)).filter(|c| (1e-30..1e30).contains(&c.abs()));
         match kind {
             Kind::Op(op @ (Op::Add | Op::Sub)) => {
                 self.expression(arguments[0], coefficient, steps);
@@ -140,7 +151,9 @@ impl Splitter<'_> {
                     self.expression(value, coefficient * constant, steps);
                     return Some(());
                 }
-                let is_sum = |&(id, _): &(Id, bool)| *self.graph.kind(id) == Kind::Reduce(Reduction::Sum) && !self.graph.is_data(id);
+                let is_sum = |&(id, _): &(Id, bool)| {
+                    *self.graph.kind(id) == Kind::Reduce(Reduction::Sum) && !self.graph.is_data(id)
+                };
                 let (sum, divides) = factors.remove(factors.iter().position(is_sum)?);
                 if divides || factors.iter().any(is_sum) {
                     return None;
@@ -163,7 +176,8 @@ impl Splitter<'_> {
     /// Replaces the square of a square root by its argument, which must still not be negative.
     fn cancel_roots(&mut self, factors: &mut Vec<(Id, bool)>, steps: &[Step]) -> bool {
         let twice = |factor: &&(Id, bool)| factors.iter().filter(|other| other == factor).count() == 2;
-        let root = factors.iter().filter(twice).find_map(|&factor| Some((factor, self.graph.as_op::<1>(factor.0, Op::Sqrt)?)));
+        let root =
+            factors.iter().filter(twice).find_map(|&factor| Some((factor, self.graph.as_op::<1>(factor.0, Op::Sqrt)?)));
         let Some((root, [square])) = root.filter(|&(root, _)| !self.graph.is_data(root.0)) else { return false };
         factors.retain(|&factor| factor != root);
         factors.push((square, root.1));
@@ -181,7 +195,8 @@ impl Splitter<'_> {
         }
         if coefficient > 0.0 && (impossible(otherwise) || impossible(then)) {
             // The total is minus infinity then, whatever else is added: NaN becomes that too.
-            let (valid, value) = if impossible(otherwise) { (condition, then) } else { (self.graph.not(condition), otherwise) };
+            let (valid, value) =
+                if impossible(otherwise) { (condition, then) } else { (self.graph.not(condition), otherwise) };
             self.expression(value, coefficient, steps);
             if valid != self.graph.is_number(value) {
                 let zero = self.graph.real(0.0);
@@ -229,7 +244,10 @@ fn is_linear(graph: &Graph, id: Id) -> bool {
         _ if graph.is_data(id) => true,
         Kind::Index => true,
         Kind::Op(Op::Add | Op::Sub | Op::Neg) => arguments.iter().all(|&inner| is_linear(graph, inner)),
-        Kind::Op(Op::Mul) => arguments.iter().any(|&inner| graph.is_data(inner)) && arguments.iter().all(|&inner| is_linear(graph, inner)),
+        Kind::Op(Op::Mul) => {
+            arguments.iter().any(|&inner| graph.is_data(inner))
+                && arguments.iter().all(|&inner| is_linear(graph, inner))
+        }
         _ => false,
     }
 }
@@ -251,9 +269,11 @@ fn leave_loops(graph: &mut Graph, term: &Term) -> Option<Term> {
         }
     }
     // The square of data over a scale is left to the QR factor: squared apart, either may overflow.
-    let squared = |factors: &[(Id, bool)], factor: &(Id, bool)| factors.iter().filter(|&other| other == factor).count() == 2;
+    let squared =
+        |factors: &[(Id, bool)], factor: &(Id, bool)| factors.iter().filter(|&other| other == factor).count() == 2;
     let by_row = |&(factor, _): &(Id, bool)| dropped.iter().any(|&variable| graph.uses(factor, variable));
-    let scaled_square = data.iter().any(|f| by_row(f) && squared(&data, f)) && latent.iter().any(|f| f.1 && squared(&latent, f));
+    let scaled_square =
+        data.iter().any(|f| by_row(f) && squared(&data, f)) && latent.iter().any(|f| f.1 && squared(&latent, f));
     if dropped.is_empty() || scaled_square {
         return None;
     }

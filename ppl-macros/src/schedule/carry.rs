@@ -25,7 +25,11 @@ pub(super) fn carry(kernel: &mut Kernel, body: &mut Vec<Instruction>) {
 /// How far an address is from the loop's variable, if that is a constant.
 fn distance(repeat: &Loop, at: Value) -> Option<i64> {
     let defined = |instruction: &Instruction| match instruction {
-        Instruction::Let(value, Rhs::Affine(terms, constant)) if *value == at && terms[..] == [(repeat.variable, 1)] => Some(*constant),
+        Instruction::Let(value, Rhs::Affine(terms, constant))
+            if *value == at && terms[..] == [(repeat.variable, 1)] =>
+        {
+            Some(*constant)
+        }
         _ => None,
     };
     if at == repeat.variable { Some(0) } else { repeat.body.iter().find_map(defined) }
@@ -39,9 +43,13 @@ fn carry_read(kernel: &mut Kernel, repeat: &mut Loop, read: usize) -> Option<Vec
     walk(&repeat.body, &mut |instruction| count += usize::from(writes(instruction)));
     let write = read + repeat.body[read..].iter().position(writes)?;
     let Instruction::Write { at: Some(to), .. } = repeat.body[write] else { return None };
-    let allocates = |instruction: &Instruction| matches!(instruction, Instruction::Allocate { array: own, .. } if *own == array);
+    let allocates =
+        |instruction: &Instruction| matches!(instruction, Instruction::Allocate { array: own, .. } if *own == array);
     let (offset, backward) = (distance(repeat, from)?, repeat.order == Order::Backward);
-    if count != 1 || repeat.body.iter().any(allocates) || distance(repeat, to)? - offset != if backward { -1 } else { 1 } {
+    if count != 1
+        || repeat.body.iter().any(allocates)
+        || distance(repeat, to)? - offset != if backward { -1 } else { 1 }
+    {
         return None;
     }
     let mut value = |ty: Type| {

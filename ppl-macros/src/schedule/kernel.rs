@@ -65,18 +65,43 @@ pub struct ArrayInfo {
 pub enum Instruction {
     Let(Value, Rhs),
     /// `length` is `None` for a scalar. Without `fill`, the elements hold any values.
-    Allocate { array: Array, length: Option<Value>, fill: Option<f64> },
+    Allocate {
+        array: Array,
+        length: Option<Value>,
+        fill: Option<f64>,
+    },
     /// A write outside the array does nothing.
-    Write { mode: Write, array: Array, at: Option<Value>, value: Value },
+    Write {
+        mode: Write,
+        array: Array,
+        at: Option<Value>,
+        value: Value,
+    },
     Loop(Loop),
     /// Runs if the condition holds in any active lane, and then only those lanes write arrays that
     /// were allocated outside it. What it defines stays in scope until the end of the enclosing
     /// loop's pass, and holds any value if it did not run.
-    Guard { condition: Value, body: Vec<Instruction> },
+    Guard {
+        condition: Value,
+        body: Vec<Instruction>,
+    },
     /// Table routines allocate their own output. `work` has as many elements as the first input.
-    Call { routine: Routine, sizes: Vec<Value>, inputs: Vec<Array>, output: Array, work: Option<Array> },
-    Report { check: usize, holds: Value, numbers: Vec<Value> },
-    Publish { entry: usize, array: Array },
+    Call {
+        routine: Routine,
+        sizes: Vec<Value>,
+        inputs: Vec<Array>,
+        output: Array,
+        work: Option<Array>,
+    },
+    Report {
+        check: usize,
+        holds: Value,
+        numbers: Vec<Value>,
+    },
+    Publish {
+        entry: usize,
+        array: Array,
+    },
 }
 
 pub enum Rhs {
@@ -130,8 +155,12 @@ impl Instruction {
             Instruction::Write { array, at, value, .. } => (at.iter().copied().chain([*value]).collect(), vec![*array]),
             Instruction::Loop(repeat) => (vec![repeat.start, repeat.end], Vec::from_iter(repeat.until)),
             Instruction::Guard { condition, .. } => (vec![*condition], Vec::new()),
-            Instruction::Call { sizes, inputs, output, work, .. } => (sizes.clone(), inputs.iter().chain([output]).chain(work).copied().collect()),
-            Instruction::Report { holds, numbers, .. } => (numbers.iter().copied().chain([*holds]).collect(), Vec::new()),
+            Instruction::Call { sizes, inputs, output, work, .. } => {
+                (sizes.clone(), inputs.iter().chain([output]).chain(work).copied().collect())
+            }
+            Instruction::Report { holds, numbers, .. } => {
+                (numbers.iter().copied().chain([*holds]).collect(), Vec::new())
+            }
             Instruction::Publish { array, .. } => (Vec::new(), vec![*array]),
         }
     }

@@ -9,9 +9,11 @@ pub(super) fn assign(kernel: &mut Kernel, lanes: Lanes) {
     let mut body = std::mem::take(&mut kernel.body);
     choose_loops(&mut body, lanes == Lanes::Rows);
     for array in &mut kernel.arrays {
-        array.varying = lanes == Lanes::Inputs && array.external.is_some_and(|name| !matches!(name, Buffer::Data(_) | Buffer::Cache(_)));
+        array.varying = lanes == Lanes::Inputs
+            && array.external.is_some_and(|name| !matches!(name, Buffer::Data(_) | Buffer::Cache(_)));
     }
-    let mut spreader = Spreader { kernel, lanes, masks_at_allocation: FxHashMap::default(), changed: lanes != Lanes::None };
+    let mut spreader =
+        Spreader { kernel, lanes, masks_at_allocation: FxHashMap::default(), changed: lanes != Lanes::None };
     while std::mem::take(&mut spreader.changed) {
         spreader.block(&body, 0);
     }
@@ -121,7 +123,9 @@ impl Spreader<'_> {
                     }
                     self.block(&repeat.body, masks + usize::from(repeat.in_lanes));
                 }
-                Instruction::Guard { condition, body } => self.block(body, masks + usize::from(self.spread(*condition) != Spread::Uniform)),
+                Instruction::Guard { condition, body } => {
+                    self.block(body, masks + usize::from(self.spread(*condition) != Spread::Uniform))
+                }
                 Instruction::Call { inputs, output, work, .. } => {
                     if inputs.iter().any(|input| self.kernel.arrays[input.0].varying) {
                         work.iter().chain([output]).for_each(|&array| self.make_varying(array));
@@ -133,7 +137,8 @@ impl Spreader<'_> {
     }
 
     fn of(&self, rhs: &Rhs) -> Spread {
-        let differing: Vec<Value> = rhs.operands().into_iter().filter(|&value| self.spread(value) != Spread::Uniform).collect();
+        let differing: Vec<Value> =
+            rhs.operands().into_iter().filter(|&value| self.spread(value) != Spread::Uniform).collect();
         match (rhs, differing.as_slice()) {
             (Rhs::Load(array, _), _) if self.kernel.arrays[array.0].varying => Spread::Varying,
             (Rhs::Op(Op::Draw { .. }, _), _) if self.lanes == Lanes::Inputs => Spread::Varying,

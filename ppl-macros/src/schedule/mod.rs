@@ -40,7 +40,8 @@ struct Scheduler<'a> {
 
 pub fn schedule(graph: &mut Graph, program: &Program, lanes: Lanes) -> Kernel {
     let (buffers, constants) = Default::default();
-    let mut scheduler = Scheduler { graph, kernel: Kernel::default(), levels: vec![Level::default()], buffers, constants };
+    let mut scheduler =
+        Scheduler { graph, kernel: Kernel::default(), levels: vec![Level::default()], buffers, constants };
     for &(local, output) in &program.outputs {
         let array = scheduler.external(output);
         scheduler.buffers.extend(scheduler.graph.symbol(local).map(|symbol| (Buffer::Local(symbol), array)));
@@ -135,7 +136,9 @@ impl Scheduler<'_> {
         }
         let inner = self.levels.split_off(depth + 1);
         let level = self.current();
-        let needless = level.guards.split_off(level.certain.get(&id).map_or(level.guards.len(), |&count| count.min(level.guards.len())));
+        let needless = level
+            .guards
+            .split_off(level.certain.get(&id).map_or(level.guards.len(), |&count| count.min(level.guards.len())));
         let computed = compute(self);
         let level = self.current();
         level.computed.entry(id).or_default().push((level.guards.clone(), computed.clone()));
@@ -186,7 +189,9 @@ impl Scheduler<'_> {
         let (kind, arguments) = self.graph.parts(id);
         let rhs = match kind {
             Kind::Op(op) => Rhs::Op(op, self.values(&arguments)),
-            Kind::Affine(multiples, constant) => Rhs::Affine(self.values(&arguments).into_iter().zip(multiples).collect(), constant),
+            Kind::Affine(multiples, constant) => {
+                Rhs::Affine(self.values(&arguments).into_iter().zip(multiples).collect(), constant)
+            }
             Kind::If => {
                 let (condition, opposite) = (self.value(arguments[0]), self.graph.not(arguments[0]));
                 Rhs::Select(condition, self.branch(arguments[0], arguments[1]), self.branch(opposite, arguments[2]))
@@ -210,17 +215,28 @@ impl Scheduler<'_> {
 
     /// A branch is skipped where it is not taken, unless computing it is cheaper than testing.
     fn branch(&mut self, condition: Id, value: Id) -> Value {
-        if self.needs_work(value, &mut FxHashSet::default()) { self.guarded(condition, value, |s| s.value(value)) } else { self.value(value) }
+        if self.needs_work(value, &mut FxHashSet::default()) {
+            self.guarded(condition, value, |s| s.value(value))
+        } else {
+            self.value(value)
+        }
     }
 
     fn needs_work(&self, id: Id, seen: &mut FxHashSet<Id>) -> bool {
         let (depth, kind) = (self.level_of(id), self.graph.kind(id));
         let is_input = matches!(kind, Kind::Buffer(..)) || self.graph.arguments(id).is_empty();
-        if is_input || depth + 1 < self.levels.len() || self.known(id, depth).is_some() || self.levels[depth].certain.contains_key(&id) || !seen.insert(id) {
+        if is_input
+            || depth + 1 < self.levels.len()
+            || self.known(id, depth).is_some()
+            || self.levels[depth].certain.contains_key(&id)
+            || !seen.insert(id)
+        {
             return false;
         }
         let heavy = kind.is_costly() && !matches!(kind, Kind::Op(Op::Div | Op::Sqrt));
-        heavy || self.graph.ty(id) == Type::Array || self.graph.arguments(id).iter().any(|&inner| self.needs_work(inner, seen))
+        heavy
+            || self.graph.ty(id) == Type::Array
+            || self.graph.arguments(id).iter().any(|&inner| self.needs_work(inner, seen))
     }
 
     fn guarded<T>(&mut self, condition: Id, root: Id, body: impl FnOnce(&mut Self) -> T) -> T {
@@ -236,7 +252,9 @@ impl Scheduler<'_> {
     /// The node, with new symbols in place of any that are in use.
     fn open(&mut self, id: Id) -> (Kind, Vec<Id>) {
         let (levels, buffers) = (&self.levels, &self.buffers);
-        let taken = |symbol| buffers.contains_key(&Buffer::Local(symbol)) || levels.iter().any(|level| level.binds.contains(&symbol));
+        let taken = |symbol| {
+            buffers.contains_key(&Buffer::Local(symbol)) || levels.iter().any(|level| level.binds.contains(&symbol))
+        };
         self.graph.avoid(id, taken)
     }
 
@@ -250,7 +268,16 @@ impl Scheduler<'_> {
         self.region(arguments[3], |scheduler| body(scheduler, arguments[3]));
         let body = nest_guards(self.levels.pop().unwrap_or_default().instructions, 0);
         let order = if order == Order::Forward && self.graph.is_short(range) { Order::Leading } else { order };
-        self.push(Instruction::Loop(Loop { variable, start, end, order, independent: false, in_lanes: false, until, body }));
+        self.push(Instruction::Loop(Loop {
+            variable,
+            start,
+            end,
+            order,
+            independent: false,
+            in_lanes: false,
+            until,
+            body,
+        }));
     }
 
     fn reduce(&mut self, id: Id, reduction: Reduction) -> Array {
@@ -298,7 +325,8 @@ impl Scheduler<'_> {
             _ => self.open(id).1,
         };
         let (buffer, start) = (self.graph.local(&shape), self.graph.int(0));
-        let ranges: Vec<Range> = fill.iter().zip(&shape).map(|(&variable, &end)| Range { variable, start, end }).collect();
+        let ranges: Vec<Range> =
+            fill.iter().zip(&shape).map(|(&variable, &end)| Range { variable, start, end }).collect();
         let write = self.graph.write(Write::Set, buffer, &fill[..shape.len()], fill[2 * shape.len()]);
         let body = self.graph.nest(&ranges, write);
         let scope = self.graph.scope(&[buffer], body);
@@ -306,7 +334,8 @@ impl Scheduler<'_> {
     }
 
     fn call(&mut self, routine: Routine, arguments: &[Id], shape: &[Id]) -> Array {
-        let (arrays, counts): (Vec<Id>, Vec<Id>) = arguments.iter().partition(|&&argument| self.graph.ty(argument) == Type::Array);
+        let (arrays, counts): (Vec<Id>, Vec<Id>) =
+            arguments.iter().partition(|&&argument| self.graph.ty(argument) == Type::Array);
         let inputs = arrays.iter().map(|&array| self.flat_array(array)).collect();
         let first = self.graph.shape(arrays[0]);
         let columns = shape.get(1).copied().unwrap_or_else(|| self.graph.int(1));
@@ -321,7 +350,8 @@ impl Scheduler<'_> {
             Routine::Collapse | Routine::Merge => self.new_array(None, false, false),
             _ => self.allocate(shape, None),
         };
-        let work = matches!(routine, Routine::Solve | Routine::LogDet | Routine::CholeskyAdjoint).then(|| self.allocate(&first, None));
+        let work = matches!(routine, Routine::Solve | Routine::LogDet | Routine::CholeskyAdjoint)
+            .then(|| self.allocate(&first, None));
         self.push(Instruction::Call { routine, sizes, inputs, output, work });
         output
     }
@@ -329,7 +359,8 @@ impl Scheduler<'_> {
     /// An array for a routine. An input may be absent, and so shorter than its shape, but a copy is not.
     fn flat_array(&mut self, id: Id) -> Array {
         let array = self.array(id);
-        if !matches!(self.kernel.arrays[array.0].external, Some(Buffer::Data(_) | Buffer::Values(_) | Buffer::Given(_))) {
+        if !matches!(self.kernel.arrays[array.0].external, Some(Buffer::Data(_) | Buffer::Values(_) | Buffer::Given(_)))
+        {
             return array;
         }
         let shape = self.graph.shape(id);
@@ -404,7 +435,10 @@ fn find_certain(graph: &Graph, id: Id, known: &FxHashMap<Id, usize>, found: &mut
     for &argument in if conditional { &arguments[..1] } else { arguments } {
         find_certain(graph, argument, known, found, branches);
     }
-    if *graph.kind(id) == Kind::If && branches < MAX_BRANCHES && arguments[1..].iter().all(|&side| graph.is_costly(side)) {
+    if *graph.kind(id) == Kind::If
+        && branches < MAX_BRANCHES
+        && arguments[1..].iter().all(|&side| graph.is_costly(side))
+    {
         let [then, otherwise] = [arguments[1], arguments[2]].map(|side| {
             let mut own = FxHashSet::default();
             find_certain(graph, side, known, &mut own, branches + 1);

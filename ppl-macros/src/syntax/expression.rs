@@ -20,8 +20,7 @@ impl Parser<'_> {
     pub fn descend(&mut self, input: ParseStream) -> Result<()> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            let message =
-                format!("this is more than {MAX_DEPTH} levels deep; name a part of it with `let`");
+            let message = format!("this is more than {MAX_DEPTH} levels deep; name a part of it with `let`");
             return Err(input.error(message));
         }
         Ok(())
@@ -60,10 +59,7 @@ impl Parser<'_> {
         if !inclusive {
             input.parse::<Token![..]>()?;
         }
-        let open = input.is_empty()
-            || input.peek(Token![,])
-            || input.peek(Token![;])
-            || input.peek(token::Brace);
+        let open = input.is_empty() || input.peek(Token![,]) || input.peek(Token![;]) || input.peek(token::Brace);
         let end = if open { None } else { Some(Box::new(self.binary(input, 0)?)) };
         let place = |side: &Option<Box<Expr>>| side.as_ref().map_or(dots, |side| side.place);
         let place = place(&start).to(place(&end));
@@ -258,9 +254,7 @@ pub(super) fn loop_variable(input: ParseStream) -> Result<Ident> {
 
 fn literal(literal: &syn::Lit) -> Result<ExprKind> {
     match literal {
-        syn::Lit::Int(number) if number.suffix().starts_with('f') => {
-            number.base10_parse().map(ExprKind::Real)
-        }
+        syn::Lit::Int(number) if number.suffix().starts_with('f') => number.base10_parse().map(ExprKind::Real),
         syn::Lit::Int(number) => match number.base10_parse::<i64>() {
             Ok(value) if value.unsigned_abs() <= 1 << 53 => Ok(ExprKind::Int(value)),
             _ => Err(syn::Error::new(number.span(), "integers go up to 2^53; write it as a real")),

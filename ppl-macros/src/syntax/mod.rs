@@ -94,7 +94,12 @@ pub struct Block {
 }
 
 pub enum Statement {
-    Let { name: Ident, mutable: bool, ty: Option<Type>, value: Expr },
+    Let {
+        name: Ident,
+        mutable: bool,
+        ty: Option<Type>,
+        value: Expr,
+    },
     Declare(Target),
     Sample(Target, Expr),
     Assign(Target, Option<Binary>, Expr),
@@ -144,7 +149,11 @@ pub enum ExprKind {
     Method(Ident, Vec<Expr>),
     Field(Box<Expr>, Ident),
     Index(Box<Expr>, Box<Expr>),
-    Range { start: Option<Box<Expr>>, end: Option<Box<Expr>>, inclusive: bool },
+    Range {
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
+        inclusive: bool,
+    },
     Array(Vec<Expr>),
     Repeat(Box<Expr>, Box<Expr>),
     Closure(Ident, Box<Expr>),

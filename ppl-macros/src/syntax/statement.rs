@@ -78,9 +78,7 @@ impl Parser<'_> {
         let ended = input.parse::<Option<Token![;]>>()?.is_some();
         finish(input)?;
         match value.kind {
-            ExprKind::If(branch) if branch.then.value.is_none() => {
-                Ok(Entry::Statement(Statement::If(branch)))
-            }
+            ExprKind::If(branch) if branch.then.value.is_none() => Ok(Entry::Statement(Statement::If(branch))),
             _ if last && !ended => Ok(Entry::Value(value)),
             _ => Err(error_at(value.place, "this value is not used".into())),
         }
@@ -243,7 +241,10 @@ fn take_statement(input: ParseStream) -> Result<TokenStream> {
 }
 
 fn starts_statement(input: ParseStream) -> bool {
-    input.peek(Token![#]) || input.peek(Token![let]) || input.peek(Token![for]) || input.peek(syn::Ident) && defines(input)
+    input.peek(Token![#])
+        || input.peek(Token![let])
+        || input.peek(Token![for])
+        || input.peek(syn::Ident) && defines(input)
 }
 
 /// Whether a name and its indices come next, and then `~`, `:` or an assignment.

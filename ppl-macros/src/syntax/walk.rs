@@ -64,9 +64,7 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
             | ExprKind::Field(inner, _)
             | ExprKind::Closure(_, inner)
             | ExprKind::Cast(inner, _) => self.expr(inner),
-            ExprKind::Binary(_, left, right)
-            | ExprKind::Index(left, right)
-            | ExprKind::Repeat(left, right) => {
+            ExprKind::Binary(_, left, right) | ExprKind::Index(left, right) | ExprKind::Repeat(left, right) => {
                 self.expr(left);
                 self.expr(right);
             }
@@ -76,11 +74,7 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
             ExprKind::Range { start, end, .. } => start.iter().chain(end).for_each(|e| self.expr(e)),
             ExprKind::If(branch) => self.branch(branch),
             ExprKind::Block(block) => self.block(block),
-            ExprKind::Real(_)
-            | ExprKind::Int(_)
-            | ExprKind::Bool(_)
-            | ExprKind::Name(_)
-            | ExprKind::Path(_) => {}
+            ExprKind::Real(_) | ExprKind::Int(_) | ExprKind::Bool(_) | ExprKind::Name(_) | ExprKind::Path(_) => {}
         }
     }
 }

@@ -28,7 +28,10 @@ fn brackets() {
 fn chains_without_brackets() {
     assert_eq!(errors(&model(&format!("target += a{};", " + a".repeat(250)))), [""; 0]);
     for (before, after) in [("", " + a"), ("- ", ""), ("", ".exp()"), ("", " as f64"), ("", "[0]"), ("|i| ", "")] {
-        assert_refused(&model(&format!("target += {}a{};", before.repeat(5000), after.repeat(5000))), "more than 256 levels deep");
+        assert_refused(
+            &model(&format!("target += {}a{};", before.repeat(5000), after.repeat(5000))),
+            "more than 256 levels deep",
+        );
     }
     assert_refused(&model(&format!("{} {{}}", "if a < 0.0 {} else ".repeat(5000))), "more than 256 levels deep");
 }
@@ -42,7 +45,8 @@ fn statements_and_axes() {
 
 /// A model that calls the last of `count` functions, in each of which `@` is the one before.
 fn tower(count: usize, body: &str) -> String {
-    let function = |level: usize| format!("fn f{}(x: f64) -> f64 {{ {} }}", level + 1, body.replace('@', &format!("f{level}")));
+    let function =
+        |level: usize| format!("fn f{}(x: f64) -> f64 {{ {} }}", level + 1, body.replace('@', &format!("f{level}")));
     let functions: String = (0..count).map(function).collect();
     format!("fn f0(x: f64) -> f64 {{ x }} {functions} {}", model(&format!("target += f{count}(a);")))
 }

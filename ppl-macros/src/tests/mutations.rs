@@ -40,7 +40,8 @@ const FAMILIES: [&str; 6] = [
 
 fn mutate(tokens: &mut Vec<&'static str>, (how, place, other): (u8, Index, Index)) {
     let family = |token: &str| FAMILIES.into_iter().find(|family| family.split(' ').any(|word| word == token));
-    let movable = |token: &str| !matches!(token, "(" | ")" | "[" | "]" | "{" | "}") && (how < 3 || family(token).is_some());
+    let movable =
+        |token: &str| !matches!(token, "(" | ")" | "[" | "]" | "{" | "}") && (how < 3 || family(token).is_some());
     let places: Vec<usize> = (0..tokens.len()).filter(|&at| movable(tokens[at])).collect();
     let (at, second) = (*place.get(&places), *other.get(&places));
     match (how, family(tokens[at])) {

@@ -48,9 +48,7 @@ impl Calibration {
             validate: M::validate,
             prepare: M::prepare,
             fit: |bound, options, seed| {
-                let mut run = M::from_bound(bound)
-                    .sample()
-                    .sampler(options.sampler.clone());
+                let mut run = M::from_bound(bound).sample().sampler(options.sampler.clone());
                 if let Some(backend) = options.backend {
                     run = run.backend(backend);
                 }
@@ -115,11 +113,7 @@ impl Calibration {
             return Err(Error::new(ErrorKind::Request, message));
         }
         let bound = &self.forward.bound;
-        let random = bound
-            .info
-            .variables
-            .iter()
-            .filter(|v| !v.role.is_deterministic());
+        let random = bound.info.variables.iter().filter(|v| !v.role.is_deterministic());
         let prior = PriorPredictive::new(self.forward.clone())
             .variables(random.map(|variable| variable.name))
             .backend(self.backend.unwrap_or_default());
@@ -134,30 +128,16 @@ impl Calibration {
         let mut threads = vec![(); workers::available()];
         let ranks = workers::share(&mut threads, 0..self.simulations, |(), number| {
             self.simulate(&truths, number, &quantities)
-                .map_err(|error| {
-                    Error::new(
-                        error.kind(),
-                        format!("simulation {number} could not be fitted: {error}"),
-                    )
-                })
+                .map_err(|error| Error::new(error.kind(), format!("simulation {number} could not be fitted: {error}")))
         });
         let ranks = ranks.into_iter().collect::<Result<Vec<_>>>()?;
 
-        let names = quantities
-            .iter()
-            .map(|&(v, at)| (Some(v), format!("`{}`", bound.name_of(v, at))));
-        let names: Vec<_> = names
-            .chain([(None, "the log density".to_owned())])
-            .collect();
+        let names = quantities.iter().map(|&(v, at)| (Some(v), format!("`{}`", bound.name_of(v, at))));
+        let names: Vec<_> = names.chain([(None, "the log density".to_owned())]).collect();
         let (mut findings, mut reported) = (Vec::new(), Vec::new());
         for (place, (variable, name)) in names.iter().enumerate() {
-            let ranks: Vec<f64> = ranks
-                .iter()
-                .filter_map(|ranks| ranks.get(place).copied())
-                .collect();
-            if let Some(symptom) =
-                symptom(&ranks, names.len()).filter(|_| !reported.contains(variable))
-            {
+            let ranks: Vec<f64> = ranks.iter().filter_map(|ranks| ranks.get(place).copied()).collect();
+            if let Some(symptom) = symptom(&ranks, names.len()).filter(|_| !reported.contains(variable)) {
                 reported.push(*variable);
                 findings.push(format!(
                     "over {} simulations, the posterior of {name} is {symptom}. Run `check()` on any \
@@ -171,12 +151,7 @@ impl Calibration {
     }
 
     /// The rank in (0, 1) of each quantity's true value, then that of the log density if it has one.
-    fn simulate(
-        &self,
-        truths: &Trace,
-        number: usize,
-        quantities: &[(usize, usize)],
-    ) -> Result<Vec<f64>> {
+    fn simulate(&self, truths: &Trace, number: usize, quantities: &[(usize, usize)]) -> Result<Vec<f64>> {
         let original = &self.forward.bound;
         let info = original.info;
         let mut truth = vec![Vec::new(); info.variables.len()];
@@ -188,9 +163,7 @@ impl Calibration {
                 Role::Deterministic { .. } => continue,
             };
             let size = original.size(variable);
-            let mut values: Vec<f64> = (0..size)
-                .map(|at| array.values().real(number * size + at))
-                .collect();
+            let mut values: Vec<f64> = (0..size).map(|at| array.values().real(number * size + at)).collect();
             if let Some(at) = values.iter().position(|value| !value.is_finite()) {
                 let (name, value) = (original.name_of(variable, at), values[at]);
                 let message = format!("the prior draw of `{name}` is {value}: narrow the priors");
@@ -199,9 +172,7 @@ impl Calibration {
             if own.role == Role::Latent {
                 truth[variable] = values;
             } else {
-                original
-                    .gaps(variable)
-                    .for_each(|gap| values[gap] = f64::NAN);
+                original.gaps(variable).for_each(|gap| values[gap] = f64::NAN);
                 observed.push((variable, values));
             }
         }
@@ -212,26 +183,17 @@ impl Calibration {
         let mut ranks = Vec::new();
         let mut rank = |truth: f64, draw: &dyn Fn(usize) -> f64| {
             let draws = (0..self.draws).step_by(THIN).map(draw);
-            ranks.push(uniform_rank(
-                truth,
-                draws,
-                std_uniform(key, ranks.len() as u64),
-            ));
+            ranks.push(uniform_rank(truth, draws, std_uniform(key, ranks.len() as u64)));
         };
         for &(variable, element) in quantities {
             let values = fit.posterior(info.variables[variable].name)?.values();
             let size = bound.size(variable);
-            rank(truth[variable][element], &|draw| {
-                values.real(draw * size + element)
-            });
+            rank(truth[variable][element], &|draw| values.real(draw * size + element));
         }
         // Parameters alone would rank uniformly even under a posterior that ignored the data.
         if info.latents().map(|v| bound.coordinates(v)).sum::<usize>() == bound.dim() {
             let plan = Plan::at_values(&bound, &truth);
-            let (start, _) = self
-                .initialiser
-                .with_bound(bound.clone())
-                .draw(&plan, 0, "start", 0)?;
+            let (start, _) = self.initialiser.with_bound(bound.clone()).draw(&plan, 0, "start", 0)?;
             let kernel = self.reference.kernel;
             let terms = Reference { bound, kernel }.terms(&start.position);
             let densities = fit.sample_stats("lp")?.values();
@@ -270,14 +232,8 @@ fn symptom(ranks: &[f64], tests: usize) -> Option<&'static str> {
     type Component = (fn(f64) -> f64, [&'static str; 2]);
     const COMPONENTS: [Component; 3] = [
         (|x| 3.0_f64.sqrt() * x, ["too high", "too low"]),
-        (
-            |x| 5.0_f64.sqrt() * (1.5 * x * x - 0.5),
-            ["too wide", "too narrow"],
-        ),
-        (
-            |x| 7.0_f64.sqrt() * (2.5 * x * x - 1.5) * x,
-            ["skewed wrongly"; 2],
-        ),
+        (|x| 5.0_f64.sqrt() * (1.5 * x * x - 0.5), ["too wide", "too narrow"]),
+        (|x| 7.0_f64.sqrt() * (2.5 * x * x - 1.5) * x, ["skewed wrongly"; 2]),
     ];
     let limit = (2.0 * (2.0 * (COMPONENTS.len() * tests) as f64 / FALSE_ALARM).ln()).sqrt();
     let scored = COMPONENTS.map(|(polynomial, symptoms)| {
@@ -298,9 +254,7 @@ mod tests {
     #[test]
     fn each_shape_of_ranks_has_its_symptom() {
         let shaped = |shape: fn(f64) -> f64| {
-            let ranks: Vec<f64> = (0..400)
-                .map(|at| shape((at as f64 + 0.5) / 400.0))
-                .collect();
+            let ranks: Vec<f64> = (0..400).map(|at| shape((at as f64 + 0.5) / 400.0)).collect();
             symptom(&ranks, 10)
         };
         assert_eq!(shaped(|u| u), None);

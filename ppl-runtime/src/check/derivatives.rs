@@ -30,11 +30,7 @@ impl Check {
             let results = self.evaluate(backend, points, is_batch)?;
             let mut pairs = scalar.iter().zip(&results);
             if let Some(difference) = pairs.find_map(|(a, b)| self.difference(a, b)) {
-                let batch = if is_batch {
-                    ", on a batch of points,"
-                } else {
-                    ""
-                };
+                let batch = if is_batch { ", on a batch of points," } else { "" };
                 findings.push(format!(
                     "the scalar backend and the {backend} backend{batch} disagree near the start: \
                      {difference}. {OUR_FAULT}"
@@ -45,12 +41,7 @@ impl Check {
         Ok(findings)
     }
 
-    fn evaluate(
-        &self,
-        backend: Backend,
-        points: &[ChainStart],
-        is_batch: bool,
-    ) -> Result<Vec<Evaluation>> {
+    fn evaluate(&self, backend: Backend, points: &[ChainStart], is_batch: bool) -> Result<Vec<Evaluation>> {
         let mut evaluator = self.density.open(backend, Gradient::Reverse)?;
         let dim = evaluator.dim();
         let positions: Vec<f64> = points.iter().flat_map(|p| &p.position).copied().collect();
@@ -78,10 +69,7 @@ impl Check {
         }
         let at = (0..gradient.len()).find(|&at| !agree(gradient[at], other.1[at]))?;
         let name = self.bound().name_of_coordinate(at).1;
-        Some(format!(
-            "the gradient in `{name}` is {} and {}",
-            gradient[at], other.1[at]
-        ))
+        Some(format!("the gradient in `{name}` is {} and {}", gradient[at], other.1[at]))
     }
 
     /// A whole gradient by duals would take a pass for every few coordinates. One random direction
@@ -94,8 +82,7 @@ impl Check {
         let range = |variable: usize| bound.offsets[variable]..bound.offsets[variable + 1];
         let variables = (0..info.variables.len()).filter(|&v| !range(v).is_empty());
         for variables in variables.collect::<Vec<_>>().chunks(Dual::TANGENTS) {
-            let mut position: Vec<Dual> =
-                point.position.iter().map(|&x| Dual::constant(x)).collect();
+            let mut position: Vec<Dual> = point.position.iter().map(|&x| Dual::constant(x)).collect();
             for (tangent, &variable) in variables.iter().enumerate() {
                 range(variable).for_each(|at| position[at].tangents[tangent] = direction(at));
             }

@@ -130,11 +130,7 @@ fn verdict(bound: &Bound, findings: &[String]) -> Result<()> {
         return Ok(());
     }
     let plural = if findings.len() == 1 { "" } else { "s" };
-    let mut message = format!(
-        "{} has {} problem{plural}:",
-        bound.info.name,
-        findings.len()
-    );
+    let mut message = format!("{} has {} problem{plural}:", bound.info.name, findings.len());
     for finding in findings {
         message += "\n- ";
         message += &finding.replace('\n', "\n  ");

@@ -54,16 +54,9 @@ impl Check {
         let info = self.bound().info;
         let mut findings = Vec::new();
         for (variable, own) in info.variables.iter().enumerate() {
-            let recurs = || {
-                info.random_inputs(own.parents.iter().copied())
-                    .contains(&variable)
-            };
-            let is_exact =
-                own.draw == Drawable::Yes || own.draw == Drawable::GivenParents && !recurs();
-            let terms = info
-                .terms
-                .iter()
-                .filter(|term| term.variable == Some(variable));
+            let recurs = || info.random_inputs(own.parents.iter().copied()).contains(&variable);
+            let is_exact = own.draw == Drawable::Yes || own.draw == Drawable::GivenParents && !recurs();
+            let terms = info.terms.iter().filter(|term| term.variable == Some(variable));
             // A Metropolis step cannot weigh a point mass against a density.
             if !self.is_custom(variable) || !is_exact || terms.clone().any(|term| term.atoms) {
                 continue;
@@ -99,11 +92,7 @@ impl Check {
         let count = SAMPLES.div_ceil(units).min(affordable);
         let stream = Stream::new(self.seed, "check", "steps");
         let mut tallies = [Tally::default(); PROBES.len()];
-        for (draw, number) in subject
-            .draw(&format!("check draws {point}"), count)?
-            .iter()
-            .zip(0..)
-        {
+        for (draw, number) in subject.draw(&format!("check draws {point}"), count)?.iter().zip(0..) {
             for changes in walker.changes(&mut subject, draw, stream.key(point as u64, number)) {
                 for (tally, change) in tallies.iter_mut().zip(changes) {
                     tally.sum += change;
@@ -114,9 +103,7 @@ impl Check {
         // The first two probes have the plainest meanings, so they speak whenever they can.
         let excesses = tallies.map(|tally| tally.excess());
         let plainest = usize::from(excesses[1].abs() > excesses[0].abs());
-        let telling = [plainest, 2, 3]
-            .into_iter()
-            .find(|&probe| excesses[probe].abs() > 1.0);
+        let telling = [plainest, 2, 3].into_iter().find(|&probe| excesses[probe].abs() > 1.0);
         Ok(telling.map(|probe| PROBES[probe].1[usize::from(excesses[probe] > 0.0)]))
     }
 }
@@ -141,9 +128,7 @@ impl Walker {
         let first = pilot.first()?;
         let turned: Vec<f64> = first.iter().map(|angle| angle + TAU).collect();
         Some(Self {
-            spreads: (0..first.len())
-                .map(|at| centre_and_scale(pilot, at))
-                .collect(),
+            spreads: (0..first.len()).map(|at| centre_and_scale(pilot, at)).collect(),
             is_discrete: subject.element() != Element::Real,
             is_circular: subject.is_latent()
                 && pilot.iter().flatten().all(|angle| angle.abs() <= PI)
@@ -159,11 +144,7 @@ impl Walker {
         if self.is_discrete {
             length = length.round().max(1.0);
         }
-        Step {
-            element,
-            partner: (other != element && uniform(3) < 0.5).then_some(other),
-            length,
-        }
+        Step { element, partner: (other != element && uniform(3) < 0.5).then_some(other), length }
     }
 
     /// Takes each step forwards or backwards, unless the variable could not hold the result.
@@ -175,9 +156,7 @@ impl Walker {
         let mut moved = draw.to_vec();
         for step in steps {
             let back = step.partner.map(|at| shift(at, -sign * step.length));
-            let shifts = [shift(step.element, sign * step.length)]
-                .into_iter()
-                .chain(back);
+            let shifts = [shift(step.element, sign * step.length)].into_iter().chain(back);
             if shifts.clone().all(|(_, value)| subject.admits(value)) {
                 shifts.for_each(|(at, value)| moved[at] = value);
             }
@@ -187,16 +166,9 @@ impl Walker {
 
     /// Each probe's expected change in each unit. Averaging over both directions of a step cancels
     /// most of the noise.
-    fn changes(
-        &self,
-        subject: &mut Subject<'_>,
-        draw: &[f64],
-        key: [f64; 2],
-    ) -> Vec<[f64; PROBES.len()]> {
+    fn changes(&self, subject: &mut Subject<'_>, draw: &[f64], key: [f64; 2]) -> Vec<[f64; PROBES.len()]> {
         let units = subject.units.iter().zip(0..);
-        let steps: Vec<_> = units
-            .map(|(unit, counter)| self.step(unit, key, counter))
-            .collect();
+        let steps: Vec<_> = units.map(|(unit, counter)| self.step(unit, key, counter)).collect();
         let before = subject.score(draw);
         let mut changes = vec![[0.0; PROBES.len()]; steps.len()];
         for sign in [-1.0, 1.0] {
@@ -222,10 +194,7 @@ fn centre_and_scale(draws: &[Vec<f64>], element: usize) -> (f64, f64) {
     let mut values: Vec<f64> = draws.iter().map(|draw| draw[element]).collect();
     values.sort_unstable_by(f64::total_cmp);
     let quantile = |p: f64| values[(p * (values.len() - 1) as f64).round() as usize];
-    let widths = [
-        quantile(0.84) - quantile(0.16),
-        quantile(1.0) - quantile(0.0),
-    ];
+    let widths = [quantile(0.84) - quantile(0.16), quantile(1.0) - quantile(0.0)];
     let width = widths.into_iter().find(|width| width.is_normal());
     (quantile(0.5), width.map_or(1.0, |width| 0.5 * width))
 }

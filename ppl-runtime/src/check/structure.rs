@@ -22,10 +22,7 @@ impl Check {
             }
         }
         // In a model that is all prior, the last latents are the point of it.
-        let has_likelihood = info
-            .terms
-            .iter()
-            .any(|term| !term.variable.is_some_and(is_latent));
+        let has_likelihood = info.terms.iter().any(|term| !term.variable.is_some_and(is_latent));
         let finding = |variable: usize| {
             let own = &info.variables[variable];
             let name = own.name;
@@ -53,9 +50,7 @@ impl Check {
         let again = match self.starter.initialiser.draw(&plan, self.seed, "check", 0) {
             Ok((again, Ok(()))) => again,
             Ok((_, Err(error))) | Err(error) => {
-                return Some(format!(
-                    "a valid point cannot be unconstrained: {error}\n{OUR_FAULT}"
-                ));
+                return Some(format!("a valid point cannot be unconstrained: {error}\n{OUR_FAULT}"));
             }
         };
         let mut recorder = self.recorder.clone();

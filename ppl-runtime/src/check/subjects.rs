@@ -32,8 +32,7 @@ impl<'a> Subject<'a> {
     pub fn new(check: &'a Check, point: &'a ChainStart, variable: usize) -> Self {
         let original = check.bound();
         let info = original.info;
-        let (bound, position) =
-            complete(original, &point.position, |v| values_at(original, point, v));
+        let (bound, position) = complete(original, &point.position, |v| values_at(original, point, v));
         let mut subject = Self {
             check,
             point,
@@ -54,13 +53,8 @@ impl<'a> Subject<'a> {
             let width: usize = shape[shape.len() - own.event_axes..].iter().product();
             let scores = &subject.pointwise[variable];
             let events: Vec<usize> = (0..scores.len()).filter(|&e| !scores[e].is_nan()).collect();
-            let elements = events
-                .iter()
-                .map(|event| event * width..(event + 1) * width);
-            if info
-                .random_inputs(own.parents.iter().copied())
-                .contains(&variable)
-            {
+            let elements = events.iter().map(|event| event * width..(event + 1) * width);
+            if info.random_inputs(own.parents.iter().copied()).contains(&variable) {
                 subject.units = vec![elements.flatten().collect()];
             } else {
                 subject.units = elements.map(Range::collect).collect();
@@ -95,10 +89,7 @@ impl<'a> Subject<'a> {
         let mut draws: Vec<Vec<f64>> = if self.is_latent() {
             let plan = initial::Plan::redrawing(bound, &self.point.position, variable);
             let draw = |index| {
-                let (start, _) = check
-                    .starter
-                    .initialiser
-                    .draw(&plan, check.seed, purpose, index)?;
+                let (start, _) = check.starter.initialiser.draw(&plan, check.seed, purpose, index)?;
                 Ok(start.position[bound.offsets[variable]..bound.offsets[variable + 1]].to_vec())
             };
             (0..count).map(draw).collect::<Result<_>>()?
@@ -108,20 +99,9 @@ impl<'a> Subject<'a> {
                 is_held.then(|| Given::whole(values_at(bound, self.point, v)))
             });
             let (streams, chains) = ((check.seed, purpose), Plan::single_chain(count));
-            let plan = Plan::new(
-                bound.clone(),
-                streams,
-                given.collect(),
-                vec![variable],
-                chains,
-            );
-            let array = draw_all(&check.forward, Backend::Scalar, &plan)?
-                .0
-                .remove(0);
-            array
-                .chunks(bound.size(variable))
-                .map(<[f64]>::to_vec)
-                .collect()
+            let plan = Plan::new(bound.clone(), streams, given.collect(), vec![variable], chains);
+            let array = draw_all(&check.forward, Backend::Scalar, &plan)?.0.remove(0);
+            array.chunks(bound.size(variable)).map(<[f64]>::to_vec).collect()
         };
         draws.retain(|draw| draw.iter().all(|&value| self.admits(value)));
         Ok(draws)
@@ -132,15 +112,11 @@ impl<'a> Subject<'a> {
         let info = self.bound.info;
         match info.variables[self.variable].role {
             Role::Observed(data) => self.bound.data[data].copy_from_slice(values),
-            _ => self.position[self.bound.offsets[self.variable]..][..values.len()]
-                .copy_from_slice(values),
+            _ => self.position[self.bound.offsets[self.variable]..][..values.len()].copy_from_slice(values),
         }
         self.evaluate();
         match &self.events {
-            Some(events) => events
-                .iter()
-                .map(|&e| self.pointwise[self.variable][e])
-                .collect(),
+            Some(events) => events.iter().map(|&e| self.pointwise[self.variable][e]).collect(),
             None => {
                 let pairs = info.terms.iter().zip(&self.terms);
                 let own = pairs.filter(|(term, _)| term.variable == Some(self.variable));
@@ -151,12 +127,8 @@ impl<'a> Subject<'a> {
 
     fn evaluate(&mut self) {
         self.terms.fill(0.0);
-        let frame = Frame {
-            position: &self.position,
-            values: &mut self.pointwise,
-            terms: &mut self.terms,
-            ..Frame::default()
-        };
+        let frame =
+            Frame { position: &self.position, values: &mut self.pointwise, terms: &mut self.terms, ..Frame::default() };
         (self.check.starter.reference.kernel)(0.0, &self.bound, frame, &mut self.scratch);
     }
 }

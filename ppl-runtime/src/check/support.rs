@@ -21,18 +21,16 @@ impl Check {
         let (bound, info) = (self.density.bound(), self.bound().info);
         let variables = 0..info.variables.len();
         // What cannot be drawn stays at the point, and so must all that its support may depend on.
-        let undrawable = variables.clone().filter(|&v| {
-            info.variables[v].role == Role::Latent
-                && matches!(info.variables[v].draw, Drawable::No(_))
-        });
+        let undrawable = variables
+            .clone()
+            .filter(|&v| info.variables[v].role == Role::Latent && matches!(info.variables[v].draw, Drawable::No(_)));
         let mut is_held = info.ancestry(undrawable, |_| true);
         for variable in variables.clone() {
             is_held[variable] |= matches!(info.variables[variable].draw, Drawable::No(_));
         }
         let is_random = |v: &usize| !info.variables[*v].role.is_deterministic();
-        let given = variables.clone().map(|v| {
-            (is_held[v] && is_random(&v)).then(|| Given::whole(values_at(bound, point, v)))
-        });
+        let given =
+            variables.clone().map(|v| (is_held[v] && is_random(&v)).then(|| Given::whole(values_at(bound, point, v))));
         let outputs = variables.clone().filter(is_random).collect();
         let draws = (ELEMENTS / total_size(bound)).clamp(4, 400);
         let (streams, chains) = ((self.seed, "check"), Plan::single_chain(draws));
@@ -40,19 +38,17 @@ impl Check {
 
         let (arrays, mut failed) = draw_all(&self.forward, Backend::Scalar, &plan)?;
         failed.failures.retain(|failure| {
-            failure.count * TOLERATED > draws && failure.count > 1
-                || self.is_custom(failure.variable)
+            failure.count * TOLERATED > draws && failure.count > 1 || self.is_custom(failure.variable)
         });
         let advice = ". Choose priors that keep them valid, or `.skip_draws()`";
         let messages = failed.messages(&plan).into_iter();
-        let mut findings: Vec<_> = messages
-            .map(|m| format!("under the prior, {m}{advice}"))
-            .collect();
+        let mut findings: Vec<_> = messages.map(|m| format!("under the prior, {m}{advice}")).collect();
         if let Some(backend) = self.other_backend() {
             let others = draw_all(&self.forward, backend, &plan)?.0;
-            findings.extend(first_disagreement(&plan, &arrays, &others).map(|name| {
-                format!("the scalar and {backend} backends draw `{name}` differently. {OUR_FAULT}")
-            }));
+            findings.extend(
+                first_disagreement(&plan, &arrays, &others)
+                    .map(|name| format!("the scalar and {backend} backends draw `{name}` differently. {OUR_FAULT}")),
+            );
         }
 
         let mut breaches: Vec<(usize, String)> = Vec::new();
@@ -63,10 +59,7 @@ impl Check {
                 values[variable] = array[draw * size..][..size].to_vec();
             }
             if values.iter().flatten().all(|value| value.is_finite()) {
-                breaches.extend(
-                    self.breach(&values)?
-                        .filter(|(variable, _)| !is_held[*variable]),
-                );
+                breaches.extend(self.breach(&values)?.filter(|(variable, _)| !is_held[*variable]));
             }
         }
         for variable in variables {
@@ -77,9 +70,7 @@ impl Check {
             {
                 let advice = match self.is_custom(variable) {
                     true => "Make its distribution's `draw` agree with its `support` and `logp`",
-                    false => {
-                        "Its prior is too extreme to compute with: narrow it, or `.skip_draws()`"
-                    }
+                    false => "Its prior is too extreme to compute with: narrow it, or `.skip_draws()`",
                 };
                 findings.push(format!(
                     "{count} of {draws} prior draws of `{}` have no density under its own \
@@ -100,35 +91,24 @@ impl Check {
     fn breach(&self, values: &[Vec<f64>]) -> Result<Option<(usize, String)>> {
         let bound = self.bound();
         let plan = initial::Plan::at_values(bound, values);
-        let (start, validity) = self
-            .starter
-            .initialiser
-            .draw(&plan, self.seed, "check", 0)?;
+        let (start, validity) = self.starter.initialiser.draw(&plan, self.seed, "check", 0)?;
         if let Some(at) = start.position.iter().position(|x| !x.is_finite()) {
             let (variable, name) = bound.name_of_coordinate(at);
             let is_latent = bound.info.variables[variable].role == Role::Latent;
             // A draw that rounds to the edge of its support is as near as a float can get.
             let is_outside = is_latent && start.position[at].is_nan();
-            let cause = validity
-                .err()
-                .and_then(|error| Some(error.to_string().lines().nth(1)?.trim().to_owned()));
+            let cause = validity.err().and_then(|error| Some(error.to_string().lines().nth(1)?.trim().to_owned()));
             let cause = cause.unwrap_or_else(|| format!("`{name}` is outside the support"));
             return Ok(is_outside.then_some((variable, cause)));
         }
         let (completed, position) = complete(bound, &start.position, |v| values[v].clone());
-        let reference = Reference {
-            bound: Arc::new(completed),
-            kernel: self.starter.reference.kernel,
-        };
+        let reference = Reference { bound: Arc::new(completed), kernel: self.starter.reference.kernel };
         let terms = reference.terms(&position);
         let mut pairs = bound.info.terms.iter().zip(&terms.values);
         Ok(pairs.find_map(|(term, &value)| {
             let variable = term.variable.filter(|_| value == f64::NEG_INFINITY)?;
             let plain = || format!("`{}` has log density -inf", term.text);
-            Some((
-                variable,
-                terms.broken.first().cloned().unwrap_or_else(plain),
-            ))
+            Some((variable, terms.broken.first().cloned().unwrap_or_else(plain)))
         }))
     }
 }
@@ -148,11 +128,7 @@ pub(super) fn values_at(bound: &Bound, point: &ChainStart, variable: usize) -> V
 }
 
 /// The model with these observations, which have no gaps, and its share of a position.
-pub(super) fn complete(
-    bound: &Bound,
-    position: &[f64],
-    observations: impl Fn(usize) -> Vec<f64>,
-) -> (Bound, Vec<f64>) {
+pub(super) fn complete(bound: &Bound, position: &[f64], observations: impl Fn(usize) -> Vec<f64>) -> (Bound, Vec<f64>) {
     let observed = (0..bound.info.variables.len()).filter(|&v| bound.observations(v).is_some());
     let completed = bound.with_observed(observed.map(|v| (v, observations(v))).collect());
     let mut kept = Vec::new();
@@ -169,9 +145,7 @@ fn first_disagreement(plan: &Plan, arrays: &[Vec<f64>], others: &[Vec<f64>]) -> 
     triples.find_map(|((&variable, array), other)| {
         let size = plan.bound.size(variable).max(1);
         let pairs = array.iter().zip(other).step_by(size);
-        let differs = |&(a, b): &(&f64, &f64)| {
-            (a - b).abs() > 1e-6 * (1.0 + a.abs()) || a.is_nan() != b.is_nan()
-        };
+        let differs = |&(a, b): &(&f64, &f64)| (a - b).abs() > 1e-6 * (1.0 + a.abs()) || a.is_nan() != b.is_nan();
         (2 * pairs.filter(differs).count() > plan.draws).then(|| plan.bound.name_of(variable, 0))
     })
 }

@@ -17,25 +17,16 @@ fn with_library(body: &str) -> String {
     let mut source = String::from(include_str!("device/base.cuh"));
     if body.contains("sampler::") {
         let table = |name: &str, values: &[f64]| {
-            let words: String = values
-                .iter()
-                .map(|value| format!("{:#x}ull,\n", value.to_bits()))
-                .collect();
+            let words: String = values.iter().map(|value| format!("{:#x}ull,\n", value.to_bits())).collect();
             format!("__device__ const u64 ZIGGURAT_{name}[] = {{\n{words}}};\n")
         };
-        source += &format!(
-            "constexpr u64 ZIGGURAT_LAYERS = {};\n",
-            ZIGGURAT.widths.len()
-        );
+        source += &format!("constexpr u64 ZIGGURAT_LAYERS = {};\n", ZIGGURAT.widths.len());
         source += &format!("constexpr double ZIGGURAT_TAIL = {TAIL:?};\n");
         source += &(table("WIDTHS", &ZIGGURAT.widths) + &table("HEIGHTS", &ZIGGURAT.heights));
         source += include_str!("device/random.cuh");
     }
     if body.contains("special::") {
-        source += concat!(
-            include_str!("device/special.cuh"),
-            include_str!("device/incomplete.cuh")
-        );
+        source += concat!(include_str!("device/special.cuh"), include_str!("device/incomplete.cuh"));
     }
     if body.contains("linalg::") {
         source += include_str!("device/linalg.cuh");
@@ -82,12 +73,8 @@ impl Module {
     pub fn kernel(self: &Arc<Self>, name: &CStr) -> Result<Kernel> {
         Card::current()?;
         // SAFETY: the module is loaded.
-        let function = unsafe { result::module::get_function(self.0, name.to_owned()) }
-            .during("finding a kernel")?;
-        Ok(Kernel {
-            function,
-            _module: Arc::clone(self),
-        })
+        let function = unsafe { result::module::get_function(self.0, name.to_owned()) }.during("finding a kernel")?;
+        Ok(Kernel { function, _module: Arc::clone(self) })
     }
 }
 
@@ -107,21 +94,13 @@ fn compile(source: &str, architecture: i32) -> Result<Vec<u8>> {
         ));
     }
     let failure = |detail: String| {
-        Error::new(
-            ErrorKind::Run,
-            format!("NVRTC could not compile the model for sm_{architecture}: {detail}"),
-        )
+        Error::new(ErrorKind::Run, format!("NVRTC could not compile the model for sm_{architecture}: {detail}"))
     };
     let source = CString::new(source).map_err(|error| failure(error.to_string()))?;
-    let program = nvrtc::result::create_program(&source, Some(c"model.cu"))
-        .map_err(|error| failure(error.to_string()))?;
+    let program =
+        nvrtc::result::create_program(&source, Some(c"model.cu")).map_err(|error| failure(error.to_string()))?;
     // Products are fused only where the code says so: some formulas rely on their rounding.
-    let options = [
-        &format!("--gpu-architecture=sm_{architecture}"),
-        "--std=c++17",
-        "--fmad=false",
-        "-w",
-    ];
+    let options = [&format!("--gpu-architecture=sm_{architecture}"), "--std=c++17", "--fmad=false", "-w"];
     // SAFETY: the program lives until the last line, and the image has the size that NVRTC gives.
     unsafe {
         let cubin = nvrtc::result::compile_program(program, &options).and_then(|()| {
@@ -133,12 +112,7 @@ fn compile(source: &str, architecture: i32) -> Result<Vec<u8>> {
         });
         let cubin = cubin.map_err(|error| {
             let log = nvrtc::result::get_program_log(program).unwrap_or_default();
-            let log: Vec<_> = log
-                .iter()
-                .take(4000)
-                .map(|&byte| byte as u8)
-                .filter(|&byte| byte != 0)
-                .collect();
+            let log: Vec<_> = log.iter().take(4000).map(|&byte| byte as u8).filter(|&byte| byte != 0).collect();
             failure(format!("{:?}\n{}", error.0, String::from_utf8_lossy(&log)))
         });
         let _ = nvrtc::result::destroy_program(program);

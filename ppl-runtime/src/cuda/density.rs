@@ -59,8 +59,7 @@ impl DensityOnCard {
                  #define GRADIENT_{variable} Output<{length}, 1>{{frame.gradient + {first}}}\n"
             );
         }
-        let module =
-            Module::load(program.source(&definitions, include_str!("device/density.cuh")))?;
+        let module = Module::load(program.source(&definitions, include_str!("device/density.cuh")))?;
         Ok(Self {
             density: module.kernel(c"density")?,
             average: module.kernel(c"average")?,
@@ -83,9 +82,7 @@ impl DensityOnCard {
             positions: Memory::new(points * self.dim)?,
             parts: Memory::new(warps * (self.dim + 1))?,
             scratch: Memory::new(warps.saturating_mul(self.slots.words()))?,
-            results: self
-                .stream
-                .store(&vec![0.0; self.slots.count() + points * (self.dim + 1)])?,
+            results: self.stream.store(&vec![0.0; self.slots.count() + points * (self.dim + 1)])?,
         })
     }
 
@@ -103,44 +100,23 @@ impl DensityOnCard {
             self.shards as u64,
             points as u64,
         ];
-        let (blocks, numbers) = (
-            (points * self.shards).div_ceil(WARPS_PER_BLOCK),
-            points * (self.dim + 1),
-        );
+        let (blocks, numbers) = ((points * self.shards).div_ceil(WARPS_PER_BLOCK), points * (self.dim + 1));
         // SAFETY: the arguments are the fields of `Arguments` in density.cuh, the buffers have room
         // for these points and slots, and the download below waits on every path.
         let queued = unsafe {
             (self.stream.queue_upload(positions, &buffers.positions, 0))
-                .and_then(|()| {
-                    self.stream
-                        .launch(&self.density, blocks, WARPS_PER_BLOCK, &arguments)
-                })
-                .and_then(|()| {
-                    self.stream.launch(
-                        &self.average,
-                        numbers,
-                        (self.shards / 128).clamp(1, 32),
-                        &arguments,
-                    )
-                })
+                .and_then(|()| self.stream.launch(&self.density, blocks, WARPS_PER_BLOCK, &arguments))
+                .and_then(|()| self.stream.launch(&self.average, numbers, (self.shards / 128).clamp(1, 32), &arguments))
         };
         self.results.resize(self.slots.count() + numbers, 0.0);
         queued.and(self.stream.download(&buffers.results, 0, &mut self.results))
     }
 
-    fn evaluate(
-        &mut self,
-        positions: &[f64],
-        gradients: &mut [f64],
-        logps: &mut [f64],
-    ) -> Result<()> {
+    fn evaluate(&mut self, positions: &[f64], gradients: &mut [f64], logps: &mut [f64]) -> Result<()> {
         let (dim, mut done) = (self.dim, 0);
         while done < logps.len() {
             let points = self.width.min(logps.len() - done);
-            let kept = self
-                .buffers
-                .take()
-                .filter(|buffers| buffers.points >= points);
+            let kept = self.buffers.take().filter(|buffers| buffers.points >= points);
             let buffers = match kept.map_or_else(|| self.allocate(points), Ok) {
                 Err(_) if points > 1 => {
                     self.width = points / 2;
@@ -156,11 +132,7 @@ impl DensityOnCard {
             self.buffers = Some(buffers);
             for result in results.chunks(dim + 1) {
                 gradients[done * dim..][..dim].copy_from_slice(&result[..dim]);
-                logps[done] = if result[dim].is_nan() {
-                    f64::NEG_INFINITY
-                } else {
-                    result[dim]
-                };
+                logps[done] = if result[dim].is_nan() { f64::NEG_INFINITY } else { result[dim] };
                 done += 1;
             }
         }

@@ -39,22 +39,15 @@ impl Card {
     fn find() -> Result<Self> {
         // SAFETY: this only loads NVIDIA's library. Without the test, cudarc would panic.
         if !unsafe { sys::is_culib_present() } {
-            return Err(unavailable(
-                "no NVIDIA driver was found (libcuda, or nvcuda.dll)",
-            ));
+            return Err(unavailable("no NVIDIA driver was found (libcuda, or nvcuda.dll)"));
         }
-        let device = result::init()
-            .and_then(|()| result::device::get(0))
-            .during("starting the driver")?;
+        let device = result::init().and_then(|()| result::device::get(0)).during("starting the driver")?;
         // SAFETY (all three): the driver has just given this device.
-        let attribute = |name| {
-            unsafe { result::device::get_attribute(device, name) }.during("examining the card")
-        };
+        let attribute = |name| unsafe { result::device::get_attribute(device, name) }.during("examining the card");
         Ok(Self {
             architecture: 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
                 + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
-                as usize,
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
             words: unsafe { result::device::total_mem(device) }.during("examining the card")? / 8,
             context: unsafe { result::primary_ctx::retain(device) }.during("opening the card")?,
         })
@@ -62,10 +55,7 @@ impl Card {
 }
 
 pub(super) fn unavailable(reason: &str) -> Error {
-    Error::new(
-        ErrorKind::Request,
-        format!("the cuda backend cannot run: {reason}"),
-    )
+    Error::new(ErrorKind::Request, format!("the cuda backend cannot run: {reason}"))
 }
 
 pub(super) trait During<T> {
@@ -128,9 +118,7 @@ unsafe impl Send for Stream {}
 impl Stream {
     pub fn new() -> Result<Self> {
         Card::current()?;
-        result::stream::create(result::stream::StreamKind::NonBlocking)
-            .during("creating a stream")
-            .map(Self)
+        result::stream::create(result::stream::StreamKind::NonBlocking).during("creating a stream").map(Self)
     }
 
     pub fn wait(&self) -> Result<()> {
@@ -147,8 +135,7 @@ impl Stream {
             return Ok(());
         }
         Card::current()?;
-        unsafe { result::memcpy_htod_async(memory.at(first), values, self.0) }
-            .during("copying to the card")
+        unsafe { result::memcpy_htod_async(memory.at(first), values, self.0) }.during("copying to the card")
     }
 
     pub fn upload(&self, values: &[f64], memory: &Memory, first: usize) -> Result<()> {
@@ -168,8 +155,7 @@ impl Stream {
         if !values.is_empty() {
             Card::current()?;
             // SAFETY: the source is in range, and the copy ends before `values` is released.
-            unsafe { result::memcpy_dtoh_async(values, memory.at(first), self.0) }
-                .during("copying from the card")?;
+            unsafe { result::memcpy_dtoh_async(values, memory.at(first), self.0) }.during("copying from the card")?;
         }
         self.wait()
     }
@@ -179,13 +165,7 @@ impl Stream {
     /// # Safety
     /// `arguments` must be the fields of the kernel's one parameter, and describe memory that
     /// lives until the stream has been waited for.
-    pub unsafe fn launch(
-        &self,
-        kernel: &Kernel,
-        blocks: usize,
-        warps: usize,
-        arguments: &[u64],
-    ) -> Result<()> {
+    pub unsafe fn launch(&self, kernel: &Kernel, blocks: usize, warps: usize, arguments: &[u64]) -> Result<()> {
         if blocks == 0 {
             return Ok(());
         }
@@ -194,14 +174,7 @@ impl Stream {
         let blocks = u32::try_from(blocks).unwrap_or(u32::MAX);
         let mut parameters = [arguments.as_ptr().cast_mut().cast()];
         unsafe {
-            result::launch_kernel(
-                kernel.function,
-                (blocks, 1, 1),
-                (32, warps as u32, 1),
-                0,
-                self.0,
-                &mut parameters,
-            )
+            result::launch_kernel(kernel.function, (blocks, 1, 1), (32, warps as u32, 1), 0, self.0, &mut parameters)
         }
         .during("launching a kernel")
     }

@@ -43,10 +43,7 @@ struct Layout {
 impl Layout {
     fn of(plan: &Plan) -> Self {
         let streams = plan.streams.iter().flat_map(|stream| stream.words());
-        let mut layout = Self {
-            constants: streams.map(f64::from_bits).collect(),
-            ..Self::default()
-        };
+        let mut layout = Self { constants: streams.map(f64::from_bits).collect(), ..Self::default() };
         for (variable, &needed) in plan.needed.iter().enumerate() {
             let size = usize::from(needed) * plan.bound.size(variable);
             let given = match plan.given[variable].as_ref().filter(|_| needed) {
@@ -59,10 +56,7 @@ impl Layout {
                 Some(given) => {
                     let first = layout.constants.len();
                     layout.constants.extend(&given.constant);
-                    format!(
-                        "Input<{}>{{frame.constants + {first}}}",
-                        given.constant.len()
-                    )
+                    format!("Input<{}>{{frame.constants + {first}}}", given.constant.len())
                 }
                 None => "Input<0>{}".to_owned(),
             };
@@ -74,10 +68,8 @@ impl Layout {
             layout.values.push(layout.elements..layout.elements + size);
             layout.elements += size;
         }
-        layout.definitions += &format!(
-            "constexpr i64 ELEMENTS = {}, FITTED = {};\n",
-            layout.elements, layout.fitted_words
-        );
+        layout.definitions +=
+            &format!("constexpr i64 ELEMENTS = {}, FITTED = {};\n", layout.elements, layout.fitted_words);
         layout
     }
 
@@ -93,16 +85,11 @@ impl Layout {
             };
             for (row, draw) in batch.draws.clone().enumerate() {
                 let target = &mut rows[row * self.fitted_words..][place.clone()];
-                let source = |column: usize| {
-                    fitted
-                        .values
-                        .real((batch.chain * plan.draws + draw) * fitted.width + column)
-                };
+                let source =
+                    |column: usize| fitted.values.real((batch.chain * plan.draws + draw) * fitted.width + column);
                 target[..given.constant.len()].copy_from_slice(&given.constant);
                 match &fitted.columns {
-                    Some(columns) => columns
-                        .iter()
-                        .for_each(|&(to, from)| target[to] = source(from)),
+                    Some(columns) => columns.iter().for_each(|&(to, from)| target[to] = source(from)),
                     None => (0..fitted.width).for_each(|element| target[element] = source(element)),
                 }
             }
@@ -152,27 +139,16 @@ impl<'a> ForwardOnCard<'a> {
     /// The largest batch within the budget, or a smaller one if the card is partly in use.
     fn allocate(&self) -> Result<Buffers> {
         let (card, layout) = (Card::current()?, &self.layout);
-        let largest = self
-            .plan
-            .outputs
-            .iter()
-            .map(|&output| layout.values[output].len())
-            .max()
-            .unwrap_or(0);
-        let tile_words =
-            TILE * (layout.elements + largest + layout.fitted_words + 1) + self.slots.words();
+        let largest = self.plan.outputs.iter().map(|&output| layout.values[output].len()).max().unwrap_or(0);
+        let tile_words = TILE * (layout.elements + largest + layout.fitted_words + 1) + self.slots.words();
         let budget = MAX_WORDS.min(card.words / MEMORY_SHARE);
-        let mut tiles = (budget / tile_words)
-            .min(self.plan.draws.div_ceil(TILE))
-            .max(1);
+        let mut tiles = (budget / tile_words).min(self.plan.draws.div_ceil(TILE)).max(1);
         let attempt = |tiles: usize| {
             Ok(Buffers {
                 tiles: Tiles::new(tiles * TILE, layout.elements, largest)?,
                 fitted: Memory::new(tiles * TILE * layout.fitted_words)?,
                 scratch: Memory::new(tiles * self.slots.words())?,
-                workers: (WARPS_PER_MULTIPROCESSOR * card.multiprocessors)
-                    .div_ceil(tiles)
-                    .min(MAX_WORKERS),
+                workers: (WARPS_PER_MULTIPROCESSOR * card.multiprocessors).div_ceil(tiles).min(MAX_WORKERS),
             })
         };
         loop {
@@ -187,11 +163,7 @@ impl<'a> ForwardOnCard<'a> {
     fn launch(&self, buffers: &Buffers, batch: &Span) -> Result<Vec<f64>> {
         let mut status = vec![0.0; 1 + self.slots.count()];
         self.stream.upload(&status, &self.status, 0)?;
-        self.stream.upload(
-            &self.layout.fitted_rows(self.plan, batch),
-            &buffers.fitted,
-            0,
-        )?;
+        self.stream.upload(&self.layout.fitted_rows(self.plan, batch), &buffers.fitted, 0)?;
         let arguments = [
             self.program.inputs.at(0),
             self.constants.at(0),
@@ -209,19 +181,10 @@ impl<'a> ForwardOnCard<'a> {
         let start = Instant::now();
         // SAFETY: the arguments are the fields of `Arguments` in forward.cuh, the buffers have room
         // for this batch and these slots, and the next line waits.
-        unsafe {
-            self.stream.launch(
-                &self.kernel,
-                batch.draws.len().div_ceil(TILE),
-                buffers.workers,
-                &arguments,
-            )
-        }?;
+        unsafe { self.stream.launch(&self.kernel, batch.draws.len().div_ceil(TILE), buffers.workers, &arguments) }?;
         self.stream.wait()?;
         KERNEL_NANOSECONDS.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
-        self.stream
-            .download(&self.status, 0, &mut status)
-            .map(|()| status)
+        self.stream.download(&self.status, 0, &mut status).map(|()| status)
     }
 
     /// Makes the span's draws, and hands each batch to `read` while it is on the card.
@@ -233,10 +196,7 @@ impl<'a> ForwardOnCard<'a> {
         let (mut failed, mut next) = (FailedDraws::default(), span.draws.start);
         while next < span.draws.end {
             let buffers = self.buffers.take().map_or_else(|| self.allocate(), Ok)?;
-            let batch = Span {
-                chain: span.chain,
-                draws: next..span.draws.end.min(next + buffers.tiles.capacity),
-            };
+            let batch = Span { chain: span.chain, draws: next..span.draws.end.min(next + buffers.tiles.capacity) };
             let status = self.launch(&buffers, &batch)?;
             if self.slots.grow(&status[1..], &self.stream)? {
                 continue;
@@ -244,11 +204,7 @@ impl<'a> ForwardOnCard<'a> {
             if status[0].to_bits() != 0 {
                 self.find_failures(&buffers.tiles, &batch, &mut failed)?;
             }
-            read(
-                self,
-                &buffers.tiles,
-                next - span.draws.start..batch.draws.end - span.draws.start,
-            )?;
+            read(self, &buffers.tiles, next - span.draws.start..batch.draws.end - span.draws.start)?;
             (next, self.buffers) = (batch.draws.end, Some(buffers));
         }
         Ok(failed)
@@ -258,31 +214,15 @@ impl<'a> ForwardOnCard<'a> {
     fn find_failures(&self, tiles: &Tiles, batch: &Span, failed: &mut FailedDraws) -> Result<()> {
         let mut is_blamed = vec![false; batch.draws.len()];
         for variable in self.plan.drawn() {
-            let nans = tiles.first_nans(
-                &self.stream,
-                &self.layout.values[variable],
-                batch.draws.len(),
-            )?;
-            let found = nans
-                .into_iter()
-                .enumerate()
-                .filter_map(|(row, element)| Some((row, element?)));
-            let new: Vec<_> = found
-                .filter(|&(row, _)| !std::mem::replace(&mut is_blamed[row], true))
-                .collect();
+            let nans = tiles.first_nans(&self.stream, &self.layout.values[variable], batch.draws.len())?;
+            let found = nans.into_iter().enumerate().filter_map(|(row, element)| Some((row, element?)));
+            let new: Vec<_> = found.filter(|&(row, _)| !std::mem::replace(&mut is_blamed[row], true)).collect();
             let Some(&(row, element)) = new.first() else {
                 continue;
             };
-            let parents = self
-                .plan
-                .scalar_parents(variable)
-                .filter(|&parent| self.plan.needed[parent]);
-            let read = |parent: usize| {
-                Ok((
-                    parent,
-                    tiles.read_one(&self.stream, self.layout.values[parent].start, row)?,
-                ))
-            };
+            let parents = self.plan.scalar_parents(variable).filter(|&parent| self.plan.needed[parent]);
+            let read =
+                |parent: usize| Ok((parent, tiles.read_one(&self.stream, self.layout.values[parent].start, row)?));
             let scalars = parents.map(read).collect::<Result<_>>()?;
             failed.add(Failure {
                 variable,
@@ -304,38 +244,18 @@ impl Engine for ForwardOnCard<'_> {
 
     fn draw(&mut self, span: &Span, outputs: &mut [&mut [f64]]) -> Result<FailedDraws> {
         self.run(span, |engine, tiles, rows| {
-            engine
-                .plan
-                .outputs
-                .iter()
-                .zip(&mut *outputs)
-                .try_for_each(|(&variable, output)| {
-                    let elements = &engine.layout.values[variable];
-                    tiles.read_rows(
-                        &engine.stream,
-                        elements,
-                        rows.len(),
-                        &mut output[rows.start * elements.len()..],
-                    )
-                })
+            engine.plan.outputs.iter().zip(&mut *outputs).try_for_each(|(&variable, output)| {
+                let elements = &engine.layout.values[variable];
+                tiles.read_rows(&engine.stream, elements, rows.len(), &mut output[rows.start * elements.len()..])
+            })
         })
     }
 
     fn summarise(&mut self, span: &Span, moments: &mut [Moments]) -> Result<FailedDraws> {
         self.run(span, |engine, tiles, rows| {
-            engine
-                .plan
-                .outputs
-                .iter()
-                .zip(&mut *moments)
-                .try_for_each(|(&variable, moments)| {
-                    tiles.add_to_moments(
-                        &engine.stream,
-                        &engine.layout.values[variable],
-                        rows.len(),
-                        moments,
-                    )
-                })
+            engine.plan.outputs.iter().zip(&mut *moments).try_for_each(|(&variable, moments)| {
+                tiles.add_to_moments(&engine.stream, &engine.layout.values[variable], rows.len(), moments)
+            })
         })
     }
 

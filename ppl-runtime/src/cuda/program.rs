@@ -41,19 +41,13 @@ pub(super) struct Loaded {
 
 impl Program {
     pub fn new(source: CudaSource) -> Self {
-        Self {
-            source,
-            inputs: Arc::default(),
-        }
+        Self { source, inputs: Arc::default() }
     }
 
     /// Refuses a model that no card could run, and otherwise copies the data that the code reads.
     pub(super) fn load(&self, bound: &Bound) -> Result<(Loaded, Stream)> {
         let refuse = |reason: String| {
-            let message = format!(
-                "{} cannot run on the cuda backend: {reason}",
-                bound.info.name
-            );
+            let message = format!("{} cannot run on the cuda backend: {reason}", bound.info.name);
             Err(Error::new(ErrorKind::Request, message))
         };
         let (body, slots) = match self.source {
@@ -76,10 +70,8 @@ impl Program {
         for (kind, entries) in [("DATA", &bound.data), ("CACHE", &bound.cache)] {
             for (entry, values) in entries.iter().enumerate() {
                 if body.contains(&format!("{kind}_{entry};")) {
-                    definitions += &format!(
-                        "#define {kind}_{entry} Input<{}>{{frame.inputs + {words}}}\n",
-                        values.len()
-                    );
+                    definitions +=
+                        &format!("#define {kind}_{entry} Input<{}>{{frame.inputs + {words}}}\n", values.len());
                     arrays.push((values, words));
                     words += values.len().next_multiple_of(ALIGNMENT);
                 }
@@ -90,32 +82,19 @@ impl Program {
             Some(inputs) => inputs,
             None => {
                 let inputs = Arc::new(Memory::new(words)?);
-                arrays
-                    .into_iter()
-                    .try_for_each(|(values, first)| stream.upload(values, &inputs, first))?;
+                arrays.into_iter().try_for_each(|(values, first)| stream.upload(values, &inputs, first))?;
                 inputs
             }
         };
         *resident = Arc::downgrade(&inputs);
-        Ok((
-            Loaded {
-                inputs,
-                slots,
-                definitions,
-                body,
-            },
-            stream,
-        ))
+        Ok((Loaded { inputs, slots, definitions, body }, stream))
     }
 }
 
 impl Loaded {
     /// The whole program, given the caller's own definitions and the kernels that call the model.
     pub fn source(&self, definitions: &str, kernels: &str) -> String {
-        format!(
-            "{}{definitions}{kernels}\nINLINE void model(Frame &frame) {{\n{}}}\n",
-            self.definitions, self.body
-        )
+        format!("{}{definitions}{kernels}\nINLINE void model(Frame &frame) {{\n{}}}\n", self.definitions, self.body)
     }
 }
 
@@ -127,10 +106,7 @@ pub(super) struct Slots {
 
 impl Slots {
     pub fn new(count: usize, stream: &Stream) -> Result<Self> {
-        Ok(Self {
-            sizes: vec![0; count],
-            offsets: stream.store(&vec![0.0; count + 1])?,
-        })
+        Ok(Self { sizes: vec![0; count], offsets: stream.store(&vec![0.0; count + 1])? })
     }
 
     pub fn count(&self) -> usize {
@@ -149,26 +125,13 @@ impl Slots {
     /// Takes the sizes that a kernel asked for, as the bits of reals. If any is new, that run's
     /// results are void, and this returns true.
     pub fn grow(&mut self, wanted: &[f64], stream: &Stream) -> Result<bool> {
-        let wanted = wanted
-            .iter()
-            .map(|word| (word.to_bits() as usize).next_multiple_of(ALIGNMENT));
-        if wanted
-            .clone()
-            .zip(&self.sizes)
-            .all(|(wanted, &size)| wanted <= size)
-        {
+        let wanted = wanted.iter().map(|word| (word.to_bits() as usize).next_multiple_of(ALIGNMENT));
+        if wanted.clone().zip(&self.sizes).all(|(wanted, &size)| wanted <= size) {
             return Ok(false);
         }
-        let sizes: Vec<_> = wanted
-            .zip(&self.sizes)
-            .map(|(wanted, &size)| wanted.max(size))
-            .collect();
+        let sizes: Vec<_> = wanted.zip(&self.sizes).map(|(wanted, &size)| wanted.max(size)).collect();
         let offset = |slot: usize| f64::from_bits(sizes[..slot].iter().sum::<usize>() as u64);
-        stream.upload(
-            &Vec::from_iter((0..=sizes.len()).map(offset)),
-            &self.offsets,
-            0,
-        )?;
+        stream.upload(&Vec::from_iter((0..=sizes.len()).map(offset)), &self.offsets, 0)?;
         self.sizes = sizes;
         Ok(true)
     }

@@ -25,39 +25,26 @@ fn run(body: &str, warps: usize, input: &[f64], outputs: usize) -> Vec<f64> {
     let (input, output) = (stream.store(input).unwrap(), Memory::new(outputs).unwrap());
     let mut values = vec![0.0; outputs];
     // SAFETY: the arguments match the structure above, and the download waits.
-    unsafe {
-        stream
-            .launch(&kernel, warps, 1, &[input.at(0), output.at(0)])
-            .unwrap()
-    };
+    unsafe { stream.launch(&kernel, warps, 1, &[input.at(0), output.at(0)]).unwrap() };
     stream.download(&output, 0, &mut values).unwrap();
     values
 }
 
 fn is_close(found: f64, expected: f64, floor: f64) -> bool {
-    same(found, expected)
-        || (expected.is_finite() && (found - expected).abs() <= 1e-11 * expected.abs().max(floor))
+    same(found, expected) || (expected.is_finite() && (found - expected).abs() <= 1e-11 * expected.abs().max(floor))
 }
 
 #[test]
 fn samplers_make_the_same_draws_as_on_the_cpu() {
     type Sampler = fn([f64; 2], u64, f64) -> f64;
     let samplers: [(&str, Sampler); 8] = [
-        ("std_uniform(key, counter)", |key, counter, _| {
-            random::std_uniform(key, counter)
-        }),
-        ("std_normal(key, counter)", |key, counter, _| {
-            random::std_normal(key, counter)
-        }),
-        ("std_exponential(key, counter)", |key, counter, _| {
-            random::std_exponential(key, counter)
-        }),
+        ("std_uniform(key, counter)", |key, counter, _| random::std_uniform(key, counter)),
+        ("std_normal(key, counter)", |key, counter, _| random::std_normal(key, counter)),
+        ("std_exponential(key, counter)", |key, counter, _| random::std_exponential(key, counter)),
         ("std_gamma(key, counter, x)", random::std_gamma),
         ("ln_std_gamma(key, counter, x)", random::ln_std_gamma),
         ("poisson_draw(key, counter, x)", random::poisson_draw),
-        ("binomial_draw(key, counter, x, 0.7)", |key, counter, n| {
-            random::binomial_draw(key, counter, n, 0.7)
-        }),
+        ("binomial_draw(key, counter, x, 0.7)", |key, counter, n| random::binomial_draw(key, counter, n, 0.7)),
         ("von_mises_draw(key, counter, x)", random::von_mises_draw),
     ];
     let arguments = [0.0, 0.001, 0.4, 1.0, 7.0, 40.0, 1e4, 1e12, -1.0, f64::NAN];
@@ -74,16 +61,10 @@ fn samplers_make_the_same_draws_as_on_the_cpu() {
     let draws = run(&body, threads / 32, &arguments, 8 * threads);
     assert!(draws.chunks(8).any(|draws| draws[1].abs() > random::TAIL));
     for (id, draws) in draws.chunks(8).enumerate() {
-        let (key, counter) = (
-            stream.key(3, id as u64),
-            random::count(5, id as i64 % 7 - 2),
-        );
+        let (key, counter) = (stream.key(3, id as u64), random::count(5, id as i64 % 7 - 2));
         for ((call, sampler), &found) in samplers.iter().zip(draws) {
             let expected = sampler(key, counter, arguments[id % 10]);
-            assert!(
-                is_close(found, expected, 1e-3),
-                "{call} in thread {id}: {found} is not {expected}"
-            );
+            assert!(is_close(found, expected, 1e-3), "{call} in thread {id}: {found} is not {expected}");
         }
     }
 }
@@ -127,30 +108,12 @@ fn special_functions_match_the_cpu() {
     let mut points = BTreeMap::<&str, Vec<[f64; 3]>>::new();
     for line in include_str!("../special/reference.txt").lines() {
         let (name, numbers) = line.split_once(' ').unwrap();
-        let numbers: Vec<f64> = numbers
-            .split(' ')
-            .map(|number| number.parse().unwrap())
-            .collect();
-        points
-            .entry(name)
-            .or_default()
-            .push([0, 1, 2].map(|at| numbers[at.min(numbers.len() - 1)]));
+        let numbers: Vec<f64> = numbers.split(' ').map(|number| number.parse().unwrap()).collect();
+        points.entry(name).or_default().push([0, 1, 2].map(|at| numbers[at.min(numbers.len() - 1)]));
     }
-    let grid = [
-        f64::NAN,
-        f64::INFINITY,
-        -31.5,
-        -0.3,
-        0.0,
-        0.6,
-        2.5,
-        7.0,
-        150.0,
-    ];
-    let (mut body, mut cases) = (
-        String::from("double a = in[4 * id + 1], b = in[4 * id + 2], c = in[4 * id + 3];"),
-        Vec::new(),
-    );
+    let grid = [f64::NAN, f64::INFINITY, -31.5, -0.3, 0.0, 0.6, 2.5, 7.0, 150.0];
+    let (mut body, mut cases) =
+        (String::from("double a = in[4 * id + 1], b = in[4 * id + 2], c = in[4 * id + 3];"), Vec::new());
     for (number, (call, _)) in functions.iter().enumerate() {
         body += &format!("if (in[4 * id] == {number}) out[id] = special::{call};\n");
         let plain = grid.iter().flat_map(|&a| grid.map(|b| [a, b, 0.7]));
@@ -162,18 +125,10 @@ fn special_functions_match_the_cpu() {
     let mut misses = Vec::new();
     for (&[number, a, b, c], found) in cases.iter().zip(values) {
         let (call, function) = functions[number as usize];
-        let (expected, floor) = (
-            function(a, b, c),
-            if matches!(name_of(call), "lgamma" | "lbeta") {
-                0.1
-            } else {
-                1e-290
-            },
-        );
+        let (expected, floor) =
+            (function(a, b, c), if matches!(name_of(call), "lgamma" | "lbeta") { 0.1 } else { 1e-290 });
         if !is_close(found, expected, floor) {
-            misses.push(format!(
-                "{call} at {a}, {b}, {c}: {found:e}, not {expected:e}"
-            ));
+            misses.push(format!("{call} at {a}, {b}, {c}: {found:e}, not {expected:e}"));
         }
     }
     assert!(misses.is_empty(), "{}", misses.join("\n"));
@@ -181,25 +136,13 @@ fn special_functions_match_the_cpu() {
 
 #[test]
 fn every_primitive_of_the_library_is_ported() {
-    let ported: Vec<_> = special_functions()
-        .iter()
-        .map(|(call, _)| name_of(call))
-        .collect();
-    let library = std::fs::read_dir(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../ppl-macros/library"
-    ));
+    let ported: Vec<_> = special_functions().iter().map(|(call, _)| name_of(call)).collect();
+    let library = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../ppl-macros/library"));
     for file in library.unwrap() {
-        for line in std::fs::read_to_string(file.unwrap().path())
-            .unwrap()
-            .lines()
-        {
+        for line in std::fs::read_to_string(file.unwrap().path()).unwrap().lines() {
             if let Some(declaration) = line.trim_start_matches("pub ").strip_prefix("primitive ") {
                 let name = name_of(declaration);
-                assert!(
-                    ported.contains(&name),
-                    "add `{name}` to special.cuh and to the table here"
-                );
+                assert!(ported.contains(&name), "add `{name}` to special.cuh and to the table here");
             }
         }
     }
@@ -211,36 +154,18 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     const SIZE: usize = N * N;
     type Operation = fn(&[f64], &[f64], &mut [f64], &mut [f64]);
     let operations: [(&str, usize, Operation); 8] = [
-        ("cholesky<Team>(n, a, x)", SIZE, |a, _, x, _| {
-            linalg::cholesky(0.0, N, a, x)
+        ("cholesky<Team>(n, a, x)", SIZE, |a, _, x, _| linalg::cholesky(0.0, N, a, x)),
+        ("cholesky_adjoint<Team>(n, a, b, x, work)", SIZE, |a, b, x, work| {
+            linalg::cholesky_adjoint(0.0, N, a, b, x, work)
         }),
-        (
-            "cholesky_adjoint<Team>(n, a, b, x, work)",
-            SIZE,
-            |a, b, x, work| linalg::cholesky_adjoint(0.0, N, a, b, x, work),
-        ),
-        ("solve_lower<Team>(n, 3, a, b, x)", 3 * N, |a, b, x, _| {
-            linalg::solve_lower(0.0, N, 3, a, b, x)
+        ("solve_lower<Team>(n, 3, a, b, x)", 3 * N, |a, b, x, _| linalg::solve_lower(0.0, N, 3, a, b, x)),
+        ("solve_lower_transposed<Team>(n, 3, a, b, x)", 3 * N, |a, b, x, _| {
+            linalg::solve_lower_transposed(0.0, N, 3, a, b, x)
         }),
-        (
-            "solve_lower_transposed<Team>(n, 3, a, b, x)",
-            3 * N,
-            |a, b, x, _| linalg::solve_lower_transposed(0.0, N, 3, a, b, x),
-        ),
-        (
-            "solve<Team>(n, 3, b, a, x, work)",
-            3 * N,
-            |a, b, x, work| linalg::solve(0.0, N, 3, b, a, x, work),
-        ),
-        ("log_det<Team>(n, b, x, work)", 1, |_, b, x, work| {
-            linalg::log_det(0.0, N, b, x, work)
-        }),
-        ("matmul<Team>(n, 5, 3, a, b, x)", 3 * N, |a, b, x, _| {
-            linalg::matmul(0.0, N, 5, 3, a, b, x)
-        }),
-        ("sort<Team>(n, b, x)", N, |_, b, x, _| {
-            linalg::sort(0.0, N, b, x)
-        }),
+        ("solve<Team>(n, 3, b, a, x, work)", 3 * N, |a, b, x, work| linalg::solve(0.0, N, 3, b, a, x, work)),
+        ("log_det<Team>(n, b, x, work)", 1, |_, b, x, work| linalg::log_det(0.0, N, b, x, work)),
+        ("matmul<Team>(n, 5, 3, a, b, x)", 3 * N, |a, b, x, _| linalg::matmul(0.0, N, 5, 3, a, b, x)),
+        ("sort<Team>(n, b, x)", N, |_, b, x, _| linalg::sort(0.0, N, b, x)),
     ];
     let toeplitz = (0..SIZE).map(|at| 0.6f64.powi((at / N).abs_diff(at % N) as i32));
     let sound = [toeplitz.collect(), normals(1, SIZE)].concat();
@@ -257,16 +182,8 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
             let results = run(&body, 1, input, 9 * SIZE);
             for ((call, size, operation), found) in operations.iter().zip(results.chunks(SIZE)) {
                 let mut expected = vec![0.0; *size];
-                operation(
-                    &input[..SIZE],
-                    &input[SIZE..],
-                    &mut expected,
-                    &mut [0.0; SIZE],
-                );
-                let agrees = found
-                    .iter()
-                    .zip(expected)
-                    .all(|(&found, expected)| is_close(found, expected, 10.0));
+                operation(&input[..SIZE], &input[SIZE..], &mut expected, &mut [0.0; SIZE]);
+                let agrees = found.iter().zip(expected).all(|(&found, expected)| is_close(found, expected, 10.0));
                 assert!(agrees, "{call} for {team}");
             }
         }
@@ -277,13 +194,7 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
 fn too_much_memory_and_bad_code_are_errors() {
     emulator::provide_card();
     let message = Memory::new(1 << 50).err().unwrap().to_string();
-    assert!(
-        message.contains("ran out of memory while allocating 9007199.255 GB"),
-        "{message}"
-    );
+    assert!(message.contains("ran out of memory while allocating 9007199.255 GB"), "{message}");
     let message = Module::load("nonsense".into()).err().unwrap().to_string();
-    assert!(
-        message.contains("could not compile") && message.contains("nonsense"),
-        "{message}"
-    );
+    assert!(message.contains("could not compile") && message.contains("nonsense"), "{message}");
 }

@@ -50,19 +50,9 @@ impl Tiles {
         draws: usize,
         out: &mut [f64],
     ) -> Result<()> {
-        assert!(
-            elements.end <= self.elements
-                && draws <= self.capacity
-                && out.len() <= self.out.words()
-        );
+        assert!(elements.end <= self.elements && draws <= self.capacity && out.len() <= self.out.words());
         let (start, tile_words) = (self.values.at(elements.start * TILE), self.elements * TILE);
-        let arguments = [
-            start,
-            self.out.at(0),
-            tile_words as u64,
-            elements.len() as u64,
-            draws as u64,
-        ];
+        let arguments = [start, self.out.at(0), tile_words as u64, elements.len() as u64, draws as u64];
         // SAFETY: the arguments are the fields of `Variable` in tiles.cuh, all that the kernel reads
         // and writes was just checked to be in range, and the download waits.
         unsafe { stream.launch(kernel, blocks, warps, &arguments) }?;
@@ -70,42 +60,16 @@ impl Tiles {
     }
 
     /// Writes `[draw][element]`.
-    pub fn read_rows(
-        &self,
-        stream: &Stream,
-        elements: &Range<usize>,
-        draws: usize,
-        rows: &mut [f64],
-    ) -> Result<()> {
+    pub fn read_rows(&self, stream: &Stream, elements: &Range<usize>, draws: usize, rows: &mut [f64]) -> Result<()> {
         let blocks = draws.div_ceil(TILE) * elements.len().div_ceil(TILE);
-        self.run(
-            stream,
-            (&self.to_rows, blocks, WARPS_PER_BLOCK),
-            elements,
-            draws,
-            &mut rows[..draws * elements.len()],
-        )
+        self.run(stream, (&self.to_rows, blocks, WARPS_PER_BLOCK), elements, draws, &mut rows[..draws * elements.len()])
     }
 
     /// Which of `elements` is the first to be NaN, in each draw.
-    pub fn first_nans(
-        &self,
-        stream: &Stream,
-        elements: &Range<usize>,
-        draws: usize,
-    ) -> Result<Vec<Option<usize>>> {
+    pub fn first_nans(&self, stream: &Stream, elements: &Range<usize>, draws: usize) -> Result<Vec<Option<usize>>> {
         let mut places = vec![0.0; draws];
-        self.run(
-            stream,
-            (&self.find_nan, draws.div_ceil(TILE), 1),
-            elements,
-            draws,
-            &mut places,
-        )?;
-        Ok(places
-            .into_iter()
-            .map(|place| (place >= 0.0).then_some(place as usize))
-            .collect())
+        self.run(stream, (&self.find_nan, draws.div_ceil(TILE), 1), elements, draws, &mut places)?;
+        Ok(places.into_iter().map(|place| (place >= 0.0).then_some(place as usize)).collect())
     }
 
     pub fn add_to_moments(
@@ -117,21 +81,9 @@ impl Tiles {
     ) -> Result<()> {
         let mut summaries = vec![[0.0; SUMMARY]; elements.len()];
         let blocks = elements.len().div_ceil(WARPS_PER_BLOCK);
-        self.run(
-            stream,
-            (&self.summarise, blocks, WARPS_PER_BLOCK),
-            elements,
-            draws,
-            summaries.as_flattened_mut(),
-        )?;
+        self.run(stream, (&self.summarise, blocks, WARPS_PER_BLOCK), elements, draws, summaries.as_flattened_mut())?;
         for (running, [count, mean, squares, min, max]) in moments.0.iter_mut().zip(summaries) {
-            running.merge(Running {
-                count,
-                mean,
-                squares,
-                min,
-                max,
-            });
+            running.merge(Running { count, mean, squares, min, max });
         }
         Ok(())
     }
@@ -139,8 +91,6 @@ impl Tiles {
     pub fn read_one(&self, stream: &Stream, element: usize, draw: usize) -> Result<f64> {
         let mut value = [0.0];
         let word = (draw / TILE * self.elements + element) * TILE + draw % TILE;
-        stream
-            .download(&self.values, word, &mut value)
-            .map(|()| value[0])
+        stream.download(&self.values, word, &mut value).map(|()| value[0])
     }
 }

@@ -24,13 +24,7 @@ pub(super) struct Target {
 
 impl Target {
     fn of<K: Kernels>() -> Self {
-        Self {
-            info: K::INFO,
-            extents: K::EXTENTS,
-            constants: K::constants,
-            validate: K::validate,
-            prepare: K::prepare,
-        }
+        Self { info: K::INFO, extents: K::EXTENTS, constants: K::constants, validate: K::validate, prepare: K::prepare }
     }
 
     fn names(&self) -> Vec<&'static str> {
@@ -62,15 +56,10 @@ impl Target {
 
     fn bind(&self, arguments: Vec<Option<Argument>>, data: &Data) -> Result<Arc<Bound>> {
         let info = self.info;
-        let absent: Vec<_> = (0..arguments.len())
-            .filter(|&at| arguments[at].is_none())
-            .collect();
+        let absent: Vec<_> = (0..arguments.len()).filter(|&at| arguments[at].is_none()).collect();
         let note = |&at: &usize| {
             let name = info.data[at].name;
-            format!(
-                "`{name}` was not given{}",
-                data.suggestion(name, &self.names())
-            )
+            format!("`{name}` was not given{}", data.suggestion(name, &self.names()))
         };
         let absent_note = absent.iter().map(note).collect::<Vec<_>>().join("; ");
 
@@ -242,8 +231,9 @@ impl Dimensions<'_> {
             // Without an index to go by, rows of the main table must not pass for groups.
             let is_for_groups = |dim: &usize| match self.indexed_by(&groups.key) {
                 Some(indexed) => indexed == *dim,
-                None => (self.arguments.iter())
-                    .all(|other| other.entry.groups.is_some() || first_dim(other) != Some(*dim)),
+                None => {
+                    (self.arguments.iter()).all(|other| other.entry.groups.is_some() || first_dim(other) != Some(*dim))
+                }
             };
             let Some(dim) = first_dim(argument).filter(is_for_groups) else {
                 return Err(invalid(format!(
@@ -285,9 +275,7 @@ impl Dimensions<'_> {
     /// Takes the labels in `Idx` data, and the column names of matrices.
     fn take_text(&mut self) -> Result<()> {
         for (dim, dim_name) in self.info.dims.iter().enumerate() {
-            let along = |argument: &&&Argument| {
-                (argument.info.axes.get(1)).is_some_and(|axis| axis.dim() == Some(dim))
-            };
+            let along = |argument: &&&Argument| (argument.info.axes.get(1)).is_some_and(|axis| axis.dim() == Some(dim));
             let matrices: Vec<_> = (self.arguments.iter().filter(along))
                 .filter_map(|matrix| Some((matrix.info.name, matrix.entry.column_names.as_ref()?)))
                 .collect();
@@ -301,9 +289,8 @@ impl Dimensions<'_> {
                 if let Some((name, names)) = matrices.iter().find(|(_, names)| covers(names)) {
                     self.label(dim, names, format!("the columns of `{name}`"))?;
                 } else if let Some((name, _)) = indices.first() {
-                    let source = format!(
-                        "the distinct labels in `{name}` (`Data::labels` can list some that do not occur)"
-                    );
+                    let source =
+                        format!("the distinct labels in `{name}` (`Data::labels` can list some that do not occur)");
                     self.label(dim, &found, source)?;
                 }
             }

@@ -31,10 +31,7 @@ pub(crate) struct Text {
 
 impl Text {
     pub fn with_capacity(cells: usize, bytes: usize) -> Self {
-        Self {
-            joined: String::with_capacity(bytes),
-            ends: Vec::with_capacity(cells),
-        }
+        Self { joined: String::with_capacity(bytes), ends: Vec::with_capacity(cells) }
     }
 
     pub fn push(&mut self, cell: &str) {
@@ -154,13 +151,7 @@ pub struct Collector {
 
 impl Collector {
     pub(crate) fn new() -> Self {
-        Self {
-            extents: Vec::new(),
-            open: Vec::new(),
-            rank: None,
-            cells: Cells::Numbers(Vec::new()),
-            problem: None,
-        }
+        Self { extents: Vec::new(), open: Vec::new(), rank: None, cells: Cells::Numbers(Vec::new()), problem: None }
     }
 
     pub(crate) fn begin(&mut self) {
@@ -225,11 +216,7 @@ impl Collector {
     pub(crate) fn finish(self) -> Result<Column, String> {
         match self.problem {
             Some(problem) => Err(problem),
-            None => Ok(Column {
-                shape: self.extents.into_iter().flatten().collect(),
-                cells: self.cells,
-                origin: None,
-            }),
+            None => Ok(Column { shape: self.extents.into_iter().flatten().collect(), cells: self.cells, origin: None }),
         }
     }
 }

@@ -21,9 +21,7 @@ impl Argument {
         let is_index = matches!(info.element, Element::Index(_));
         let labelled = is_index && labels::holds_labels(name, &entry)?;
         if labelled && entry.one_based {
-            return Err(invalid(format!(
-                "`{name}` holds labels, so `.one_based({name:?})` cannot apply to it"
-            )));
+            return Err(invalid(format!("`{name}` holds labels, so `.one_based({name:?})` cannot apply to it")));
         }
         if labelled {
             entry.make_text(name)?;
@@ -37,11 +35,7 @@ impl Argument {
                 origin.file.name
             )));
         }
-        Ok(Self {
-            info,
-            entry,
-            labelled,
-        })
+        Ok(Self { info, entry, labelled })
     }
 
     /// The row-major values. `bound` has its extents and labels.
@@ -158,9 +152,7 @@ impl Argument {
         let fix = if self.entry.one_based {
             String::new()
         } else if present().all(|value| (1.0..=extent as f64).contains(value)) {
-            format!(
-                "; the indices look one-based: subtract 1, or use `.one_based({name:?})` on the `Data`"
-            )
+            format!("; the indices look one-based: subtract 1, or use `.one_based({name:?})` on the `Data`")
         } else if present().all(|&value| value > extent as f64) {
             format!("; if these numbers are labels, use `.categorical({name:?})` on the `Data`")
         } else {

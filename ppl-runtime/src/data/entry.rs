@@ -31,13 +31,7 @@ pub(super) struct Groups {
 
 impl From<Column> for Entry {
     fn from(column: Column) -> Self {
-        Self {
-            parts: vec![Arc::new(column)],
-            column_names: None,
-            one_based: false,
-            categorical: false,
-            groups: None,
-        }
+        Self { parts: vec![Arc::new(column)], column_names: None, one_based: false, categorical: false, groups: None }
     }
 }
 
@@ -125,16 +119,9 @@ impl Entry {
     }
 }
 
-fn parse<'a>(
-    name: &str,
-    column: &Column,
-    text: &Text,
-    slots: impl Iterator<Item = &'a mut f64>,
-) -> Result<()> {
+fn parse<'a>(name: &str, column: &Column, text: &Text, slots: impl Iterator<Item = &'a mut f64>) -> Result<()> {
     let Some(origin) = &column.origin else {
-        return Err(invalid(format!(
-            "`{name}` is text, but must be numbers; only an `Idx` takes labels"
-        )));
+        return Err(invalid(format!("`{name}` is text, but must be numbers; only an `Idx` takes labels")));
     };
     let is_missing = |cell| origin.file.missing.among_numbers(cell);
     // One "no" among measurements is a slip, not a zero.

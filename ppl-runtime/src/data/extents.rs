@@ -76,11 +76,7 @@ impl Extents {
             match unknown[..] {
                 [] if rest == 0 => {}
                 [(dim, times)] if rest % times == 0 && rest / times >= 0 => {
-                    self.set(
-                        dim,
-                        (rest / times) as usize,
-                        format!("the shape of `{name}`"),
-                    )?;
+                    self.set(dim, (rest / times) as usize, format!("the shape of `{name}`"))?;
                     learnt = true;
                 }
                 [] | [_] => return Err(self.mismatch(name, place, axes, shape)),
@@ -99,9 +95,7 @@ impl Extents {
             [] => "a single value".to_owned(),
             _ => self.describe(axes),
         };
-        invalid(format!(
-            "`{name}`{place} {found}, but the model declares {expected}"
-        ))
+        invalid(format!("`{name}`{place} {found}, but the model declares {expected}"))
     }
 
     /// Such as `[N, K - 1] = [3, 1], where N is 3 (from ..) and K is 2 (from ..)`.
@@ -116,10 +110,7 @@ impl Extents {
         let used = |dim: &usize| axes.iter().flat_map(|a| a.dims).any(|term| term.0 == *dim);
         let sources = (0..self.known.len()).filter(used).filter_map(|dim| {
             let (extent, source) = self.known[dim].as_ref()?;
-            Some(format!(
-                "{} is {extent} (from {source})",
-                self.info.dims[dim]
-            ))
+            Some(format!("{} is {extent} (from {source})", self.info.dims[dim]))
         });
         let mut text = format!("[{symbols}]");
         if values != symbols {
@@ -143,9 +134,7 @@ impl Extents {
             return Ok(());
         };
         let shape = self.describe(axes);
-        Err(invalid(format!(
-            "`{name}` would have {complaint}: its shape is {shape}"
-        )))
+        Err(invalid(format!("`{name}` would have {complaint}: its shape is {shape}")))
     }
 }
 

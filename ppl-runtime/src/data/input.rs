@@ -95,11 +95,7 @@ impl DataValue for f64 {
     }
 
     fn collect_vec(items: Vec<Self>) -> Result<Column, String> {
-        Ok(Column {
-            shape: vec![items.len()],
-            cells: Cells::Numbers(items),
-            origin: None,
-        })
+        Ok(Column { shape: vec![items.len()], cells: Cells::Numbers(items), origin: None })
     }
 }
 

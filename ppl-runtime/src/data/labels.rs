@@ -96,9 +96,7 @@ pub(super) fn of_rows(key: &str, mut entry: Entry) -> Result<Vec<String>> {
     } else {
         return Ok(labels);
     };
-    Err(invalid(format!(
-        "{complaint}; a joined table has one labelled row for each group"
-    )))
+    Err(invalid(format!("{complaint}; a joined table has one labelled row for each group")))
 }
 
 /// Each element's position among the labels of `dim`, or NaN where it is missing.
@@ -131,19 +129,12 @@ pub(super) fn encode(
 }
 
 /// For each label of `dim`, the row of a joined table that has it.
-pub(super) fn rows_of(
-    name: &str,
-    rows: &[String],
-    dim: &str,
-    labels: &[String],
-) -> Result<Vec<usize>> {
+pub(super) fn rows_of(name: &str, rows: &[String], dim: &str, labels: &[String]) -> Result<Vec<usize>> {
     let rows = positions(rows);
     let row = |label: &String| {
         rows.get(label.as_str()).copied().ok_or_else(|| {
             let label = quoted(label);
-            invalid(format!(
-                "the table that `{name}` comes from has no row for {label}, a label of `{dim}`"
-            ))
+            invalid(format!("the table that `{name}` comes from has no row for {label}, a label of `{dim}`"))
         })
     };
     labels.iter().map(row).collect()

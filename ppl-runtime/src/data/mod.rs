@@ -275,8 +275,7 @@ impl Data {
                 format!("has length {}, but `{other}` has length {length}", shape[0])
             } else if rows(column) != rows(first) {
                 format!("and `{}` come from different tables", names[0])
-            } else if (column.one_based, column.categorical) != (first.one_based, first.categorical)
-            {
+            } else if (column.one_based, column.categorical) != (first.one_based, first.categorical) {
                 format!("and `{}` differ in `one_based` or `categorical`", names[0])
             } else {
                 continue;

@@ -126,8 +126,7 @@ fn grouped(text: &str, mark: char) -> Option<f64> {
 
 /// Whether these are digits that a number would not give back, such as a postcode or a long key.
 pub(crate) fn is_code(text: &str) -> bool {
-    (text.len() > 15 || (text.len() > 1 && text.starts_with('0')))
-        && text.bytes().all(|byte| byte.is_ascii_digit())
+    (text.len() > 15 || (text.len() > 1 && text.starts_with('0'))) && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 pub(crate) fn is_among(text: &str, words: &[&str]) -> bool {
@@ -160,17 +159,14 @@ impl Missing {
 
     /// Among numbers more words are safe to take as missing: "None" may well name a treatment.
     pub fn among_numbers(&self, text: &str) -> bool {
-        const MORE: &[&str] = &[
-            ".", "-", "--", "\u{2013}", "\u{2014}", "?", "None", "nil", "missing", "n.a.", "\\N",
-        ];
+        const MORE: &[&str] = &[".", "-", "--", "\u{2013}", "\u{2014}", "?", "None", "nil", "missing", "n.a.", "\\N"];
         match self {
             Self::Usual if text.ends_with(|c: char| c.is_ascii_digit()) => false,
             Self::Usual => self.among_labels(text) || is_among(text, MORE),
             // A marker -999 also stands for -999.0.
             Self::Only(_) => {
                 let whole = text.trim_end_matches('0').strip_suffix(['.', ',']);
-                self.among_labels(text)
-                    || whole.is_some_and(|w| !w.is_empty() && self.among_labels(w))
+                self.among_labels(text) || whole.is_some_and(|w| !w.is_empty() && self.among_labels(w))
             }
         }
     }
@@ -205,10 +201,7 @@ pub(crate) fn folded(name: &str) -> String {
 }
 
 /// The candidate that `name` is most likely a slip for.
-pub(crate) fn nearest<'a>(
-    name: &str,
-    candidates: impl Iterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let name = folded(name);
     let distance = |candidate: &str| {
         let candidate = folded(candidate);

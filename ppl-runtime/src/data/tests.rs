@@ -20,13 +20,7 @@ const J: Axis = axis(0, &[(1, 1)]);
 const INDEX: Element = Element::Index(1);
 
 fn argument(name: &'static str, element: Element, axes: &[Axis]) -> DataInfo {
-    DataInfo {
-        name,
-        element,
-        axes: axes.to_vec().leak(),
-        optional: false,
-        observed: false,
-    }
+    DataInfo { name, element, axes: axes.to_vec().leak(), optional: false, observed: false }
 }
 
 fn real(name: &'static str, axes: &[Axis]) -> DataInfo {
@@ -45,13 +39,7 @@ fn header(extents: &'static [usize], data: impl Into<Vec<DataInfo>>) -> Target {
         points_in_lanes: false,
         rewrites: &[],
     }));
-    Target {
-        info,
-        extents,
-        constants: Vec::new,
-        validate: |_| Failures::default(),
-        prepare: |_| vec![vec![1.0]],
-    }
+    Target { info, extents, constants: Vec::new, validate: |_| Failures::default(), prepare: |_| vec![vec![1.0]] }
 }
 
 fn table(content: &str) -> Data {
@@ -79,18 +67,9 @@ fn rust_values_of_every_kind_are_row_major() {
         Data::new().with("x", rows),
         Data::new().with("x", &rows[..]),
         Data::new().with("x", vec![&rows[0][..], &rows[1][..]]),
-        Data::new().with(
-            "x",
-            [
-                vec![Some(1u8), Some(2), Some(3)],
-                vec![Some(4), Some(5), Some(6)],
-            ],
-        ),
+        Data::new().with("x", [vec![Some(1u8), Some(2), Some(3)], vec![Some(4), Some(5), Some(6)]]),
         Data::new().with("x", &matrix),
-        Data::new().with(
-            "x",
-            [DVector::from(vec![1, 2, 3]), DVector::from(vec![4, 5, 6])],
-        ),
+        Data::new().with("x", [DVector::from(vec![1, 2, 3]), DVector::from(vec![4, 5, 6])]),
         table("a,b,c\n1,2,3\n4,5,6").matrix("x", ["a", "b", "c"]),
     ] {
         let bound = model.bind_data(&data).unwrap();
@@ -123,18 +102,12 @@ fn extents_are_solved_from_sums_and_differences() {
     let data = Data::new().with("all", [0; 7]).with("cuts", [0; 2]);
     assert_eq!(model.bind_data(&data).unwrap().dims, [4, 3]);
     let short = data.with("all", [0; 2]);
-    assert_refused(
-        model.bind_data(&short),
-        &["`all` has shape [2]", "N + J", "J is 3"],
-    );
+    assert_refused(model.bind_data(&short), &["`all` has shape [2]", "N + J", "J is 3"]);
 
     let mut cuts = real("cuts", &[less]);
     cuts.observed = true;
     let model = header(&[1, DYN], [cuts]);
-    assert_refused(
-        model.bind_data(&Data::new().dim("J", 0)),
-        &["negative", "[J - 1] = [-1]"],
-    );
+    assert_refused(model.bind_data(&Data::new().dim("J", 0)), &["negative", "[J - 1] = [-1]"]);
     assert_refused(model.bind_data(&Data::new().dim("J", 1 << 40)), &["limit"]);
     assert_refused(model.bind_data(&Data::new().with("J", -2)), &["`J` is -2"]);
 }
@@ -143,14 +116,8 @@ fn extents_are_solved_from_sums_and_differences() {
 fn a_column_is_not_a_vector() {
     let model = header(&[DYN], [real("mean", &[N]), real("y", &[N])]);
     let data = Data::new().with("mean", [1, 2, 3]);
-    for data in [
-        data.clone().with("y", [[1], [2], [3]]),
-        data.with("y", DMatrix::from_element(3, 1, 1.0)),
-    ] {
-        assert_refused(
-            model.bind_data(&data),
-            &["`y` has shape [3, 1]", "[N] = [3]"],
-        );
+    for data in [data.clone().with("y", [[1], [2], [3]]), data.with("y", DMatrix::from_element(3, 1, 1.0))] {
+        assert_refused(model.bind_data(&data), &["`y` has shape [3, 1]", "[N] = [3]"]);
     }
 }
 
@@ -158,10 +125,7 @@ fn a_column_is_not_a_vector() {
 fn a_file_must_agree_with_its_declared_size() {
     let model = header(&[DYN], [real("x", &[N])]);
     let bind = |content| model.bind_data(&table(content));
-    assert_refused(
-        bind(r#"{"N": 3, "x": [1, 2]}"#),
-        &["`x`", "shape [2]", "= [3]"],
-    );
+    assert_refused(bind(r#"{"N": 3, "x": [1, 2]}"#), &["`x`", "shape [2]", "= [3]"]);
     assert_refused(bind(r#"{"n": 3, "x": []}"#), &["`x`", "shape [0]", "= [3]"]);
     assert_refused(bind(r#"{"N": 3}"#), &["no `x`"]);
     assert_eq!(bind(r#"{"N": 0, "x": []}"#).unwrap().dims, [0]);
@@ -181,10 +145,7 @@ fn indices_never_wrap_and_never_give_the_extent() {
 
     let open = header(&[DYN, DYN], [argument("g", INDEX, &[N])]);
     let data = Data::new().with("g", [0, 1]);
-    assert_refused(
-        open.bind_data(&data),
-        &["extent of `J` is unknown", ".dim("],
-    );
+    assert_refused(open.bind_data(&data), &["extent of `J` is unknown", ".dim("]);
     assert_eq!(open.bind_data(&data.dim("J", 5)).unwrap().dims, [2, 5]);
 }
 
@@ -193,28 +154,19 @@ fn counts_are_whole_and_exact() {
     let model = header(&[DYN], [argument("y", Element::Integer, &[N])]);
     let bind = |data: Data| model.bind_data(&data);
     assert_eq!(bind(table("y\n2.0\n")).unwrap().data, [[2.0]]);
-    assert_refused(
-        bind(Data::new().with("y", [2.7])),
-        &["`y[0]` is 2.7", "whole"],
-    );
+    assert_refused(bind(Data::new().with("y", [2.7])), &["`y[0]` is 2.7", "whole"]);
     assert_refused(bind(Data::new().with("y", [f64::INFINITY])), &["is inf"]);
     assert_refused(bind(Data::new().with("y", [(1i64 << 53) + 1])), &["2^53"]);
     assert_refused(bind(table("y\n9007199254740993\n")), &["line 2", "2^53"]);
     let flags = header(&[DYN], [argument("y", Element::Bool, &[N])]);
-    assert_refused(
-        flags.bind_data(&table("y\n1\n2\n")),
-        &["`y[1]` is 2", "bool"],
-    );
+    assert_refused(flags.bind_data(&table("y\n1\n2\n")), &["`y[1]` is 2", "bool"]);
 }
 
 #[test]
 fn missing_values_are_the_same_by_every_route() {
     let mut optional = real("y", &[N]);
     optional.optional = true;
-    let (optional, plain) = (
-        header(&[DYN], [optional]),
-        header(&[DYN], [real("y", &[N])]),
-    );
+    let (optional, plain) = (header(&[DYN], [optional]), header(&[DYN], [real("y", &[N])]));
     for data in [
         Data::new().with("y", [Some(1), None, Some(3)]),
         Data::new().with("y", vec![1.0, f64::NAN, 3.0]),
@@ -224,10 +176,7 @@ fn missing_values_are_the_same_by_every_route() {
     ] {
         let values = &optional.bind_data(&data).unwrap().data[0];
         assert_eq!(format!("{values:?}"), "[1.0, NaN, 3.0]");
-        assert_refused(
-            plain.bind_data(&data),
-            &["`y[1]` is missing", "Option<f64>"],
-        );
+        assert_refused(plain.bind_data(&data), &["`y[1]` is missing", "Option<f64>"]);
     }
     let gap = table("y\n1\n\n3\n");
     assert_refused(optional.bind_data(&gap), &["line 3", "keep_empty_rows"]);
@@ -255,10 +204,7 @@ fn text_labels_a_dimension() {
     assert_eq!(labels(&bound), ["a", "b", "c"]);
     assert_eq!(bound.data, [[2.0, 0.0], [0.0, 1.0]]);
     assert_eq!(bound.element_name("x", &[N, J], 5), "x[1, c]");
-    assert_eq!(
-        bound.dim_names("x", &[J, axis(2, &[]), J]),
-        ["J", "x_dim_1", "J_2"]
-    );
+    assert_eq!(bound.dim_names("x", &[J, axis(2, &[]), J]), ["J", "x_dim_1", "J_2"]);
 
     let bound = model.bind_data(&data.clone().labels("J", ["z", "c", "b", "a"]));
     assert_eq!(bound.unwrap().data, [[1.0, 3.0], [3.0, 2.0]]);
@@ -270,14 +216,8 @@ fn text_labels_a_dimension() {
 fn labels_are_checked_against_arrays_at_once() {
     let model = header(&[1, DYN], [real("u", &[J])]);
     let data = Data::new().with("u", [1, 2, 3]).labels("J", ["A", "B"]);
-    assert_refused(
-        model.bind_data(&data),
-        &["`u` has shape [3]", "J is 2", "labels"],
-    );
-    assert_refused(
-        model.bind_data(&data.labels("J", ["A", "B", "A"])),
-        &["twice"],
-    );
+    assert_refused(model.bind_data(&data), &["`u` has shape [3]", "J is 2", "labels"]);
+    assert_refused(model.bind_data(&data.labels("J", ["A", "B", "A"])), &["twice"]);
 }
 
 #[test]
@@ -286,10 +226,7 @@ fn doubtful_labels_are_errors_that_an_option_settles() {
     let bind = |data: Data| model.bind_data(&data);
     let years = table("g\n2010\n999\n2010\n");
     assert_refused(bind(years.clone().dim("J", 2)), &[".categorical(\"g\")"]);
-    assert_eq!(
-        labels(&bind(years.categorical("g")).unwrap()),
-        ["999", "2010"]
-    );
+    assert_eq!(labels(&bind(years.categorical("g")).unwrap()), ["999", "2010"]);
     assert_eq!(labels(&bind(table("g\n10\n007\n")).unwrap()), ["007", "10"]);
     assert_refused(bind(table("g\n0\n1\nl\n")), &["line 4", ".categorical("]);
     for twin in ["AITKIN", "Ait kin", "Aitkin.", "Ａｉｔｋｉｎ"] {
@@ -311,9 +248,7 @@ fn a_table_of_groups_is_matched_by_label() {
     let bound = model.bind_data(&data).unwrap();
     assert_eq!(labels(&bound), ["30", "10", "20"]);
     assert_eq!(bound.data, [[1.0, 0.0, 1.0], [0.3, 0.1, 0.2]]);
-    let bound = model
-        .bind_data(&data.clone().labels("J", [10, 30]))
-        .unwrap();
+    let bound = model.bind_data(&data.clone().labels("J", [10, 30])).unwrap();
     assert_eq!(bound.data, [vec![0.0, 1.0, 0.0], vec![0.1, 0.3]]);
 
     let stranger = table("g\n10\n40\n").join(groups(), "g");
@@ -331,10 +266,7 @@ fn a_table_of_groups_is_matched_by_label() {
 fn a_matrix_labels_its_columns() {
     let model = header(&[DYN, DYN], [real("X", &[N, J])]);
     let data = table("age,Body Mass\n1,2\n3,\n").matrix("X", ["body_mass", "age"]);
-    assert_refused(
-        model.bind_data(&data),
-        &["line 3, column 2", "`X[1, body_mass]`"],
-    );
+    assert_refused(model.bind_data(&data), &["line 3, column 2", "`X[1, body_mass]`"]);
     let slip = data.matrix("X", ["age", "bodymass"]);
     assert_refused(model.bind_data(&slip), &["Data::matrix", "\"Body Mass\""]);
 }

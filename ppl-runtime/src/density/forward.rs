@@ -8,12 +8,7 @@ use std::sync::Arc;
 
 pub(crate) type ReferenceKernel<R> = fn(R, &Bound, Frame<'_, R>, &mut Scratch<R>);
 
-pub(super) fn reference<K: Kernels, R: Real>(
-    zero: R,
-    bound: &Bound,
-    frame: Frame<'_, R>,
-    scratch: &mut Scratch<R>,
-) {
+pub(super) fn reference<K: Kernels, R: Real>(zero: R, bound: &Bound, frame: Frame<'_, R>, scratch: &mut Scratch<R>) {
     K::reference(zero, bound, frame, scratch);
 }
 
@@ -44,21 +39,13 @@ impl Forward {
         for (dual, &value) in self.position.iter_mut().zip(position) {
             *dual = Dual::constant(value);
         }
-        for (tangent, dual) in self.position[first..]
-            .iter_mut()
-            .take(Dual::TANGENTS)
-            .enumerate()
-        {
+        for (tangent, dual) in self.position[first..].iter_mut().take(Dual::TANGENTS).enumerate() {
             dual.tangents[tangent] = 1.0;
         }
         let zero = Dual::default();
         self.terms.fill(zero);
-        let frame = Frame {
-            position: &self.position,
-            terms: &mut self.terms,
-            values: &mut self.values,
-            ..Frame::default()
-        };
+        let frame =
+            Frame { position: &self.position, terms: &mut self.terms, values: &mut self.values, ..Frame::default() };
         (self.kernel)(zero, &self.bound, frame, &mut self.scratch);
         self.terms.iter().fold(zero, |total, &term| total + term)
     }
@@ -77,10 +64,6 @@ impl Evaluator for Forward {
             logp = Some(total.value);
         }
         let logp = logp.unwrap_or_else(|| self.pass(position, 0).value);
-        if logp.is_nan() {
-            f64::NEG_INFINITY
-        } else {
-            logp
-        }
+        if logp.is_nan() { f64::NEG_INFINITY } else { logp }
     }
 }

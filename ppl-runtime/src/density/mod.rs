@@ -63,21 +63,13 @@ impl Density {
     /// Chooses where the density is computed.
     #[must_use]
     pub fn backend(self, backend: Backend) -> Self {
-        Self {
-            backend,
-            evaluator: None,
-            ..self
-        }
+        Self { backend, evaluator: None, ..self }
     }
 
     /// Chooses how the gradient is made.
     #[must_use]
     pub fn gradient(self, gradient: Gradient) -> Self {
-        Self {
-            gradient,
-            evaluator: None,
-            ..self
-        }
+        Self { gradient, evaluator: None, ..self }
     }
 
     /// The number of unconstrained coordinates.
@@ -121,12 +113,7 @@ impl Density {
 
     /// Several points at once, as the samplers evaluate them. For tests and benchmarks.
     #[doc(hidden)]
-    pub fn try_logp_grad_batch(
-        &mut self,
-        positions: &[f64],
-        gradients: &mut [f64],
-        logps: &mut [f64],
-    ) -> Result<()> {
+    pub fn try_logp_grad_batch(&mut self, positions: &[f64], gradients: &mut [f64], logps: &mut [f64]) -> Result<()> {
         let evaluator = self.evaluator(logps.len(), positions, gradients)?;
         evaluator.logp_grad_batch(positions, gradients, logps);
         evaluator.take_failure().map_or(Ok(()), Err)
@@ -134,12 +121,7 @@ impl Density {
 
     /// Opens the evaluator on first use, and checks that the slices hold this many points.
     #[inline]
-    fn evaluator(
-        &mut self,
-        points: usize,
-        position: &[f64],
-        gradient: &[f64],
-    ) -> Result<&mut dyn Evaluator> {
+    fn evaluator(&mut self, points: usize, position: &[f64], gradient: &[f64]) -> Result<&mut dyn Evaluator> {
         let evaluator = match &mut self.evaluator {
             Some(evaluator) => evaluator,
             unopened => unopened.insert(self.source.open(self.backend, self.gradient)?),
@@ -161,9 +143,7 @@ impl Density {
 
 impl Clone for Density {
     fn clone(&self) -> Self {
-        Self::new(self.source.clone())
-            .backend(self.backend)
-            .gradient(self.gradient)
+        Self::new(self.source.clone()).backend(self.backend).gradient(self.gradient)
     }
 }
 

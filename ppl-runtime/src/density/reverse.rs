@@ -50,49 +50,27 @@ impl<R: Real> Rows<R> {
     pub(super) fn new(bound: Arc<Bound>, zero: R, kernel: RowsKernel<R>) -> Self {
         let parts = match shard_count(&bound) {
             1 => Vec::new(),
-            count => vec![
-                Part {
-                    logp: 0.0,
-                    gradient: vec![0.0; bound.dim()]
-                };
-                count
-            ],
+            count => vec![Part { logp: 0.0, gradient: vec![0.0; bound.dim()] }; count],
         };
         let scratches = vec![Scratch::default()];
-        Self {
-            bound,
-            zero,
-            kernel,
-            parts,
-            scratches,
-        }
+        Self { bound, zero, kernel, parts, scratches }
     }
 
     fn compute_parts(&mut self, position: &[f64]) {
         let count = self.parts.len();
         #[cfg(feature = "parallel")]
-        self.scratches
-            .resize_with(rayon::current_num_threads().min(count), Scratch::default);
+        self.scratches.resize_with(rayon::current_num_threads().min(count), Scratch::default);
         let run = count.div_ceil(self.scratches.len());
         #[cfg(feature = "parallel")]
         let runs = self.parts.par_chunks_mut(run);
         #[cfg(not(feature = "parallel"))]
         let runs = self.parts.chunks_mut(run);
-        runs.zip(&mut self.scratches)
-            .enumerate()
-            .for_each(|(number, (parts, scratch))| {
-                for (index, part) in (number * run..).zip(parts) {
-                    let shard = Shard { index, count };
-                    part.logp = (self.kernel)(
-                        self.zero,
-                        &self.bound,
-                        shard,
-                        position,
-                        &mut part.gradient,
-                        scratch,
-                    );
-                }
-            });
+        runs.zip(&mut self.scratches).enumerate().for_each(|(number, (parts, scratch))| {
+            for (index, part) in (number * run..).zip(parts) {
+                let shard = Shard { index, count };
+                part.logp = (self.kernel)(self.zero, &self.bound, shard, position, &mut part.gradient, scratch);
+            }
+        });
     }
 
     fn average_parts(&self, gradient: &mut [f64]) -> f64 {
@@ -105,11 +83,7 @@ impl<R: Real> Rows<R> {
                 *total += weight * slope;
             }
         }
-        if logp.is_nan() {
-            f64::NEG_INFINITY
-        } else {
-            logp
-        }
+        if logp.is_nan() { f64::NEG_INFINITY } else { logp }
     }
 }
 

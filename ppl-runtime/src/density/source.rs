@@ -79,9 +79,7 @@ impl DensitySource {
         let bound = Arc::clone(&self.bound);
         Ok(match (gradient, backend) {
             #[cfg(feature = "cuda")]
-            (Gradient::Reverse, Backend::Cuda) => {
-                Box::new(crate::cuda::DensityOnCard::open(&self.cuda, &bound)?)
-            }
+            (Gradient::Reverse, Backend::Cuda) => Box::new(crate::cuda::DensityOnCard::open(&self.cuda, &bound)?),
             #[cfg(feature = "cuda")]
             (Gradient::Forward, Backend::Cuda) => {
                 let message = "forward-mode gradients run on the CPU backends only, not on cuda";
@@ -89,11 +87,7 @@ impl DensitySource {
             }
             (Gradient::Forward, _) => Box::new(Forward::new(bound, self.dual_kernel())),
             #[cfg(feature = "simd")]
-            (Gradient::Reverse, Backend::Simd)
-                if let Some(evaluator) = self.vector.open(&bound) =>
-            {
-                evaluator
-            }
+            (Gradient::Reverse, Backend::Simd) if let Some(evaluator) = self.vector.open(&bound) => evaluator,
             (Gradient::Reverse, _) => Box::new(Rows::new(bound, 0.0, self.scalar)),
         })
     }
@@ -104,20 +98,18 @@ fn require_continuous(bound: &Bound) -> Result<()> {
     for (index, variable) in bound.info.variables.iter().enumerate() {
         let name = variable.name;
         if variable.element == Element::Real {
-            let is_unknown = bound.coordinates(index) > 0
-                || variable.role == Role::Latent && bound.size(index) > 0;
+            let is_unknown = bound.coordinates(index) > 0 || variable.role == Role::Latent && bound.size(index) > 0;
             let mut terms = bound.info.terms.iter();
             if is_unknown && terms.any(|term| term.atoms && term.variable == Some(index)) {
-                faults.push(format!(
-                    "`{name}` has point masses: sample the value before it is censored, and clamp that"
-                ));
+                faults
+                    .push(format!("`{name}` has point masses: sample the value before it is censored, and clamp that"));
             }
             continue;
         }
         match (variable.role, variable.coordinates) {
-            (Role::Latent, _) if bound.size(index) > 0 => faults.push(format!(
-                "`{name}` is a discrete latent: sum it out, with `Mixture` or `log_sum_exp`"
-            )),
+            (Role::Latent, _) if bound.size(index) > 0 => {
+                faults.push(format!("`{name}` is a discrete latent: sum it out, with `Mixture` or `log_sum_exp`"))
+            }
             (Role::Observed(_), Coordinates::Gaps) if bound.coordinates(index) > 0 => {
                 faults.push(format!(
                     "`{name}` is discrete, and other terms depend on its missing elements ({} of {}): \
@@ -132,10 +124,6 @@ fn require_continuous(bound: &Bound) -> Result<()> {
     if faults.is_empty() {
         return Ok(());
     }
-    let message = format!(
-        "{} has unknowns that a gradient cannot move. {}",
-        bound.info.name,
-        faults.join("; ")
-    );
+    let message = format!("{} has unknowns that a gradient cannot move. {}", bound.info.name, faults.join("; "));
     Err(Error::new(ErrorKind::Request, message))
 }

@@ -35,11 +35,7 @@ impl VectorKernels {
         Self {
             wide: rows::<K, Wide>,
             narrow: rows::<K, Narrow>,
-            points: if const { K::INFO.points_in_lanes } {
-                Some(points::<K, Narrow>)
-            } else {
-                None
-            },
+            points: if const { K::INFO.points_in_lanes } { Some(points::<K, Narrow>) } else { None },
         }
     }
 
@@ -95,13 +91,7 @@ impl Evaluator for Points {
         for (group, logps) in logps.chunks_mut(Narrow::WIDTH).enumerate() {
             let start = group * Narrow::WIDTH * dim;
             read_rows(&mut self.position, logps.len(), &positions[start..], dim);
-            let logp = (self.kernel)(
-                self.zero,
-                &self.bound,
-                &self.position,
-                &mut self.gradient,
-                &mut self.scratch,
-            );
+            let logp = (self.kernel)(self.zero, &self.bound, &self.position, &mut self.gradient, &mut self.scratch);
             write_rows(&self.gradient, logps.len(), &mut gradients[start..], dim);
             for (lane, result) in logps.iter_mut().enumerate() {
                 *result = logp.lane(lane);

@@ -52,13 +52,7 @@ impl<'a> Centred<'a> {
             between += shift * (mean - grand_mean);
         }
         let within = within / (count * (length - 1) as f64);
-        Self {
-            values,
-            length,
-            constant,
-            within,
-            between: between / (count - 1.0),
-        }
+        Self { values, length, constant, within, between: between / (count - 1.0) }
     }
 
     pub fn between(&self) -> f64 {
@@ -72,11 +66,7 @@ impl<'a> Centred<'a> {
 
     /// NaN if all values are equal.
     pub fn r_hat(&self) -> f64 {
-        if self.constant {
-            f64::NAN
-        } else {
-            (self.variance() / self.within).sqrt()
-        }
+        if self.constant { f64::NAN } else { (self.variance() / self.within).sqrt() }
     }
 
     /// Geyer's initial monotone sequence estimator, which asks only for the lags that it needs.
@@ -94,9 +84,7 @@ impl<'a> Centred<'a> {
         let mut correlation = |lag: usize| {
             let products = if lag <= last_direct_lag {
                 let sequences = self.values.chunks_exact(self.length);
-                sequences
-                    .map(|s| sum_pairs(s, &s[lag..], |a, b| a * b))
-                    .sum()
+                sequences.map(|s| sum_pairs(s, &s[lag..], |a, b| a * b)).sum()
             } else {
                 all_lags.get_or_insert_with(|| self.products_at_all_lags())[lag]
             };
@@ -110,11 +98,7 @@ impl<'a> Centred<'a> {
             (even, odd) = (correlation(lag + 1), correlation(lag + 2));
             lag += 2;
         }
-        let last = if even > 0.0 || even + odd >= 0.0 {
-            even
-        } else {
-            0.0
-        };
+        let last = if even > 0.0 || even + odd >= 0.0 { even } else { 0.0 };
         total / (2.0 * sum - 1.0 + last).max(1.0 / total.log10())
     }
 
@@ -123,17 +107,12 @@ impl<'a> Centred<'a> {
     fn products_at_all_lags(&self) -> Vec<f64> {
         let size = (2 * self.length).next_power_of_two();
         let angle = |k: usize| (-TAU * k as f64 / size as f64).sin_cos();
-        let roots: Vec<[f64; 2]> = (0..size / 2)
-            .map(angle)
-            .map(|(sin, cos)| [cos, sin])
-            .collect();
+        let roots: Vec<[f64; 2]> = (0..size / 2).map(angle).map(|(sin, cos)| [cos, sin]).collect();
         let (mut power, mut work) = (vec![[0.0; 2]; size], vec![[0.0; 2]; size]);
         for pair in self.values.chunks(2 * self.length) {
             work.fill([0.0; 2]);
             for (part, sequence) in pair.chunks(self.length).enumerate() {
-                work.iter_mut()
-                    .zip(sequence)
-                    .for_each(|(slot, &value)| slot[part] = value);
+                work.iter_mut().zip(sequence).for_each(|(slot, &value)| slot[part] = value);
             }
             fourier_transform(&mut work, &roots);
             for (power, [re, im]) in power.iter_mut().zip(&work) {
@@ -141,10 +120,7 @@ impl<'a> Centred<'a> {
             }
         }
         fourier_transform(&mut power, &roots);
-        power[..self.length]
-            .iter()
-            .map(|[re, _]| re / size as f64)
-            .collect()
+        power[..self.length].iter().map(|[re, _]| re / size as f64).collect()
     }
 }
 

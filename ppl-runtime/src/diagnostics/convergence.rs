@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::estimates::{
-    ESS_PER_CHAIN, Estimator, FEWEST_DRAWS, Halves, Mixing, R_HAT_LIMIT, has_nan, is_constant,
-    must_move,
+    ESS_PER_CHAIN, Estimator, FEWEST_DRAWS, Halves, Mixing, R_HAT_LIMIT, has_nan, is_constant, must_move,
 };
 use super::scan::{Selection, sampled_arrays};
 use super::screen::Screen;
@@ -41,18 +40,11 @@ pub(super) fn problems(posterior: &Group) -> Vec<Problem> {
     let arrays = sampled_arrays(posterior);
     let examine = |(screen, estimator): &mut (Screen, Estimator), _: &Array, _, draws: &[f64]| {
         if has_nan(draws) {
-            return Finding {
-                has_nan: true,
-                ..Finding::default()
-            };
+            return Finding { has_nan: true, ..Finding::default() };
         }
         let doubtful = !is_constant(draws) && !screen.clears(&halves, draws);
         let mixing = doubtful.then(|| estimator.mixing(&halves, draws));
-        Finding {
-            still_chains: halves.still_chains(draws).collect(),
-            has_nan: false,
-            mixing,
-        }
+        Finding { still_chains: halves.still_chains(draws).collect(), has_nan: false, mixing }
     };
 
     let least_ess = ESS_PER_CHAIN * halves.chain_count() as f64;
@@ -65,19 +57,11 @@ pub(super) fn problems(posterior: &Group) -> Vec<Problem> {
         });
         // Most elements of data with gaps are constant, but in each chain some must move.
         let all_still = |chain: &usize| {
-            array.layout.freedom == Freedom::Gaps
-                && findings
-                    .iter()
-                    .all(|finding| finding.still_chains.contains(chain))
+            array.layout.freedom == Freedom::Gaps && findings.iter().all(|finding| finding.still_chains.contains(chain))
         };
         for (element, finding) in findings.iter().enumerate() {
-            let offender = |figure| Offender {
-                array,
-                element,
-                figure,
-            };
-            let counts =
-                |chain: &&usize| must_move(array, element) || (element == 0 && all_still(chain));
+            let offender = |figure| Offender { array, element, figure };
+            let counts = |chain: &&usize| must_move(array, element) || (element == 0 && all_still(chain));
             let chains: Vec<_> = finding.still_chains.iter().filter(counts).collect();
             if !chains.is_empty() {
                 stuck.push(offender(0.0));
@@ -86,12 +70,7 @@ pub(super) fn problems(posterior: &Group) -> Vec<Problem> {
             if finding.has_nan {
                 undefined.push(offender(0.0));
             }
-            if let Some(Mixing {
-                r_hat,
-                ess_bulk,
-                ess_tail,
-            }) = finding.mixing
-            {
+            if let Some(Mixing { r_hat, ess_bulk, ess_tail }) = finding.mixing {
                 if r_hat > R_HAT_LIMIT {
                     apart.push(offender(r_hat));
                 }
@@ -107,15 +86,8 @@ pub(super) fn problems(posterior: &Group) -> Vec<Problem> {
     let stuck_chains: Vec<usize> = stuck_chains.into_iter().collect();
     let mut report = |kind, offenders: &[Offender], opening: String, places, advice| {
         if !offenders.is_empty() {
-            let mut problem = Problem::new(
-                kind,
-                format!("{opening} {}.", list(offenders, places)),
-                advice,
-            );
-            problem.elements = offenders
-                .iter()
-                .map(|o| o.array.element_name(o.element))
-                .collect();
+            let mut problem = Problem::new(kind, format!("{opening} {}.", list(offenders, places)), advice);
+            problem.elements = offenders.iter().map(|o| o.array.element_name(o.element)).collect();
             if kind == ProblemKind::Stuck {
                 problem.chains.clone_from(&stuck_chains);
             }
@@ -137,11 +109,7 @@ pub(super) fn problems(posterior: &Group) -> Vec<Problem> {
         None,
         "Look for the logarithm or root of a negative number, or 0 / 0, in its definition.",
     );
-    let compared = if halves.chain_count() == 1 {
-        "of the chain's two halves "
-    } else {
-        ""
-    };
+    let compared = if halves.chain_count() == 1 { "of the chain's two halves " } else { "" };
     report(
         ProblemKind::RHat,
         &apart,
@@ -163,20 +131,14 @@ pub(super) fn problems(posterior: &Group) -> Vec<Problem> {
 /// Names the first few, with their figures to so many places.
 fn list(offenders: &[Offender], places: Option<usize>) -> String {
     const NAMED: usize = 4;
-    let named = offenders.iter().take(NAMED).map(
-        |Offender {
-             array,
-             element,
-             figure,
-         }| {
-            let name = array.element_name(*element);
-            match places {
-                Some(_) if *figure >= 1e6 => format!("{name} ({figure:.1e})"),
-                Some(places) => format!("{name} ({figure:.places$})"),
-                None => name,
-            }
-        },
-    );
+    let named = offenders.iter().take(NAMED).map(|Offender { array, element, figure }| {
+        let name = array.element_name(*element);
+        match places {
+            Some(_) if *figure >= 1e6 => format!("{name} ({figure:.1e})"),
+            Some(places) => format!("{name} ({figure:.places$})"),
+            None => name,
+        }
+    });
     let named = named.collect::<Vec<_>>().join(", ");
     match offenders.len().saturating_sub(NAMED) {
         0 => named,

@@ -36,23 +36,13 @@ impl Halves {
         let chains: Vec<_> = chains.collect();
         let mut longest_first: Vec<_> = lengths.iter().filter(|&&n| n >= FEWEST_DRAWS).collect();
         longest_first.sort_unstable_by(|a, b| b.cmp(a));
-        let best = longest_first
-            .into_iter()
-            .zip(1..)
-            .max_by_key(|&(draws, count)| draws * count);
+        let best = longest_first.into_iter().zip(1..).max_by_key(|&(draws, count)| draws * count);
         let draws = best.map_or(usize::MAX, |(&draws, _)| draws);
         let length = best.map_or(0, |_| draws / 2);
         let long_enough = chains.iter().filter(|chain| chain.len() >= draws);
-        let starts: Vec<_> = long_enough
-            .flat_map(|c| [c.start, c.start + draws - length])
-            .collect();
+        let starts: Vec<_> = long_enough.flat_map(|c| [c.start, c.start + draws - length]).collect();
         let scores = Scores::new(starts.len() * length);
-        Self {
-            chains,
-            starts,
-            length,
-            scores,
-        }
+        Self { chains, starts, length, scores }
     }
 
     /// How many chains are compared.
@@ -66,19 +56,13 @@ impl Halves {
             return draws;
         }
         buffer.clear();
-        self.starts
-            .iter()
-            .for_each(|&at| buffer.extend_from_slice(&draws[at..at + self.length]));
+        self.starts.iter().for_each(|&at| buffer.extend_from_slice(&draws[at..at + self.length]));
         buffer
     }
 
     /// The positions of the chains along which the draws never change.
     pub fn still_chains(&self, draws: &[f64]) -> impl Iterator<Item = usize> {
-        let chains = self
-            .chains
-            .iter()
-            .map(|chain| &draws[chain.clone()])
-            .enumerate();
+        let chains = self.chains.iter().map(|chain| &draws[chain.clone()]).enumerate();
         let still = chains.filter(|(_, draws)| draws.len() >= FEWEST_DRAWS && is_constant(draws));
         still.map(|(position, _)| position)
     }
@@ -89,18 +73,14 @@ pub(super) fn is_constant(draws: &[f64]) -> bool {
 }
 
 pub(super) fn has_nan(draws: &[f64]) -> bool {
-    draws
-        .iter()
-        .fold(false, |found, draw| found | draw.is_nan())
+    draws.iter().fold(false, |found, draw| found | draw.is_nan())
 }
 
 /// Whether a sampler that works changes this element.
 pub(super) fn must_move(array: &Array, element: usize) -> bool {
     match (array.layout.freedom, array.shape()) {
         (Freedom::Free, _) => true,
-        (Freedom::LowerTriangle, &[.., rows, columns]) => {
-            element % columns < element / columns % rows
-        }
+        (Freedom::LowerTriangle, &[.., rows, columns]) => element % columns < element / columns % rows,
         _ => false,
     }
 }
@@ -137,24 +117,12 @@ impl Estimator {
         }
         let [low, high] = TAILS.map(|probability| {
             let quantile = sorted.quantile(probability);
-            ess_of(split, halves, work, |draw| {
-                if draw <= quantile { 1.0 } else { 0.0 }
-            })
+            ess_of(split, halves, work, |draw| if draw <= quantile { 1.0 } else { 0.0 })
         });
-        Mixing {
-            r_hat,
-            ess_bulk,
-            ess_tail: low.min(high),
-        }
+        Mixing { r_hat, ess_bulk, ess_tail: low.min(high) }
     }
 
-    pub fn summarise(
-        &mut self,
-        halves: &Halves,
-        array: &Array,
-        element: usize,
-        draws: &[f64],
-    ) -> SummaryRow {
+    pub fn summarise(&mut self, halves: &Halves, array: &Array, element: usize, draws: &[f64]) -> SummaryRow {
         let mut row = SummaryRow::unknown(array.element_name(element));
         if draws.is_empty() || has_nan(draws) {
             return row;
@@ -189,15 +157,12 @@ impl Estimator {
             row.mcse_sd = (spread / ess / second_moment / 4.0).sqrt();
         }
         let edge = (1.0 - INTERVAL) / 2.0;
-        (row.eti89_lb, row.eti89_ub) =
-            (self.sorted.quantile(edge), self.sorted.quantile(1.0 - edge));
+        (row.eti89_lb, row.eti89_ub) = (self.sorted.quantile(edge), self.sorted.quantile(1.0 - edge));
         row
     }
 }
 
 fn ess_of(split: &[f64], halves: &Halves, work: &mut [f64], function: impl Fn(f64) -> f64) -> f64 {
-    work.iter_mut()
-        .zip(split)
-        .for_each(|(slot, &draw)| *slot = function(draw));
+    work.iter_mut().zip(split).for_each(|(slot, &draw)| *slot = function(draw));
     Centred::new(work, halves.length).ess()
 }

@@ -20,11 +20,7 @@ impl Scores {
             let fifth = (7.0 + square * (46.0 + 24.0 * square)) / 120.0;
             let fourth = x * (7.0 + 6.0 * square) / 24.0 + d * fifth;
             x += d * (1.0 + d * (x / 2.0 + d * ((1.0 + 2.0 * square) / 6.0 + d * fourth)));
-            let corrections = if position < 256 {
-                3
-            } else {
-                usize::from(position % 64 == 0)
-            };
+            let corrections = if position < 256 { 3 } else { usize::from(position % 64 == 0) };
             slope = TAU.sqrt() * (0.5 * x * x).exp();
             for _ in 0..corrections {
                 let probability = (position as f64 + 1.25) * step;
@@ -97,9 +93,7 @@ impl Sorted {
     }
 
     pub fn quantile(&self, probability: f64) -> f64 {
-        interpolate(self.items.len(), probability, |position| {
-            self.items[position].0
-        })
+        interpolate(self.items.len(), probability, |position| self.items[position].0)
     }
 
     /// Writes each draw's normal score at its position.
@@ -114,15 +108,9 @@ impl Sorted {
         let median = (items[(items.len() - 1) / 2].0 + items[middle].0) / 2.0;
         let (mut low, mut high) = (0, items.len() - 1);
         for slot in spare.iter_mut().rev() {
-            let (below, above) = (
-                (items[low].0 - median).abs(),
-                (items[high].0 - median).abs(),
-            );
+            let (below, above) = ((items[low].0 - median).abs(), (items[high].0 - median).abs());
             let from_below = below >= above;
-            *slot = (
-                below.max(above),
-                items[if from_below { low } else { high }].1,
-            );
+            *slot = (below.max(above), items[if from_below { low } else { high }].1);
             low += usize::from(from_below);
             high = high.saturating_sub(usize::from(!from_below));
         }
@@ -145,27 +133,13 @@ pub(super) fn range(values: &[f64]) -> (f64, f64) {
     let (chunks, rest) = values.as_chunks::<8>();
     for chunk in chunks {
         for lane in 0..8 {
-            low[lane] = if chunk[lane] < low[lane] {
-                chunk[lane]
-            } else {
-                low[lane]
-            };
-            high[lane] = if chunk[lane] > high[lane] {
-                chunk[lane]
-            } else {
-                high[lane]
-            };
+            low[lane] = if chunk[lane] < low[lane] { chunk[lane] } else { low[lane] };
+            high[lane] = if chunk[lane] > high[lane] { chunk[lane] } else { high[lane] };
         }
     }
     (
-        low.iter()
-            .chain(rest)
-            .copied()
-            .fold(f64::INFINITY, f64::min),
-        high.iter()
-            .chain(rest)
-            .copied()
-            .fold(f64::NEG_INFINITY, f64::max),
+        low.iter().chain(rest).copied().fold(f64::INFINITY, f64::min),
+        high.iter().chain(rest).copied().fold(f64::NEG_INFINITY, f64::max),
     )
 }
 

@@ -36,18 +36,11 @@ impl Selection {
 
     /// How many draws are taken from each chain.
     pub fn lengths(&self) -> Vec<usize> {
-        self.chains
-            .iter()
-            .map(|(_, draws)| draws.len().div_ceil(self.stride))
-            .collect()
+        self.chains.iter().map(|(_, draws)| draws.len().div_ceil(self.stride)).collect()
     }
 
     pub fn block(&self, elements: Range<usize>) -> Block {
-        Block {
-            elements,
-            chains: self.chains.clone(),
-            stride: self.stride,
-        }
+        Block { elements, chains: self.chains.clone(), stride: self.stride }
     }
 
     /// The selected draws of one element, chain after chain.
@@ -67,24 +60,16 @@ impl Selection {
         let mut tasks = Vec::new();
         for (index, array) in arrays.iter().enumerate() {
             let most = (VALUES_FROM_DISK / rows.max(1)).max(1);
-            let width = if array.unread().is_some() {
-                most
-            } else {
-                most.min(ELEMENTS_IN_MEMORY)
-            };
+            let width = if array.unread().is_some() { most } else { most.min(ELEMENTS_IN_MEMORY) };
             let size = array.draw_size();
-            tasks.extend(
-                (0..size)
-                    .step_by(width)
-                    .map(|at| (index, at..size.min(at + width))),
-            );
+            tasks.extend((0..size).step_by(width).map(|at| (index, at..size.min(at + width))));
         }
         let run = |(buffer, scratch): &mut (Vec<f64>, Scratch), task: &(usize, Range<usize>)| {
             let (array, elements) = (arrays[task.0], task.1.clone());
             array.read_block(&self.block(elements.clone()), buffer)?;
-            let columns = elements.enumerate().map(|(column, element)| {
-                visit(scratch, array, element, &buffer[column * rows..][..rows])
-            });
+            let columns = elements
+                .enumerate()
+                .map(|(column, element)| visit(scratch, array, element, &buffer[column * rows..][..rows]));
             Ok(columns.collect())
         };
         let values = tasks.iter().map(|task| task.1.len() * rows).sum();
@@ -118,11 +103,7 @@ fn map_tasks<Task: Sync, State: Default, T: Send>(
 
 /// The group's arrays over `[chain, draw, ..]`.
 pub(crate) fn sampled_arrays(group: &Group) -> Vec<&Array> {
-    group
-        .arrays
-        .iter()
-        .filter(|array| array.is_sampled())
-        .collect()
+    group.arrays.iter().filter(|array| array.is_sampled()).collect()
 }
 
 /// Passes each value of a scalar statistic along one chain to `visit`, with its draw.
@@ -136,25 +117,13 @@ pub(crate) fn for_each_draw(
     let mut buffer = Vec::new();
     for start in (0..draws).step_by(DRAWS_AT_ONCE) {
         let chains = vec![(chain, start..draws.min(start + DRAWS_AT_ONCE))];
-        array.read_block(
-            &Block {
-                elements: 0..1,
-                chains,
-                stride: 1,
-            },
-            &mut buffer,
-        )?;
-        buffer
-            .iter()
-            .zip(start..)
-            .for_each(|(&value, draw)| visit(draw, value));
+        array.read_block(&Block { elements: 0..1, chains, stride: 1 }, &mut buffer)?;
+        buffer.iter().zip(start..).for_each(|(&value, draw)| visit(draw, value));
     }
     Ok(())
 }
 
 /// A statistic of `sample_stats` with one value a draw.
 pub(crate) fn statistic<'a>(stats: &'a Group, name: &str) -> Option<&'a Array> {
-    stats
-        .find(name)
-        .filter(|array| array.is_sampled() && array.draw_size() == 1)
+    stats.find(name).filter(|array| array.is_sampled() && array.draw_size() == 1)
 }

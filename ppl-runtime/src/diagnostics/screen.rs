@@ -61,26 +61,21 @@ impl Screen {
             }
         }
         let least_ess = CLEAR_ESS_PER_CHAIN * halves.chain_count() as f64;
-        self.batch_means
-            .iter_mut()
-            .zip(squares)
-            .enumerate()
-            .all(|(k, (means, squares))| {
-                let count = means.len() as f64;
-                let mean = means.iter().sum::<f64>() / count;
-                let variance = squares / (count * BATCH as f64) - mean * mean;
-                let means = Centred::new(means, batches);
-                // R-hat squared is about 1 - 1/n + between / within.
-                let share =
-                    means.between() / (variance - means.between()) - 1.0 / halves.length as f64;
-                let agree = means.between() < variance && share < CLEAR_R_HAT * CLEAR_R_HAT - 1.0;
-                let enough = || means.ess() * variance / means.variance() > least_ess;
-                match k {
-                    BULK => agree && enough(),
-                    FOLDED => agree,
-                    _ => enough(),
-                }
-            })
+        self.batch_means.iter_mut().zip(squares).enumerate().all(|(k, (means, squares))| {
+            let count = means.len() as f64;
+            let mean = means.iter().sum::<f64>() / count;
+            let variance = squares / (count * BATCH as f64) - mean * mean;
+            let means = Centred::new(means, batches);
+            // R-hat squared is about 1 - 1/n + between / within.
+            let share = means.between() / (variance - means.between()) - 1.0 / halves.length as f64;
+            let agree = means.between() < variance && share < CLEAR_R_HAT * CLEAR_R_HAT - 1.0;
+            let enough = || means.ess() * variance / means.variance() > least_ess;
+            match k {
+                BULK => agree && enough(),
+                FOLDED => agree,
+                _ => enough(),
+            }
+        })
     }
 }
 
@@ -96,12 +91,7 @@ fn features_of_bins(halves: &Halves, bins: &[u8]) -> Option<[Features; BINS]> {
     let (mut below, mut median) = (0, 0);
     for (bin, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
         let [low, high] = TAILS.map(|tail| f32::from(below as f64 <= tail * total as f64));
-        features[bin] = [
-            halves.scores.of_run(below, below + count) as f32,
-            0.0,
-            low,
-            1.0 - high,
-        ];
+        features[bin] = [halves.scores.of_run(below, below + count) as f32, 0.0, low, 1.0 - high];
         if 2 * below <= total {
             median = bin;
         }

@@ -63,22 +63,12 @@ pub enum ProblemKind {
 
 impl Problem {
     pub(super) fn new(kind: ProblemKind, finding: String, advice: &str) -> Self {
-        Self {
-            kind,
-            finding,
-            advice: advice.to_owned(),
-            elements: Vec::new(),
-            chains: Vec::new(),
-        }
+        Self { kind, finding, advice: advice.to_owned(), elements: Vec::new(), chains: Vec::new() }
     }
 
     pub(super) fn unreadable(error: &Error) -> Self {
         let finding = format!("Some draws could not be checked: {error}.");
-        Self::new(
-            ProblemKind::Unreadable,
-            finding,
-            "Keep a store in place while its trace is in use.",
-        )
+        Self::new(ProblemKind::Unreadable, finding, "Keep a store in place while its trace is in use.")
     }
 }
 
@@ -100,11 +90,7 @@ impl Verdict {
 
     /// An error that lists the problems, if there are any.
     pub fn into_result(self) -> Result<()> {
-        if self.is_ok() {
-            Ok(())
-        } else {
-            Err(Error::new(ErrorKind::Check, self.to_string()))
-        }
+        if self.is_ok() { Ok(()) } else { Err(Error::new(ErrorKind::Check, self.to_string())) }
     }
 }
 
@@ -115,10 +101,7 @@ impl fmt::Display for Verdict {
             1 => f.write_str("This run has a problem:")?,
             count => write!(f, "This run has {count} problems:")?,
         }
-        for Problem {
-            finding, advice, ..
-        } in &self.problems
-        {
+        for Problem { finding, advice, .. } in &self.problems {
             write!(f, "\n- {}", printable(finding))?;
             if !advice.is_empty() {
                 write!(f, "\n  {advice}")?;
@@ -138,11 +121,7 @@ impl Trace {
     /// Checks the chains, the posterior and the sampler's statistics.
     pub fn verdict(&self) -> Verdict {
         // Work for rayon must not be started from inside `get_or_init`, which may then deadlock.
-        let verdict = self
-            .verdict
-            .get()
-            .cloned()
-            .unwrap_or_else(|| self.examine());
+        let verdict = self.verdict.get().cloned().unwrap_or_else(|| self.examine());
         self.verdict.get_or_init(|| verdict).clone()
     }
 
@@ -157,8 +136,7 @@ impl Trace {
             }
         }
         let warnings = self.groups.iter().flat_map(Group::warnings);
-        problems
-            .extend(warnings.map(|text| Problem::new(ProblemKind::Warning, text.to_owned(), "")));
+        problems.extend(warnings.map(|text| Problem::new(ProblemKind::Warning, text.to_owned(), "")));
         problems.sort_by_key(|problem| problem.kind);
         problems.dedup_by(|a, b| a == b || [a.kind, b.kind] == [ProblemKind::Unreadable; 2]);
         Verdict { problems }
@@ -168,32 +146,21 @@ impl Trace {
 /// "chain 2" or "chains 0, 1, 3".
 pub(super) fn chain_list(numbers: &[usize]) -> String {
     let plural = if numbers.len() == 1 { "" } else { "s" };
-    format!(
-        "chain{plural} {}",
-        first_few(numbers.iter().map(usize::to_string))
-    )
+    format!("chain{plural} {}", first_few(numbers.iter().map(usize::to_string)))
 }
 
 fn first_few(items: impl ExactSizeIterator<Item = String>) -> String {
     const LISTED: usize = 8;
     let more = items.len().saturating_sub(LISTED);
     let listed = items.take(LISTED).collect::<Vec<_>>().join(", ");
-    if more > 0 {
-        format!("{listed} and {more} more")
-    } else {
-        listed
-    }
+    if more > 0 { format!("{listed} and {more} more") } else { listed }
 }
 
 fn unfinished_chains(trace: &Trace) -> Vec<Problem> {
     let mut failed: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     let mut incomplete = Vec::new();
     let mut seen = std::collections::BTreeSet::new();
-    for chain in trace
-        .chains()
-        .iter()
-        .chain(trace.groups.iter().flat_map(Group::chains))
-    {
+    for chain in trace.chains().iter().chain(trace.groups.iter().flat_map(Group::chains)) {
         match &chain.status {
             ChainStatus::Complete => {}
             _ if !seen.insert(chain.number) => {}
@@ -204,80 +171,45 @@ fn unfinished_chains(trace: &Trace) -> Vec<Problem> {
     let failures = failed.into_iter().map(|(cause, chains)| {
         let finding = format!("Failed: {}: {cause}", chain_list(&chains));
         let advice = "The other chains' draws are kept, but they may miss what stopped this one.";
-        Problem {
-            chains,
-            ..Problem::new(ProblemKind::FailedChain, finding, advice)
-        }
+        Problem { chains, ..Problem::new(ProblemKind::FailedChain, finding, advice) }
     });
     let mut problems: Vec<_> = failures.collect();
     if !incomplete.is_empty() {
         let chains: Vec<_> = incomplete.iter().map(|chain| chain.number).collect();
         let draws = first_few(incomplete.iter().map(|chain| chain.draws.to_string()));
-        let finding = format!(
-            "The run is incomplete: {} stopped after {draws} draws.",
-            chain_list(&chains)
-        );
+        let finding = format!("The run is incomplete: {} stopped after {draws} draws.", chain_list(&chains));
         let advice = "The draws so far are kept. A run that streamed to a store can be resumed.";
-        problems.push(Problem {
-            chains,
-            ..Problem::new(ProblemKind::IncompleteChain, finding, advice)
-        });
+        problems.push(Problem { chains, ..Problem::new(ProblemKind::IncompleteChain, finding, advice) });
     }
     problems
 }
 
 /// A problem if a flag is ever set. `event` completes "3 of 4000 draws".
-fn flagged(
-    stats: &Group,
-    flag: &str,
-    kind: ProblemKind,
-    event: &str,
-    advice: &str,
-) -> Result<Option<Problem>> {
+fn flagged(stats: &Group, flag: &str, kind: ProblemKind, event: &str, advice: &str) -> Result<Option<Problem>> {
     let Some(array) = statistic(stats, flag) else {
         return Ok(None);
     };
     let (mut count, mut total, mut chains) = (0, 0, Vec::new());
     for (position, chain) in stats.chains().iter().enumerate() {
         let before = count;
-        for_each_draw(array, position, chain.draws, |_, value| {
-            count += usize::from(value > 0.0)
-        })?;
+        for_each_draw(array, position, chain.draws, |_, value| count += usize::from(value > 0.0))?;
         total += chain.draws;
         chains.extend((count > before).then_some(chain.number));
     }
-    let finding = format!(
-        "{count} of {total} draws {event}, in {}.",
-        chain_list(&chains)
-    );
-    Ok((count > 0).then(|| Problem {
-        chains,
-        ..Problem::new(kind, finding, advice)
-    }))
+    let finding = format!("{count} of {total} draws {event}, in {}.", chain_list(&chains));
+    Ok((count > 0).then(|| Problem { chains, ..Problem::new(kind, finding, advice) }))
 }
 
 fn divergences(stats: &Group) -> Result<Option<Problem>> {
     let advice = "Part of the posterior may be missed. Raise `target_accept`, or reparameterise: \
                   write a hierarchical effect as mu + tau * z.";
-    flagged(
-        stats,
-        "diverging",
-        ProblemKind::Divergences,
-        "diverged",
-        advice,
-    )
+    flagged(stats, "diverging", ProblemKind::Divergences, "diverged", advice)
 }
 
 fn tree_depth(stats: &Group) -> Result<Option<Problem>> {
     let advice = "This costs time but does not bias the draws. Centre and scale the predictors, \
                   tighten vague priors, or allow deeper trees.";
-    flagged(
-        stats,
-        "reached_max_treedepth",
-        ProblemKind::TreeDepth,
-        "reached the greatest tree depth",
-        advice,
-    )
+    flagged(stats, "reached_max_treedepth", ProblemKind::TreeDepth, "reached the greatest tree depth", advice)
 }
 
 fn energy(stats: &Group) -> Result<Option<Problem>> {
@@ -288,11 +220,7 @@ fn energy(stats: &Group) -> Result<Option<Problem>> {
     for (position, chain) in stats.chains().iter().enumerate() {
         let (mut previous, mut jumps, mut mean, mut spread) = (0.0, 0.0, 0.0, 0.0);
         for_each_draw(array, position, chain.draws, |draw, energy| {
-            jumps += if draw > 0 {
-                (energy - previous).powi(2)
-            } else {
-                0.0
-            };
+            jumps += if draw > 0 { (energy - previous).powi(2) } else { 0.0 };
             let shift = energy - mean;
             mean += shift / (draw + 1) as f64;
             spread += shift * (energy - mean);
@@ -303,13 +231,7 @@ fn energy(stats: &Group) -> Result<Option<Problem>> {
             lowest = lowest.min(jumps / spread);
         }
     }
-    let finding = format!(
-        "E-BFMI is below {E_BFMI_LIMIT} in {} (as low as {lowest:.3}).",
-        chain_list(&chains)
-    );
+    let finding = format!("E-BFMI is below {E_BFMI_LIMIT} in {} (as low as {lowest:.3}).", chain_list(&chains));
     let advice = "The sampler is slow to reach the tails. Reparameterise funnels and heavy tails.";
-    Ok((!chains.is_empty()).then(|| Problem {
-        chains,
-        ..Problem::new(ProblemKind::Energy, finding, advice)
-    }))
+    Ok((!chains.is_empty()).then(|| Problem { chains, ..Problem::new(ProblemKind::Energy, finding, advice) }))
 }

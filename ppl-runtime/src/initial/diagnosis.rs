@@ -16,10 +16,7 @@ const SHOWN: usize = 8;
 /// What is wrong with a point.
 pub(super) enum Fault {
     /// A value is outside its support, or on its edge.
-    Value {
-        reasons: Vec<String>,
-        variable: Option<usize>,
-    },
+    Value { reasons: Vec<String>, variable: Option<usize> },
     /// The costly search for the cause waits until the fault is reported.
     Density { reference: Reference, logp: f64 },
     /// The density is finite, but not these coordinates of its gradient.
@@ -43,19 +40,13 @@ pub(super) fn first_invalid(
         let mut coordinates = bound.offsets[variable]..bound.offsets[variable + 1];
         let coordinate = coordinates.find(|&at| !start.position[at].is_finite())?;
         let name = bound.name_of_coordinate(coordinate).1;
-        let reason = format!(
-            "`{name}` is not strictly inside its support: unconstrained, it is {}",
-            start.position[coordinate]
-        );
+        let reason =
+            format!("`{name}` is not strictly inside its support: unconstrained, it is {}", start.position[coordinate]);
         Some((variable, reason))
     })
 }
 
-pub(super) fn fault_of_values(
-    bound: &Bound,
-    start: &ChainStart,
-    failures: &Failures,
-) -> Option<Fault> {
+pub(super) fn fault_of_values(bound: &Bound, start: &ChainStart, failures: &Failures) -> Option<Fault> {
     let mut reasons = failures.messages(bound.info);
     // Later breaches follow from the first, since an invalid value spreads to its descendants.
     reasons.truncate(1);
@@ -67,11 +58,7 @@ pub(super) fn fault_of_values(
     Some(Fault::Value { reasons, variable })
 }
 
-pub(super) fn fault_of_density(
-    reference: &Reference,
-    logp: f64,
-    gradient: &[f64],
-) -> Option<Fault> {
+pub(super) fn fault_of_density(reference: &Reference, logp: f64, gradient: &[f64]) -> Option<Fault> {
     if !logp.is_finite() {
         let reference = reference.clone();
         return Some(Fault::Density { reference, logp });
@@ -81,13 +68,7 @@ pub(super) fn fault_of_density(
     (!bad.is_empty()).then_some(Fault::Gradient { logp, bad })
 }
 
-pub(super) fn explain(
-    bound: &Bound,
-    plan: &Plan<'_>,
-    start: &ChainStart,
-    fault: &Fault,
-    attempts: usize,
-) -> Error {
+pub(super) fn explain(bound: &Bound, plan: &Plan<'_>, start: &ChainStart, fault: &Fault, attempts: usize) -> Error {
     let info = bound.info;
     let mut suspects = Vec::new();
     let mut lines = Vec::new();
@@ -140,10 +121,7 @@ pub(super) fn explain(
         let _ = write!(message, "\n  {name} = {values} ({origin})");
     }
     if attempts > 1 {
-        let _ = write!(
-            message,
-            "\nNone of {attempts} random attempts was valid; this is the one without jitter."
-        );
+        let _ = write!(message, "\nNone of {attempts} random attempts was valid; this is the one without jitter.");
     }
     message.push_str("\nGive other starts with `Initvals`, or with #[initval(..)] in the model.");
     start_error(message)

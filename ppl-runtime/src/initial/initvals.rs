@@ -116,20 +116,13 @@ impl Initvals {
     }
 
     fn with(mut self, name: String, scale: Scale, source: Source) -> Self {
-        self.entries
-            .retain(|entry| entry.name != name || entry.scale != scale);
-        self.entries.push(Entry {
-            name,
-            scale,
-            source,
-        });
+        self.entries.retain(|entry| entry.name != name || entry.scale != scale);
+        self.entries.push(Entry { name, scale, source });
         self
     }
 }
 
-fn closure<V: StartValue>(
-    start: impl Fn(&Earlier<'_>) -> Result<V> + Send + Sync + 'static,
-) -> Source {
+fn closure<V: StartValue>(start: impl Fn(&Earlier<'_>) -> Result<V> + Send + Sync + 'static) -> Source {
     Source::Closure(Arc::new(move |earlier| Ok(Shaped::of(&start(earlier)?))))
 }
 
@@ -146,10 +139,7 @@ impl Earlier<'_> {
     pub fn scalar(&self, name: &str) -> Result<f64> {
         match self.find(name)? {
             (shape, &[value]) if shape.is_empty() => Ok(value),
-            (shape, _) => Err(start_error(format!(
-                "`{name}` is {}: read it with `values`",
-                describe_shape(&shape)
-            ))),
+            (shape, _) => Err(start_error(format!("`{name}` is {}: read it with `values`", describe_shape(&shape)))),
         }
     }
 
@@ -178,19 +168,14 @@ impl Earlier<'_> {
                 && !matches!(info.variables[variable].role, Role::Observed(_))
         };
         match info.variable_named(name) {
-            Some(variable) if is_earlier(variable) => Ok((
-                bound.shape(info.variables[variable].axes),
-                &self.values[variable],
-            )),
+            Some(variable) if is_earlier(variable) => {
+                Ok((bound.shape(info.variables[variable].axes), &self.values[variable]))
+            }
             Some(_) => Err(start_error(format!(
                 "`{name}` is not wholly defined before `{}`, so it has no start yet",
                 own.name
             ))),
-            None => Err(start_error(info.no_such_variable(
-                name,
-                "earlier variable",
-                is_earlier,
-            ))),
+            None => Err(start_error(info.no_such_variable(name, "earlier variable", is_earlier))),
         }
     }
 }

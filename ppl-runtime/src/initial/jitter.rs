@@ -21,19 +21,12 @@ impl Jitter {
 
     /// Noise of up to `width` either way on `moment` starts.
     pub fn moments(width: f64) -> Self {
-        Self {
-            moments: width,
-            ..Self::off()
-        }
+        Self { moments: width, ..Self::off() }
     }
 
     /// Noise of up to `width` either way on every start, given values included.
     pub fn all(width: f64) -> Self {
-        Self {
-            moments: width,
-            others: width,
-            named: Vec::new(),
-        }
+        Self { moments: width, others: width, named: Vec::new() }
     }
 
     /// Noise of up to `width` either way on `name`, however it is started. Zero switches it off.

@@ -20,12 +20,7 @@ pub(crate) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(
-        bound: &Bound,
-        initvals: &'a Initvals,
-        default: Init,
-        jitter: &Jitter,
-    ) -> Result<Self> {
+    pub fn new(bound: &Bound, initvals: &'a Initvals, default: Init, jitter: &Jitter) -> Result<Self> {
         let mut plan = Self::uniform(bound, default);
         for (variable, info) in bound.info.variables.iter().enumerate() {
             let (strategy, origin) = match info.start {
@@ -105,13 +100,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Starts a variable at a value, once it is checked.
-    pub(super) fn give(
-        &mut self,
-        bound: &Bound,
-        variable: usize,
-        scale: Scale,
-        value: Shaped,
-    ) -> Result<()> {
+    pub(super) fn give(&mut self, bound: &Bound, variable: usize, scale: Scale, value: Shaped) -> Result<()> {
         self.given[variable] = checked(bound, variable, scale, value)?;
         self.choose(variable, scale.strategy(), "given by the user");
         Ok(())
@@ -140,9 +129,7 @@ impl<'a> Plan<'a> {
         let named = jitter.named.iter().map(|(_, width)| *width);
         let mut widths = named.chain([jitter.moments, jitter.others]);
         if let Some(width) = widths.find(|width| !(0.0..f64::INFINITY).contains(width)) {
-            return Err(start_error(format!(
-                "a jitter's width must be finite and not negative, but one is {width}"
-            )));
+            return Err(start_error(format!("a jitter's width must be finite and not negative, but one is {width}")));
         }
         for (variable, start) in self.starts.iter_mut().enumerate() {
             start.jitter = match start.strategy {
@@ -154,9 +141,7 @@ impl<'a> Plan<'a> {
         for (name, width) in &jitter.named {
             let variable = latent_named(bound, name, "jitter")?;
             if *width > 0.0 && bound.info.variables[variable].element != Element::Real {
-                return Err(start_error(format!(
-                    "`{name}` is discrete, so it cannot be jittered"
-                )));
+                return Err(start_error(format!("`{name}` is discrete, so it cannot be jittered")));
             }
             self.starts[variable].jitter = *width;
         }
@@ -207,31 +192,20 @@ fn latent_named(bound: &Bound, name: &str, what: &str) -> Result<usize> {
             return Err(start_error(format!("{what} was given, but {problem}")));
         }
     };
-    Err(start_error(format!(
-        "{what} was given for `{name}`, which is {kind}: only latents have starts"
-    )))
+    Err(start_error(format!("{what} was given for `{name}`, which is {kind}: only latents have starts")))
 }
 
 /// The row-major values of a start that has the right shape and kind of number.
-pub(super) fn checked(
-    bound: &Bound,
-    variable: usize,
-    scale: Scale,
-    value: Shaped,
-) -> Result<Vec<f64>> {
+pub(super) fn checked(bound: &Bound, variable: usize, scale: Scale, value: Shaped) -> Result<Vec<f64>> {
     let info = &bound.info.variables[variable];
     let name = info.name;
     let count = bound.coordinates(variable);
     let (shape, of) = match (scale, info.coordinates) {
         (Scale::Constrained, _) => (bound.shape(info.axes), "start"),
-        (Scale::Unconstrained, Coordinates::Block(axes)) => {
-            (bound.shape(axes), "unconstrained start")
-        }
+        (Scale::Unconstrained, Coordinates::Block(axes)) => (bound.shape(axes), "unconstrained start"),
         (Scale::Unconstrained, Coordinates::Triangles(..)) => (vec![count], "unconstrained start"),
         (Scale::Unconstrained, _) => {
-            return Err(start_error(format!(
-                "`{name}` is discrete, so it has no unconstrained scale: use `set`"
-            )));
+            return Err(start_error(format!("`{name}` is discrete, so it has no unconstrained scale: use `set`")));
         }
     };
     // A slice of an unconstrained point is flat, whatever the variable's shape.
@@ -254,9 +228,7 @@ pub(super) fn checked(
             Scale::Constrained => bound.name_of(variable, flat),
             Scale::Unconstrained => bound.name_of_coordinate(bound.offsets[variable] + flat).1,
         };
-        return Err(start_error(format!(
-            "the {of} of `{element}` must be {must_be}, but is {number}"
-        )));
+        return Err(start_error(format!("the {of} of `{element}` must be {must_be}, but is {number}")));
     }
     Ok(value.values)
 }

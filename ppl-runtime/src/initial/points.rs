@@ -35,13 +35,7 @@ struct Request {
 
 impl Request {
     fn new(initialiser: Initialiser) -> Self {
-        Self {
-            initialiser,
-            seed: None,
-            initvals: Initvals::new(),
-            default: Init::Moment,
-            jitter: Jitter::off(),
-        }
+        Self { initialiser, seed: None, initvals: Initvals::new(), default: Init::Moment, jitter: Jitter::off() }
     }
 
     fn run(&self, count: usize, keep: &mut dyn FnMut(&Bound, &[Vec<f64>])) -> Result<()> {
@@ -86,10 +80,7 @@ macro_rules! start_options {
 
 impl<M: Model> InitialPoint<M> {
     pub(crate) fn new(model: &M) -> Self {
-        Self {
-            request: Request::new(Initialiser::new(model)),
-            convert: M::point_from_values,
-        }
+        Self { request: Request::new(Initialiser::new(model)), convert: M::point_from_values }
     }
 
     start_options!();
@@ -107,11 +98,7 @@ impl<M: Model> InitialPoint<M> {
 impl<M: Model> InitialPoints<M> {
     pub(crate) fn new(model: &M, count: usize) -> Self {
         let InitialPoint { request, convert } = InitialPoint::new(model);
-        Self {
-            request,
-            convert,
-            count,
-        }
+        Self { request, convert, count }
     }
 
     start_options!();
@@ -140,8 +127,7 @@ pub(crate) fn unconstrain(
     for variable in bound.info.latents() {
         if let Some((shape, values)) = fields[variable].take() {
             let value = Shaped {
-                ragged: shape.iter().try_fold(1, |n: usize, &m| n.checked_mul(m))
-                    != Some(values.len()),
+                ragged: shape.iter().try_fold(1, |n: usize, &m| n.checked_mul(m)) != Some(values.len()),
                 shape,
                 values,
             };

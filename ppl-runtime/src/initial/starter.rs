@@ -39,10 +39,7 @@ fn jitter_shares() -> impl Iterator<Item = f64> {
 
 impl Initialiser {
     pub fn new<M: Model>(model: &M) -> Self {
-        Self {
-            bound: model.bound().clone(),
-            kernel: M::initial,
-        }
+        Self { bound: model.bound().clone(), kernel: M::initial }
     }
 
     /// The same kernel on other data.
@@ -59,11 +56,7 @@ impl Initialiser {
         index: usize,
         judge: &mut dyn FnMut(&ChainStart) -> Option<Fault>,
     ) -> Result<ChainStart> {
-        let attempts = if plan.is_random(&self.bound) {
-            usize::MAX
-        } else {
-            1
-        };
+        let attempts = if plan.is_random(&self.bound) { usize::MAX } else { 1 };
         let mut plainest = None;
         let mut tried = 0;
         for share in jitter_shares().take(attempts) {
@@ -82,13 +75,7 @@ impl Initialiser {
     }
 
     /// One point, however it turns out, and whether it lies in the support.
-    pub fn draw(
-        &self,
-        plan: &Plan<'_>,
-        seed: u64,
-        purpose: &str,
-        index: usize,
-    ) -> Result<(ChainStart, Result<()>)> {
+    pub fn draw(&self, plan: &Plan<'_>, seed: u64, purpose: &str, index: usize) -> Result<(ChainStart, Result<()>)> {
         let (start, fault) = self.attempt(plan, &self.keys(seed, purpose, index, 0), 1.0)?;
         let explain = |fault| Err(diagnosis::explain(&self.bound, plan, &start, &fault, 1));
         let validity = fault.map_or(Ok(()), explain);
@@ -103,12 +90,7 @@ impl Initialiser {
 
     /// The kernel is pure, so each closure is served by one more run: nothing that it may read
     /// depends on the stand-in start that its own variable, or a later one, has until then.
-    fn attempt(
-        &self,
-        plan: &Plan<'_>,
-        keys: &[[f64; 2]],
-        share: f64,
-    ) -> Result<(ChainStart, Option<Fault>)> {
+    fn attempt(&self, plan: &Plan<'_>, keys: &[[f64; 2]], share: f64) -> Result<(ChainStart, Option<Fault>)> {
         let bound = &*self.bound;
         let (mut starts, mut given) = (plan.starts.clone(), plan.given.clone());
         starts.iter_mut().for_each(|start| start.jitter *= share);
@@ -117,11 +99,7 @@ impl Initialiser {
         }
         for &(variable, scale, closure) in &plan.closures {
             let (start, failures) = self.run(&starts, &given, keys);
-            let earlier = Earlier {
-                bound,
-                variable,
-                values: &start.values,
-            };
+            let earlier = Earlier { bound, variable, values: &start.values };
             let value = closure(&earlier).map_err(|error| {
                 let name = bound.info.variables[variable].name;
                 let message = format!("the closure that starts `{name}` failed: {error}");
@@ -149,18 +127,11 @@ impl Initialiser {
         Ok((start, fault))
     }
 
-    fn run(
-        &self,
-        starts: &[Start],
-        given: &[Vec<f64>],
-        keys: &[[f64; 2]],
-    ) -> (ChainStart, Failures) {
+    fn run(&self, starts: &[Start], given: &[Vec<f64>], keys: &[[f64; 2]]) -> (ChainStart, Failures) {
         let bound = &*self.bound;
         let buffer = |v: usize| vec![f64::NAN; usize::from(bound.is_written(v)) * bound.size(v)];
-        let mut start = ChainStart {
-            position: vec![f64::NAN; bound.dim()],
-            values: (0..starts.len()).map(buffer).collect(),
-        };
+        let mut start =
+            ChainStart { position: vec![f64::NAN; bound.dim()], values: (0..starts.len()).map(buffer).collect() };
         let mut failures = Failures::default();
         let frame = Frame {
             needed: &vec![true; starts.len()],
@@ -186,10 +157,7 @@ pub(crate) struct Starter {
 
 impl Starter {
     pub fn new<M: Model>(model: &M) -> Self {
-        Self {
-            initialiser: Initialiser::new(model),
-            reference: Reference::new(model),
-        }
+        Self { initialiser: Initialiser::new(model), reference: Reference::new(model) }
     }
 
     /// Checks names, shapes and kinds of number, which needs no point.

@@ -29,11 +29,7 @@ impl Shaped {
     }
 
     pub(super) fn describe(&self) -> String {
-        if self.ragged {
-            "rows of different lengths".to_owned()
-        } else {
-            describe_shape(&self.shape)
-        }
+        if self.ragged { "rows of different lengths".to_owned() } else { describe_shape(&self.shape) }
     }
 }
 

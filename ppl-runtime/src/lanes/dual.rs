@@ -19,10 +19,7 @@ impl Dual {
 
     #[inline(always)]
     pub const fn constant(value: f64) -> Self {
-        Self {
-            value,
-            tangents: [0.0; Self::TANGENTS],
-        }
+        Self { value, tangents: [0.0; Self::TANGENTS] }
     }
 }
 
@@ -48,12 +45,7 @@ impl Dual {
     #[inline(always)]
     fn through(&self, value: f64, slope: f64) -> Self {
         let [a, b, c, d] = self.tangents;
-        let tangents = [
-            scale(a, slope),
-            scale(b, slope),
-            scale(c, slope),
-            scale(d, slope),
-        ];
+        let tangents = [scale(a, slope), scale(b, slope), scale(c, slope), scale(d, slope)];
         Self { value, tangents }
     }
 }
@@ -62,10 +54,7 @@ impl Add for Dual {
     type Output = Self;
     #[inline(never)]
     fn add(self, other: Self) -> Self {
-        Self {
-            value: self.value + other.value,
-            tangents: each_tangent!(self + other),
-        }
+        Self { value: self.value + other.value, tangents: each_tangent!(self + other) }
     }
 }
 
@@ -73,10 +62,7 @@ impl Sub for Dual {
     type Output = Self;
     #[inline(never)]
     fn sub(self, other: Self) -> Self {
-        Self {
-            value: self.value - other.value,
-            tangents: each_tangent!(self - other),
-        }
+        Self { value: self.value - other.value, tangents: each_tangent!(self - other) }
     }
 }
 
@@ -85,14 +71,8 @@ impl Mul for Dual {
     #[inline(never)]
     fn mul(self, other: Self) -> Self {
         let value = self.value * other.value;
-        let (left, right) = (
-            self.through(value, other.value),
-            other.through(value, self.value),
-        );
-        Self {
-            value,
-            tangents: each_tangent!(left + right),
-        }
+        let (left, right) = (self.through(value, other.value), other.through(value, self.value));
+        Self { value, tangents: each_tangent!(left + right) }
     }
 }
 
@@ -103,10 +83,7 @@ impl Div for Dual {
         let value = self.value / other.value;
         let left = self.through(value, 1.0 / other.value);
         let right = other.through(value, value / other.value);
-        Self {
-            value,
-            tangents: each_tangent!(left - right),
-        }
+        Self { value, tangents: each_tangent!(left - right) }
     }
 }
 
@@ -232,9 +209,6 @@ impl Real for Dual {
     }
     fn chain(self, argument: Self, slope: Self) -> Self {
         let change = argument.through(0.0, slope.value);
-        Self {
-            value: self.value,
-            tangents: each_tangent!(self + change),
-        }
+        Self { value: self.value, tangents: each_tangent!(self + change) }
     }
 }

@@ -16,10 +16,7 @@ pub struct LogSum<R> {
 impl<R: Real> LogSum<R> {
     #[inline(always)]
     pub fn new(zero: R) -> Self {
-        Self {
-            product: zero.splat(1.0),
-            rest: zero.splat(0.0),
-        }
+        Self { product: zero.splat(1.0), rest: zero.splat(0.0) }
     }
 
     /// Adds `ln(x)` in the lanes of `mask`.

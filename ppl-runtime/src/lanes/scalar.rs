@@ -55,11 +55,7 @@ impl Real for f64 {
     }
     #[inline(always)]
     fn scalar_mul_add(a: f64, b: f64, c: f64) -> f64 {
-        if HAS_FMA {
-            f64::mul_add(a, b, c)
-        } else {
-            a * b + c
-        }
+        if HAS_FMA { f64::mul_add(a, b, c) } else { a * b + c }
     }
     #[inline(always)]
     fn abs(self) -> Self {
@@ -107,19 +103,11 @@ impl Real for f64 {
     }
     #[inline(always)]
     fn load(self, array: &[f64], at: i64) -> Self {
-        if (at as u64) < array.len() as u64 {
-            array[at as usize]
-        } else {
-            f64::NAN
-        }
+        if (at as u64) < array.len() as u64 { array[at as usize] } else { f64::NAN }
     }
     #[inline(always)]
     fn gather(self, array: &[f64]) -> Self {
-        if self >= 0.0 {
-            self.load(array, self as i64)
-        } else {
-            f64::NAN
-        }
+        if self >= 0.0 { self.load(array, self as i64) } else { f64::NAN }
     }
     #[inline(always)]
     fn store(self, array: &mut [f64], at: i64, mask: bool) {

@@ -33,12 +33,7 @@ const AWKWARD: [f64; 24] = [
 ];
 
 fn any_number() -> impl Strategy<Value = f64> {
-    prop_oneof![
-        any::<u64>().prop_map(f64::from_bits),
-        -750.0..750.0,
-        -2.0..2.0,
-        proptest::sample::select(&AWKWARD[..]),
-    ]
+    prop_oneof![any::<u64>().prop_map(f64::from_bits), -750.0..750.0, -2.0..2.0, proptest::sample::select(&AWKWARD[..]),]
 }
 
 fn truths<R: Real>(zero: R, mask: R::Mask) -> Vec<bool> {
@@ -61,67 +56,33 @@ fn exact_operations<R: Real>(zero: R, a: &[f64], b: &[f64]) {
             }
         )+};
     }
-    agree!(
-        |x, y| x + y,
-        x - y,
-        x * y,
-        x / y,
-        x.bits_and(y),
-        x.bits_or(y),
-        x.bits_xor(y)
-    );
+    agree!(|x, y| x + y, x - y, x * y, x / y, x.bits_and(y), x.bits_or(y), x.bits_xor(y));
     agree!(|x, y| x.bits_add(y), x.bits_mul_low(y));
-    agree!(
-        |x, _y| -x,
-        x.abs(),
-        x.sqrt(),
-        x.floor(),
-        x.bits_swap_halves()
-    );
-    agree!(
-        |x, _y| x.bits_shl(13),
-        x.bits_shr(13),
-        x.bits_lookup(&table)
-    );
+    agree!(|x, _y| -x, x.abs(), x.sqrt(), x.floor(), x.bits_swap_halves());
+    agree!(|x, _y| x.bits_shl(13), x.bits_shr(13), x.bits_lookup(&table));
     for lane in 0..R::WIDTH {
         let (a, b) = (a[lane], b[lane]);
         assert!(same(x.mul_add(y, x).lane(lane), R::scalar_mul_add(a, b, a)));
         assert_eq!(truths(zero, x.less(y))[lane], a < b);
         assert_eq!(truths(zero, x.less_equal(y))[lane], a <= b);
         assert_eq!(truths(zero, x.equal(y))[lane], a == b);
-        assert_eq!(
-            truths(zero, x.less(y) | y.less(x))[lane],
-            a.partial_cmp(&b).is_some_and(|order| order.is_ne())
-        );
-        assert_eq!(
-            truths(zero, !x.equal(y) & x.equal(x))[lane],
-            a != b && !a.is_nan()
-        );
-        assert!(same(
-            R::select(x.less(y), x, y).lane(lane),
-            if a < b { a } else { b }
-        ));
+        assert_eq!(truths(zero, x.less(y) | y.less(x))[lane], a.partial_cmp(&b).is_some_and(|order| order.is_ne()));
+        assert_eq!(truths(zero, !x.equal(y) & x.equal(x))[lane], a != b && !a.is_nan());
+        assert!(same(R::select(x.less(y), x, y).lane(lane), if a < b { a } else { b }));
     }
 }
 
 fn elementary_functions<R: Real>(zero: R, inputs: &[f64]) {
     for at in (0..inputs.len()).step_by(R::WIDTH) {
         let x = zero.build(|lane| inputs[(at + lane) % inputs.len()]);
-        let results = [
-            ("exp", x.exp(), f64::exp as fn(f64) -> f64),
-            ("ln", x.ln(), f64::ln),
-            ("ln_1p", x.ln_1p(), f64::ln_1p),
-        ];
+        let results =
+            [("exp", x.exp(), f64::exp as fn(f64) -> f64), ("ln", x.ln(), f64::ln), ("ln_1p", x.ln_1p(), f64::ln_1p)];
         for (name, result, reference) in results {
             for (x, found) in lanes(x).into_iter().zip(lanes(result)) {
                 let expected = reference(x);
-                let close = expected.is_finite()
-                    && expected != 0.0
-                    && found.to_bits().abs_diff(expected.to_bits()) <= 2;
-                assert!(
-                    close || same(found, expected),
-                    "{name}({x:e}) = {found:e}, not {expected:e}, in {zero:?}"
-                );
+                let close =
+                    expected.is_finite() && expected != 0.0 && found.to_bits().abs_diff(expected.to_bits()) <= 2;
+                assert!(close || same(found, expected), "{name}({x:e}) = {found:e}, not {expected:e}, in {zero:?}");
             }
         }
     }
@@ -131,17 +92,11 @@ fn log_sums<R: Real>(zero: R, terms: &[f64]) {
     // Lane `l` takes all but the last `l` terms, so a broken lane sits beside sound ones.
     let mut sum = LogSum::new(zero);
     for (at, &term) in terms.iter().enumerate() {
-        sum.add(
-            zero.splat(term),
-            zero.first_lanes((terms.len() - at) as i64),
-        );
+        sum.add(zero.splat(term), zero.first_lanes((terms.len() - at) as i64));
     }
     for (lane, found) in lanes(sum.total()).into_iter().enumerate() {
-        let logs = terms[..terms.len().saturating_sub(lane)]
-            .iter()
-            .map(|term| term.ln());
-        let (expected, size) =
-            logs.fold((0.0, 1.0), |(sum, size), log| (sum + log, size + log.abs()));
+        let logs = terms[..terms.len().saturating_sub(lane)].iter().map(|term| term.ln());
+        let (expected, size) = logs.fold((0.0, 1.0), |(sum, size), log| (sum + log, size + log.abs()));
         let close = expected.is_finite() && (found - expected).abs() < 1e-13 * size;
         assert!(close || same(found, expected), "{found} is not {expected}");
     }
@@ -167,22 +122,9 @@ proptest! {
 #[test]
 fn elementary_functions_are_within_two_ulp() {
     on_every_type!(elementary_functions, &AWKWARD);
-    let count = if cfg!(debug_assertions) {
-        2_000
-    } else {
-        300_000
-    };
-    for (low, high) in [
-        (-746.0, 710.0),
-        (-1.0, 3.0),
-        (0.999, 1.001),
-        (-1e-9, 1e-9),
-        (0.0, 1e-307),
-    ] {
-        let inputs: Vec<_> = uniforms(1, count)
-            .iter()
-            .map(|u| low + (high - low) * u)
-            .collect();
+    let count = if cfg!(debug_assertions) { 2_000 } else { 300_000 };
+    for (low, high) in [(-746.0, 710.0), (-1.0, 3.0), (0.999, 1.001), (-1e-9, 1e-9), (0.0, 1e-307)] {
+        let inputs: Vec<_> = uniforms(1, count).iter().map(|u| low + (high - low) * u).collect();
         on_every_type!(elementary_functions, &inputs);
     }
 }
@@ -205,10 +147,7 @@ fn memory_operations_are_right_at_every_length_and_offset() {
                 for (lane, inside) in truths(zero, inside).into_iter().enumerate() {
                     let expected = 100.0 + (at + lane as i64) as f64;
                     assert!(!inside || loaded.lane(lane) == expected);
-                    assert!(same(
-                        gathered.lane(lane),
-                        if inside { expected } else { f64::NAN }
-                    ));
+                    assert!(same(gathered.lane(lane), if inside { expected } else { f64::NAN }));
                 }
                 for count in [1, 3, 8, 300] {
                     let (mut stored, mut added) = (array.clone(), array.clone());
@@ -222,11 +161,7 @@ fn memory_operations_are_right_at_every_length_and_offset() {
                 }
             }
             for wild in [f64::NAN, f64::INFINITY, -0.5, 1e18, 4294967296.0] {
-                assert!(
-                    lanes(zero.splat(wild).gather(&array))
-                        .iter()
-                        .all(|x| x.is_nan())
-                );
+                assert!(lanes(zero.splat(wild).gather(&array)).iter().all(|x| x.is_nan()));
             }
         }
         let width = R::WIDTH as f64;
@@ -247,9 +182,7 @@ fn a_store_outside_the_array_panics() {
 #[test]
 fn rows_round_trip_through_lanes() {
     fn check<R: Real>(zero: R) {
-        for (columns, used) in
-            (0..20).flat_map(|columns| (1..=R::WIDTH).map(move |used| (columns, used)))
-        {
+        for (columns, used) in (0..20).flat_map(|columns| (1..=R::WIDTH).map(move |used| (columns, used))) {
             let stride = columns + 2;
             let rows = normals(3, used * stride);
             let mut values = vec![zero; columns];
@@ -269,36 +202,19 @@ fn rows_round_trip_through_lanes() {
 #[test]
 fn duals_match_derivatives_in_closed_form() {
     let (a, b) = (0.7f64, 1.9f64);
-    let x = Dual {
-        value: a,
-        tangents: [1.0, 0.0, 0.0, 2.0],
-    };
-    let y = Dual {
-        value: b,
-        tangents: [0.0, 1.0, 0.0, 3.0],
-    };
+    let x = Dual { value: a, tangents: [1.0, 0.0, 0.0, 2.0] };
+    let y = Dual { value: b, tangents: [0.0, 1.0, 0.0, 3.0] };
     let result = (x * y).exp() / y + x.ln() * y.sqrt() - (-x).abs().ln_1p() + y.floor();
     let by_x = (a * b).exp() + b.sqrt() / a - 1.0 / (1.0 + a);
     let by_y = (a * b).exp() * (a / b - 1.0 / (b * b)) + a.ln() * 0.5 / b.sqrt();
-    for (found, expected) in
-        result
-            .tangents
-            .into_iter()
-            .zip([by_x, by_y, 0.0, 2.0 * by_x + 3.0 * by_y])
-    {
-        assert!(
-            (found - expected).abs() < 1e-14,
-            "{found} is not {expected}"
-        );
+    for (found, expected) in result.tangents.into_iter().zip([by_x, by_y, 0.0, 2.0 * by_x + 3.0 * by_y]) {
+        assert!((found - expected).abs() < 1e-14, "{found} is not {expected}");
     }
 }
 
 #[test]
 fn an_infinite_slope_spoils_only_its_own_direction() {
-    let x = Dual {
-        value: 0.0,
-        tangents: [1.0, 0.0, 0.0, 0.0],
-    };
+    let x = Dual { value: 0.0, tangents: [1.0, 0.0, 0.0, 0.0] };
     assert_eq!(x.sqrt().tangents, [f64::INFINITY, 0.0, 0.0, 0.0]);
     let chained = x.detach().chain(x, x.splat(f64::INFINITY));
     assert_eq!(chained.tangents, [f64::INFINITY, 0.0, 0.0, 0.0]);

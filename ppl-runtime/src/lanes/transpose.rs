@@ -10,11 +10,7 @@ pub fn write_rows<R: Real>(values: &[R], lanes: usize, rows: &mut [f64], stride:
     zero.enable(
         #[inline(always)]
         || {
-            let whole = if lanes == R::WIDTH {
-                values.len() - values.len() % R::WIDTH
-            } else {
-                0
-            };
+            let whole = if lanes == R::WIDTH { values.len() - values.len() % R::WIDTH } else { 0 };
             let mut block = [zero; MAX_WIDTH];
             let block = &mut block[..R::WIDTH];
             for (number, columns) in values[..whole].chunks_exact(R::WIDTH).enumerate() {

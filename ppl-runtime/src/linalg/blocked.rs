@@ -20,26 +20,15 @@ struct View<'a> {
 
 impl<'a> View<'a> {
     fn new(values: &'a [f64], down: usize) -> Self {
-        Self {
-            values,
-            down,
-            across: 1,
-        }
+        Self { values, down, across: 1 }
     }
 
     fn transposed(self) -> Self {
-        Self {
-            down: self.across,
-            across: self.down,
-            ..self
-        }
+        Self { down: self.across, across: self.down, ..self }
     }
 
     fn from(self, row: usize, column: usize) -> Self {
-        Self {
-            values: &self.values[row * self.down + column * self.across..],
-            ..self
-        }
+        Self { values: &self.values[row * self.down + column * self.across..], ..self }
     }
 
     fn at(self, row: usize, column: usize) -> f64 {
@@ -101,14 +90,7 @@ fn substitute_forward(n: usize, m: usize, lower: View, x: &mut [f64], down: usiz
     let half = split(n);
     let (top, bottom) = x.split_at_mut(half * down);
     substitute_forward(half, m, lower, top, down);
-    add_product(
-        -1.0,
-        [n - half, half, m],
-        lower.from(half, 0),
-        View::new(top, down),
-        bottom,
-        down,
-    );
+    add_product(-1.0, [n - half, half, m], lower.from(half, 0), View::new(top, down), bottom, down);
     substitute_forward(n - half, m, lower.from(half, half), bottom, down);
 }
 
@@ -127,14 +109,7 @@ fn substitute_back(n: usize, m: usize, upper: View, x: &mut [f64]) {
     let half = split(n);
     let (top, bottom) = x.split_at_mut(half * m);
     substitute_back(n - half, m, upper.from(half, half), bottom);
-    add_product(
-        -1.0,
-        [half, n - half, m],
-        upper.from(0, half),
-        View::new(bottom, m),
-        top,
-        m,
-    );
+    add_product(-1.0, [half, n - half, m], upper.from(0, half), View::new(bottom, m), top, m);
     substitute_back(half, m, upper, top);
 }
 
@@ -163,14 +138,7 @@ fn factor_upper(n: usize, a: &mut [f64], down: usize) -> Option<()> {
     let (top, bottom) = a[half..].split_at_mut(half * down);
     substitute_forward(half, rest, View::new(&corner, half).transposed(), top, down);
     let side = View::new(top, down);
-    add_product(
-        -1.0,
-        [rest, half, rest],
-        side.transposed(),
-        side,
-        bottom,
-        down,
-    );
+    add_product(-1.0, [rest, half, rest], side.transposed(), side, bottom, down);
     factor_upper(rest, bottom, down)
 }
 
@@ -208,13 +176,7 @@ pub(super) fn cholesky_adjoint(n: usize, mut l: Vec<f64>, mut l_bar: Vec<f64>) -
     Some(x)
 }
 
-pub(super) fn solve_lower(
-    n: usize,
-    m: usize,
-    l: &[f64],
-    mut x: Vec<f64>,
-    transposed: bool,
-) -> Option<Vec<f64>> {
+pub(super) fn solve_lower(n: usize, m: usize, l: &[f64], mut x: Vec<f64>, transposed: bool) -> Option<Vec<f64>> {
     check_diagonal(n, l)?;
     if transposed {
         substitute_back(n, m, View::new(l, n).transposed(), &mut x);
@@ -256,14 +218,7 @@ fn eliminate(n: usize, m: usize, a: &mut [f64], x: &mut [f64]) -> Option<()> {
             if end < n {
                 let (top, bottom) = rows.split_at_mut(width * down);
                 let lower = View::new(&factors[width * width..], width);
-                add_product(
-                    -1.0,
-                    [n - end, width, columns],
-                    lower,
-                    View::new(top, down),
-                    bottom,
-                    down,
-                );
+                add_product(-1.0, [n - end, width, columns], lower, View::new(top, down), bottom, down);
             }
         };
         apply(&mut a[start * n + end..], n - end, n);
@@ -285,13 +240,6 @@ pub(super) fn log_det(n: usize, mut a: Vec<f64>) -> Option<Vec<f64>> {
 
 pub(super) fn matmul(n: usize, k: usize, m: usize, a: &[f64], b: &[f64]) -> Vec<f64> {
     let mut product = vec![0.0; n * m];
-    add_product(
-        1.0,
-        [n, k, m],
-        View::new(a, k),
-        View::new(b, m),
-        &mut product,
-        m,
-    );
+    add_product(1.0, [n, k, m], View::new(a, k), View::new(b, m), &mut product, m);
     product
 }

@@ -28,10 +28,7 @@ pub(super) fn is_symmetric_at<R: Real>(n: usize, a: &[R], i: usize, j: usize) ->
         return equal;
     }
     let scale = a[i * n + i].sqrt() * a[j * n + j].sqrt();
-    equal
-        | (lower - upper)
-            .abs()
-            .less_equal(scale * scale.splat(ASYMMETRY))
+    equal | (lower - upper).abs().less_equal(scale * scale.splat(ASYMMETRY))
 }
 
 /// The mean of both triangles, which makes the derivative symmetric too.
@@ -196,15 +193,7 @@ fn eliminate<R: Real>(zero: R, n: usize, m: usize, a: &mut [R], x: &mut [R]) -> 
 }
 
 #[inline(always)]
-pub(super) fn solve<R: Real>(
-    zero: R,
-    n: usize,
-    m: usize,
-    a: &[R],
-    b: &[R],
-    out: &mut [R],
-    upper: &mut [R],
-) {
+pub(super) fn solve<R: Real>(zero: R, n: usize, m: usize, a: &[R], b: &[R], out: &mut [R], upper: &mut [R]) {
     upper.copy_from_slice(a);
     out.copy_from_slice(b);
     let sound = eliminate(zero, n, m, upper, out);
@@ -231,15 +220,7 @@ pub(super) fn log_det<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R], upper:
 }
 
 #[inline(always)]
-pub(super) fn matmul<R: Real>(
-    zero: R,
-    n: usize,
-    k: usize,
-    m: usize,
-    a: &[R],
-    b: &[R],
-    out: &mut [R],
-) {
+pub(super) fn matmul<R: Real>(zero: R, n: usize, k: usize, m: usize, a: &[R], b: &[R], out: &mut [R]) {
     for i in 0..n {
         let row = &mut out[i * m..][..m];
         if m == 1 {

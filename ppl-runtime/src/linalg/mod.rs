@@ -24,9 +24,8 @@ fn each_lane<R: Real, const N: usize>(
     out: &mut [R],
     work: &dyn Fn([Vec<f64>; N]) -> Option<Vec<f64>>,
 ) {
-    let results: Vec<_> = (0..R::WIDTH)
-        .map(|lane| work(inputs.map(|input| input.iter().map(|x| x.lane(lane)).collect())))
-        .collect();
+    let results: Vec<_> =
+        (0..R::WIDTH).map(|lane| work(inputs.map(|input| input.iter().map(|x| x.lane(lane)).collect()))).collect();
     for (at, out) in out.iter_mut().enumerate() {
         *out = zero.build(|lane| results[lane].as_ref().map_or(f64::NAN, |result| result[at]));
     }
@@ -63,34 +62,19 @@ fn out_of_line(work: impl FnOnce()) {
 #[inline(always)]
 pub fn cholesky<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
     let (a, out) = (&a[..n * n], &mut out[..n * n]);
-    by_size!(
-        zero,
-        n,
-        n,
-        loops::cholesky(zero, n, a, out),
-        each_lane(zero, [a], out, &|[a]| blocked::cholesky(n, a))
-    )
+    by_size!(zero, n, n, loops::cholesky(zero, n, a, out), each_lane(zero, [a], out, &|[a]| blocked::cholesky(n, a)))
 }
 
 /// The symmetric adjoint of the matrix whose factor `l` has the adjoint `l_bar`.
 #[inline(always)]
-pub fn cholesky_adjoint<R: Real>(
-    zero: R,
-    n: usize,
-    l: &[R],
-    l_bar: &[R],
-    out: &mut [R],
-    _work: &mut [R],
-) {
+pub fn cholesky_adjoint<R: Real>(zero: R, n: usize, l: &[R], l_bar: &[R], out: &mut [R], _work: &mut [R]) {
     let (l, l_bar, out) = (&l[..n * n], &l_bar[..n * n], &mut out[..n * n]);
     by_size!(
         zero,
         n,
         n,
         loops::cholesky_adjoint(zero, n, l, l_bar, out),
-        each_lane(zero, [l, l_bar], out, &|[l, l_bar]| {
-            blocked::cholesky_adjoint(n, l, l_bar)
-        })
+        each_lane(zero, [l, l_bar], out, &|[l, l_bar]| { blocked::cholesky_adjoint(n, l, l_bar) })
     )
 }
 
@@ -104,22 +88,13 @@ pub fn solve_lower<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: 
         n.max(m),
         n.min(4 * m),
         loops::solve_lower(zero, n, m, l, out),
-        each_lane(zero, [l, b], out, &|[l, b]| blocked::solve_lower(
-            n, m, &l, b, false
-        ))
+        each_lane(zero, [l, b], out, &|[l, b]| blocked::solve_lower(n, m, &l, b, false))
     )
 }
 
 /// Solves `transpose(l) x = b`, where `b` is `n` by `m`. Only the lower triangle of `l` is read.
 #[inline(always)]
-pub fn solve_lower_transposed<R: Real>(
-    zero: R,
-    n: usize,
-    m: usize,
-    l: &[R],
-    b: &[R],
-    out: &mut [R],
-) {
+pub fn solve_lower_transposed<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: &mut [R]) {
     let (l, b, out) = (&l[..n * n], &b[..n * m], &mut out[..n * m]);
     out.copy_from_slice(b);
     by_size!(
@@ -127,29 +102,14 @@ pub fn solve_lower_transposed<R: Real>(
         n.max(m),
         n.min(4 * m),
         loops::solve_lower_transposed(zero, n, m, l, out),
-        each_lane(zero, [l, b], out, &|[l, b]| blocked::solve_lower(
-            n, m, &l, b, true
-        ))
+        each_lane(zero, [l, b], out, &|[l, b]| blocked::solve_lower(n, m, &l, b, true))
     )
 }
 
 /// Solves `a x = b`, where `b` is `n` by `m`. It fails if `a` is singular.
 #[inline(always)]
-pub fn solve<R: Real>(
-    zero: R,
-    n: usize,
-    m: usize,
-    a: &[R],
-    b: &[R],
-    out: &mut [R],
-    work: &mut [R],
-) {
-    let (a, b, out, work) = (
-        &a[..n * n],
-        &b[..n * m],
-        &mut out[..n * m],
-        &mut work[..n * n],
-    );
+pub fn solve<R: Real>(zero: R, n: usize, m: usize, a: &[R], b: &[R], out: &mut [R], work: &mut [R]) {
+    let (a, b, out, work) = (&a[..n * n], &b[..n * m], &mut out[..n * m], &mut work[..n * n]);
     by_size!(
         zero,
         n.max(m),
@@ -181,9 +141,7 @@ pub fn matmul<R: Real>(zero: R, n: usize, k: usize, m: usize, a: &[R], b: &[R], 
         n.max(k).max(m),
         2 * n.min(k).min(m),
         loops::matmul(zero, n, k, m, a, b, out),
-        each_lane(zero, [a, b], out, &|[a, b]| Some(blocked::matmul(
-            n, k, m, &a, &b
-        )))
+        each_lane(zero, [a, b], out, &|[a, b]| Some(blocked::matmul(n, k, m, &a, &b)))
     )
 }
 

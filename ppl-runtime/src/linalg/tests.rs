@@ -19,9 +19,7 @@ fn positive_definite(seed: u64, n: usize) -> Matrix {
 /// Puts the first matrix in the even lanes and the second in the odd ones.
 fn pack<R: Real>(zero: R, pair: &[Matrix; 2]) -> Vec<R> {
     let columns = pair[0].ncols();
-    (0..pair[0].len())
-        .map(|at| zero.build(|lane| pair[lane % 2][(at / columns, at % columns)]))
-        .collect()
+    (0..pair[0].len()).map(|at| zero.build(|lane| pair[lane % 2][(at / columns, at % columns)])).collect()
 }
 
 fn run<R: Real>(zero: R, size: usize, operation: impl FnOnce(&mut [R])) -> Vec<R> {
@@ -38,10 +36,7 @@ fn assert_close<R: Real>(found: &[R], expected: impl Fn(usize) -> Matrix) {
         assert_eq!(found.len(), expected.len());
         for (found, expected) in found.iter().zip(&expected) {
             for lane in (parity..R::WIDTH).step_by(2) {
-                assert!(
-                    (found.lane(lane) - expected).abs() < tolerance,
-                    "{found:?} is not {expected}"
-                );
+                assert!((found.lane(lane) - expected).abs() < tolerance, "{found:?} is not {expected}");
             }
         }
     }
@@ -54,73 +49,33 @@ fn against_nalgebra<R: Real>(zero: R, n: usize, m: usize) {
     let right = [5, 6].map(|seed| random(seed, n, m));
     let (a, b, mut work) = (pack(zero, &general), pack(zero, &right), vec![zero; n * n]);
 
-    let mut l = run(zero, n * n, |out| {
-        cholesky(zero, n, &pack(zero, &symmetric), out)
-    });
+    let mut l = run(zero, n * n, |out| cholesky(zero, n, &pack(zero, &symmetric), out));
     assert_close(&l, |at| lower[at].clone());
     let mut l_bar = a.clone();
     for unread in (0..n * n).filter(|at| at % n > at / n) {
         (l[unread], l_bar[unread]) = (zero.splat(f64::NAN), zero.splat(f64::NAN));
     }
     let x = run(zero, n * m, |out| solve_lower(zero, n, m, &l, &b, out));
-    assert_close(&x, |at| {
-        lower[at].solve_lower_triangular(&right[at]).unwrap()
-    });
-    let x = run(zero, n * m, |out| {
-        solve_lower_transposed(zero, n, m, &l, &b, out)
-    });
-    assert_close(&x, |at| {
-        lower[at].tr_solve_lower_triangular(&right[at]).unwrap()
-    });
+    assert_close(&x, |at| lower[at].solve_lower_triangular(&right[at]).unwrap());
+    let x = run(zero, n * m, |out| solve_lower_transposed(zero, n, m, &l, &b, out));
+    assert_close(&x, |at| lower[at].tr_solve_lower_triangular(&right[at]).unwrap());
     let x = run(zero, n * m, |out| solve(zero, n, m, &a, &b, out, &mut work));
     assert_close(&x, |at| general[at].clone().lu().solve(&right[at]).unwrap());
     let x = run(zero, 1, |out| log_det(zero, n, &a, out, &mut work));
     assert_close(&x, |at| {
-        Matrix::from_element(
-            1,
-            1,
-            general[at]
-                .clone()
-                .lu()
-                .u()
-                .diagonal()
-                .iter()
-                .map(|x| x.abs().ln())
-                .sum(),
-        )
+        Matrix::from_element(1, 1, general[at].clone().lu().u().diagonal().iter().map(|x| x.abs().ln()).sum())
     });
     let x = run(zero, n * m, |out| matmul(zero, n, n, m, &a, &b, out));
     assert_close(&x, |at| &general[at] * &right[at]);
 
     // The adjoint, against a dual number's derivative along one symmetric direction.
-    let adjoint = run(zero, n * n, |out| {
-        cholesky_adjoint(zero, n, &l, &l_bar, out, &mut work)
-    });
+    let adjoint = run(zero, n * n, |out| cholesky_adjoint(zero, n, &l, &l_bar, out, &mut work));
     let direction = random(7, n, n) + random(7, n, n).transpose();
-    let duals = symmetric[0]
-        .iter()
-        .zip(&direction)
-        .map(|(&value, &slope)| Dual {
-            value,
-            tangents: [slope; 4],
-        });
-    let factor = run(Dual::default(), n * n, |out| {
-        cholesky(Dual::default(), n, &duals.collect::<Vec<_>>(), out)
-    });
-    let forward: f64 = factor
-        .iter()
-        .zip(&a)
-        .map(|(l, bar)| l.tangents[0] * bar.lane(0))
-        .sum();
-    let reverse: f64 = adjoint
-        .iter()
-        .zip(&direction)
-        .map(|(bar, slope)| bar.lane(0) * slope)
-        .sum();
-    assert!(
-        (forward - reverse).abs() < 1e-9 * (1.0 + forward.abs()),
-        "{forward} is not {reverse}"
-    );
+    let duals = symmetric[0].iter().zip(&direction).map(|(&value, &slope)| Dual { value, tangents: [slope; 4] });
+    let factor = run(Dual::default(), n * n, |out| cholesky(Dual::default(), n, &duals.collect::<Vec<_>>(), out));
+    let forward: f64 = factor.iter().zip(&a).map(|(l, bar)| l.tangents[0] * bar.lane(0)).sum();
+    let reverse: f64 = adjoint.iter().zip(&direction).map(|(bar, slope)| bar.lane(0) * slope).sum();
+    assert!((forward - reverse).abs() < 1e-9 * (1.0 + forward.abs()), "{forward} is not {reverse}");
     assert!((0..n * n).all(|at| adjoint[at].lane(0) == adjoint[at % n * n + at / n].lane(0)));
 }
 
@@ -159,10 +114,7 @@ fn empty_matrices_have_empty_results() {
 fn a_failure_fills_its_own_lane_with_nan() {
     fn check<R: Real>(zero: R, n: usize) {
         let assert_even_lanes_fail = |out: Vec<R>| {
-            assert!(
-                out.iter()
-                    .all(|x| (0..R::WIDTH).all(|lane| x.lane(lane).is_nan() == (lane % 2 == 0)))
-            );
+            assert!(out.iter().all(|x| (0..R::WIDTH).all(|lane| x.lane(lane).is_nan() == (lane % 2 == 0))));
         };
         let good = positive_definite(1, n);
         let spoilt = |spoil: &dyn Fn(&mut Matrix)| {
@@ -172,29 +124,18 @@ fn a_failure_fills_its_own_lane_with_nan() {
         };
         let singular = spoilt(&|a| a.column_mut(n - 1).fill(0.0));
         let not_a_number = spoilt(&|a| a[(0, 1)] = f64::NAN);
-        let (indefinite, asymmetric) = (
-            spoilt(&|a| a[(n - 1, n - 1)] = -1.0),
-            spoilt(&|a| a[(0, 1)] += 1e-4),
-        );
+        let (indefinite, asymmetric) = (spoilt(&|a| a[(n - 1, n - 1)] = -1.0), spoilt(&|a| a[(0, 1)] += 1e-4));
         for a in [&indefinite, &asymmetric, &not_a_number] {
             assert_even_lanes_fail(run(zero, n * n, |out| cholesky(zero, n, a, out)));
         }
         let (b, mut work) = (spoilt(&|_| ()), vec![zero; n * n]);
         for a in [&singular, &not_a_number] {
-            assert_even_lanes_fail(run(zero, n * n, |out| {
-                solve(zero, n, n, a, &b, out, &mut work)
-            }));
+            assert_even_lanes_fail(run(zero, n * n, |out| solve(zero, n, n, a, &b, out, &mut work)));
             assert_even_lanes_fail(run(zero, 1, |out| log_det(zero, n, a, out, &mut work)));
         }
-        assert_even_lanes_fail(run(zero, n * n, |out| {
-            solve_lower(zero, n, n, &singular, &b, out)
-        }));
-        assert_even_lanes_fail(run(zero, n * n, |out| {
-            solve_lower_transposed(zero, n, n, &singular, &b, out)
-        }));
-        assert_even_lanes_fail(run(zero, n * n, |out| {
-            sort(zero, n * n, &not_a_number, out)
-        }));
+        assert_even_lanes_fail(run(zero, n * n, |out| solve_lower(zero, n, n, &singular, &b, out)));
+        assert_even_lanes_fail(run(zero, n * n, |out| solve_lower_transposed(zero, n, n, &singular, &b, out)));
+        assert_even_lanes_fail(run(zero, n * n, |out| sort(zero, n * n, &not_a_number, out)));
         let rounded = spoilt(&|a| a[(0, 1)] += 1e-11);
         assert!(run(zero, n * n, |out| cholesky(zero, n, &rounded, out))[0].lane(0) > 0.0);
     }
@@ -207,8 +148,7 @@ fn sort_orders_each_lane() {
     fn check<R: Real>(zero: R, n: usize) {
         let mut pair = [1, 2].map(|seed| random(seed, 1, n));
         let sorted = run(zero, n, |out| sort(zero, n, &pack(zero, &pair), out));
-        pair.iter_mut()
-            .for_each(|row| row.as_mut_slice().sort_by(f64::total_cmp));
+        pair.iter_mut().for_each(|row| row.as_mut_slice().sort_by(f64::total_cmp));
         assert_close(&sorted, |at| pair[at].clone());
     }
     for n in [0, 1, 2, 9, 70] {

@@ -29,10 +29,7 @@ impl Bound {
     }
 
     pub fn extent(&self, axis: &Axis) -> usize {
-        let terms = axis
-            .dims
-            .iter()
-            .map(|&(dim, times)| self.dims[dim] as i64 * times);
+        let terms = axis.dims.iter().map(|&(dim, times)| self.dims[dim] as i64 * times);
         usize::try_from(axis.constant + terms.sum::<i64>()).unwrap_or(0)
     }
 
@@ -42,9 +39,7 @@ impl Bound {
 
     /// The number of elements of a variable.
     pub fn size(&self, variable: usize) -> usize {
-        self.shape(self.info.variables[variable].axes)
-            .iter()
-            .product()
+        self.shape(self.info.variables[variable].axes).iter().product()
     }
 
     /// The number of unconstrained coordinates of a variable.
@@ -57,10 +52,7 @@ impl Bound {
                 let side = self.extent(&side);
                 count(axes) * side * side.saturating_sub(1) / 2
             }
-            (Coordinates::Gaps, Role::Observed(data)) => self.data[data]
-                .iter()
-                .filter(|value| value.is_nan())
-                .count(),
+            (Coordinates::Gaps, Role::Observed(data)) => self.data[data].iter().filter(|value| value.is_nan()).count(),
             _ => 0,
         }
     }
@@ -84,9 +76,7 @@ impl Bound {
             let extent = self.extent(axis).max(1);
             let at = flat % extent;
             flat /= extent;
-            let label = axis
-                .dim()
-                .and_then(|dim| self.labels[dim].as_ref()?.get(at));
+            let label = axis.dim().and_then(|dim| self.labels[dim].as_ref()?.get(at));
             *index = label.cloned().unwrap_or_else(|| at.to_string());
         }
         format!("{name}[{}]", indices.join(", "))

@@ -13,11 +13,7 @@ impl ModelInfo {
     }
 
     /// Marks `roots` and their ancestors, looking past only those variables that `open` accepts.
-    pub(crate) fn ancestry(
-        &self,
-        roots: impl IntoIterator<Item = usize>,
-        open: impl Fn(usize) -> bool,
-    ) -> Vec<bool> {
+    pub(crate) fn ancestry(&self, roots: impl IntoIterator<Item = usize>, open: impl Fn(usize) -> bool) -> Vec<bool> {
         let mut marked = vec![false; self.variables.len()];
         let mut pending: Vec<usize> = roots.into_iter().collect();
         while let Some(variable) = pending.pop() {
@@ -32,18 +28,11 @@ impl ModelInfo {
     pub(crate) fn random_inputs(&self, roots: impl IntoIterator<Item = usize>) -> Vec<usize> {
         let computed = |variable: usize| self.variables[variable].role.is_deterministic();
         let marked = self.ancestry(roots, computed);
-        (0..marked.len())
-            .filter(|&variable| marked[variable] && !computed(variable))
-            .collect()
+        (0..marked.len()).filter(|&variable| marked[variable] && !computed(variable)).collect()
     }
 
     /// Says that `name` is none of the variables that `eligible` accepts, and lists those.
-    pub(crate) fn no_such_variable(
-        &self,
-        name: &str,
-        kind: &str,
-        eligible: impl Fn(usize) -> bool,
-    ) -> String {
+    pub(crate) fn no_such_variable(&self, name: &str, kind: &str, eligible: impl Fn(usize) -> bool) -> String {
         let names: Vec<&str> = (0..self.variables.len())
             .filter(|&variable| eligible(variable))
             .map(|variable| self.variables[variable].name)
@@ -86,9 +75,7 @@ impl Bound {
         let info = &self.info.variables[variable];
         let name = match self.gaps(variable).nth(within) {
             Some(flat) => self.name_of(variable, flat),
-            None if self.coordinates(variable) == self.size(variable) => {
-                self.name_of(variable, within)
-            }
+            None if self.coordinates(variable) == self.size(variable) => self.name_of(variable, within),
             None => format!("{} (unconstrained coordinate {within})", info.name),
         };
         (variable, name)

@@ -16,10 +16,8 @@ pub trait Kernels: 'static {
 
     #[cfg(feature = "cuda")]
     #[doc(hidden)]
-    const CUDA: crate::cuda::CudaKernels = crate::cuda::CudaKernels {
-        density: crate::cuda::CudaSource::Absent,
-        forward: crate::cuda::CudaSource::Absent,
-    };
+    const CUDA: crate::cuda::CudaKernels =
+        crate::cuda::CudaKernels { density: crate::cuda::CudaSource::Absent, forward: crate::cuda::CudaSource::Absent };
 
     /// The Rust constants that the model reads.
     #[doc(hidden)]
@@ -193,11 +191,7 @@ impl Failures {
             let mut message = info.checks[*check].message.to_owned();
             for (place, number) in numbers.iter().enumerate() {
                 let plain = *number == 0.0 || (1e-5..1e16).contains(&number.abs());
-                let text = if plain {
-                    format!("{number}")
-                } else {
-                    format!("{number:e}")
-                };
+                let text = if plain { format!("{number}") } else { format!("{number:e}") };
                 message = message.replace(&format!("{{{place}}}"), &text);
             }
             message

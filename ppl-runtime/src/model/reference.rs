@@ -21,10 +21,7 @@ pub(crate) struct Terms {
 
 impl Reference {
     pub fn new<M: Model>(model: &M) -> Self {
-        Self {
-            bound: model.bound().clone(),
-            kernel: M::reference::<f64>,
-        }
+        Self { bound: model.bound().clone(), kernel: M::reference::<f64> }
     }
 
     pub fn terms(&self, position: &[f64]) -> Terms {

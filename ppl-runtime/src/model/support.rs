@@ -88,7 +88,13 @@ pub fn on_heap<R: Real>(zero: R, heap: &mut Vec<R>, length: i64) -> &mut [R] {
 }
 
 #[inline(always)]
-pub fn on_either<'a, R: Real>(zero: R, stack: &'a mut [R], heap: &'a mut Vec<R>, length: i64, try_stack: bool) -> &'a mut [R] {
+pub fn on_either<'a, R: Real>(
+    zero: R,
+    stack: &'a mut [R],
+    heap: &'a mut Vec<R>,
+    length: i64,
+    try_stack: bool,
+) -> &'a mut [R] {
     if try_stack && size(length) <= stack.len() { &mut stack[..size(length)] } else { on_heap(zero, heap, length) }
 }
 

@@ -44,10 +44,7 @@ pub(super) struct Alignment {
 impl Alignment {
     fn is_identity_along(&self, axis: usize) -> bool {
         let places = &self.axes[axis];
-        places
-            .iter()
-            .copied()
-            .eq((0..self.fitted_shape[axis]).map(Some))
+        places.iter().copied().eq((0..self.fitted_shape[axis]).map(Some))
     }
 
     pub fn is_identity(&self) -> bool {
@@ -60,9 +57,7 @@ impl Alignment {
         for (places, fitted) in self.axes.iter().zip(&self.fitted_shape) {
             let deeper = |(to, from): (usize, usize)| {
                 let pairs = places.iter().enumerate();
-                pairs.filter_map(move |(at, place)| {
-                    Some((to * places.len() + at, from * fitted + (*place)?))
-                })
+                pairs.filter_map(move |(at, place)| Some((to * places.len() + at, from * fitted + (*place)?)))
             };
             columns = columns.into_iter().flat_map(deeper).collect();
         }
@@ -101,10 +96,7 @@ impl Matcher<'_> {
         let own = self.bound.dim_names(info.name, info.axes);
         let fitted = &array.dims()[array.leading()..];
         if own != fitted && own.iter().all(|dim| fitted.contains(dim)) {
-            return Err(refusal(format!(
-                "`{}` has axes {own:?} in the model, but {fitted:?} in the trace",
-                info.name
-            )));
+            return Err(refusal(format!("`{}` has axes {own:?} in the model, but {fitted:?} in the trace", info.name)));
         }
         Ok(())
     }
@@ -137,10 +129,7 @@ impl Matcher<'_> {
                         remedy("")
                     )));
                 }
-                labels
-                    .iter()
-                    .map(|label| known.get(label).copied())
-                    .collect()
+                labels.iter().map(|label| known.get(label).copied()).collect()
             }
             (Some(_), None) if extent > 0 => {
                 return Err(refusal(format!(
@@ -211,10 +200,9 @@ impl Matcher<'_> {
             let has_new = alignment.axes[axis].contains(&None);
             if has_new || is_factor && !alignment.is_identity_along(axis) {
                 let remedy = match info.role {
-                    Role::Latent => format!(
-                        "Write it in terms of independent latents, or `.redraw([{:?}])`",
-                        info.name
-                    ),
+                    Role::Latent => {
+                        format!("Write it in terms of independent latents, or `.redraw([{:?}])`", info.name)
+                    }
                     _ => "Keep that dimension as it was".to_owned(),
                 };
                 return Err(refusal(format!(
@@ -241,10 +229,8 @@ mod tests {
 
     #[test]
     fn columns_follow_each_axis() {
-        let alignment = Alignment {
-            axes: vec![vec![Some(1), None, Some(0)], vec![Some(2), Some(0)]],
-            fitted_shape: vec![2, 3],
-        };
+        let alignment =
+            Alignment { axes: vec![vec![Some(1), None, Some(0)], vec![Some(2), Some(0)]], fitted_shape: vec![2, 3] };
         assert_eq!(alignment.columns(), [(0, 5), (1, 3), (4, 2), (5, 0)]);
         assert!(!alignment.is_identity());
     }

@@ -13,12 +13,7 @@ impl PriorPredictive {
     /// Fails unless at least `share` of the draws of a variable's elements lie in `range`.
     ///
     /// A draw that could not be made lies in no range. Assertions use seed 0 unless told otherwise.
-    pub fn assert_within(
-        self,
-        variable: &str,
-        range: impl RangeBounds<f64> + Debug,
-        share: f64,
-    ) -> Result<()> {
+    pub fn assert_within(self, variable: &str, range: impl RangeBounds<f64> + Debug, share: f64) -> Result<()> {
         let (mut values, _) = self.draws_of(variable, share)?;
         let inside = |value: &&f64| !value.is_nan() && range.contains(*value);
         let found = values.iter().filter(inside).count() as f64 / values.len() as f64;
@@ -44,12 +39,7 @@ impl PriorPredictive {
 
     /// Fails unless `condition` holds for at least `share` of the draws of a variable. It is given
     /// each draw's row-major elements.
-    pub fn assert_that(
-        self,
-        variable: &str,
-        condition: impl Fn(&[f64]) -> bool,
-        share: f64,
-    ) -> Result<()> {
+    pub fn assert_that(self, variable: &str, condition: impl Fn(&[f64]) -> bool, share: f64) -> Result<()> {
         let (values, size) = self.draws_of(variable, share)?;
         let holds = |draw: &&[f64]| !draw.iter().any(|value| value.is_nan()) && condition(draw);
         let found = values.chunks(size).filter(holds).count() as f64 / self.draws as f64;
@@ -88,8 +78,7 @@ impl PriorPredictive {
             names => format!(" Look at the priors of {names}."),
         };
         let percent = (1000.0 * found).floor() / 10.0;
-        let message =
-            format!("only {percent}% of the prior draws of `{variable}` {detail}{advice}");
+        let message = format!("only {percent}% of the prior draws of `{variable}` {detail}{advice}");
         Error::new(ErrorKind::Check, message)
     }
 }

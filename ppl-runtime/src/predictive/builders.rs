@@ -57,10 +57,7 @@ macro_rules! forward_options {
 
 impl PriorPredictive {
     pub(crate) fn new(source: ForwardSource) -> Self {
-        Self {
-            request: Request::new(source, Purpose::Prior),
-            draws: 1000,
-        }
+        Self { request: Request::new(source, Purpose::Prior), draws: 1000 }
     }
 
     /// The number of draws, 1000 by default.

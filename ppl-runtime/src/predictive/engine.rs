@@ -31,9 +31,8 @@ pub(crate) trait Engine: Send {
         let mut failed = FailedDraws::default();
         for batch in span.split(BATCH) {
             let pairs = buffers.iter_mut().zip(&*moments);
-            let mut rows: Vec<_> = pairs
-                .map(|(buffer, moments)| &mut buffer[..batch.draws.len() * moments.len()])
-                .collect();
+            let mut rows: Vec<_> =
+                pairs.map(|(buffer, moments)| &mut buffer[..batch.draws.len() * moments.len()]).collect();
             failed.merge(self.draw(&batch, &mut rows)?);
             (moments.iter_mut().zip(rows)).for_each(|(moments, rows)| moments.add_rows(rows));
         }
@@ -100,12 +99,7 @@ impl<K: Kernels> Job for PickKernel<K> {
     }
 }
 
-fn forward<K: Kernels, R: Real>(
-    zero: R,
-    bound: &Bound,
-    frame: Frame<'_, R>,
-    scratch: &mut Scratch<R>,
-) {
+fn forward<K: Kernels, R: Real>(zero: R, bound: &Bound, frame: Frame<'_, R>, scratch: &mut Scratch<R>) {
     zero.enable(
         #[inline(always)]
         move || K::forward(zero, bound, frame, scratch),

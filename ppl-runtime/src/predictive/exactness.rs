@@ -47,13 +47,7 @@ fn reweighted(plan: &Plan, reads: &[usize]) -> Option<String> {
 }
 
 pub(super) fn check_potentials(plan: &Plan) -> Result<()> {
-    for term in plan
-        .bound
-        .info
-        .terms
-        .iter()
-        .filter(|term| term.variable.is_none())
-    {
+    for term in plan.bound.info.terms.iter().filter(|term| term.variable.is_none()) {
         if let Some(names) = reweighted(plan, term.reads) {
             return Err(refusal(format!(
                 "the potential `{}` changes the distribution of {names}, which forward sampling \

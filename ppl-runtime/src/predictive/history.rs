@@ -38,8 +38,7 @@ impl Matcher<'_> {
             return Ok(None);
         };
         if let Ok(Some((seen, covered))) = self.fitted_observations(variable) {
-            let same =
-                |at: usize| seen[at] == values[at] || seen[at].is_nan() && values[at].is_nan();
+            let same = |at: usize| seen[at] == values[at] || seen[at].is_nan() && values[at].is_nan();
             if !(0..values.len()).all(|at| !covered[at] || same(at)) {
                 return Ok(None);
             }
@@ -70,11 +69,7 @@ impl Matcher<'_> {
                 None => return Ok(None),
             },
         };
-        let mut given = Given {
-            fitted: self.fitted_gaps(variable, &constant)?,
-            constant,
-            is_whole: false,
-        };
+        let mut given = Given { fitted: self.fitted_gaps(variable, &constant)?, constant, is_whole: false };
         given.is_whole = !kept(&given, self.bound.size(variable)).contains(&false);
         Ok(Some(given))
     }
@@ -90,10 +85,7 @@ impl Matcher<'_> {
         let Some(dim) = self.growth.time else {
             return Ok(());
         };
-        let shows_data = plan
-            .outputs
-            .iter()
-            .any(|&v| info.variables[v].role.is_observed());
+        let shows_data = plan.outputs.iter().any(|&v| info.variables[v].role.is_observed());
         if shows_data && plan.drawn().next().is_none() {
             return Err(refusal(format!(
                 "there is nothing to forecast: make `{}` longer than in the fit, and leave the \
@@ -195,10 +187,7 @@ impl Steps {
                 drawn.find(|&at| other.time(at) == end)?
             }
         };
-        let steps_left = (
-            self.length - self.time(latest),
-            other.length - other.time(earliest),
-        );
+        let steps_left = (self.length - self.time(latest), other.length - other.time(earliest));
         (steps_left.0 <= steps_left.1).then_some((latest, earliest))
     }
 }

@@ -160,9 +160,7 @@ impl<R: Real> Lanes<'_, R> {
     }
 
     fn scalar_parents(&self, variable: usize, lane: usize) -> Vec<(usize, f64)> {
-        (self.plan.scalar_parents(variable))
-            .filter_map(|v| Some((v, self.values[v].first()?.lane(lane))))
-            .collect()
+        (self.plan.scalar_parents(variable)).filter_map(|v| Some((v, self.values[v].first()?.lane(lane)))).collect()
     }
 }
 
@@ -171,9 +169,7 @@ fn load_fitted<R: Real>(zero: R, fitted: &Fitted, row: usize, count: usize, lane
     if let (None, Values::Real(values)) = (&fitted.columns, &*fitted.values) {
         return read_rows(lanes, count, &values[row * width..], width);
     }
-    let column = |column: usize| {
-        zero.build(|lane| (fitted.values).real((row + lane.min(count - 1)) * width + column))
-    };
+    let column = |column: usize| zero.build(|lane| (fitted.values).real((row + lane.min(count - 1)) * width + column));
     match &fitted.columns {
         Some(columns) => (columns.iter()).for_each(|&(to, from)| lanes[to] = column(from)),
         None => (0..width).for_each(|element| lanes[element] = column(element)),

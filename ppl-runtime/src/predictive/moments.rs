@@ -12,13 +12,7 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    pub const EMPTY: Self = Self {
-        count: 0.0,
-        mean: 0.0,
-        squares: 0.0,
-        min: f64::INFINITY,
-        max: f64::NEG_INFINITY,
-    };
+    pub const EMPTY: Self = Self { count: 0.0, mean: 0.0, squares: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY };
 
     /// Chan, Golub and LeVeque's update, which stays accurate far from zero.
     #[inline]
@@ -29,11 +23,7 @@ impl Running {
             let count = self.count + other.count;
             let (shift, share) = (other.mean - self.mean, other.count / count);
             self.squares += other.squares + shift * shift * self.count * share;
-            self.mean += if shift.is_finite() {
-                shift * share
-            } else {
-                other.mean
-            };
+            self.mean += if shift.is_finite() { shift * share } else { other.mean };
             self.count = count;
             self.min = self.min.min(other.min);
             self.max = self.max.max(other.max);
@@ -96,9 +86,7 @@ mod tests {
         let mut moments = Moments::new(2);
         moments.add_rows(&[offset + 1.0, nan, offset + 2.0, nan]);
         moments.add_rows(&[nan, 0.1, offset + 6.0, 0.1, nan, 0.1]);
-        let [far, constant] = moments.0[..] else {
-            unreachable!()
-        };
+        let [far, constant] = moments.0[..] else { unreachable!() };
         assert_eq!((far.count, far.mean), (3.0, offset + 3.0));
         assert_eq!((far.min, far.max), (offset + 1.0, offset + 6.0));
         assert!((far.squares - 14.0).abs() < 1e-12);

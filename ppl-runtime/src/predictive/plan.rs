@@ -52,11 +52,7 @@ pub(crate) struct Span {
 impl Given {
     /// The same values, for every element, in all draws.
     pub fn whole(constant: Vec<f64>) -> Self {
-        Self {
-            constant,
-            fitted: None,
-            is_whole: true,
-        }
+        Self { constant, fitted: None, is_whole: true }
     }
 }
 
@@ -112,8 +108,7 @@ impl Plan {
         let parents = info.variables[variable].parents.iter().copied();
         let is_computed = |v: usize| info.variables[v].role.is_deterministic();
         let inputs = info.ancestry(parents, |v| is_computed(v) && self.is_open(v));
-        (0..inputs.len())
-            .filter(move |&v| inputs[v] && v != variable && info.variables[v].axes.is_empty())
+        (0..inputs.len()).filter(move |&v| inputs[v] && v != variable && info.variables[v].axes.is_empty())
     }
 
     pub fn total_draws(&self) -> usize {

@@ -123,21 +123,14 @@ impl Request {
             (Purpose::Replication, Some(values)) => matcher.fitted_gaps(variable, values)?,
             _ => None,
         };
-        Ok(fitted.map(|fitted| Given {
-            constant: Vec::new(),
-            fitted: Some(fitted),
-            is_whole: false,
-        }))
+        Ok(fitted.map(|fitted| Given { constant: Vec::new(), fitted: Some(fitted), is_whole: false }))
     }
 
     /// What is well defined, but seldom what was meant.
     fn doubts(&self, plan: &Plan, fit: &Trace, redrawn: &[usize]) -> Vec<String> {
         let (bound, info) = (&*plan.bound, plan.bound.info);
         let mut doubts = Vec::new();
-        for variable in info
-            .latents()
-            .filter(|&v| plan.needed[v] && !plan.is_open(v))
-        {
+        for variable in info.latents().filter(|&v| plan.needed[v] && !plan.is_open(v)) {
             let own = &info.variables[variable];
             let inputs = info.random_inputs(own.parents.iter().copied());
             if let Some(&parent) = inputs.iter().find(|v| redrawn.contains(v)) {
@@ -165,18 +158,10 @@ impl Request {
 
 /// Elements with no `~`, such as first lags, are read from the data, so history must be there too.
 fn with_recalled_history(bound: &Arc<Bound>, given: &[Option<Given>]) -> Arc<Bound> {
-    let is_absent =
-        |&v: &usize| bound.info.variables[v].role.is_observed() && bound.observations(v).is_none();
+    let is_absent = |&v: &usize| bound.info.variables[v].role.is_observed() && bound.observations(v).is_none();
     let recall = |v: usize| Some((v, given[v].as_ref()?.constant.clone()));
-    let recalled: Vec<_> = (0..given.len())
-        .filter(is_absent)
-        .filter_map(recall)
-        .collect();
-    if recalled.is_empty() {
-        bound.clone()
-    } else {
-        Arc::new(bound.with_observed(recalled))
-    }
+    let recalled: Vec<_> = (0..given.len()).filter(is_absent).filter_map(recall).collect();
+    if recalled.is_empty() { bound.clone() } else { Arc::new(bound.with_observed(recalled)) }
 }
 
 /// Whether prediction takes a variable from the trace.
@@ -191,8 +176,7 @@ fn changed_data(bound: &Bound, fit: &Trace, dim: usize) -> Option<&'static str> 
     let changed = pairs.find(|(info, values)| {
         let differs = |array: &Array| {
             let stored = array.values();
-            let same =
-                |at: usize| stored.real(at).total_cmp(&values[at]).is_eq() || values[at].is_nan();
+            let same = |at: usize| stored.real(at).total_cmp(&values[at]).is_eq() || values[at].is_nan();
             stored.len() == values.len() && !(0..values.len()).all(same)
         };
         info.axes.iter().any(|axis| spans(axis, dim)) && stored.get(info.name).is_ok_and(differs)
@@ -229,13 +213,8 @@ impl Matcher<'_> {
         let columns = (!alignment.is_identity()).then(|| alignment.columns());
         Ok(Given {
             constant: Vec::new(),
-            is_whole: (columns.as_ref())
-                .is_none_or(|found| found.len() == self.bound.size(variable)),
-            fitted: Some(Fitted {
-                values: array.fetch()?,
-                width,
-                columns,
-            }),
+            is_whole: (columns.as_ref()).is_none_or(|found| found.len() == self.bound.size(variable)),
+            fitted: Some(Fitted { values: array.fetch()?, width, columns }),
         })
     }
 }

@@ -32,9 +32,7 @@ impl Prepared<'_> {
             let layout = Layout::of_variable(&plan.bound, variable);
             let array = layout.draws(plan.chains.len(), plan.draws, values);
             match (purpose, plan.bound.info.variables[variable].role) {
-                (Purpose::Prior, Role::Latent | Role::Deterministic { .. }) => {
-                    unobserved.push(array)
-                }
+                (Purpose::Prior, Role::Latent | Role::Deterministic { .. }) => unobserved.push(array),
                 _ => rest.push(array),
             }
         }
@@ -43,16 +41,12 @@ impl Prepared<'_> {
             let group = Group::new(name).with_chains(plan.chains.iter().map(chain).collect());
             self.describe(group.with_arrays(arrays), &failed)
         };
-        let trace = Trace::new()
-            .with_group(group("prior", unobserved))
-            .with_group(group(purpose.group(), rest));
+        let trace = Trace::new().with_group(group("prior", unobserved)).with_group(group(purpose.group(), rest));
         let bound = &self.request.source.bound;
         Ok(match purpose {
             Purpose::Prior => trace.with_data(bound),
             Purpose::Replication => trace.with_group(Group::observed_data(bound)),
-            Purpose::Prediction => {
-                trace.with_group(Group::constant_data(bound, "predictions_constant_data"))
-            }
+            Purpose::Prediction => trace.with_group(Group::constant_data(bound, "predictions_constant_data")),
         })
     }
 
@@ -60,9 +54,7 @@ impl Prepared<'_> {
         let request = self.request;
         let (moments, failed) = run::summarise_all(&request.source, request.backend, &self.plan)?;
         self.warn(&failed);
-        let (group, describe) = (request.purpose.group(), |group| {
-            self.describe(group, &failed)
-        });
+        let (group, describe) = (request.purpose.group(), |group| self.describe(group, &failed));
         Ok(ElementSummaries::new(group, &self.plan, &moments, describe))
     }
 

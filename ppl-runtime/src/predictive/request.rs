@@ -78,9 +78,7 @@ impl Request {
         };
         let mut outputs: Vec<usize> = match &self.variables {
             Some(names) => names.iter().map(find).collect::<Result<_>>()?,
-            None => (0..info.variables.len())
-                .filter(|&v| by_default(v))
-                .collect(),
+            None => (0..info.variables.len()).filter(|&v| by_default(v)).collect(),
         };
         outputs.sort_unstable();
         outputs.dedup();
@@ -93,24 +91,13 @@ impl Request {
         Ok(outputs)
     }
 
-    pub fn checked(
-        &self,
-        plan: Plan,
-        seed: u64,
-        hint: &str,
-        warnings: Vec<String>,
-    ) -> Result<Prepared<'_>> {
+    pub fn checked(&self, plan: Plan, seed: u64, hint: &str, warnings: Vec<String>) -> Result<Prepared<'_>> {
         exactness::check_drawable(&plan, hint)?;
         exactness::check_observed(&plan)?;
         exactness::check_bounds(&plan)?;
         if !self.ignore_potentials {
             exactness::check_potentials(&plan)?;
         }
-        Ok(Prepared {
-            request: self,
-            plan,
-            seed,
-            warnings,
-        })
+        Ok(Prepared { request: self, plan, seed, warnings })
     }
 }

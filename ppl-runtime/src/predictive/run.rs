@@ -8,11 +8,7 @@ use super::plan::Plan;
 use crate::{Backend, Result, memory, workers};
 
 /// Each output over `[chain, draw, ..]`.
-pub(crate) fn draw_all(
-    source: &ForwardSource,
-    backend: Backend,
-    plan: &Plan,
-) -> Result<(Vec<Vec<f64>>, FailedDraws)> {
+pub(crate) fn draw_all(source: &ForwardSource, backend: Backend, plan: &Plan) -> Result<(Vec<Vec<f64>>, FailedDraws)> {
     let sizes: Vec<usize> = plan.outputs.iter().map(|&v| plan.bound.size(v)).collect();
     let mut arrays = allocate(plan, &sizes)?;
     let mut engines = open(source, backend, plan)?;
@@ -35,11 +31,8 @@ pub(crate) fn draw_all(
         }
     }
 
-    let results = workers::share(
-        &mut engines,
-        tasks.into_iter(),
-        |engine, (mut rows, span)| engine.draw(&span, &mut rows),
-    );
+    let results =
+        workers::share(&mut engines, tasks.into_iter(), |engine, (mut rows, span)| engine.draw(&span, &mut rows));
     let mut failed = FailedDraws::default();
     for result in results {
         failed.merge(result?);
@@ -75,11 +68,7 @@ pub(super) fn summarise_all(
     Ok((totals, failed))
 }
 
-fn open<'a>(
-    source: &ForwardSource,
-    backend: Backend,
-    plan: &'a Plan,
-) -> Result<Vec<Box<dyn Engine + 'a>>> {
+fn open<'a>(source: &ForwardSource, backend: Backend, plan: &'a Plan) -> Result<Vec<Box<dyn Engine + 'a>>> {
     let mut engines = vec![source.open(backend, plan)?];
     // Each engine holds a batch of draws, which should stay a small share of them all.
     const DRAWS_PER_ENGINE: usize = 64;

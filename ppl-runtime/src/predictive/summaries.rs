@@ -20,9 +20,7 @@ type Statistic = fn(&Running) -> f64;
 /// Each statistic's name, the fewest draws that define it, and its value.
 const STATISTICS: [(&str, f64, Statistic); 5] = [
     ("mean", 1.0, |running| running.mean),
-    ("sd", 2.0, |running| {
-        (running.squares / (running.count - 1.0)).sqrt()
-    }),
+    ("sd", 2.0, |running| (running.squares / (running.count - 1.0)).sqrt()),
     ("min", 1.0, |running| running.min),
     ("max", 1.0, |running| running.max),
     ("count", 0.0, |running| running.count),

@@ -61,19 +61,14 @@ pub struct Stream([u64; 2]);
 
 impl Stream {
     pub fn new(seed: u64, purpose: &str, variable: &str) -> Self {
-        Self([0; 2])
-            .absorb(seed, 0)
-            .absorb_text(purpose)
-            .absorb_text(variable)
+        Self([0; 2]).absorb(seed, 0).absorb_text(purpose).absorb_text(variable)
     }
 
     /// The bits of a key. The top bit of each exponent is clear, so neither half is NaN, whose
     /// bits some targets do not preserve.
     #[inline]
     pub fn key(self, chain: u64, draw: u64) -> [f64; 2] {
-        self.absorb(chain, draw)
-            .0
-            .map(|half| f64::from_bits(half & !(1 << 62)))
+        self.absorb(chain, draw).0.map(|half| f64::from_bits(half & !(1 << 62)))
     }
 
     #[cfg(feature = "cuda")]
@@ -91,14 +86,9 @@ impl Stream {
     }
 
     fn absorb_text(self, text: &str) -> Self {
-        let words = text.as_bytes().chunks(8).map(|chunk| {
-            chunk
-                .iter()
-                .fold(0, |word, &byte| word << 8 | u64::from(byte))
-        });
-        words.fold(self.absorb(text.len() as u64, 1), |state, word| {
-            state.absorb(word, 0)
-        })
+        let words =
+            text.as_bytes().chunks(8).map(|chunk| chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+        words.fold(self.absorb(text.len() as u64, 1), |state, word| state.absorb(word, 0))
     }
 }
 

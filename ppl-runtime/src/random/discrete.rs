@@ -24,9 +24,7 @@ pub(super) fn poisson(mut sequence: Sequence, [mu]: [f64; 1]) -> f64 {
         height: 1.1239 + 1.1328 / (b - 3.4),
         squeeze: 0.9277 - 3.6224 / (b - 2.0),
     };
-    hat.draw(&mut sequence, f64::INFINITY, |k| {
-        poisson_log_mass(k, mu, k - mu)
-    })
+    hat.draw(&mut sequence, f64::INFINITY, |k| poisson_log_mass(k, mu, k - mu))
 }
 
 pub(super) fn binomial(mut sequence: Sequence, [n, p]: [f64; 2]) -> f64 {
@@ -43,9 +41,7 @@ fn rarer_outcomes(sequence: &mut Sequence, n: f64, p: f64) -> f64 {
     let (mean, q) = (n * p, 1.0 - p);
     if mean < REJECTION_FROM {
         let odds = p / q;
-        return invert(sequence, (n * (-p).ln_1p()).exp(), |k| {
-            odds * (n - k + 1.0) / k
-        });
+        return invert(sequence, (n * (-p).ln_1p()).exp(), |k| odds * (n - k + 1.0) / k);
     }
     let sd = (mean * q).sqrt();
     let b = 1.15 + 2.53 * sd;
@@ -57,8 +53,7 @@ fn rarer_outcomes(sequence: &mut Sequence, n: f64, p: f64) -> f64 {
         squeeze: 0.92 - 4.2 / b,
     };
     // A binomial mass is proportional to the Poisson masses of its successes and its failures.
-    let log_mass =
-        |k: f64| poisson_log_mass(k, mean, k - mean) + poisson_log_mass(n - k, n * q, mean - k);
+    let log_mass = |k: f64| poisson_log_mass(k, mean, k - mean) + poisson_log_mass(n - k, n * q, mean - k);
     let mode = ((n + 1.0) * p).floor();
     hat.draw(sequence, n, |k| log_mass(k) - log_mass(mode))
 }
@@ -98,9 +93,7 @@ impl Hat {
                 continue;
             }
             let squeezed = margin >= 0.07 && v <= self.squeeze;
-            if squeezed
-                || (v * self.height / (self.a / (margin * margin) + self.b)).ln() <= log_mass(k)
-            {
+            if squeezed || (v * self.height / (self.a / (margin * margin) + self.b)).ln() <= log_mass(k) {
                 return k;
             }
         }
@@ -114,8 +107,6 @@ fn poisson_log_mass(k: f64, mu: f64, excess: f64) -> f64 {
         return k * mu.ln() - mu - libm::lgamma(k + 1.0);
     }
     let square = k * k;
-    let stirling = (1.0 / 12.0
-        - (1.0 / 360.0 - (1.0 / 1260.0 - 1.0 / (1680.0 * square)) / square) / square)
-        / k;
+    let stirling = (1.0 / 12.0 - (1.0 / 360.0 - (1.0 / 1260.0 - 1.0 / (1680.0 * square)) / square) / square) / k;
     excess - k * (excess / mu).ln_1p() - 0.5 * (TAU.ln() + k.ln()) - stirling
 }

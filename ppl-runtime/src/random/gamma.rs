@@ -11,11 +11,7 @@ pub fn std_gamma<R: Real>(key: [R; 2], counter: u64, shape: R) -> R {
         #[inline(always)]
         move || {
             let draw = raised_gamma(key, counter, shape);
-            if shape.less(shape.splat(1.0)).any() {
-                draw * ln_lowering(key, counter, shape).exp()
-            } else {
-                draw
-            }
+            if shape.less(shape.splat(1.0)).any() { draw * ln_lowering(key, counter, shape).exp() } else { draw }
         },
     )
 }
@@ -27,11 +23,7 @@ pub fn ln_std_gamma<R: Real>(key: [R; 2], counter: u64, shape: R) -> R {
         #[inline(always)]
         move || {
             let draw = raised_gamma(key, counter, shape).ln();
-            if shape.less(shape.splat(1.0)).any() {
-                draw + ln_lowering(key, counter, shape)
-            } else {
-                draw
-            }
+            if shape.less(shape.splat(1.0)).any() { draw + ln_lowering(key, counter, shape) } else { draw }
         },
     )
 }

@@ -59,10 +59,7 @@ fn each_lane<R: Real, const N: usize>(
     sampler: fn(Sequence, [f64; N]) -> f64,
 ) -> R {
     key[0].build(|lane| {
-        sampler(
-            Sequence::new(key.map(|half| half.lane(lane)), counter),
-            arguments.map(|argument| argument.lane(lane)),
-        )
+        sampler(Sequence::new(key.map(|half| half.lane(lane)), counter), arguments.map(|argument| argument.lane(lane)))
     })
 }
 
@@ -74,10 +71,7 @@ struct Sequence {
 
 impl Sequence {
     fn new(key: [f64; 2], counter: u64) -> Self {
-        Self {
-            key,
-            counter: bits::branch(counter),
-        }
+        Self { key, counter: bits::branch(counter) }
     }
 
     fn advance(&mut self) -> u64 {

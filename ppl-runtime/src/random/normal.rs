@@ -54,13 +54,7 @@ pub fn std_normal<R: Real>(key: [R; 2], counter: u64) -> R {
                 return x;
             }
             std::hint::cold_path();
-            finish_lanes(
-                key[0],
-                key[1],
-                counter,
-                bits,
-                R::select(inner, x, x.splat(f64::NAN)),
-            )
+            finish_lanes(key[0], key[1], counter, bits, R::select(inner, x, x.splat(f64::NAN)))
         },
     )
 }
@@ -85,11 +79,7 @@ fn finish_lanes<R: Real>(first_key: R, second_key: R, counter: u64, bits: R, fou
             found.build(
                 #[inline(always)]
                 |lane| match found.lane(lane) {
-                    x if x.is_nan() => finish(
-                        [first_key.lane(lane), second_key.lane(lane)],
-                        counter,
-                        bits.lane(lane),
-                    ),
+                    x if x.is_nan() => finish([first_key.lane(lane), second_key.lane(lane)], counter, bits.lane(lane)),
                     x => x,
                 },
             )
@@ -107,11 +97,7 @@ fn finish(key: [f64; 2], counter: u64, mut bits: f64) -> f64 {
             return x;
         }
         if layer == 0 {
-            return if x.abs() < TAIL {
-                x
-            } else {
-                tail(&mut sequence).copysign(x)
-            };
+            return if x.abs() < TAIL { x } else { tail(&mut sequence).copysign(x) };
         }
         let (floor, ceiling) = (ziggurat.heights[layer], ziggurat.heights[layer + 1]);
         if floor + sequence.uniform() * (ceiling - floor) < curve(x) {

@@ -26,20 +26,10 @@ pub(super) struct Divergent<'a> {
 impl<'a> Divergent<'a> {
     /// `None` if the sampler did not record divergences beside the posterior's draws.
     pub fn find(fit: &Fit<'a>) -> Result<Option<Self>> {
-        let lengths = |group: &Group| {
-            group
-                .chains()
-                .iter()
-                .map(|chain| chain.draws)
-                .collect::<Vec<_>>()
-        };
-        let belongs = |stats: &&Group| {
-            fit.group.name() == "posterior" && lengths(stats) == lengths(fit.group)
-        };
+        let lengths = |group: &Group| group.chains().iter().map(|chain| chain.draws).collect::<Vec<_>>();
+        let belongs = |stats: &&Group| fit.group.name() == "posterior" && lengths(stats) == lengths(fit.group);
         let stats = fit.trace.find("sample_stats").filter(belongs);
-        let Some((stats, flags)) =
-            stats.and_then(|stats| Some((stats, statistic(stats, "diverging")?)))
-        else {
+        let Some((stats, flags)) = stats.and_then(|stats| Some((stats, statistic(stats, "diverging")?))) else {
             return Ok(None);
         };
         let (mut counts, mut places) = (Vec::new(), Vec::new());
@@ -54,11 +44,7 @@ impl<'a> Divergent<'a> {
             })?;
             counts.push(count);
         }
-        Ok(Some(Self {
-            stats,
-            counts,
-            places,
-        }))
+        Ok(Some(Self { stats, counts, places }))
     }
 
     pub fn total(&self) -> usize {
@@ -66,12 +52,7 @@ impl<'a> Divergent<'a> {
     }
 }
 
-pub(super) fn section(
-    page: &mut Page,
-    fit: &Fit,
-    featured: &[Featured],
-    divergent: Option<&Divergent>,
-) -> Result<()> {
+pub(super) fn section(page: &mut Page, fit: &Fit, featured: &[Featured], divergent: Option<&Divergent>) -> Result<()> {
     let Some(divergent) = divergent else {
         return Ok(());
     };
@@ -79,20 +60,9 @@ pub(super) fn section(
     if divergent.total() == 0 {
         page.note("No draw diverged.");
     } else {
-        let counts = divergent
-            .stats
-            .chains()
-            .iter()
-            .zip(&divergent.counts)
-            .filter(|(_, count)| **count > 0);
-        let counts: Vec<_> = counts
-            .map(|(chain, count)| format!("{count} in chain {}", chain.number))
-            .collect();
-        let more = if counts.len() > LISTED_CHAINS {
-            ", …"
-        } else {
-            ""
-        };
+        let counts = divergent.stats.chains().iter().zip(&divergent.counts).filter(|(_, count)| **count > 0);
+        let counts: Vec<_> = counts.map(|(chain, count)| format!("{count} in chain {}", chain.number)).collect();
+        let more = if counts.len() > LISTED_CHAINS { ", …" } else { "" };
         page.note(format!(
             "{} diverged: {}{more}. Where they gather, the posterior curves too sharply for the sampler.<br>{}{}",
             divergent.total(),
@@ -113,27 +83,15 @@ fn pairs(page: &mut Page, featured: &[Featured], divergent: &Divergent) -> Resul
     if divergent.places.is_empty() {
         return Ok(());
     }
-    let chains: Vec<_> = spaced(&divergent.places, DIVERGENT_DOTS)
-        .map(|&(chain, draw)| (chain, draw..draw + 1))
-        .collect();
+    let chains: Vec<_> =
+        spaced(&divergent.places, DIVERGENT_DOTS).map(|&(chain, draw)| (chain, draw..draw + 1)).collect();
     let mut elements = Vec::new();
-    for Featured {
-        row,
-        array,
-        element,
-        chains: draws,
-    } in featured
-    {
+    for Featured { row, array, element, chains: draws } in featured {
         let (all, mut at_divergences) = (draws.concat(), Vec::new());
-        let block = Block {
-            elements: *element..element + 1,
-            chains: chains.clone(),
-            stride: 1,
-        };
+        let block = Block { elements: *element..element + 1, chains: chains.clone(), stride: 1 };
         array.read_block(&block, &mut at_divergences)?;
         let sorted = sorted_finite(all.iter().copied());
-        let centred_rank =
-            |&x: &f64| sorted.partition_point(|&y| y < x) as f64 / sorted.len().max(1) as f64 - 0.5;
+        let centred_rank = |&x: &f64| sorted.partition_point(|&y| y < x) as f64 / sorted.len().max(1) as f64 - 0.5;
         let shift = at_divergences.iter().map(centred_rank).sum::<f64>().abs();
         elements.push((shift, name(&row.name), all, at_divergences));
     }
@@ -143,29 +101,15 @@ fn pairs(page: &mut Page, featured: &[Featured], divergent: &Divergent) -> Resul
     };
     // A funnel's neck shows only on a log scale.
     let positive = y_all.iter().chain(y_divergent).all(|&y| y > 0.0);
-    let y_name = if positive {
-        format!("ln {y_name}")
-    } else {
-        y_name.clone()
-    };
+    let y_name = if positive { format!("ln {y_name}") } else { y_name.clone() };
     let points = |xs: &[f64], ys: &[f64]| -> Vec<Point> {
-        xs.iter()
-            .zip(ys)
-            .map(|(&x, &y)| (x, if positive { y.ln() } else { y }))
-            .collect()
+        xs.iter().zip(ys).map(|(&x, &y)| (x, if positive { y.ln() } else { y })).collect()
     };
     for (_, x_name, x_all, x_divergent) in others.iter().take(PAIRS) {
         let mut figure = Figure::new(360, 240, Side::Numbers);
-        figure.dots(
-            Ink::MAIN.faded(0.25),
-            2.0,
-            spaced(&points(x_all, y_all), OTHER_DOTS).copied(),
-        );
+        figure.dots(Ink::MAIN.faded(0.25), 2.0, spaced(&points(x_all, y_all), OTHER_DOTS).copied());
         figure.dots(Ink::ALARM.faded(0.8), 2.3, points(x_divergent, y_divergent));
-        page.figure(
-            &format!("{y_name}<small>against {x_name}</small>"),
-            &figure.svg()?,
-        );
+        page.figure(&format!("{y_name}<small>against {x_name}</small>"), &figure.svg()?);
     }
     Ok(())
 }
@@ -186,10 +130,7 @@ fn energy(page: &mut Page, fit: &Fit, stats: &Group) -> Result<()> {
     }
     let (levels, changes) = (sorted_finite(levels), sorted_finite(changes));
     let window = Window::around(&levels).including(Window::around(&changes));
-    let (mut figure, inks) = (
-        Figure::new(360, 240, Side::Nothing),
-        [Ink::CHAINS[0], Ink::CHAINS[1]],
-    );
+    let (mut figure, inks) = (Figure::new(360, 240, Side::Nothing), [Ink::CHAINS[0], Ink::CHAINS[1]]);
     figure.line(inks[0], 1.6, window.curve(&levels));
     figure.line(inks[1], 1.6, window.curve(&changes));
     let legend = inks[0].key("about its mean") + &inks[1].key("change in a step");

@@ -1,8 +1,7 @@
 //! Plots as inline SVG. This is the only file that knows the plotting crate.
 
 use plotters::prelude::{
-    ChartBuilder, Circle, Color, IntoDrawingArea, IntoFont, PathElement, Polygon, RGBColor,
-    SVGBackend, Text,
+    ChartBuilder, Circle, Color, IntoDrawingArea, IntoFont, PathElement, Polygon, RGBColor, SVGBackend, Text,
 };
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -51,9 +50,7 @@ impl Ink {
     /// An entry of a legend; `label` is markup.
     pub fn key(self, label: &str) -> String {
         let ([red, green, blue], opacity) = (self.rgb, self.opacity);
-        format!(
-            "<span class=\"key\"><i style=\"background:rgba({red},{green},{blue},{opacity})\"></i>{label}</span>"
-        )
+        format!("<span class=\"key\"><i style=\"background:rgba({red},{green},{blue},{opacity})\"></i>{label}</span>")
     }
 
     fn colour(self) -> plotters::style::RGBAColor {
@@ -94,13 +91,7 @@ pub(super) struct Figure {
 
 impl Figure {
     pub fn new(width: u32, height: u32, side: Side) -> Self {
-        Self {
-            size: (width, height),
-            side,
-            marks: Vec::new(),
-            x_numbers: true,
-            x_whole: false,
-        }
+        Self { size: (width, height), side, marks: Vec::new(), x_numbers: true, x_whole: false }
     }
 
     fn mark(&mut self, mark: Mark, ink: Ink, points: &mut dyn Iterator<Item = Point>) {
@@ -129,89 +120,50 @@ impl Figure {
     pub fn svg(&self) -> Result<String> {
         let mut svg = String::new();
         let drawn = self.draw(&mut svg);
-        drawn.map_err(|error| {
-            Error::new(
-                ErrorKind::Other,
-                format!("a plot could not be drawn: {error}"),
-            )
-        })?;
+        drawn.map_err(|error| Error::new(ErrorKind::Other, format!("a plot could not be drawn: {error}")))?;
         Ok(svg)
     }
 
     fn draw(&self, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
-        let points = || {
-            self.marks
-                .iter()
-                .filter(|mark| !matches!(mark.0, Mark::Rug))
-                .flat_map(|mark| &mark.2)
-        };
-        let (x, mut y) = (
-            Scale::spanning(points().map(|p| p.0)),
-            Scale::spanning(points().map(|p| p.1)),
-        );
+        let points = || self.marks.iter().filter(|mark| !matches!(mark.0, Mark::Rug)).flat_map(|mark| &mark.2);
+        let (x, mut y) = (Scale::spanning(points().map(|p| p.0)), Scale::spanning(points().map(|p| p.1)));
         let (labels, side_characters) = match &self.side {
             Side::Nothing => (Vec::new(), 0),
-            Side::Numbers => (
-                Vec::new(),
-                y.label(y.low.round())
-                    .len()
-                    .max(y.label(y.high.round()).len())
-                    .max(4)
-                    + 1,
-            ),
+            Side::Numbers => (Vec::new(), y.label(y.low.round()).len().max(y.label(y.high.round()).len()).max(4) + 1),
             Side::Labels(labels) => {
-                y = Scale {
-                    low: 0.4 - labels.len() as f64,
-                    high: 0.6,
-                    exponent: 0,
-                };
-                let labels: Vec<_> = labels
-                    .iter()
-                    .map(|label| shortened(label, LONGEST_LABEL))
-                    .collect();
-                let widest = labels
-                    .iter()
-                    .map(|label| label.chars().count())
-                    .max()
-                    .unwrap_or(0);
+                y = Scale { low: 0.4 - labels.len() as f64, high: 0.6, exponent: 0 };
+                let labels: Vec<_> = labels.iter().map(|label| shortened(label, LONGEST_LABEL)).collect();
+                let widest = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
                 (labels, widest + 1)
             }
         };
         let zoomed = |length: f64| (length * f64::from(ZOOM)).round() as u32;
-        let root = SVGBackend::with_string(svg, (self.size.0 * ZOOM, self.size.1 * ZOOM))
-            .into_drawing_area();
+        let root = SVGBackend::with_string(svg, (self.size.0 * ZOOM, self.size.1 * ZOOM)).into_drawing_area();
         let mut chart = ChartBuilder::on(&root)
             .margin(zoomed(4.0))
             .margin_right(zoomed(14.0))
             .x_label_area_size(zoomed(18.0))
             .y_label_area_size(zoomed(8.0 + 7.2 * side_characters as f64))
             .build_cartesian_2d(x.low..x.high, y.low..y.high)?;
-        let font = ("sans-serif", f64::from(14 * ZOOM))
-            .into_font()
-            .color(&Ink::GREY.colour());
+        let font = ("sans-serif", f64::from(14 * ZOOM)).into_font().color(&Ink::GREY.colour());
         let x_label = |&tick: &f64| {
-            Some(x.label(tick))
-                .filter(|text| !(self.x_whole && text.contains('.') && !text.contains('e')))
+            Some(x.label(tick)).filter(|text| !(self.x_whole && text.contains('.') && !text.contains('e')))
         };
         let x_characters = x.label(x.high.round()).len().max(3) + 5;
         let mut mesh = chart.configure_mesh();
         if !matches!(self.side, Side::Numbers) {
             mesh.disable_y_axis().disable_y_mesh();
         }
-        mesh.x_labels(if self.x_numbers {
-            (self.size.0 as usize / (6 * x_characters)).max(3)
-        } else {
-            0
-        })
-        .y_labels(5)
-        .max_light_lines(0)
-        .bold_line_style(Ink::GREY.faded(0.12).colour().stroke_width(ZOOM))
-        .axis_style(Ink::GREY.faded(0.5).colour().stroke_width(ZOOM))
-        .set_all_tick_mark_size(zoomed(3.0))
-        .label_style(font.clone())
-        .x_label_formatter(&|tick| x_label(tick).unwrap_or_default())
-        .y_label_formatter(&|&tick| y.label(tick))
-        .draw()?;
+        mesh.x_labels(if self.x_numbers { (self.size.0 as usize / (6 * x_characters)).max(3) } else { 0 })
+            .y_labels(5)
+            .max_light_lines(0)
+            .bold_line_style(Ink::GREY.faded(0.12).colour().stroke_width(ZOOM))
+            .axis_style(Ink::GREY.faded(0.5).colour().stroke_width(ZOOM))
+            .set_all_tick_mark_size(zoomed(3.0))
+            .label_style(font.clone())
+            .x_label_formatter(&|tick| x_label(tick).unwrap_or_default())
+            .y_label_formatter(&|&tick| y.label(tick))
+            .draw()?;
 
         let place = |point: &Point| chart.backend_coord(&(x.scaled(point.0), y.scaled(point.1)));
         for (row, label) in labels.into_iter().enumerate() {
@@ -223,25 +175,16 @@ impl Figure {
             let (colour, places) = (ink.colour(), points.iter().map(place));
             match *mark {
                 Mark::Line { width } => {
-                    root.draw(&PathElement::new(
-                        places.collect::<Vec<_>>(),
-                        colour.stroke_width(zoomed(width)),
-                    ))?;
+                    root.draw(&PathElement::new(places.collect::<Vec<_>>(), colour.stroke_width(zoomed(width))))?;
                 }
-                Mark::Area => {
-                    root.draw(&Polygon::new(places.collect::<Vec<_>>(), colour.filled()))?
-                }
+                Mark::Area => root.draw(&Polygon::new(places.collect::<Vec<_>>(), colour.filled()))?,
                 Mark::Dots { radius } => {
-                    places.into_iter().try_for_each(|at| {
-                        root.draw(&Circle::new(at, zoomed(radius), colour.filled()))
-                    })?;
+                    places
+                        .into_iter()
+                        .try_for_each(|at| root.draw(&Circle::new(at, zoomed(radius), colour.filled())))?;
                 }
                 Mark::Rug => {
-                    for along in points
-                        .iter()
-                        .map(|p| x.scaled(p.0))
-                        .filter(|at| (x.low..=x.high).contains(at))
-                    {
+                    for along in points.iter().map(|p| x.scaled(p.0)).filter(|at| (x.low..=x.high).contains(at)) {
                         let (across, floor) = chart.backend_coord(&(along, y.low));
                         let stroke = vec![(across, floor), (across, floor - zoomed(7.0) as i32)];
                         root.draw(&PathElement::new(stroke, colour.stroke_width(ZOOM)))?;
@@ -262,9 +205,7 @@ struct Scale {
 
 impl Scale {
     fn spanning(values: impl Iterator<Item = f64>) -> Self {
-        let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| {
-            (low.min(x), high.max(x))
-        });
+        let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)));
         let (low, high) = if low <= high { (low, high) } else { (0.0, 1.0) };
         let magnitude = low.abs().max(high.abs());
         let margin = match high - low {
@@ -273,11 +214,7 @@ impl Scale {
         };
         let exponent = (high - low + 2.0 * margin).log10().floor() as i32 - 1;
         let unit = 10_f64.powi(exponent);
-        Self {
-            low: (low - margin) / unit,
-            high: (high + margin) / unit,
-            exponent,
-        }
+        Self { low: (low - margin) / unit, high: (high + margin) / unit, exponent }
     }
 
     fn scaled(&self, value: f64) -> f64 {
@@ -286,13 +223,7 @@ impl Scale {
 
     /// Ticks lie at whole units, so decimal text gives their values exactly.
     fn label(&self, tick: f64) -> String {
-        let value: f64 = format!("{}e{}", tick.round() as i64, self.exponent)
-            .parse()
-            .unwrap_or(0.0);
-        if value == 0.0 || (1e-4..1e7).contains(&value.abs()) {
-            format!("{value}")
-        } else {
-            format!("{value:e}")
-        }
+        let value: f64 = format!("{}e{}", tick.round() as i64, self.exponent).parse().unwrap_or(0.0);
+        if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
     }
 }

@@ -17,8 +17,7 @@ impl Page {
 
     pub fn section(&mut self, title: &'static str) {
         let id = title.to_lowercase().replace(' ', "-");
-        self.links
-            .push_str(&format!("<a href=\"#{id}\">{title}</a>"));
+        self.links.push_str(&format!("<a href=\"#{id}\">{title}</a>"));
         self.add(format!("<h2 id=\"{id}\">{title}</h2>"));
     }
 
@@ -28,9 +27,7 @@ impl Page {
 
     /// A picture under a caption, which is markup.
     pub fn figure(&mut self, caption: &str, svg: &str) {
-        self.add(format!(
-            "<figure><figcaption>{caption}</figcaption>{svg}</figure>"
-        ));
+        self.add(format!("<figure><figcaption>{caption}</figcaption>{svg}</figure>"));
     }
 
     pub fn finish(self, title: &str, facts: &str) -> String {
@@ -49,37 +46,20 @@ impl Page {
 /// At most `most` characters, none of them a control. The end stays, since it tells elements apart.
 pub(super) fn shortened(text: &str, most: usize) -> String {
     let visible = |character: char| {
-        if character.is_control() {
-            ' '
-        } else {
-            character
-        }
+        if character.is_control() { ' ' } else { character }
     };
     let characters: Vec<char> = text.chars().map(visible).collect();
     if characters.len() <= most {
         return characters.into_iter().collect();
     }
-    let (head, tail) = (
-        &characters[..most - 1 - most / 3],
-        &characters[characters.len() - most / 3..],
-    );
+    let (head, tail) = (&characters[..most - 1 - most / 3], &characters[characters.len() - most / 3..]);
     head.iter().chain(&['…']).chain(tail).collect()
 }
 
 /// Users' text as markup.
 pub(super) fn text(text: &str, most: usize) -> String {
-    let escapes = [
-        ('&', "&amp;"),
-        ('<', "&lt;"),
-        ('>', "&gt;"),
-        ('"', "&quot;"),
-        ('\'', "&#39;"),
-    ];
-    escapes
-        .iter()
-        .fold(shortened(text, most), |text, (character, escape)| {
-            text.replace(*character, escape)
-        })
+    let escapes = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")];
+    escapes.iter().fold(shortened(text, most), |text, (character, escape)| text.replace(*character, escape))
 }
 
 /// The name of a variable or an element as markup.

@@ -45,12 +45,7 @@ fn render(trace: &Trace) -> Result<String> {
     if let Some(failure) = summary.failures.first() {
         return Err(Error::new(ErrorKind::Storage, failure));
     }
-    let fit = Fit {
-        trace,
-        group,
-        summary: &summary,
-        selection: Selection::thinned(group, PLOTTED_DRAWS),
-    };
+    let fit = Fit { trace, group, summary: &summary, selection: Selection::thinned(group, PLOTTED_DRAWS) };
     let (featured, divergent) = (fit.featured()?, divergences::Divergent::find(&fit)?);
     let mut page = Page::default();
     overview::verdict(&mut page, &fit, divergent.as_ref());
@@ -59,9 +54,7 @@ fn render(trace: &Trace) -> Result<String> {
     intervals::section(&mut page, &fit)?;
     divergences::section(&mut page, &fit, &featured, divergent.as_ref())?;
     predictive::section(&mut page, trace)?;
-    let title = trace
-        .attribute("model")
-        .map_or("Fit".to_owned(), ToString::to_string);
+    let title = trace.attribute("model").map_or("Fit".to_owned(), ToString::to_string);
     Ok(page.finish(&title, &overview::facts(trace)))
 }
 
@@ -85,13 +78,7 @@ struct Featured<'a> {
 
 impl<'a> Fit<'a> {
     fn least_ess(&self) -> f64 {
-        ESS_PER_CHAIN
-            * self
-                .group
-                .chains()
-                .iter()
-                .filter(|chain| chain.draws > 0)
-                .count() as f64
+        ESS_PER_CHAIN * self.group.chains().iter().filter(|chain| chain.draws > 0).count() as f64
     }
 
     /// Zero for an element within all limits, and greater the further beyond them.
@@ -108,9 +95,7 @@ impl<'a> Fit<'a> {
 
     fn variables(&self) -> impl Iterator<Item = (&'a Array, &'a [SummaryRow])> + use<'a> {
         let arrays = self.group.arrays.iter().filter(|array| array.is_sampled());
-        arrays
-            .zip(self.summary.by_variable())
-            .map(|(array, (_, rows))| (array, rows))
+        arrays.zip(self.summary.by_variable()).map(|(array, (_, rows))| (array, rows))
     }
 
     /// Up to `most` elements, as the position of the variable and the element. Half the places go
@@ -119,22 +104,13 @@ impl<'a> Fit<'a> {
         let mut candidates = Vec::new();
         for (variable, (_, rows)) in self.variables().enumerate() {
             let rows = rows.iter().enumerate().filter(|(_, row)| eligible(row));
-            let candidate =
-                |(turn, (element, row))| (self.severity(row), turn, (variable, element));
+            let candidate = |(turn, (element, row))| (self.severity(row), turn, (variable, element));
             candidates.extend(rows.enumerate().map(candidate));
         }
         candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let worst = candidates
-            .iter()
-            .take(most / 2)
-            .take_while(|candidate| candidate.0 > 0.0)
-            .count();
+        let worst = candidates.iter().take(most / 2).take_while(|candidate| candidate.0 > 0.0).count();
         candidates[worst..].sort_by_key(|&(_, turn, place): &(f64, usize, _)| (turn, place));
-        let mut chosen: Vec<_> = candidates
-            .iter()
-            .take(most)
-            .map(|candidate| candidate.2)
-            .collect();
+        let mut chosen: Vec<_> = candidates.iter().take(most).map(|candidate| candidate.2).collect();
         chosen.sort_unstable();
         chosen
     }
@@ -144,27 +120,15 @@ impl<'a> Fit<'a> {
         let feature = |(variable, element): (usize, usize)| {
             let (array, rows) = variables[variable];
             let chains = by_chain(&self.selection, array, element)?;
-            Ok(Featured {
-                row: &rows[element],
-                array,
-                element,
-                chains,
-            })
+            Ok(Featured { row: &rows[element], array, element, chains })
         };
-        self.choose(FEATURED, |row| row.sd != 0.0 || row.stuck)
-            .into_iter()
-            .map(feature)
-            .collect()
+        self.choose(FEATURED, |row| row.sd != 0.0 || row.stuck).into_iter().map(feature).collect()
     }
 }
 
 fn by_chain(selection: &Selection, array: &Array, element: usize) -> Result<Vec<Vec<f64>>> {
     let mut draws = selection.column(array, element)?.into_iter();
-    Ok(selection
-        .lengths()
-        .into_iter()
-        .map(|length| draws.by_ref().take(length).collect())
-        .collect())
+    Ok(selection.lengths().into_iter().map(|length| draws.by_ref().take(length).collect()).collect())
 }
 
 /// At most `most` of the items, evenly spaced.
@@ -173,10 +137,7 @@ fn spaced<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> {
 }
 
 fn sorted_finite(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
-    let mut values: Vec<f64> = values
-        .into_iter()
-        .filter(|value| value.is_finite())
-        .collect();
+    let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
     values.sort_unstable_by(f64::total_cmp);
     values
 }

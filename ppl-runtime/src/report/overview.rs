@@ -14,20 +14,11 @@ const PROBLEMS: usize = 20;
 pub(super) fn facts(trace: &Trace) -> String {
     let lengths = || trace.chains().iter().map(|chain| chain.draws);
     let (shortest, longest) = (lengths().min().unwrap_or(0), lengths().max().unwrap_or(0));
-    let draws = if shortest == longest {
-        longest.to_string()
-    } else {
-        format!("{shortest} to {longest}")
-    };
+    let draws = if shortest == longest { longest.to_string() } else { format!("{shortest} to {longest}") };
     let chains = trace.chains().len();
-    let mut facts = vec![format!(
-        "{chains} chain{} of {draws} draws",
-        if chains == 1 { "" } else { "s" }
-    )];
+    let mut facts = vec![format!("{chains} chain{} of {draws} draws", if chains == 1 { "" } else { "s" })];
     for attribute in ["sampler", "backend", "seed"] {
-        let value = trace
-            .attribute(attribute)
-            .map(|value| text(&value.to_string(), 40));
+        let value = trace.attribute(attribute).map(|value| text(&value.to_string(), 40));
         facts.extend(value.map(|value| format!("{attribute} {value}")));
     }
     facts.join(" · ")
@@ -44,16 +35,12 @@ pub(super) fn verdict(page: &mut Page, fit: &Fit, divergent: Option<&Divergent>)
         1 => ("verdict bad", "This run has a problem".to_owned()),
         count => ("verdict bad", format!("This run has {count} problems")),
     };
-    page.add(format!(
-        "<div class=\"{class}\"><strong>{headline}</strong>"
-    ));
+    page.add(format!("<div class=\"{class}\"><strong>{headline}</strong>"));
     if !verdict.is_ok() {
         page.add("<ul>");
         for problem in verdict.problems().iter().take(PROBLEMS) {
             let (finding, advice) = (text(&problem.finding, 1000), text(&problem.advice, 1000));
-            page.add(format!(
-                "<li>{finding}<br><span class=\"note\">{advice}</span></li>"
-            ));
+            page.add(format!("<li>{finding}<br><span class=\"note\">{advice}</span></li>"));
         }
         page.add("</ul>");
     }
@@ -62,18 +49,8 @@ pub(super) fn verdict(page: &mut Page, fit: &Fit, divergent: Option<&Divergent>)
         return;
     }
 
-    let least = |figure: fn(&SummaryRow) -> f64| {
-        fit.summary
-            .rows()
-            .iter()
-            .map(figure)
-            .fold(f64::NAN, f64::min)
-    };
-    let (r_hat, bulk, tail) = (
-        -least(|row| -row.r_hat),
-        least(|row| row.ess_bulk),
-        least(|row| row.ess_tail),
-    );
+    let least = |figure: fn(&SummaryRow) -> f64| fit.summary.rows().iter().map(figure).fold(f64::NAN, f64::min);
+    let (r_hat, bulk, tail) = (-least(|row| -row.r_hat), least(|row| row.ess_bulk), least(|row| row.ess_tail));
     let divergences = divergent.map_or(f64::NAN, |divergent| divergent.total() as f64);
     page.add("<div class=\"tiles\">");
     for (label, value, places, is_bad) in [
@@ -107,9 +84,7 @@ pub(super) fn summary(page: &mut Page, fit: &Fit) {
         ));
     }
     let heads = COLUMNS.map(|column| format!("<th>{column}</th>")).concat();
-    page.add(format!(
-        "<div class=\"table\"><table><thead><tr><th></th>{heads}</tr></thead><tbody>"
-    ));
+    page.add(format!("<div class=\"table\"><table><thead><tr><th></th>{heads}</tr></thead><tbody>"));
     let variables: Vec<_> = fit.variables().collect();
     for (variable, element) in chosen {
         let row = &variables[variable].1[element];

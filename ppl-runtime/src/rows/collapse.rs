@@ -16,11 +16,7 @@ pub fn collapse(keys: usize, grouped: usize, columns: usize, table: &[f64]) -> V
         return table.to_vec();
     }
     let collapsed = factorise(keys, grouped, columns, Table::new(columns, table));
-    if is_finite(&collapsed) {
-        collapsed
-    } else {
-        table.to_vec()
-    }
+    if is_finite(&collapsed) { collapsed } else { table.to_vec() }
 }
 
 fn factorise(keys: usize, grouped: usize, columns: usize, table: Table) -> Vec<f64> {
@@ -32,9 +28,7 @@ fn factorise(keys: usize, grouped: usize, columns: usize, table: Table) -> Vec<f
         for (column, values) in result.iter_mut().enumerate() {
             match column.checked_sub(first) {
                 Some(own) => values.append(&mut block.columns[own]),
-                None if column < keys => {
-                    values.resize(values.len() + block.rows, table.column(column)[key_row])
-                }
+                None if column < keys => values.resize(values.len() + block.rows, table.column(column)[key_row]),
                 None => values.resize(values.len() + block.rows, 0.0),
             }
         }
@@ -49,9 +43,7 @@ fn factorise(keys: usize, grouped: usize, columns: usize, table: Table) -> Vec<f
             });
             // The rows past the rank are zero in every grouped column, so they belong to no group.
             let rank = group.triangularise(grouped);
-            pool.append(group.rows - rank, |column, values| {
-                values.extend(&group.columns[grouped + column][rank..])
-            });
+            pool.append(group.rows - rank, |column, values| values.extend(&group.columns[grouped + column][rank..]));
             group.truncate(rank);
             if pool.rows >= pool.step() {
                 pool.reduce();
@@ -72,10 +64,7 @@ struct Block {
 
 impl Block {
     fn new(columns: usize) -> Self {
-        Self {
-            columns: vec![Vec::new(); columns],
-            rows: 0,
-        }
+        Self { columns: vec![Vec::new(); columns], rows: 0 }
     }
 
     /// How many rows to take at a time: enough to outweigh those carried over.
@@ -91,9 +80,7 @@ impl Block {
     }
 
     fn truncate(&mut self, rows: usize) {
-        self.columns
-            .iter_mut()
-            .for_each(|values| values.truncate(rows));
+        self.columns.iter_mut().for_each(|values| values.truncate(rows));
         self.rows = rows;
     }
 
@@ -124,10 +111,7 @@ impl Block {
                 let other = &mut other[rank..];
                 other.swap(0, largest);
                 let factor = dot(lead, other) / (norm * lead[0]);
-                other
-                    .iter_mut()
-                    .zip(&*lead)
-                    .for_each(|(value, normal)| *value -= factor * normal);
+                other.iter_mut().zip(&*lead).for_each(|(value, normal)| *value -= factor * normal);
             }
             lead.fill(0.0);
             lead[0] = -norm * scale;

@@ -16,10 +16,7 @@ struct Table<'a> {
 
 impl<'a> Table<'a> {
     fn new(columns: usize, values: &'a [f64]) -> Self {
-        Self {
-            values,
-            rows: values.len().checked_div(columns).unwrap_or(0),
-        }
+        Self { values, rows: values.len().checked_div(columns).unwrap_or(0) }
     }
 
     fn column(self, column: usize) -> &'a [f64] {
@@ -28,12 +25,9 @@ impl<'a> Table<'a> {
 
     /// Compares two rows by their first `columns` entries.
     fn compare(self, columns: usize, first: usize, second: usize) -> std::cmp::Ordering {
-        let mut orders = (0..columns)
-            .map(|column| self.column(column))
-            .map(|values| values[first].total_cmp(&values[second]));
-        orders
-            .find(|order| order.is_ne())
-            .unwrap_or(std::cmp::Ordering::Equal)
+        let mut orders =
+            (0..columns).map(|column| self.column(column)).map(|values| values[first].total_cmp(&values[second]));
+        orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
     }
 
     /// The row numbers in order of their keys, with ties in their first order.

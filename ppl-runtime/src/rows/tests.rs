@@ -4,24 +4,15 @@ use super::*;
 use crate::lanes::testing::{normals, uniforms};
 
 fn keys(seed: u64, rows: usize, groups: usize) -> Vec<f64> {
-    uniforms(seed, rows)
-        .iter()
-        .map(|u| (u * groups as f64).floor())
-        .collect()
+    uniforms(seed, rows).iter().map(|u| (u * groups as f64).floor()).collect()
 }
 
 /// `coefficient` takes a row's keys and a column's position after the keys.
-fn sum_of_squares(
-    keys: usize,
-    columns: usize,
-    table: &[f64],
-    coefficient: impl Fn(&[f64], usize) -> f64,
-) -> f64 {
+fn sum_of_squares(keys: usize, columns: usize, table: &[f64], coefficient: impl Fn(&[f64], usize) -> f64) -> f64 {
     let table = Table::new(columns, table);
     let square = |row: usize| {
         let key: Vec<_> = (0..keys).map(|column| table.column(column)[row]).collect();
-        let terms = (keys..columns)
-            .map(|column| table.column(column)[row] * coefficient(&key, column - keys));
+        let terms = (keys..columns).map(|column| table.column(column)[row] * coefficient(&key, column - keys));
         terms.sum::<f64>().powi(2)
     };
     (0..table.rows).map(square).sum()
@@ -33,19 +24,12 @@ fn check_collapse(keys: usize, grouped: usize, columns: &[Vec<f64>]) -> usize {
     let collapsed = collapse(keys, grouped, columns.len(), &table);
     for trial in 0..3 {
         let coefficient = |key: &[f64], column: usize| {
-            let own = if column < grouped {
-                key.iter().fold(0.0, |hash, key| 3.7 * hash + key)
-            } else {
-                0.0
-            };
+            let own = if column < grouped { key.iter().fold(0.0, |hash, key| 3.7 * hash + key) } else { 0.0 };
             (own + 1.3 * column as f64 + f64::from(trial)).cos()
         };
-        let [expected, found] = [&table, &collapsed]
-            .map(|table| sum_of_squares(keys, columns.len(), table, coefficient));
-        assert!(
-            (found - expected).abs() <= 1e-12 * expected,
-            "{found} is not {expected}"
-        );
+        let [expected, found] =
+            [&table, &collapsed].map(|table| sum_of_squares(keys, columns.len(), table, coefficient));
+        assert!((found - expected).abs() <= 1e-12 * expected, "{found} is not {expected}");
     }
     let result = Table::new(columns.len(), &collapsed);
     assert!((1..result.rows).all(|row| result.compare(keys, row - 1, row).is_le()));
@@ -75,10 +59,7 @@ fn collapse_handles_short_empty_and_degenerate_tables() {
     let (x, zeros) = (normals(1, 600), vec![0.0; 600]);
     let doubled = x.iter().map(|x| 2.0 * x).collect();
     assert!(check_collapse(0, 0, &[x.clone(), doubled, zeros.clone(), normals(2, 600)]) <= 3);
-    assert_eq!(
-        check_collapse(1, 1, &[keys(9, 600, 5), zeros.clone(), x]),
-        1
-    );
+    assert_eq!(check_collapse(1, 1, &[keys(9, 600, 5), zeros.clone(), x]), 1);
     assert_eq!(check_collapse(0, 0, &[zeros]), 0);
 }
 
@@ -87,19 +68,12 @@ fn collapse_keeps_small_residuals_beside_a_huge_offset() {
     let n = 2_000;
     let (spread, noise) = (normals(1, n), normals(2, n));
     let x: Vec<_> = spread.iter().map(|x| 1e8 + x).collect();
-    let y: Vec<_> = spread
-        .iter()
-        .zip(&noise)
-        .map(|(x, noise)| 2.0 * x + noise)
-        .collect();
+    let y: Vec<_> = spread.iter().zip(&noise).map(|(x, noise)| 2.0 * x + noise).collect();
     let collapsed = collapse(0, 0, 3, &[vec![1.0; n], x, y].concat());
     let found = sum_of_squares(0, 3, &collapsed, |_, column| [2e8, -2.0, 1.0][column]);
     let expected: f64 = noise.iter().map(|noise| noise * noise).sum();
     // Normal equations would be wrong in the first digit.
-    assert!(
-        (found / expected - 1.0).abs() < 1e-7,
-        "{found} is not {expected}"
-    );
+    assert!((found / expected - 1.0).abs() < 1e-7, "{found} is not {expected}");
 }
 
 #[test]
@@ -116,15 +90,8 @@ fn collapse_survives_extreme_scales_and_leaves_what_it_cannot_factorise() {
 
 #[test]
 fn merge_counts_equal_rows() {
-    let table = [
-        [1.0, 0.0, 1.0, 0.0, 1.0, 1.0],
-        [5.0, 7.0, 5.0, 7.0, 6.0, 5.0],
-    ]
-    .concat();
-    assert_eq!(
-        merge(1, 2, &table),
-        [[0.0, 1.0, 1.0], [7.0, 5.0, 6.0], [2.0, 3.0, 1.0]].concat()
-    );
+    let table = [[1.0, 0.0, 1.0, 0.0, 1.0, 1.0], [5.0, 7.0, 5.0, 7.0, 6.0, 5.0]].concat();
+    assert_eq!(merge(1, 2, &table), [[0.0, 1.0, 1.0], [7.0, 5.0, 6.0], [2.0, 3.0, 1.0]].concat());
     assert!(merge(0, 2, &[]).is_empty());
     let gaps = merge(0, 1, &[f64::NAN; 3]);
     assert!(gaps[0].is_nan() && gaps[1..] == [3.0]);
@@ -133,8 +100,5 @@ fn merge_counts_equal_rows() {
 #[test]
 fn merge_only_sorts_when_few_rows_repeat() {
     let table = [[2.0, 0.0, 2.0, 0.0], [5.0, 8.0, 5.0, 7.0]].concat();
-    assert_eq!(
-        merge(1, 2, &table),
-        [[0.0, 0.0, 2.0, 2.0], [8.0, 7.0, 5.0, 5.0], [1.0; 4]].concat()
-    );
+    assert_eq!(merge(1, 2, &table), [[0.0, 0.0, 2.0, 2.0], [8.0, 7.0, 5.0, 5.0], [1.0; 4]].concat());
 }

@@ -14,10 +14,7 @@ enum Direction<'a> {
 impl Archive<'_> {
     pub fn save(visit: impl FnOnce(&mut Archive<'_>)) -> Vec<u8> {
         let mut bytes = Vec::new();
-        visit(&mut Archive {
-            direction: Direction::Save(&mut bytes),
-            damaged: false,
-        });
+        visit(&mut Archive { direction: Direction::Save(&mut bytes), damaged: false });
         let checksum = Digest::new().bytes(&bytes).finish();
         bytes.extend(checksum.to_le_bytes());
         bytes
@@ -31,10 +28,7 @@ impl Archive<'_> {
         if Digest::new().bytes(body).finish() != u64::from_le_bytes(*checksum) {
             return false;
         }
-        let mut archive = Archive {
-            direction: Direction::Restore(body),
-            damaged: false,
-        };
+        let mut archive = Archive { direction: Direction::Restore(body), damaged: false };
         visit(&mut archive);
         !archive.damaged && matches!(archive.direction, Direction::Restore([]))
     }
@@ -95,9 +89,7 @@ impl Digest {
     pub fn bytes(self, bytes: &[u8]) -> Self {
         let (words, rest) = bytes.as_chunks();
         let words = words.iter().map(|word| u64::from_le_bytes(*word));
-        words
-            .chain(rest.iter().map(|&byte| u64::from(byte)))
-            .fold(self.word(bytes.len() as u64), Self::word)
+        words.chain(rest.iter().map(|&byte| u64::from(byte))).fold(self.word(bytes.len() as u64), Self::word)
     }
 
     pub fn reals(self, values: &[f64]) -> Self {

@@ -56,11 +56,7 @@ pub(super) const MOST_CHAINS: usize = 10_000;
 
 impl Sampling {
     pub(crate) fn new<M: Model>(model: &M) -> Self {
-        Self::of(
-            DensitySource::new(model),
-            Starter::new(model),
-            Recorder::new(model),
-        )
+        Self::of(DensitySource::new(model), Starter::new(model), Recorder::new(model))
     }
 
     fn of(source: DensitySource, starter: Starter, recorder: Recorder) -> Self {
@@ -84,12 +80,7 @@ impl Sampling {
             time_limit: None,
             ctrl_c: false,
         };
-        Self {
-            source,
-            starter,
-            recorder,
-            options,
-        }
+        Self { source, starter, recorder, options }
     }
 
     /// The number of chains, from 1 to 10,000 (default 4).

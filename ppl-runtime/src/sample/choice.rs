@@ -167,10 +167,7 @@ mod tests {
     #[test]
     fn unknown_names_list_the_choices() {
         for text in ["", "hmc", "nuts[", "nuts]", "[simd]", "nuts[simd]x"] {
-            assert!(
-                complaint(text).contains("\"nuts\" and \"nutpie\""),
-                "{text}"
-            );
+            assert!(complaint(text).contains("\"nuts\" and \"nutpie\""), "{text}");
         }
         assert!(complaint("nuts[jax]").contains("\"scalar\""));
         assert!(complaint("nuts[]").contains("\"scalar\""));
@@ -187,13 +184,7 @@ mod tests {
     fn two_backends_must_agree() {
         let sampler: Sampler = "nuts[scalar]".parse().unwrap();
         assert!(sampler.resolve_backend(Some(Backend::Scalar)).is_ok());
-        let message = sampler
-            .resolve_backend(Some(Backend::Simd))
-            .unwrap_err()
-            .to_string();
-        assert!(
-            message.contains("scalar") && message.contains("simd"),
-            "{message}"
-        );
+        let message = sampler.resolve_backend(Some(Backend::Simd)).unwrap_err().to_string();
+        assert!(message.contains("scalar") && message.contains("simd"), "{message}");
     }
 }

@@ -63,12 +63,7 @@ pub(super) fn damaged(number: usize) -> Error {
 
 impl<'a> Collector<'a> {
     /// Fails if the sink holds a chain that did not begin at `start`.
-    pub fn new(
-        plan: &'a Plan,
-        number: usize,
-        start: Option<&ChainStart>,
-        sink: Sink<'a>,
-    ) -> Result<Self> {
+    pub fn new(plan: &'a Plan, number: usize, start: Option<&ChainStart>, sink: Sink<'a>) -> Result<Self> {
         let (mut tally, mut rows) = (Tally::default(), vec![0; plan.parts.len()]);
         let start = start.map_or(0, |start| Digest::new().reals(&start.position).finish());
         if let Sink::Store(writer) = &sink {
@@ -123,9 +118,7 @@ impl<'a> Collector<'a> {
     fn push(&mut self, group: usize) -> Result<()> {
         match &mut self.sink {
             Sink::Memory(share) => share.push(group, &self.row),
-            Sink::Store(writer) => writer
-                .push(group, &self.row)
-                .inspect_err(|_| self.broken = true)?,
+            Sink::Store(writer) => writer.push(group, &self.row).inspect_err(|_| self.broken = true)?,
         }
         self.rows[group] += 1;
         Ok(())
@@ -135,11 +128,7 @@ impl<'a> Collector<'a> {
         let mut parts = self.plan.parts.iter();
         match parts.position(|part| part.content == Content::Start) {
             Some(group) if self.rows[group] == 0 => {
-                let values = self
-                    .plan
-                    .started
-                    .iter()
-                    .flat_map(|&variable| &start.values[variable]);
+                let values = self.plan.started.iter().flat_map(|&variable| &start.values[variable]);
                 self.row = values.copied().collect();
                 self.push(group)
             }
@@ -154,8 +143,7 @@ impl<'a> Collector<'a> {
             self.keep(index, position, stats)?;
             self.tally.done += 1;
             self.tally.gradients += stats.n_steps;
-            self.tally.divergences +=
-                usize::from(stats.diverging && index >= self.plan.options.tune);
+            self.tally.divergences += usize::from(stats.diverging && index >= self.plan.options.tune);
             if self.is_streaming() {
                 self.tally.latest = digest();
             }
@@ -178,10 +166,7 @@ impl<'a> Collector<'a> {
             return Ok(());
         }
         // Recording may panic in the user's code, so it is done before any group gets a row.
-        let mut recorder = self
-            .recorder
-            .take()
-            .unwrap_or_else(|| plan.recorder.clone());
+        let mut recorder = self.recorder.take().unwrap_or_else(|| plan.recorder.clone());
         recorder.record(position, plan.seed, self.number, index);
         for (group, part) in plan.parts.iter().enumerate() {
             self.row.clear();
@@ -223,9 +208,7 @@ impl<'a> Collector<'a> {
         }
         let checkpoint = self.checkpoint(&state());
         if let Sink::Store(writer) = &mut self.sink {
-            writer
-                .commit(&checkpoint)
-                .inspect_err(|_| self.broken = true)?;
+            writer.commit(&checkpoint).inspect_err(|_| self.broken = true)?;
         }
         Ok(())
     }
@@ -240,11 +223,7 @@ impl<'a> Collector<'a> {
         let mut chain = Chain::new(self.number, 0, status);
         if chain.status == ChainStatus::Complete {
             chain = chain.with_attribute("leapfrog_steps", self.tally.gradients);
-            chain.attributes.extend(
-                facts
-                    .into_iter()
-                    .map(|(name, value)| (name.to_owned(), value)),
-            );
+            chain.attributes.extend(facts.into_iter().map(|(name, value)| (name.to_owned(), value)));
         }
         let checkpoint = self.checkpoint(state);
         if let Sink::Store(writer) = &mut self.sink
@@ -257,10 +236,7 @@ impl<'a> Collector<'a> {
                 chain.status = ChainStatus::Failed(error.to_string());
             }
         }
-        let outcome = Outcome {
-            chain,
-            rows: self.rows,
-        };
+        let outcome = Outcome { chain, rows: self.rows };
         if let (Some(bar), Some(cause)) = (&self.bar, outcome.failure()) {
             bar.fail(cause);
         }
@@ -272,10 +248,8 @@ impl<'a> Collector<'a> {
         let Sink::Store(writer) = &self.sink else {
             return None;
         };
-        (*writer.status() == ChainStatus::Complete).then(|| Outcome {
-            chain: Chain::new(self.number, 0, ChainStatus::Complete),
-            rows: self.rows.clone(),
-        })
+        (*writer.status() == ChainStatus::Complete)
+            .then(|| Outcome { chain: Chain::new(self.number, 0, ChainStatus::Complete), rows: self.rows.clone() })
     }
 }
 

@@ -37,19 +37,14 @@ impl Driver<'_> {
         match &self.plan.options.sampler.method {
             Method::Nuts(nuts) => self.run_nuts(*nuts, team),
             #[cfg(feature = "nutpie")]
-            Method::Nutpie(nutpie) => (team.into_iter())
-                .map(|task| self.run_nutpie(nutpie, task))
-                .collect(),
+            Method::Nutpie(nutpie) => (team.into_iter()).map(|task| self.run_nutpie(nutpie, task)).collect(),
         }
     }
 
     /// nuts-rs cannot save a chain, so its checkpoints hold no state.
     #[cfg(feature = "nutpie")]
     fn run_nutpie(&mut self, nutpie: &super::Nutpie, task: Task<'_>) -> Outcome {
-        let Task {
-            start,
-            mut collector,
-        } = task;
+        let Task { start, mut collector } = task;
         let chain = super::nutpie::ChainRun {
             evaluator: &mut *self.evaluator,
             stop: self.stop,
@@ -83,11 +78,7 @@ impl Driver<'_> {
 
     fn run_nuts(&mut self, nuts: Nuts, team: Vec<Task<'_>>) -> Vec<Outcome> {
         let (mut outcomes, mut running) = (Vec::new(), Vec::new());
-        for Task {
-            start,
-            mut collector,
-        } in team
-        {
+        for Task { start, mut collector } in team {
             match contain(|| self.prepare(nuts, &start, &mut collector)) {
                 Ok(mut chain) if chain.done() < self.plan.length() => {
                     chain.begin();
@@ -116,18 +107,8 @@ impl Driver<'_> {
         outcomes
     }
 
-    fn prepare(
-        &mut self,
-        nuts: Nuts,
-        start: &ChainStart,
-        collector: &mut Collector<'_>,
-    ) -> Result<Chain> {
-        let Plan {
-            options,
-            backend,
-            seed,
-            ..
-        } = self.plan;
+    fn prepare(&mut self, nuts: Nuts, start: &ChainStart, collector: &mut Collector<'_>) -> Result<Chain> {
+        let Plan { options, backend, seed, .. } = self.plan;
         let settings = ChainSettings {
             nuts,
             backend: *backend,
@@ -137,13 +118,7 @@ impl Driver<'_> {
         };
         collector.take_start(start)?;
         let evaluator = &mut *self.evaluator;
-        let mut chain = Chain::new(
-            settings,
-            *seed,
-            collector.number,
-            &start.position,
-            evaluator,
-        );
+        let mut chain = Chain::new(settings, *seed, collector.number, &start.position, evaluator);
         if let Some(saved) = collector.saved_state() {
             if !chain.restore(saved) || chain.done() > collector.done() {
                 return Err(damaged(collector.number));
@@ -211,12 +186,7 @@ impl Driver<'_> {
         outcomes.extend(team.into_iter().map(|running| running.finish(Ok(()))));
     }
 
-    fn evaluate(
-        &mut self,
-        positions: &[f64],
-        gradients: &mut [f64],
-        logps: &mut [f64],
-    ) -> Result<()> {
+    fn evaluate(&mut self, positions: &[f64], gradients: &mut [f64], logps: &mut [f64]) -> Result<()> {
         let result = contain(|| {
             self.evaluator.logp_grad_batch(positions, gradients, logps);
             if logps.iter().any(|logp| logp.is_nan()) {
@@ -246,10 +216,7 @@ impl Running<'_> {
     }
 
     fn finish(self, result: Result<()>) -> Outcome {
-        let Self {
-            mut chain,
-            collector,
-        } = self;
+        let Self { mut chain, collector } = self;
         chain.abandon();
         // A chain whose last draw could not be recorded is ahead of the store, and cannot go back.
         let saved = collector.is_streaming() && chain.done() <= collector.done();

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::fmt;
 
 use nuts_rs::{
-    Chain, CpuLogpFunc, CpuMath, CpuMathError, DiagMclmcSettings, DiagNutsSettings,
-    EuclideanAdaptOptions, HasDims, LogpError, LowRankMclmcSettings, LowRankNutsSettings,
-    MclmcSettings, NutsSettings, Settings, Storable, Value, WalnutsOptions,
+    Chain, CpuLogpFunc, CpuMath, CpuMathError, DiagMclmcSettings, DiagNutsSettings, EuclideanAdaptOptions, HasDims,
+    LogpError, LowRankMclmcSettings, LowRankNutsSettings, MclmcSettings, NutsSettings, Settings, Storable, Value,
+    WalnutsOptions,
 };
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -64,20 +64,14 @@ impl Nutpie {
     /// WALNUTS: NUTS that subdivides a step wherever the energy error is large, as in a funnel.
     pub fn walnuts() -> Self {
         let kind = Kind::Walnuts;
-        Self {
-            kind,
-            ..Self::new()
-        }
+        Self { kind, ..Self::new() }
     }
 
     /// Microcanonical Langevin Monte Carlo. It has no accept step, so its draws carry a bias that
     /// shrinks with the step size. It needs at least 2 dimensions.
     pub fn mclmc() -> Self {
         let kind = Kind::Mclmc;
-        Self {
-            kind,
-            ..Self::new()
-        }
+        Self { kind, ..Self::new() }
     }
 
     /// Whether the diagonal metric gets a low-rank correction (default `false`).
@@ -120,17 +114,11 @@ impl Nutpie {
     }
 
     fn tree(&self) -> (f64, usize) {
-        (
-            self.target_accept.unwrap_or(0.8),
-            self.max_depth.unwrap_or(10),
-        )
+        (self.target_accept.unwrap_or(0.8), self.max_depth.unwrap_or(10))
     }
 
     fn dynamics(&self) -> (f64, f64) {
-        (
-            self.step_size.unwrap_or(0.5),
-            self.decoherence_length.unwrap_or(3.0),
-        )
+        (self.step_size.unwrap_or(0.5), self.decoherence_length.unwrap_or(3.0))
     }
 
     pub(super) fn validate(&self, dim: usize) -> Result<()> {
@@ -144,20 +132,14 @@ impl Nutpie {
             return refuse("MCLMC has no target_accept or max_depth; set its step_size instead");
         }
         if dim < 2 {
-            return refuse(format!(
-                "MCLMC needs at least 2 dimensions, and this model has {dim}"
-            ));
+            return refuse(format!("MCLMC needs at least 2 dimensions, and this model has {dim}"));
         }
         validate_positive("step_size", self.dynamics().0)?;
         validate_positive("decoherence_length", self.dynamics().1)
     }
 
     pub(super) fn metric_name(&self) -> &'static str {
-        if self.low_rank {
-            "low_rank"
-        } else {
-            "diagonal"
-        }
+        if self.low_rank { "low_rank" } else { "diagonal" }
     }
 
     pub(super) fn describe(&self) -> String {
@@ -166,10 +148,7 @@ impl Nutpie {
         let (method, rest) = match self.kind {
             Kind::Nuts => ("nuts", tree),
             Kind::Walnuts => ("walnuts", tree),
-            Kind::Mclmc => (
-                "mclmc",
-                format!("step_size={step}, decoherence_length={length}"),
-            ),
+            Kind::Mclmc => ("mclmc", format!("step_size={step}, decoherence_length={length}")),
         };
         format!("method={method}, metric={}, {rest}", self.metric_name())
     }
@@ -186,9 +165,7 @@ impl Nutpie {
                     walnuts: (self.kind == Kind::Walnuts).then(WalnutsOptions::default),
                     ..$defaults
                 };
-                let EuclideanAdaptOptions {
-                    step_size_settings, ..
-                } = &mut settings.adapt_options;
+                let EuclideanAdaptOptions { step_size_settings, .. } = &mut settings.adapt_options;
                 step_size_settings.target_accept = self.tree().0;
                 chain.run(settings, keep)
             }};
@@ -229,22 +206,12 @@ pub(super) struct ChainRun<'a> {
 impl ChainRun<'_> {
     fn run(self, settings: impl Settings, keep: Keep<'_>) -> Result<()> {
         let Self { stop, .. } = self;
-        let stream = Digest::new()
-            .bytes(b"nutpie")
-            .word(self.seed)
-            .word(self.number as u64);
+        let stream = Digest::new().bytes(b"nutpie").word(self.seed).word(self.number as u64);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(stream.finish());
-        let target = Target {
-            evaluator: self.evaluator,
-            stop,
-            start: self.start,
-        };
+        let target = Target { evaluator: self.evaluator, stop, start: self.start };
         let failed = |error: &dyn fmt::Display| match stop.is_due() {
             true => Ok(()),
-            false => Err(Error::new(
-                ErrorKind::Run,
-                format!("nuts-rs failed: {error:#}"),
-            )),
+            false => Err(Error::new(ErrorKind::Run, format!("nuts-rs failed: {error:#}"))),
         };
         let math = CpuMath::new(target);
         let dims = (&math).into();
@@ -354,10 +321,7 @@ impl CpuLogpFunc for Target<'_> {
         }
         let logp = self.evaluator.logp_grad(position, gradient);
         if !(logp.is_finite() && gradient.iter().all(|slope| slope.is_finite())) {
-            return Err(self
-                .evaluator
-                .take_failure()
-                .map_or(Fault::NotFinite, Fault::Device));
+            return Err(self.evaluator.take_failure().map_or(Fault::NotFinite, Fault::Device));
         }
         if position == self.start {
             for slope in gradient.iter_mut().filter(|slope| !slope.is_normal()) {
@@ -367,11 +331,7 @@ impl CpuLogpFunc for Target<'_> {
         Ok(logp)
     }
 
-    fn expand_vector<R: rand::Rng + ?Sized>(
-        &mut self,
-        _: &mut R,
-        _: &[f64],
-    ) -> Result<(), CpuMathError> {
+    fn expand_vector<R: rand::Rng + ?Sized>(&mut self, _: &mut R, _: &[f64]) -> Result<(), CpuMathError> {
         Ok(())
     }
 }

@@ -30,8 +30,7 @@ impl Arrays {
         let rows = |group: &StreamGroup| chains.saturating_mul(group.draws.unwrap_or(1));
         let sizes = groups.iter().flat_map(|group| {
             let bytes = move |layout: &Layout| 8.0 * rows(group) as f64 * layout.size() as f64;
-            (group.layouts.iter())
-                .map(move |layout| (bytes(layout), &layout.name, group.group.name()))
+            (group.layouts.iter()).map(move |layout| (bytes(layout), &layout.name, group.group.name()))
         });
         let total: f64 = sizes.clone().map(|(bytes, ..)| bytes).sum();
         if let Some((bytes, name, group)) = sizes.max_by(|a, b| a.0.total_cmp(&b.0)) {
@@ -47,21 +46,13 @@ impl Arrays {
             group.layouts.iter().map(zeros).collect()
         };
         let values = groups.iter().map(allocate).collect::<Result<_>>()?;
-        Ok(Self {
-            groups,
-            chains,
-            values,
-        })
+        Ok(Self { groups, chains, values })
     }
 
     pub fn shares(&mut self) -> Vec<Share<'_>> {
-        let mut shares: Vec<_> = (0..self.chains)
-            .map(|_| Share { room: Vec::new() })
-            .collect();
+        let mut shares: Vec<_> = (0..self.chains).map(|_| Share { room: Vec::new() }).collect();
         for (index, (group, arrays)) in self.groups.iter().zip(&mut self.values).enumerate() {
-            shares
-                .iter_mut()
-                .for_each(|share| share.room.push(Vec::new()));
+            shares.iter_mut().for_each(|share| share.room.push(Vec::new()));
             for (layout, array) in group.layouts.iter().zip(arrays) {
                 let (length, mut rest) = (array.len() / self.chains, array.as_mut_slice());
                 for share in &mut shares {
@@ -80,26 +71,16 @@ impl Arrays {
         for (index, (group, arrays)) in self.groups.into_iter().zip(self.values).enumerate() {
             let rows: Vec<usize> = outcomes.iter().map(|outcome| outcome.rows[index]).collect();
             let longest = group.draws.and(rows.iter().copied().max());
-            let arrays = group
-                .layouts
-                .into_iter()
-                .zip(arrays)
-                .map(|(layout, mut values)| {
-                    let (size, room) = (layout.size(), group.draws.unwrap_or(1));
-                    close_up(&mut values, size, room, longest.unwrap_or(1), &rows);
-                    match longest {
-                        Some(draws) => layout.draws(self.chains, draws, values),
-                        None => layout.per_chain(self.chains, values),
-                    }
-                });
-            let chains = outcomes.iter().zip(&rows).map(|(outcome, &draws)| Chain {
-                draws,
-                ..outcome.chain.clone()
+            let arrays = group.layouts.into_iter().zip(arrays).map(|(layout, mut values)| {
+                let (size, room) = (layout.size(), group.draws.unwrap_or(1));
+                close_up(&mut values, size, room, longest.unwrap_or(1), &rows);
+                match longest {
+                    Some(draws) => layout.draws(self.chains, draws, values),
+                    None => layout.per_chain(self.chains, values),
+                }
             });
-            let mut group = group
-                .group
-                .with_arrays(arrays)
-                .with_chains(chains.collect());
+            let chains = outcomes.iter().zip(&rows).map(|(outcome, &draws)| Chain { draws, ..outcome.chain.clone() });
+            let mut group = group.group.with_arrays(arrays).with_chains(chains.collect());
             if group.name() == "posterior" {
                 group = group.with_attribute("sampling_time", seconds);
             }
@@ -153,9 +134,6 @@ mod tests {
     fn short_chains_are_closed_up_and_padded() {
         let mut values = vec![1., 2., 0., 0., 0., 0., 3., 4., 5., 6., 0., 0.];
         close_up(&mut values, 2, 3, 2, &[1, 2]);
-        assert_eq!(
-            format!("{values:?}"),
-            "[1.0, 2.0, NaN, NaN, 3.0, 4.0, 5.0, 6.0]"
-        );
+        assert_eq!(format!("{values:?}"), "[1.0, 2.0, NaN, NaN, 3.0, 4.0, 5.0, 6.0]");
     }
 }

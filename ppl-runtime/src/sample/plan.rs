@@ -52,29 +52,20 @@ pub(super) struct Plan {
 impl Plan {
     /// Also gives the evaluator that proved the model can be sampled.
     pub fn new(request: Sampling) -> Result<(Self, Box<dyn Evaluator>)> {
-        let Sampling {
-            source,
-            starter,
-            mut recorder,
-            options,
-        } = request;
+        let Sampling { source, starter, mut recorder, options } = request;
         let backend = options.sampler.resolve_backend(options.backend)?;
         let numbers = chain_numbers(&options)?;
         if options.draws == 0 {
             return refuse("draws must be at least 1");
         }
         if options.tune.saturating_add(options.draws) > MOST_DRAWS {
-            return refuse(format!(
-                "tune and draws together must be at most {MOST_DRAWS}"
-            ));
+            return refuse(format!("tune and draws together must be at most {MOST_DRAWS}"));
         }
         let evaluator = source.open(backend, options.gradient)?;
         let bound = source.bound();
         if bound.dim() == 0 {
             let model = bound.info.name;
-            return refuse(format!(
-                "{model} has no continuous latents, so there is nothing to sample"
-            ));
+            return refuse(format!("{model} has no continuous latents, so there is nothing to sample"));
         }
         options.sampler.method.validate(bound.dim())?;
         match &options.initvals {
@@ -83,9 +74,7 @@ impl Plan {
                 for (number, initvals) in list.iter().enumerate() {
                     starter
                         .validate(initvals, &options.jitter)
-                        .map_err(|error| {
-                            crate::Error::new(error.kind(), format!("in chain {number}: {error}"))
-                        })?;
+                        .map_err(|error| crate::Error::new(error.kind(), format!("in chain {number}: {error}")))?;
                 }
             }
         }
@@ -104,9 +93,8 @@ impl Plan {
                 ));
             }
         }
-        let is_started = |&variable: &usize| {
-            bound.coordinates(variable) > 0 || bound.info.variables[variable].role == Role::Latent
-        };
+        let is_started =
+            |&variable: &usize| bound.coordinates(variable) > 0 || bound.info.variables[variable].role == Role::Latent;
         let plan = Self {
             started: (0..bound.info.variables.len()).filter(is_started).collect(),
             parts: parts(&options),
@@ -156,15 +144,11 @@ impl Plan {
                     .iter()
                     .map(|&(name, data_type)| Layout::scalar(name, data_type))
                     .collect(),
-                Content::LogLikelihood => (self.recorder.pointwise().iter())
-                    .map(|pointwise| pointwise.layout(bound))
-                    .collect(),
+                Content::LogLikelihood => {
+                    (self.recorder.pointwise().iter()).map(|pointwise| pointwise.layout(bound)).collect()
+                }
             };
-            let draws = if part.warmup {
-                options.tune
-            } else {
-                options.draws
-            };
+            let draws = if part.warmup { options.tune } else { options.draws };
             StreamGroup {
                 group: match part.name {
                     "posterior" => self.describe_run(Group::new(part.name), evaluator),
@@ -179,13 +163,7 @@ impl Plan {
 
     /// Resuming and merging both demand that these agree.
     fn describe_run(&self, group: Group, evaluator: &mut dyn Evaluator) -> Group {
-        let Options {
-            sampler,
-            gradient,
-            tune,
-            draws,
-            ..
-        } = &self.options;
+        let Options { sampler, gradient, tune, draws, .. } = &self.options;
         let gradient = match gradient {
             Gradient::Reverse => "reverse",
             Gradient::Forward => "forward",
@@ -209,12 +187,7 @@ impl Plan {
     /// Rust constants, so it also takes what the model computes at one arbitrary point, to few
     /// enough digits that processors agree.
     fn fingerprint(&self, evaluator: &mut dyn Evaluator) -> String {
-        let texts = self
-            .bound()
-            .info
-            .terms
-            .iter()
-            .flat_map(|term| term.text.split_whitespace());
+        let texts = self.bound().info.terms.iter().flat_map(|term| term.text.split_whitespace());
         let text: String = texts.collect();
         let arbitrary = |index: usize| (index as f64 * 0.618_034 + 0.1).fract() - 0.5;
         let position: Vec<f64> = (0..evaluator.dim()).map(arbitrary).collect();
@@ -237,12 +210,7 @@ impl Plan {
             Ok(behaviour)
         });
         let digest = Digest::new().bytes(text.as_bytes());
-        format!(
-            "{:016x}",
-            digest
-                .bytes(behaviour.unwrap_or_default().as_bytes())
-                .finish()
-        )
+        format!("{:016x}", digest.bytes(behaviour.unwrap_or_default().as_bytes()).finish())
     }
 }
 
@@ -273,16 +241,11 @@ fn chain_numbers(options: &Options) -> Result<Vec<usize>> {
     }
     numbers.sort_unstable();
     if let Some(pair) = numbers.windows(2).find(|pair| pair[0] == pair[1]) {
-        return refuse(format!(
-            "chain {} is listed twice in `.chain_numbers(..)`",
-            pair[0]
-        ));
+        return refuse(format!("chain {} is listed twice in `.chain_numbers(..)`", pair[0]));
     }
     let total = total.unwrap_or(u32::MAX as usize);
     if let Some(number) = numbers.iter().find(|&&number| number >= total) {
-        return refuse(format!(
-            "there is no chain {number}: the {total} chains are numbered from 0"
-        ));
+        return refuse(format!("there is no chain {number}: the {total} chains are numbered from 0"));
     }
     Ok(numbers)
 }
@@ -298,9 +261,7 @@ fn seed(options: &Options) -> Result<u64> {
         Some(store) if store.resume => Stream::stored_attribute(&store.path, "seed")?,
         _ => None,
     };
-    Ok(stored
-        .and_then(|seed| seed.as_u64())
-        .unwrap_or_else(crate::initial::fresh_seed))
+    Ok(stored.and_then(|seed| seed.as_u64()).unwrap_or_else(crate::initial::fresh_seed))
 }
 
 fn parts(options: &Options) -> Vec<Part> {
@@ -308,22 +269,11 @@ fn parts(options: &Options) -> Vec<Part> {
     let all = [
         ("posterior", Content::Variables, false, true),
         ("sample_stats", Content::Stats, false, true),
-        (
-            "log_likelihood",
-            Content::LogLikelihood,
-            false,
-            options.log_likelihood,
-        ),
+        ("log_likelihood", Content::LogLikelihood, false, options.log_likelihood),
         ("warmup_posterior", Content::Variables, true, warmup),
         ("warmup_sample_stats", Content::Stats, true, warmup),
         ("initial_point", Content::Start, false, true),
     ];
     let wanted = all.into_iter().filter(|&(.., wanted)| wanted);
-    wanted
-        .map(|(name, content, warmup, _)| Part {
-            name,
-            content,
-            warmup,
-        })
-        .collect()
+    wanted.map(|(name, content, warmup, _)| Part { name, content, warmup }).collect()
 }

@@ -39,12 +39,9 @@ pub(super) fn bars(numbers: &[usize], tune: usize, draws: usize) -> Vec<Bar> {
         all.add(bar)
     };
     let count = numbers.len();
-    let shared =
-        (count > MOST_BARS).then(|| add(format!("{count} chains"), count.saturating_mul(total)));
+    let shared = (count > MOST_BARS).then(|| add(format!("{count} chains"), count.saturating_mul(total)));
     let bar = |number| Bar {
-        bar: shared
-            .clone()
-            .unwrap_or_else(|| add(format!("chain {number}"), total)),
+        bar: shared.clone().unwrap_or_else(|| add(format!("chain {number}"), total)),
         shared: shared.is_some(),
         tune,
         total,
@@ -93,11 +90,9 @@ pub(crate) fn note_if_unoptimised() {
     static NOTE: Once = Once::new();
     if cfg!(unoptimised) {
         NOTE.call_once(|| {
-            say(
-                "note: this build is unoptimised, so sampling is tens of times slower than it \
+            say("note: this build is unoptimised, so sampling is tens of times slower than it \
                  could be. Pass --release, or add to Cargo.toml:\n\n    [profile.dev]\n    \
-                 opt-level = 2\n",
-            );
+                 opt-level = 2\n");
         });
     }
 }

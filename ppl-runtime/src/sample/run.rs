@@ -33,11 +33,8 @@ pub(super) fn run(request: Sampling) -> Result<Trace> {
         }
         Some(Store { path, resume }) => {
             let starts = find_starts(&plan, &mut evaluator)?;
-            let contents = StreamPlan {
-                groups,
-                chains: plan.numbers.clone(),
-                fixed: Trace::new().with_data(plan.bound()),
-            };
+            let contents =
+                StreamPlan { groups, chains: plan.numbers.clone(), fixed: Trace::new().with_data(plan.bound()) };
             let mut stream = match resume {
                 true => Stream::resume(path, contents)?,
                 false => Stream::create(path, contents)?,
@@ -66,18 +63,11 @@ pub(super) fn run(request: Sampling) -> Result<Trace> {
 
 /// Fails only if no chain can start.
 fn find_starts(plan: &Plan, evaluator: &mut Box<dyn Evaluator>) -> Result<Vec<Result<ChainStart>>> {
-    let Plan {
-        starter,
-        options,
-        seed,
-        ..
-    } = plan;
+    let Plan { starter, options, seed, .. } = plan;
     let mut starts = Vec::new();
     for &number in &plan.numbers {
         let initvals = plan.initvals(number);
-        let start = contain(|| {
-            starter.start_chain(initvals, &options.jitter, *seed, number, &mut **evaluator)
-        });
+        let start = contain(|| starter.start_chain(initvals, &options.jitter, *seed, number, &mut **evaluator));
         if start.is_err() {
             *evaluator = plan.open()?;
         }
@@ -125,28 +115,17 @@ fn run_chains<'a>(
         Method::Nutpie(_) => 1,
     };
     let teams = form_teams(tasks, width);
-    let mut drivers = vec![Driver {
-        plan,
-        stop,
-        evaluator,
-    }];
+    let mut drivers = vec![Driver { plan, stop, evaluator }];
     while drivers.len() < thread_count().min(teams.len()) {
         let evaluator = plan.open()?;
-        drivers.push(Driver {
-            plan,
-            stop,
-            evaluator,
-        });
+        drivers.push(Driver { plan, stop, evaluator });
     }
     let (teams, finished) = (Mutex::new(teams.into_iter()), Mutex::new(&mut outcomes));
     let next_team = || teams.lock().unwrap_or_else(PoisonError::into_inner).next();
     in_parallel(drivers, |mut driver| {
         while let Some(team) = next_team() {
             let ended = driver.run(team);
-            finished
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .extend(ended);
+            finished.lock().unwrap_or_else(PoisonError::into_inner).extend(ended);
         }
     });
     outcomes.sort_by_key(|outcome| outcome.chain.number);
@@ -158,16 +137,8 @@ const WIDEST_LANES: usize = 8;
 
 /// Teams of at most `width` chains: as few as possible, but enough to keep the threads busy.
 fn form_teams<T>(chains: Vec<T>, width: usize) -> Vec<Vec<T>> {
-    let threads = if width > WIDEST_LANES {
-        1
-    } else {
-        thread_count()
-    };
-    let count = chains
-        .len()
-        .div_ceil(width)
-        .next_multiple_of(threads)
-        .min(chains.len());
+    let threads = if width > WIDEST_LANES { 1 } else { thread_count() };
+    let count = chains.len().div_ceil(width).next_multiple_of(threads).min(chains.len());
     let mut teams: Vec<Vec<T>> = (0..count).map(|_| Vec::new()).collect();
     for (index, chain) in chains.into_iter().enumerate() {
         teams[index % count].push(chain);
@@ -197,13 +168,7 @@ fn in_parallel<T: Send>(workers: Vec<T>, work: impl Fn(T) + Sync) {
 
 fn describe_failures(outcomes: &[Outcome]) -> Option<String> {
     const LISTED: usize = 8;
-    let describe = |outcome: &Outcome| {
-        Some(format!(
-            "chain {} failed: {}",
-            outcome.chain.number,
-            outcome.failure()?
-        ))
-    };
+    let describe = |outcome: &Outcome| Some(format!("chain {} failed: {}", outcome.chain.number, outcome.failure()?));
     let mut lines: Vec<String> = outcomes.iter().filter_map(describe).collect();
     let failed = lines.len();
     lines.truncate(LISTED);

@@ -50,8 +50,6 @@ impl Stop {
     pub fn is_due(&self) -> bool {
         self.handle.is_cancelled()
             || self.ctrl_c.as_ref().is_some_and(Listener::heard)
-            || self
-                .deadline
-                .is_some_and(|deadline| Instant::now() >= deadline)
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 }

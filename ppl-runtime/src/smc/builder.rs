@@ -163,9 +163,7 @@ impl Smc {
         }
         if !(0.01..=0.99).contains(&self.ess_share) {
             let share = self.ess_share;
-            return refuse(format!(
-                "`ess_share` must be from 0.01 to 0.99, not {share}"
-            ));
+            return refuse(format!("`ess_share` must be from 0.01 to 0.99, not {share}"));
         }
         let info = bound.info;
         for variable in (0..info.variables.len()).filter(|&v| bound.coordinates(v) > 0) {
@@ -214,27 +212,19 @@ impl Output {
         let variables = recorder.variables().iter();
         let layouts: [Vec<Layout>; 3] = [
             variables.map(|&v| Layout::of_variable(bound, v)).collect(),
-            recorder
-                .pointwise()
-                .iter()
-                .map(|p| p.layout(bound))
-                .collect(),
-            ["log_marginal_likelihood", "lp"]
-                .map(|name| Layout::scalar(name, DataType::Real))
-                .into(),
+            recorder.pointwise().iter().map(|p| p.layout(bound)).collect(),
+            ["log_marginal_likelihood", "lp"].map(|name| Layout::scalar(name, DataType::Real)).into(),
         ];
         let kept: usize = layouts.iter().flatten().map(Layout::size).sum();
         let working = 6.0 * (bound.dim() + 1) as f64;
-        let bytes =
-            8.0 * options.particles as f64 * (options.chains as f64 * kept as f64 + working);
+        let bytes = 8.0 * options.particles as f64 * (options.chains as f64 * kept as f64 + working);
         let remedies = "Use fewer particles or chains, or keep fewer `.variables([..])`.";
         memory::require(bytes, "the particles", remedies)?;
         let buffer = |layout: Layout| {
             let values = Vec::with_capacity(options.chains * options.particles * layout.size());
             (layout, values)
         };
-        let [posterior, log_likelihood, stats] =
-            layouts.map(|layouts| layouts.into_iter().map(buffer).collect());
+        let [posterior, log_likelihood, stats] = layouts.map(|layouts| layouts.into_iter().map(buffer).collect());
         Ok(Self {
             recorder,
             posterior,
@@ -253,8 +243,7 @@ impl Output {
             for ((_, values), &variable) in self.posterior.iter_mut().zip(recorder.variables()) {
                 values.extend_from_slice(recorder.values(variable));
             }
-            for ((_, values), pointwise) in self.log_likelihood.iter_mut().zip(recorder.pointwise())
-            {
+            for ((_, values), pointwise) in self.log_likelihood.iter_mut().zip(recorder.pointwise()) {
                 values.extend_from_slice(&pointwise.values);
             }
             self.stats[0].1.push(outcome.log_evidence);
@@ -289,9 +278,7 @@ impl Output {
                 values.resize(chains * draws * layout.size(), f64::NAN);
                 layout.draws(chains, draws, values)
             });
-            Group::new(name)
-                .with_chains(self.chains.clone())
-                .with_arrays(arrays)
+            Group::new(name).with_chains(self.chains.clone()).with_arrays(arrays)
         };
         let posterior = group("posterior", self.posterior)
             .with_attribute("model", bound.info.name)

@@ -24,26 +24,20 @@ impl Metric {
         let (dim, count) = (particles.dim, particles.len());
         let positions = particles.iter().flat_map(|p| p.position).copied();
         let gradients = particles.iter().flat_map(|p| p.tempered_gradient(beta));
-        Self::of(
-            DMatrix::from_iterator(dim, count, positions),
-            DMatrix::from_iterator(dim, count, gradients),
-        )
+        Self::of(DMatrix::from_iterator(dim, count, positions), DMatrix::from_iterator(dim, count, gradients))
     }
 
     /// Each column is a particle.
     fn of(mut positions: DMatrix<f64>, mut gradients: DMatrix<f64>) -> Self {
         let (dim, count) = positions.shape();
         let usable = |scale: &f64| scale.is_normal();
-        let pairs = centre(&mut positions)
-            .into_iter()
-            .zip(centre(&mut gradients));
+        let pairs = centre(&mut positions).into_iter().zip(centre(&mut gradients));
         let scale = |(position, gradient): (f64, f64)| {
             let candidates = [(position / gradient).sqrt(), position, gradient.recip()];
             candidates.into_iter().find(usable).unwrap_or(1.0)
         };
         let scales: Vec<f64> = pairs.map(scale).collect();
-        let is_dense =
-            (2..=LARGEST_DENSE).contains(&dim) && count >= PARTICLES_PER_DENSE_COORDINATE * dim;
+        let is_dense = (2..=LARGEST_DENSE).contains(&dim) && count >= PARTICLES_PER_DENSE_COORDINATE * dim;
         let rotation = is_dense.then(|| {
             for (coordinate, &scale) in scales.iter().enumerate() {
                 positions.row_mut(coordinate).unscale_mut(scale);

@@ -109,8 +109,7 @@ impl Mover {
             let is_last = leap == sweep.steps;
             let share = if leap == 0 || is_last { 0.5 } else { 1.0 };
             let each = proposals.chunks_exact_mut(length).zip(&self.launches);
-            for ((record, &(_, step, _)), momentum) in each.zip(self.momenta.chunks_exact_mut(dim))
-            {
+            for ((record, &(_, step, _)), momentum) in each.zip(self.momenta.chunks_exact_mut(dim)) {
                 let gradient = Particle::of(record).tempered_gradient(beta);
                 sweep.metric.kick(momentum, gradient, share * step);
                 if !is_last {
@@ -123,9 +122,7 @@ impl Mover {
         }
 
         let mut accepted = 0.0;
-        let pairs = records
-            .chunks_exact_mut(length)
-            .zip(proposals.chunks_exact(length));
+        let pairs = records.chunks_exact_mut(length).zip(proposals.chunks_exact(length));
         let ends = self.launches.iter().zip(self.momenta.chunks_exact(dim));
         for ((record, proposal), (&(key, _, before), momentum)) in pairs.zip(ends) {
             let after = kinetic(momentum) - Particle::of(proposal).tempered(beta);

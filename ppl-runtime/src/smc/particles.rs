@@ -34,21 +34,11 @@ impl<'a> Particle<'a> {
     pub fn of(record: &'a [f64]) -> Self {
         let (position, gradients) = record[2..].split_at(record.len() / 3);
         let (prior_gradient, posterior_gradient) = gradients.split_at(position.len());
-        Self {
-            prior: record[0],
-            posterior: record[1],
-            position,
-            prior_gradient,
-            posterior_gradient,
-        }
+        Self { prior: record[0], posterior: record[1], position, prior_gradient, posterior_gradient }
     }
 
     pub fn log_likelihood(&self) -> f64 {
-        if self.prior.is_finite() {
-            self.posterior - self.prior
-        } else {
-            f64::NEG_INFINITY
-        }
+        if self.prior.is_finite() { self.posterior - self.prior } else { f64::NEG_INFINITY }
     }
 
     /// The log of the prior times the likelihood to the power `beta`, which is positive.

@@ -51,11 +51,7 @@ impl<'a> Runner<'a> {
             Ok(Mover::new(bound, posterior, options.prior))
         };
         let count = workers::available().min(options.particles.div_ceil(BLOCK));
-        Ok(Self {
-            options,
-            seed,
-            movers: (0..count).map(mover).collect::<Result<_>>()?,
-        })
+        Ok(Self { options, seed, movers: (0..count).map(mover).collect::<Result<_>>()? })
     }
 
     pub fn run(&mut self, chain: usize) -> Result<Outcome> {
@@ -113,12 +109,7 @@ impl<'a> Runner<'a> {
         let faults: Vec<Error> = faults.into_iter().flatten().collect();
         let mut warnings = Vec::new();
         if let Some(first) = faults.first() {
-            let cause: Vec<_> = first
-                .to_string()
-                .lines()
-                .take(2)
-                .map(|l| l.trim().to_owned())
-                .collect();
+            let cause: Vec<_> = first.to_string().lines().take(2).map(|l| l.trim().to_owned()).collect();
             warnings.push(format!(
                 "{} of {count} prior draws were invalid, and count as having no likelihood ({})",
                 faults.len(),
@@ -139,22 +130,11 @@ impl<'a> Runner<'a> {
             _ if alive < count.min(100) => warnings.push(scarcity),
             _ => {}
         }
-        Ok(Outcome {
-            particles,
-            log_evidence: 0.0,
-            schedule: Vec::new(),
-            acceptance: Vec::new(),
-            warnings,
-        })
+        Ok(Outcome { particles, log_evidence: 0.0, schedule: Vec::new(), acceptance: Vec::new(), warnings })
     }
 
     /// Sweeps until the particles stop forgetting where they were, and returns the last acceptance.
-    fn rejuvenate(
-        &mut self,
-        particles: &mut Particles,
-        beta: f64,
-        tuning: &mut Tuning,
-    ) -> Result<f64> {
+    fn rejuvenate(&mut self, particles: &mut Particles, beta: f64, tuning: &mut Tuning) -> Result<f64> {
         if particles.dim == 0 {
             return Ok(1.0);
         }
@@ -185,11 +165,7 @@ impl<'a> Runner<'a> {
 
             let now = correlations(&origins, &features(particles), memory.len());
             let is_fading = |(now, before): (&f64, &f64)| *now > 0.1 && *now < 0.99 * before;
-            let fading = now
-                .iter()
-                .zip(&memory)
-                .filter(|&pair| is_fading(pair))
-                .count();
+            let fading = now.iter().zip(&memory).filter(|&pair| is_fading(pair)).count();
             memory = now;
             let is_tuned = acceptance > 0.5 * TARGET_ACCEPTANCE;
             if done >= *SWEEPS.start() && is_tuned && fading * 20 <= memory.len() {
@@ -214,17 +190,13 @@ fn correlations(before: &[f64], after: &[f64], width: usize) -> Vec<f64> {
     for (x_row, y_row) in before.chunks_exact(width).zip(after.chunks_exact(width)) {
         for (column, sums) in sums.iter_mut().enumerate() {
             // Measuring from one of the values keeps the digits of a column far from zero.
-            let (x, y) = (
-                x_row[column] - before[column],
-                y_row[column] - before[column],
-            );
+            let (x, y) = (x_row[column] - before[column], y_row[column] - before[column]);
             for (sum, term) in sums.iter_mut().zip([x, y, x * x, y * y, x * y]) {
                 *sum += term;
             }
         }
     }
-    let correlation = |[x, y, xx, yy, xy]: [f64; 5]| {
-        (xy - x * y / count) / ((xx - x * x / count) * (yy - y * y / count)).sqrt()
-    };
+    let correlation =
+        |[x, y, xx, yy, xy]: [f64; 5]| (xy - x * y / count) / ((xx - x * x / count) * (yy - y * y / count)).sqrt();
     sums.into_iter().map(correlation).collect()
 }

@@ -10,14 +10,9 @@ pub(super) struct Weights {
 impl Weights {
     /// Some log likelihood must be finite, and none plus infinity. `power` is positive.
     pub fn new(log_likelihoods: &[f64], power: f64) -> Self {
-        let best = log_likelihoods
-            .iter()
-            .fold(f64::NEG_INFINITY, |a, &b| a.max(b));
+        let best = log_likelihoods.iter().fold(f64::NEG_INFINITY, |a, &b| a.max(b));
         let relative = log_likelihoods.iter().map(|x| (power * (x - best)).exp());
-        Self {
-            relative: relative.collect(),
-            log_scale: power * best,
-        }
+        Self { relative: relative.collect(), log_scale: power * best }
     }
 
     fn total(&self) -> f64 {
@@ -54,8 +49,7 @@ impl Weights {
 /// likelihood effective.
 pub(super) fn next_beta(log_likelihoods: &[f64], beta: f64, share: f64) -> f64 {
     let alive = log_likelihoods.iter().filter(|x| x.is_finite()).count();
-    let keeps_enough =
-        |step: f64| Weights::new(log_likelihoods, step).effective_size() >= share * alive as f64;
+    let keeps_enough = |step: f64| Weights::new(log_likelihoods, step).effective_size() >= share * alive as f64;
     if keeps_enough(1.0 - beta) {
         return 1.0;
     }

@@ -41,10 +41,7 @@ const DIGAMMA_SERIES: [f64; 9] = [
 #[inline(always)]
 fn lgamma_series<R: Real>(x: R) -> R {
     let inverse = x.splat(1.0) / x;
-    inverse.mul_add(
-        polynomial(inverse * inverse, &LGAMMA_SERIES),
-        x.splat(HALF_LN_TAU),
-    )
+    inverse.mul_add(polynomial(inverse * inverse, &LGAMMA_SERIES), x.splat(HALF_LN_TAU))
 }
 
 /// ψ(x) - ln x, for x ≥ `SHIFT`.
@@ -139,11 +136,7 @@ lane_by_lane! {
 
 #[inline(never)]
 fn reflected_digamma(x: f64) -> f64 {
-    if x < 0.0 && x != x.round() {
-        digamma(1.0 - x) - PI / (PI * (x - x.round())).tan()
-    } else {
-        f64::NAN
-    }
+    if x < 0.0 && x != x.round() { digamma(1.0 - x) - PI / (PI * (x - x.round())).tan() } else { f64::NAN }
 }
 
 fn positive_trigamma(x: f64) -> f64 {
@@ -189,9 +182,7 @@ pub(super) fn lgamma_step(mut a: f64, step: f64) -> f64 {
             a += 1.0;
         }
     }
-    (a - 0.5) * (step / a).ln_1p() + step * ((a + step).ln() - 1.0)
-        - series_drop(&LGAMMA_SERIES, 1, a, step)
-        - shifted
+    (a - 0.5) * (step / a).ln_1p() + step * ((a + step).ln() - 1.0) - series_drop(&LGAMMA_SERIES, 1, a, step) - shifted
 }
 
 #[inline(never)]
@@ -203,8 +194,5 @@ fn small_digamma_step(mut a: f64, step: f64) -> f64 {
             a += 1.0;
         }
     }
-    (step / a).ln_1p()
-        + 0.5 * step / (a + step) / a
-        + series_drop(&DIGAMMA_SERIES, 2, a, step)
-        + shifted
+    (step / a).ln_1p() + 0.5 * step / (a + step) / a + series_drop(&DIGAMMA_SERIES, 2, a, step) + shifted
 }

@@ -8,10 +8,7 @@ use std::f64::consts::LN_2;
 
 use super::gamma::lgamma_step;
 use super::jet::Jet;
-use super::{
-    deviance, digamma, digamma_rest, digamma_step, exp_m1_mx, lbeta, lgamma_rest, ln_ratio,
-    log1m_exp,
-};
+use super::{deviance, digamma, digamma_rest, digamma_step, exp_m1_mx, lbeta, lgamma_rest, ln_ratio, log1m_exp};
 use crate::lanes::Real;
 
 /// Shapes from which the integrand is close enough to a normal or exponential one for quadrature.
@@ -176,9 +173,7 @@ fn gamma_tail(a: f64, y: f64, ln_y: f64, upper: bool) -> Tail {
     } else {
         let hazard = if a >= LARGE_SHAPE {
             let slope = (y - a).abs();
-            hazard_by_quadrature(slope, y, |s| {
-                Jet::new(slope * s + y * exp_m1_mx(side * s), -side * s, 0.0)
-            })
+            hazard_by_quadrature(slope, y, |s| Jet::new(slope * s + y * exp_m1_mx(side * s), -side * s, 0.0))
         } else if found_upper {
             let first = Jet::new(y - a + 1.0, -1.0, 0.0);
             continued_fraction(first, |m| ((shape + -m) * m, first + 2.0 * m))
@@ -195,11 +190,7 @@ fn gamma_tail(a: f64, y: f64, ln_y: f64, upper: bool) -> Tail {
         };
         Tail::from_hazard(gamma_kernel(a, y, ln_y), hazard, side)
     };
-    if upper == found_upper {
-        tail
-    } else {
-        tail.complement()
-    }
+    if upper == found_upper { tail } else { tail.complement() }
 }
 
 /// A probability and its complement, each with its logarithm and each to full relative accuracy.
@@ -218,24 +209,14 @@ impl Split {
         let split = Self {
             x: least / (1.0 + least),
             y: 1.0 / (1.0 + least),
-            ln_x: ln_y
-                + if least < 1e-300 {
-                    -ln_odds.abs()
-                } else {
-                    least.ln()
-                },
+            ln_x: ln_y + if least < 1e-300 { -ln_odds.abs() } else { least.ln() },
             ln_y,
         };
         if odds > 1.0 { split.flip() } else { split }
     }
 
     fn flip(self) -> Self {
-        Self {
-            x: self.y,
-            y: self.x,
-            ln_x: self.ln_y,
-            ln_y: self.ln_x,
-        }
+        Self { x: self.y, y: self.x, ln_x: self.ln_y, ln_y: self.ln_x }
     }
 }
 
@@ -288,9 +269,7 @@ fn lower_beta_tail(a: f64, b: f64, at: Split) -> Tail {
         continued_fraction(first, |m| {
             let below = shape_a + (2.0 * m - 1.0);
             let shared = (shape_b + -m) * (m * x);
-            let numerator = (shape_a + (m - 1.0)) / below
-                * ((shape_a + shape_b + (m - 1.0)) * x / below)
-                * shared;
+            let numerator = (shape_a + (m - 1.0)) / below * ((shape_a + shape_b + (m - 1.0)) * x / below) * shared;
             let last = (shape_a + m) / (below + 2.0) * (gap + (1.0 + m * (1.0 + y)));
             (numerator, shared / below + last + m)
         })
@@ -316,9 +295,6 @@ fn beta_tail(a: f64, b: f64, odds: f64, ln_odds: f64) -> Tail {
 fn student_tail(nu: f64, z: f64) -> Tail {
     let both = beta_tail(0.5 * nu, 0.5, nu / z / z, nu.ln() - 2.0 * z.abs().ln());
     let by_nu = 0.5 * both.ln.by_a + both.by_ln / nu;
-    let outer = Tail {
-        ln: Jet::new(both.ln.value - LN_2, by_nu, 0.0),
-        by_ln: -2.0 * both.by_ln,
-    };
+    let outer = Tail { ln: Jet::new(both.ln.value - LN_2, by_nu, 0.0), by_ln: -2.0 * both.by_ln };
     if z < 0.0 { outer } else { outer.complement() }
 }

@@ -31,9 +31,7 @@ impl Jet {
     /// Whether adding `self` to `sum` changes none of its parts. True of NaN, so that loops end.
     pub fn is_negligible(self, sum: Self) -> bool {
         let matters = |term: f64, sum: f64| term.abs() > 2e-17 * sum.abs();
-        !(matters(self.value, sum.value)
-            || matters(self.by_a, sum.by_a)
-            || matters(self.by_b, sum.by_b))
+        !(matters(self.value, sum.value) || matters(self.by_a, sum.by_a) || matters(self.by_b, sum.by_b))
     }
 }
 
@@ -69,11 +67,7 @@ impl Div for Jet {
     fn div(self, other: Self) -> Self {
         let inverse = 1.0 / other.value;
         let value = self.value / other.value;
-        Self::new(
-            value,
-            (self.by_a - value * other.by_a) * inverse,
-            (self.by_b - value * other.by_b) * inverse,
-        )
+        Self::new(value, (self.by_a - value * other.by_a) * inverse, (self.by_b - value * other.by_b) * inverse)
     }
 }
 

@@ -70,9 +70,5 @@ fn polynomial<R: Real>(x: R, coefficients: &[f64]) -> R {
 /// `fast` in the lanes of `usual`, and `slow(lane)` in the others.
 #[inline(always)]
 fn patch<R: Real>(usual: R::Mask, fast: R, slow: impl Fn(usize) -> f64) -> R {
-    if usual.all() {
-        fast
-    } else {
-        R::select(usual, fast, fast.build(slow))
-    }
+    if usual.all() { fast } else { R::select(usual, fast, fast.build(slow)) }
 }

@@ -39,11 +39,7 @@ fn upper_tail(z: f64) -> f64 {
 }
 
 fn hazard(z: f64) -> f64 {
-    if z < FAR {
-        (-0.5 * z * z - HALF_LN_TAU).exp() / upper_tail(z)
-    } else {
-        z + excess(z)
-    }
+    if z < FAR { (-0.5 * z * z - HALF_LN_TAU).exp() / upper_tail(z) } else { z + excess(z) }
 }
 
 fn excess(z: f64) -> f64 {
@@ -54,9 +50,5 @@ fn excess(z: f64) -> f64 {
 }
 
 fn ln_mills_ratio(z: f64) -> f64 {
-    if z < FAR {
-        upper_tail(z).ln() + 0.5 * z * z + HALF_LN_TAU
-    } else {
-        -hazard(z).ln()
-    }
+    if z < FAR { upper_tail(z).ln() + 0.5 * z * z + HALF_LN_TAU } else { -hazard(z).ln() }
 }

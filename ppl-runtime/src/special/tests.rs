@@ -64,11 +64,7 @@ fn references() -> Vec<Reference> {
         let mut numbers: Vec<f64> = numbers.split(' ').map(|n| n.parse().unwrap()).collect();
         if all.last().is_none_or(|last| last.name != name) {
             let (points, values) = Default::default();
-            all.push(Reference {
-                name,
-                points,
-                values,
-            });
+            all.push(Reference { name, points, values });
         }
         let last = all.last_mut().unwrap();
         last.values.push(numbers.pop().unwrap());
@@ -82,20 +78,11 @@ fn references() -> Vec<Reference> {
 fn values_match_mpmath() {
     let mut misses = Vec::new();
     for backend in Backend::all() {
-        for Reference {
-            name,
-            points,
-            values,
-        } in references()
-        {
+        for Reference { name, points, values } in references() {
             let found = backend.dispatch(Evaluate(name, &points));
             for ((point, want), got) in points.iter().zip(values).zip(found) {
                 // Near a root, only an absolute bound makes sense.
-                let floor = if matches!(name, "lgamma" | "lbeta") {
-                    0.1
-                } else {
-                    1e-290
-                };
+                let floor = if matches!(name, "lgamma" | "lbeta") { 0.1 } else { 1e-290 };
                 if got.is_nan() || (got - want).abs() > 2e-12 * want.abs().max(floor) {
                     misses.push(format!("{backend} {name}{point:?}: {got:e}, not {want:e}"));
                 }
@@ -107,20 +94,10 @@ fn values_match_mpmath() {
 
 #[test]
 fn lanes_are_independent_whatever_the_input() {
-    let awkward = [
-        f64::NAN,
-        -1.0,
-        0.0,
-        5e-324,
-        0.3,
-        150.0,
-        1e300,
-        f64::INFINITY,
-    ];
+    let awkward = [f64::NAN, -1.0, 0.0, 5e-324, 0.3, 150.0, 1e300, f64::INFINITY];
     let count = awkward.len();
-    let points: Vec<_> = (0..count.pow(3))
-        .map(|at| [at, at / count, at / count / count].map(|at| awkward[at % count]))
-        .collect();
+    let points: Vec<_> =
+        (0..count.pow(3)).map(|at| [at, at / count, at / count / count].map(|at| awkward[at % count])).collect();
     for backend in Backend::all() {
         for Reference { name, .. } in references() {
             let together = backend.dispatch(Evaluate(name, &points));
@@ -128,10 +105,7 @@ fn lanes_are_independent_whatever_the_input() {
                 let alone = backend.dispatch(Evaluate(name, &[*point]))[0];
                 let same = alone == together || (alone.is_nan() && together.is_nan());
                 assert!(same, "{backend} {name}{point:?}: {alone} and {together}");
-                assert!(
-                    alone.is_nan() || !point[0].is_nan(),
-                    "{name}{point:?} hides NaN"
-                );
+                assert!(alone.is_nan() || !point[0].is_nan(), "{name}{point:?} hides NaN");
             }
         }
     }
@@ -143,11 +117,7 @@ fn bisection_of_the_whole_line_ends_in_64_steps() {
         let (mut below, mut above) = (f64::NEG_INFINITY, f64::INFINITY);
         for _ in 0..64 {
             let middle = midway(below, above);
-            *(if middle < goal {
-                &mut below
-            } else {
-                &mut above
-            }) = middle;
+            *(if middle < goal { &mut below } else { &mut above }) = middle;
         }
         assert_eq!(above, goal);
     }

@@ -25,20 +25,14 @@ pub(super) fn temporary_beside(path: &Path) -> PathBuf {
 }
 
 /// Makes a file that is not there yet, and waits until its contents are on disk.
-pub(super) fn write_new(
-    path: &Path,
-    fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>,
-) -> Result<()> {
+pub(super) fn write_new(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
     let mut writer = BufWriter::with_capacity(1 << 16, File::create_new(path)?);
     fill(&mut writer)?;
     Ok(writer.into_inner().map_err(io::Error::from)?.sync_data()?)
 }
 
 /// Makes or replaces a file in one step.
-pub(super) fn replace(
-    path: &Path,
-    fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>,
-) -> Result<()> {
+pub(super) fn replace(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
     let temporary = temporary_beside(path);
     let outcome = write_new(&temporary, fill).and_then(|()| Ok(fs::rename(&temporary, path)?));
     if outcome.is_err() {
@@ -48,10 +42,7 @@ pub(super) fn replace(
 }
 
 /// Writes a file that the user named: in one step and through any link, or straight into a pipe.
-pub(crate) fn write_whole(
-    path: &Path,
-    fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>,
-) -> Result<()> {
+pub(crate) fn write_whole(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
     let outcome = match fs::metadata(path) {
         Ok(found) if found.is_dir() => Err(storage("it is a folder")),
         Ok(found) if found.is_file() => (|| {
@@ -85,8 +76,7 @@ pub(super) fn read_small(path: &Path) -> Result<Vec<u8>> {
         return Err(damaged(path, "is larger than 1 GiB"));
     }
     let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(LARGEST_SMALL_FILE).read_to_end(&mut bytes));
+    let read = File::open(path).and_then(|file| file.take(LARGEST_SMALL_FILE).read_to_end(&mut bytes));
     read.map_err(|error| storage(format!("`{}`: {error}", path.display())))?;
     Ok(bytes)
 }

@@ -87,15 +87,11 @@ impl Manifest {
                 )));
             }
             _ if version.is_null() => {
-                return Err(storage(
-                    "it is not a trace that ppl wrote: it has no `ppl_format_version`",
-                ));
+                return Err(storage("it is not a trace that ppl wrote: it has no `ppl_format_version`"));
             }
             _ => return Err(damaged(&path, "has an invalid `ppl_format_version`")),
         }
-        let text = json["attributes"]["ppl_manifest"]
-            .as_str()
-            .filter(|_| json["zarr_format"] == 3);
+        let text = json["attributes"]["ppl_manifest"].as_str().filter(|_| json["zarr_format"] == 3);
         let manifest = text.and_then(|text| Self::from_json(&serde_json::from_str(text).ok()?));
         manifest.ok_or_else(|| damaged(&path, "has an invalid `ppl_manifest` or `zarr_format`"))
     }
@@ -108,11 +104,7 @@ impl Manifest {
         let groups = list(&json["groups"], GroupEntry::from_json)?;
         let distinct = are_distinct(groups.iter().map(|group| &group.name))
             && are_distinct(groups.iter().map(|group| &group.node));
-        distinct.then_some(Self {
-            id: text(&json["id"])?,
-            streamed,
-            groups,
-        })
+        distinct.then_some(Self { id: text(&json["id"])?, streamed, groups })
     }
 }
 
@@ -124,24 +116,12 @@ impl GroupEntry {
     }
 
     fn to_json(&self) -> Value {
-        let dims = self
-            .dims
-            .iter()
-            .map(|(name, dim)| json!({"name": name, "node": dim.node, "labelled": dim.labelled}));
-        let arrays = self.arrays.iter().map(
-            |ArrayEntry {
-                 name,
-                 node,
-                 dims,
-                 freedom,
-             }| {
-                let free = FREEDOMS
-                    .iter()
-                    .find(|pair| pair.0 == *freedom)
-                    .map(|pair| pair.1);
-                json!({"name": name, "node": node, "dims": dims, "free": free})
-            },
-        );
+        let dims =
+            self.dims.iter().map(|(name, dim)| json!({"name": name, "node": dim.node, "labelled": dim.labelled}));
+        let arrays = self.arrays.iter().map(|ArrayEntry { name, node, dims, freedom }| {
+            let free = FREEDOMS.iter().find(|pair| pair.0 == *freedom).map(|pair| pair.1);
+            json!({"name": name, "node": node, "dims": dims, "free": free})
+        });
         json!({
             "name": self.name,
             "node": self.node,
@@ -153,10 +133,7 @@ impl GroupEntry {
 
     fn from_json(json: &Value) -> Option<Self> {
         let dims = list(&json["dims"], |dim| {
-            let entry = DimEntry {
-                node: node(&dim["node"])?,
-                labelled: dim["labelled"].as_bool()?,
-            };
+            let entry = DimEntry { node: node(&dim["node"])?, labelled: dim["labelled"].as_bool()? };
             Some((text(&dim["name"])?, entry))
         })?;
         let dims: BTreeMap<_, _> = dims.into_iter().collect();
@@ -164,26 +141,15 @@ impl GroupEntry {
             Some(ArrayEntry {
                 name: text(&array["name"])?,
                 node: node(&array["node"])?,
-                dims: list(&array["dims"], |dim| {
-                    text(dim).filter(|dim| dims.contains_key(dim))
-                })?,
+                dims: list(&array["dims"], |dim| text(dim).filter(|dim| dims.contains_key(dim)))?,
                 freedom: FREEDOMS.iter().find(|pair| array["free"] == pair.1)?.0,
             })
         })?;
         let (name, node) = (text(&json["name"])?, node(&json["node"])?);
-        let group = Self {
-            name,
-            node,
-            chains: list(&json["chains"], chain_from_json)?,
-            dims,
-            arrays,
-        };
+        let group = Self { name, node, chains: list(&json["chains"], chain_from_json)?, dims, arrays };
         let distinct = are_distinct(group.nodes())
             && are_distinct(group.arrays.iter().map(|array| &array.name))
-            && group
-                .arrays
-                .iter()
-                .all(|array| are_distinct(array.dims.iter()));
+            && group.arrays.iter().all(|array| are_distinct(array.dims.iter()));
         distinct.then_some(group)
     }
 }
@@ -245,9 +211,5 @@ pub(super) fn node_for(name: &str) -> String {
             node.extend(bytes.iter().map(|byte| format!("%{byte:02X}")));
         }
     }
-    if node.is_empty() {
-        "%".to_owned()
-    } else {
-        node
-    }
+    if node.is_empty() { "%".to_owned() } else { node }
 }

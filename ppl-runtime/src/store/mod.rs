@@ -54,15 +54,9 @@ fn storage(message: impl Into<String>) -> Error {
 }
 
 fn damaged(file: &Path, fault: impl std::fmt::Display) -> Error {
-    storage(format!(
-        "the store is damaged: `{}` {fault}",
-        file.display()
-    ))
+    storage(format!("the store is damaged: `{}` {fault}", file.display()))
 }
 
 pub(crate) fn during(action: &str, path: &Path, error: Error) -> Error {
-    Error::new(
-        error.kind(),
-        format!("cannot {action} `{}`: {error}", path.display()),
-    )
+    Error::new(error.kind(), format!("cannot {action} `{}`: {error}", path.display()))
 }

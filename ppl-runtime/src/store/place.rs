@@ -20,11 +20,7 @@ impl Lock {
     pub fn take(root: &Path) -> Result<Self> {
         fs::create_dir_all(root.join(PRIVATE))?;
         let mut options = File::options();
-        let file = options
-            .read(true)
-            .write(true)
-            .create(true)
-            .open(root.join(PRIVATE).join("lock"))?;
+        let file = options.read(true).write(true).create(true).open(root.join(PRIVATE).join("lock"))?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => Err(storage("another run is writing to it")),
             // Some cluster file systems have no locks. Refusing them would refuse every run there.
@@ -72,25 +68,16 @@ impl Replacement {
             (Ok(target), ..) => target,
             (Err(error), Some(parent), Some(name)) if error.kind() == NotFound => {
                 let parent = fs::canonicalize(Path::new(".").join(parent));
-                parent
-                    .map_err(|_| storage("the folder that is to hold it does not exist"))?
-                    .join(name)
+                parent.map_err(|_| storage("the folder that is to hold it does not exist"))?.join(name)
             }
             (Err(error), ..) => return Err(error.into()),
         };
         let mut old = None;
         if !is_vacant(&target)? {
-            let refusal = |reason| {
-                storage(format!(
-                    "{reason}; what is there is left alone, so choose another path"
-                ))
-            };
+            let refusal = |reason| storage(format!("{reason}; what is there is left alone, so choose another path"));
             let manifest = Manifest::read(&target).map_err(|error| refusal(error.to_string()))?;
             if let Some(file) = foreign_entry(&target, &manifest)? {
-                return Err(refusal(format!(
-                    "`{}` is not part of the trace there",
-                    file.display()
-                )));
+                return Err(refusal(format!("`{}` is not part of the trace there", file.display())));
             }
             old = Some(Lock::take_on(&target, &manifest)?);
         }
@@ -117,9 +104,7 @@ impl Replacement {
 
     /// A crash between the steps leaves the old trace whole under its name and a suffix.
     pub(super) fn replace_in_two_steps(&self) -> Result<()> {
-        let aside = self
-            .target
-            .with_added_extension(format!("old-{}", fresh_id()));
+        let aside = self.target.with_added_extension(format!("old-{}", fresh_id()));
         fs::rename(&self.target, &aside)?;
         if let Err(error) = fs::rename(&self.draft, &self.target) {
             _ = fs::rename(&aside, &self.target);
@@ -157,11 +142,7 @@ fn foreign_entry(root: &Path, manifest: &Manifest) -> Result<Option<PathBuf>> {
         for entry in fs::read_dir(folder)? {
             let name = entry?.file_name();
             let text = name.to_string_lossy();
-            if !(known(&text)
-                || text == METADATA
-                || text == ".DS_Store"
-                || text.starts_with(TEMPORARY_PREFIX))
-            {
+            if !(known(&text) || text == METADATA || text == ".DS_Store" || text.starts_with(TEMPORARY_PREFIX)) {
                 return Ok(Some(folder.join(name)));
             }
         }

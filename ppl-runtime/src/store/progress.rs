@@ -38,12 +38,7 @@ fn checksum(bytes: &[u8]) -> [u8; 8] {
 
 impl Progress {
     pub fn write(&self, root: &Path, position: usize) -> Result<()> {
-        let Self {
-            chain,
-            rows,
-            missing_integers,
-            checkpoint,
-        } = self;
+        let Self { chain, rows, missing_integers, checkpoint } = self;
         let line = json!({"chain": chain_to_json(chain), "rows": rows, "missing_integers": missing_integers});
         let mut bytes = [line.to_string().as_bytes(), b"\n", checkpoint].concat();
         bytes.extend(checksum(&bytes));
@@ -61,9 +56,7 @@ impl Progress {
     }
 
     fn decode(bytes: &[u8]) -> Option<Self> {
-        let (body, _) = bytes
-            .split_last_chunk()
-            .filter(|(body, sum)| checksum(body) == **sum)?;
+        let (body, _) = bytes.split_last_chunk().filter(|(body, sum)| checksum(body) == **sum)?;
         let end = body.iter().position(|&byte| byte == b'\n')?;
         let line: Value = serde_json::from_slice(&body[..end]).ok()?;
         Some(Self {

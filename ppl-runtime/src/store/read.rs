@@ -28,11 +28,7 @@ pub(super) fn load(path: &Path) -> Result<Trace> {
     let trace = open(path)?.trace;
     let arrays = || trace.groups.iter().flat_map(|group| &group.arrays);
     let bytes = arrays().map(|array| 8.0 * array.layout.size() as f64).sum();
-    crate::memory::require(
-        bytes,
-        "it",
-        "`Trace::open` reads only the variables that are used.",
-    )?;
+    crate::memory::require(bytes, "it", "`Trace::open` reads only the variables that are used.")?;
     arrays().try_for_each(|array| array.loaded().map(drop))?;
     Ok(trace)
 }
@@ -46,85 +42,51 @@ pub(super) fn open(path: &Path) -> Result<Opened> {
     }
     let (mut groups, mut headers) = (Vec::new(), Vec::new());
     for (position, entry) in manifest.groups.iter().enumerate() {
-        let chain = |progress: &Progress| {
-            Some(Chain {
-                draws: *progress.rows.get(position)?,
-                ..progress.chain.clone()
-            })
-        };
+        let chain =
+            |progress: &Progress| Some(Chain { draws: *progress.rows.get(position)?, ..progress.chain.clone() });
         let streamed: Vec<Chain> = progress.iter().filter_map(chain).collect();
         let (group, group_headers) = open_group(&root.join(&entry.node), entry, streamed)?;
         groups.push(group);
         headers.push(group_headers);
     }
-    Ok(Opened {
-        trace: Trace::from_groups(groups),
-        contents: Contents { manifest, headers },
-        progress,
-    })
+    Ok(Opened { trace: Trace::from_groups(groups), contents: Contents { manifest, headers }, progress })
 }
 
 /// A streamed group is cut to its longest chain.
-fn open_group(
-    folder: &Path,
-    entry: &GroupEntry,
-    streamed: Vec<Chain>,
-) -> Result<(Group, Vec<Header>)> {
+fn open_group(folder: &Path, entry: &GroupEntry, streamed: Vec<Chain>) -> Result<(Group, Vec<Header>)> {
     let path = folder.join(METADATA);
     let attributes = zarr::attributes_from_json(&read_json(&path)?["attributes"]);
     let mut attributes = attributes.ok_or_else(|| damaged(&path, "has no attributes"))?;
     attributes.retain(|name, _| !DERIVED_ATTRIBUTES.contains(&name.as_str()));
     let committed: Option<Arc<[usize]>> =
         (!streamed.is_empty()).then(|| streamed.iter().map(|chain| chain.draws).collect());
-    let chains = if streamed.is_empty() {
-        entry.chains.clone()
-    } else {
-        streamed
-    };
-    let mut group = Group {
-        name: entry.name.clone(),
-        arrays: Vec::new(),
-        chains,
-        attributes,
-    };
+    let chains = if streamed.is_empty() { entry.chains.clone() } else { streamed };
+    let mut group = Group { name: entry.name.clone(), arrays: Vec::new(), chains, attributes };
     let (mut headers, mut labels) = (Vec::new(), HashMap::new());
     for array in &entry.arrays {
         let array_folder = folder.join(&array.node);
         let header = Header::read(&array_folder, leading_axes(&array.dims))?;
-        let fits = |lengths: &Arc<[usize]>| {
-            lengths.len() == header.chains() && lengths.iter().all(|&n| n <= header.draws())
-        };
+        let fits =
+            |lengths: &Arc<[usize]>| lengths.len() == header.chains() && lengths.iter().all(|&n| n <= header.draws());
         if header.shape.len() != array.dims.len() || !committed.as_ref().is_none_or(fits) {
             return Err(damaged(&array_folder.join(METADATA), "has the wrong shape"));
         }
-        let mut layout = Layout {
-            freedom: array.freedom,
-            ..Layout::scalar(&array.name, header.data_type)
-        };
+        let mut layout = Layout { freedom: array.freedom, ..Layout::scalar(&array.name, header.data_type) };
         for (dim, &extent) in array.dims.iter().zip(&header.shape) {
             if entry.dims[dim].labelled && !labels.contains_key(dim) {
-                labels.insert(
-                    dim,
-                    read_labels(&folder.join(&entry.dims[dim].node), extent)?,
-                );
+                labels.insert(dim, read_labels(&folder.join(&entry.dims[dim].node), extent)?);
             }
             layout = layout.axis(dim, extent, labels.get(dim).cloned());
         }
         if let (Some(lengths), 2) = (&committed, header.leading) {
             layout.shape[1] = lengths.iter().copied().max().unwrap_or(0);
         }
-        let stored = Stored {
-            folder: array_folder,
-            identity: header.identity.clone(),
-            committed: committed.clone(),
-        };
+        let stored = Stored { folder: array_folder, identity: header.identity.clone(), committed: committed.clone() };
         stored.check_chunks(&header)?;
         group.arrays.push(Array::lazy(layout, Arc::new(stored)));
         headers.push(header);
     }
-    group
-        .validate()
-        .map_err(|error| damaged(folder, format!("is inconsistent: {error}")))?;
+    group.validate().map_err(|error| damaged(folder, format!("is inconsistent: {error}")))?;
     Ok((group, headers))
 }
 
@@ -134,9 +96,7 @@ fn read_labels(folder: &Path, extent: usize) -> Result<Arc<[String]>> {
     }
     let path = folder.join("c/0");
     let labels = zarr::decode_labels(&read_small(&path)?).filter(|labels| labels.len() == extent);
-    Ok(labels
-        .ok_or_else(|| damaged(&path, format!("does not hold {extent} labels")))?
-        .into())
+    Ok(labels.ok_or_else(|| damaged(&path, format!("does not hold {extent} labels")))?.into())
 }
 
 /// An array in a store.
@@ -150,10 +110,7 @@ struct Stored {
 impl Stored {
     /// The part of a range of a chain's draws that counts.
     fn within(&self, chain: usize, draws: Range<usize>) -> Range<usize> {
-        let limit = self
-            .committed
-            .as_ref()
-            .map_or(usize::MAX, |lengths| lengths[chain]);
+        let limit = self.committed.as_ref().map_or(usize::MAX, |lengths| lengths[chain]);
         draws.start..draws.end.min(limit)
     }
 
@@ -175,9 +132,7 @@ impl Stored {
         let replaced = || storage("the store has been replaced since it was opened");
         let attempt = || {
             if !self.folder.try_exists()? {
-                return Err(storage(
-                    "the store has been moved, replaced or deleted since it was opened",
-                ));
+                return Err(storage("the store has been moved, replaced or deleted since it was opened"));
             }
             let header = Header::read(&self.folder, leading)?;
             let same = header.identity == self.identity
@@ -189,16 +144,10 @@ impl Stored {
             }
             let result = read(&header)?;
             let after = Header::read(&self.folder, leading)?;
-            let unchanged =
-                (after.identity, after.chunk_draws) == (header.identity, header.chunk_draws);
-            if unchanged {
-                Ok(result)
-            } else {
-                Err(replaced())
-            }
+            let unchanged = (after.identity, after.chunk_draws) == (header.identity, header.chunk_draws);
+            if unchanged { Ok(result) } else { Err(replaced()) }
         };
-        attempt()
-            .map_err(|error| during(&format!("read `{}` from", layout.name), &self.folder, error))
+        attempt().map_err(|error| during(&format!("read `{}` from", layout.name), &self.folder, error))
     }
 
     fn open_at(&self, header: &Header, chain: usize, draw: usize) -> Result<File> {
@@ -210,12 +159,7 @@ impl Stored {
     }
 
     /// The same draws of some chains, padded where they do not count.
-    fn read_draws(
-        &self,
-        header: &Header,
-        chains: Range<usize>,
-        draws: Range<usize>,
-    ) -> Result<Values> {
+    fn read_draws(&self, header: &Header, chains: Range<usize>, draws: Range<usize>) -> Result<Values> {
         let per_chain = draws.len() * header.row_size();
         let count = chains.len() * per_chain;
         let mut values = Values::padding(header.data_type, count, "it")?;
@@ -241,25 +185,14 @@ impl Source for Stored {
     fn read(&self, layout: &Layout) -> Result<Values> {
         self.reading(layout, |header| {
             let extent = |axis: usize| {
-                if axis < header.leading {
-                    layout.shape[axis]
-                } else {
-                    1
-                }
+                if axis < header.leading { layout.shape[axis] } else { 1 }
             };
             self.read_draws(header, 0..extent(0), 0..extent(1))
         })
     }
 
-    fn read_rows(
-        &self,
-        layout: &Layout,
-        chain: usize,
-        draws: Range<usize>,
-    ) -> Option<Result<Values>> {
-        Some(self.reading(layout, |header| {
-            self.read_draws(header, chain..chain + 1, draws)
-        }))
+    fn read_rows(&self, layout: &Layout, chain: usize, draws: Range<usize>) -> Option<Result<Values>> {
+        Some(self.reading(layout, |header| self.read_draws(header, chain..chain + 1, draws)))
     }
 
     fn read_block(&self, layout: &Layout, block: &Block, out: &mut [f64]) -> Result<()> {
@@ -271,20 +204,17 @@ impl Source for Stored {
             let capacity = if gap <= 4096 { 1 << 16 } else { 0 };
             for (chain, draws) in &block.chains {
                 for piece in header.pieces(draws.clone()) {
-                    let first =
-                        draws.start + (piece.start - draws.start).next_multiple_of(block.stride);
+                    let first = draws.start + (piece.start - draws.start).next_multiple_of(block.stride);
                     if first >= piece.end {
                         continue;
                     }
-                    let mut reader =
-                        BufReader::with_capacity(capacity, self.open_at(header, *chain, first)?);
+                    let mut reader = BufReader::with_capacity(capacity, self.open_at(header, *chain, first)?);
                     let mut skip = block.elements.start * header.width();
                     for _ in (first..piece.end).step_by(block.stride) {
                         reader.seek_relative(std::mem::replace(&mut skip, gap) as i64)?;
                         reader.read_exact(&mut bytes)?;
                         for column in 0..block.elements.len() {
-                            out[column * rows + row] =
-                                zarr::decode_real(&bytes, header.data_type, column);
+                            out[column * rows + row] = zarr::decode_real(&bytes, header.data_type, column);
                         }
                         row += 1;
                     }

@@ -49,20 +49,13 @@ impl StreamPlan {
     /// The groups of the finished store, the streamed ones first.
     fn into_groups(self) -> Vec<Group> {
         let unstarted = |&number| Chain::new(number, 0, ChainStatus::Incomplete);
-        let streamed = self.groups.into_iter().map(
-            |StreamGroup {
-                 group,
-                 draws,
-                 layouts,
-             }| {
-                let mut leading = vec![("chain", self.chains.len())];
-                leading.extend(draws.map(|draws| ("draw", draws)));
-                let array =
-                    |layout: Layout| Array::lazy(layout.led_by(&leading), Arc::new(Planned));
-                let group = group.with_chains(self.chains.iter().map(unstarted).collect());
-                group.with_arrays(layouts.into_iter().map(array))
-            },
-        );
+        let streamed = self.groups.into_iter().map(|StreamGroup { group, draws, layouts }| {
+            let mut leading = vec![("chain", self.chains.len())];
+            leading.extend(draws.map(|draws| ("draw", draws)));
+            let array = |layout: Layout| Array::lazy(layout.led_by(&leading), Arc::new(Planned));
+            let group = group.with_chains(self.chains.iter().map(unstarted).collect());
+            group.with_arrays(layouts.into_iter().map(array))
+        });
         streamed.chain(self.fixed.groups).collect()
     }
 }
@@ -84,17 +77,11 @@ impl Stream {
         let replacement = Replacement::begin(path)?;
         let (root, draft) = (replacement.target.clone(), &replacement.draft);
         if replacement.old.is_some() && !read::open(&root)?.trace.is_complete() {
-            return Err(storage(
-                "it holds an unfinished run: resume that, delete it, or choose another path",
-            ));
+            return Err(storage("it holds an unfinished run: resume that, delete it, or choose another path"));
         }
         let (numbers, streamed) = (plan.chains.clone(), plan.groups.len());
         let groups = plan.into_groups();
-        if let Some(array) = groups
-            .iter()
-            .flat_map(|group| &group.arrays)
-            .find(|array| is_too_large(array))
-        {
+        if let Some(array) = groups.iter().flat_map(|group| &group.arrays).find(|array| is_too_large(array)) {
             return Err(request(format!("{array:?} is too large for any disk")));
         }
         let lock = Arc::new(Lock::take(draft)?);
@@ -102,33 +89,17 @@ impl Stream {
         for (position, group) in groups.iter().enumerate().skip(streamed) {
             contents.write_values(draft, position, group)?;
         }
-        contents.manifest.groups[..streamed]
-            .iter_mut()
-            .for_each(|entry| entry.chains.clear());
-        contents.headers[..streamed]
-            .iter_mut()
-            .flatten()
-            .for_each(|header| header.masked = true);
+        contents.manifest.groups[..streamed].iter_mut().for_each(|entry| entry.chains.clear());
+        contents.headers[..streamed].iter_mut().flatten().for_each(|header| header.masked = true);
         for (position, &number) in numbers.iter().enumerate() {
             let chain = Chain::new(number, 0, ChainStatus::Incomplete);
             let (rows, checkpoint) = (vec![0; streamed], Vec::new());
-            Progress {
-                chain,
-                rows,
-                missing_integers: false,
-                checkpoint,
-            }
-            .write(draft, position)?;
+            Progress { chain, rows, missing_integers: false, checkpoint }.write(draft, position)?;
         }
         contents.manifest.streamed = Some(numbers);
         contents.write_metadata(draft, &groups, Stage::Running)?;
         replacement.commit()?;
-        Ok(Self {
-            root,
-            contents,
-            lock,
-            failures: Vec::new(),
-        })
+        Ok(Self { root, contents, lock, failures: Vec::new() })
     }
 
     /// Reopens the store of the same plan, or starts one if nothing is there.
@@ -141,18 +112,11 @@ impl Stream {
             let lock = Arc::new(Lock::take_on(&root, &Manifest::read(&root)?)?);
             let opened = read::open(&root)?;
             check_same_run(&opened, plan)?;
-            let Opened {
-                trace, contents, ..
-            } = opened;
+            let Opened { trace, contents, .. } = opened;
             if !trace.is_complete() {
                 contents.write_metadata(&root, &trace.groups, Stage::Running)?;
             }
-            Ok(Self {
-                root,
-                contents,
-                lock,
-                failures: Vec::new(),
-            })
+            Ok(Self { root, contents, lock, failures: Vec::new() })
         };
         reopen().map_err(|error| during("resume", path, error))
     }
@@ -168,8 +132,7 @@ impl Stream {
 
     /// The writer of the chain at this position, which goes on from its last commit.
     pub fn chain(&self, position: usize) -> Result<ChainWriter> {
-        let writer =
-            ChainWriter::open(&self.root, &self.contents, position, Arc::clone(&self.lock));
+        let writer = ChainWriter::open(&self.root, &self.contents, position, Arc::clone(&self.lock));
         writer.map_err(|error| during("stream to", &self.root, error))
     }
 
@@ -181,50 +144,27 @@ impl Stream {
     /// Gives what was committed, left on disk. That needs no room on the disk: if the store cannot
     /// be brought up to date, the trace carries a warning.
     pub fn finish(self, sampling_seconds: f64) -> Result<Trace> {
-        let Self {
-            root,
-            failures,
-            lock: _lock,
-            ..
-        } = self;
+        let Self { root, failures, lock: _lock, .. } = self;
         let opened = read::open(&root).map_err(|error| during("read back", &root, error))?;
-        let Opened {
-            trace,
-            mut contents,
-            mut progress,
-        } = opened;
+        let Opened { trace, mut contents, mut progress } = opened;
         let (mut groups, mut outcome) = (trace.groups, Ok(()));
         let streamed = progress.first().map_or(0, |progress| progress.rows.len());
         for (position, cause) in failures {
             let status = ChainStatus::Failed(cause);
-            groups[..streamed]
-                .iter_mut()
-                .for_each(|group| group.chains[position].status = status.clone());
+            groups[..streamed].iter_mut().for_each(|group| group.chains[position].status = status.clone());
             progress[position].chain.status = status;
             outcome = outcome.and(progress[position].write(&root, position));
         }
         if let Some(posterior) = groups.iter_mut().find(|group| group.name == "posterior") {
-            let earlier = posterior
-                .attribute("sampling_time")
-                .and_then(Attribute::as_f64);
+            let earlier = posterior.attribute("sampling_time").and_then(Attribute::as_f64);
             let total = earlier.unwrap_or(0.0) + sampling_seconds;
-            posterior
-                .attributes
-                .insert("sampling_time".to_owned(), total.into());
+            posterior.attributes.insert("sampling_time".to_owned(), total.into());
         }
-        let whole = |progress: &Progress| {
-            progress.chain.status == ChainStatus::Complete && !progress.missing_integers
-        };
+        let whole = |progress: &Progress| progress.chain.status == ChainStatus::Complete && !progress.missing_integers;
         let masked = !progress.iter().all(whole);
-        contents.headers[..streamed]
-            .iter_mut()
-            .flatten()
-            .for_each(|header| header.masked = masked);
+        contents.headers[..streamed].iter_mut().flatten().for_each(|header| header.masked = masked);
         if let Err(error) = outcome.and(contents.write_metadata(&root, &groups, Stage::Settled)) {
-            let warning = format!(
-                "The store `{}` could not be marked as finished: {error}.",
-                root.display()
-            );
+            let warning = format!("The store `{}` could not be marked as finished: {error}.", root.display());
             groups[0] = groups[0].clone().with_warning(warning);
         }
         groups.retain(|group| !group.arrays.is_empty());
@@ -233,44 +173,22 @@ impl Stream {
 }
 
 fn is_too_large(array: &Array) -> bool {
-    array
-        .shape()
-        .iter()
-        .map(|&extent| extent.max(1) as f64)
-        .product::<f64>()
-        > 1e17
+    array.shape().iter().map(|&extent| extent.max(1) as f64).product::<f64>() > 1e17
 }
 
 fn check_same_run(opened: &Opened, plan: StreamPlan) -> Result<()> {
     let differs = |what: String| Err(request(format!("it holds another run: {what}")));
     let Some(numbers) = &opened.contents.manifest.streamed else {
-        return Err(request(
-            "it was saved, not streamed, so it has no checkpoints".to_owned(),
-        ));
+        return Err(request("it was saved, not streamed, so it has no checkpoints".to_owned()));
     };
     if *numbers != plan.chains {
         return differs(format!("its chains are {numbers:?}, not {:?}", plan.chains));
     }
     let streamed = plan.groups.len();
     let (held, planned) = (&opened.trace.groups, plan.into_groups());
-    let names = |groups: &[Group]| {
-        groups
-            .iter()
-            .map(Group::name)
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    if names(held) != names(&planned)
-        || opened
-            .progress
-            .iter()
-            .any(|progress| progress.rows.len() != streamed)
-    {
-        return differs(format!(
-            "its groups are {}, not {}",
-            names(held),
-            names(&planned)
-        ));
+    let names = |groups: &[Group]| groups.iter().map(Group::name).collect::<Vec<_>>().join(", ");
+    if names(held) != names(&planned) || opened.progress.iter().any(|progress| progress.rows.len() != streamed) {
+        return differs(format!("its groups are {}, not {}", names(held), names(&planned)));
     }
     // Changed data also changes attributes, but this names the cause.
     for (held, planned) in held.iter().zip(&planned).skip(streamed) {
@@ -286,15 +204,8 @@ fn check_same_run(opened: &Opened, plan: StreamPlan) -> Result<()> {
             return differs(format!("its `{}` has other variables", held.name));
         }
         for ((held, planned), header) in held.arrays.iter().zip(&planned.arrays).zip(headers) {
-            if (Layout {
-                shape: header.shape.clone(),
-                ..held.layout.clone()
-            }) != planned.layout
-            {
-                return differs(format!(
-                    "its `{}` has another shape or other labels",
-                    held.name()
-                ));
+            if (Layout { shape: header.shape.clone(), ..held.layout.clone() }) != planned.layout {
+                return differs(format!("its `{}` has another shape or other labels", held.name()));
             }
         }
     }

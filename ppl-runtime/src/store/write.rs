@@ -48,11 +48,7 @@ pub(super) enum Stage {
 fn make_node(parent: &Path, name: &str, taken: &mut HashSet<String>) -> Result<String> {
     let (base, mut attempt) = (node_for(name), 1);
     loop {
-        let node = if attempt == 1 {
-            base.clone()
-        } else {
-            format!("{base}_{attempt}")
-        };
+        let node = if attempt == 1 { base.clone() } else { format!("{base}_{attempt}") };
         if taken.insert(node.clone()) {
             match fs::create_dir(parent.join(&node)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
@@ -67,16 +63,11 @@ fn make_node(parent: &Path, name: &str, taken: &mut HashSet<String>) -> Result<S
 fn axes(group: &Group) -> BTreeMap<&str, (usize, Option<&[String]>)> {
     let layouts = group.arrays.iter().map(|array| &array.layout);
     let axes = layouts.flat_map(|layout| layout.dims.iter().zip(&layout.shape).zip(&layout.labels));
-    axes.map(|((dim, &extent), labels)| (dim.as_str(), (extent, labels.as_deref())))
-        .collect()
+    axes.map(|((dim, &extent), labels)| (dim.as_str(), (extent, labels.as_deref()))).collect()
 }
 
 fn coordinate_json(node: &str, extent: usize, labelled: bool) -> Option<Value> {
-    let (data_type, fill) = if labelled {
-        ("string", json!(""))
-    } else {
-        ("int64", json!(0))
-    };
+    let (data_type, fill) = if labelled { ("string", json!("")) } else { ("int64", json!(0)) };
     let json = || zarr::array_json(&[extent], &[extent.max(1)], &[node], data_type, fill);
     (labelled || extent <= MOST_POSITIONS).then(json)
 }
@@ -93,62 +84,29 @@ impl Contents {
             for (dim, (extent, labels)) in axes(group) {
                 let node = make_node(&folder, dim, &mut taken)?;
                 write_coordinate(&folder.join(&node), group, dim, extent, labels)?;
-                dims.insert(
-                    dim.to_owned(),
-                    DimEntry {
-                        node,
-                        labelled: labels.is_some(),
-                    },
-                );
+                dims.insert(dim.to_owned(), DimEntry { node, labelled: labels.is_some() });
             }
             for Array { layout, .. } in &group.arrays {
                 let node = make_node(&folder, &layout.name, &mut taken)?;
                 let (name, dims) = (layout.name.clone(), layout.dims.clone());
-                arrays.push(ArrayEntry {
-                    name,
-                    node,
-                    dims,
-                    freedom: layout.freedom,
-                });
+                arrays.push(ArrayEntry { name, node, dims, freedom: layout.freedom });
             }
             // An array that is still on disk keeps its identity, so it survives a save in place.
             let header = |array: &Array| {
                 let identity = array.unread().and_then(|source| source.identity());
-                Header::new(
-                    &array.layout,
-                    array.leading(),
-                    identity.map_or_else(fresh_id, str::to_owned),
-                )
+                Header::new(&array.layout, array.leading(), identity.map_or_else(fresh_id, str::to_owned))
             };
             headers.push(group.arrays.iter().map(header).collect());
             let (name, chains) = (group.name.clone(), group.chains.clone());
-            entries.push(GroupEntry {
-                name,
-                node,
-                chains,
-                dims,
-                arrays,
-            });
+            entries.push(GroupEntry { name, node, chains, dims, arrays });
         }
-        Ok(Self {
-            manifest: Manifest {
-                id: fresh_id(),
-                streamed: None,
-                groups: entries,
-            },
-            headers,
-        })
+        Ok(Self { manifest: Manifest { id: fresh_id(), streamed: None, groups: entries }, headers })
     }
 
     /// Writes the chunks of the group at `position`, holding one at a time.
     pub fn write_values(&mut self, root: &Path, position: usize, group: &Group) -> Result<()> {
         let entry = &self.manifest.groups[position];
-        for ((array, header), node) in group
-            .arrays
-            .iter()
-            .zip(&mut self.headers[position])
-            .zip(&entry.arrays)
-        {
+        for ((array, header), node) in group.arrays.iter().zip(&mut self.headers[position]).zip(&entry.arrays) {
             let folder = root.join(&entry.node).join(&node.node);
             for chain in 0..header.chains() {
                 for draws in header.pieces(0..header.draws()) {
@@ -164,11 +122,7 @@ impl Contents {
                     fs::create_dir_all(path.parent().unwrap_or(&folder))?;
                     write_new(&path, |out| {
                         zarr::write_values(out, &values, range)?;
-                        Ok(zarr::write_padding(
-                            out,
-                            header,
-                            header.chunk_draws - draws.len(),
-                        )?)
+                        Ok(zarr::write_padding(out, header, header.chunk_draws - draws.len())?)
                     })?;
                 }
             }
@@ -180,41 +134,28 @@ impl Contents {
     pub fn write_metadata(&self, root: &Path, groups: &[Group], stage: Stage) -> Result<()> {
         let mut nodes = Map::new();
         let mut all_complete = stage == Stage::Settled;
-        for ((group, entry), headers) in groups.iter().zip(&self.manifest.groups).zip(&self.headers)
-        {
+        for ((group, entry), headers) in groups.iter().zip(&self.manifest.groups).zip(&self.headers) {
             let mut attributes = zarr::attributes_to_json(&group.attributes);
             if group.is_sampled() {
-                let finished = group
-                    .chains
-                    .iter()
-                    .all(|chain| chain.status == ChainStatus::Complete);
+                let finished = group.chains.iter().all(|chain| chain.status == ChainStatus::Complete);
                 all_complete &= finished;
                 attributes["sample_dims"] = json!(["chain", "draw"]);
                 attributes["complete"] = json!(u8::from(finished && stage == Stage::Settled));
                 if stage == Stage::Settled {
-                    attributes["chain_lengths"] =
-                        group.chains.iter().map(|chain| chain.draws).collect();
+                    attributes["chain_lengths"] = group.chains.iter().map(|chain| chain.draws).collect();
                 }
             }
             nodes.insert(entry.node.clone(), zarr::group_json(attributes));
             let mut extents = BTreeMap::new();
             for (array, header) in entry.arrays.iter().zip(headers) {
                 extents.extend(array.dims.iter().zip(&header.shape));
-                let dims: Vec<&str> = array
-                    .dims
-                    .iter()
-                    .map(|dim| entry.dims[dim].node.as_str())
-                    .collect();
-                nodes.insert(
-                    format!("{}/{}", entry.node, array.node),
-                    header.to_json(&dims),
-                );
+                let dims: Vec<&str> = array.dims.iter().map(|dim| entry.dims[dim].node.as_str()).collect();
+                nodes.insert(format!("{}/{}", entry.node, array.node), header.to_json(&dims));
             }
             for (dim, &extent) in extents {
                 let DimEntry { node, labelled } = &entry.dims[dim];
                 nodes.extend(
-                    coordinate_json(node, extent, *labelled)
-                        .map(|json| (format!("{}/{node}", entry.node), json)),
+                    coordinate_json(node, extent, *labelled).map(|json| (format!("{}/{node}", entry.node), json)),
                 );
             }
         }
@@ -222,8 +163,7 @@ impl Contents {
             write_json(&root.join(node), json)?;
         }
         let mut json = zarr::group_json(self.manifest.to_attributes(all_complete));
-        json["consolidated_metadata"] =
-            json!({"kind": "inline", "must_understand": false, "metadata": nodes});
+        json["consolidated_metadata"] = json!({"kind": "inline", "must_understand": false, "metadata": nodes});
         write_json(root, &json)?;
         sync_folder(root);
         Ok(())
@@ -238,42 +178,23 @@ fn write_json(folder: &Path, json: &Value) -> Result<()> {
     replace(&path, |out| Ok(out.write_all(text.as_bytes())?))
 }
 
-fn write_coordinate(
-    folder: &Path,
-    group: &Group,
-    dim: &str,
-    extent: usize,
-    labels: Option<&[String]>,
-) -> Result<()> {
+fn write_coordinate(folder: &Path, group: &Group, dim: &str, extent: usize, labels: Option<&[String]>) -> Result<()> {
     if labels.is_none() && extent > MOST_POSITIONS {
         return Ok(fs::remove_dir(folder)?);
     }
-    let bytes = labels
-        .into_iter()
-        .flatten()
-        .map(|label| 4 + label.len() as u64);
+    let bytes = labels.into_iter().flatten().map(|label| 4 + label.len() as u64);
     if 4 + bytes.sum::<u64>() > LARGEST_SMALL_FILE {
-        return Err(storage(format!(
-            "the labels of `{dim}` take more than 1 GiB"
-        )));
+        return Err(storage(format!("the labels of `{dim}` take more than 1 GiB")));
     }
     if extent == 0 {
         return Ok(());
     }
     fs::create_dir(folder.join("c"))?;
     write_new(&folder.join("c/0"), |out| {
-        let number = |at: usize| {
-            group
-                .chains
-                .get(at)
-                .filter(|_| dim == "chain")
-                .map_or(at, |chain| chain.number)
-        };
+        let number = |at: usize| group.chains.get(at).filter(|_| dim == "chain").map_or(at, |chain| chain.number);
         Ok(match labels {
             Some(labels) => zarr::write_labels(out, labels),
-            None => {
-                (0..extent).try_for_each(|at| out.write_all(&(number(at) as i64).to_le_bytes()))
-            }
+            None => (0..extent).try_for_each(|at| out.write_all(&(number(at) as i64).to_le_bytes())),
         }?)
     })
 }

@@ -46,25 +46,11 @@ struct GroupWriter {
 }
 
 impl ChainWriter {
-    pub(super) fn open(
-        root: &Path,
-        contents: &Contents,
-        position: usize,
-        lock: Arc<Lock>,
-    ) -> Result<Self> {
+    pub(super) fn open(root: &Path, contents: &Contents, position: usize, lock: Arc<Lock>) -> Result<Self> {
         let progress = Progress::read(root, position)?;
         let mut groups = Vec::new();
-        for ((entry, headers), &rows) in contents
-            .manifest
-            .groups
-            .iter()
-            .zip(&contents.headers)
-            .zip(&progress.rows)
-        {
-            let folders = entry
-                .arrays
-                .iter()
-                .map(|array| root.join(&entry.node).join(&array.node));
+        for ((entry, headers), &rows) in contents.manifest.groups.iter().zip(&contents.headers).zip(&progress.rows) {
+            let folders = entry.arrays.iter().map(|array| root.join(&entry.node).join(&array.node));
             let group = GroupWriter {
                 arrays: folders.zip(headers.iter().cloned()).collect(),
                 row_size: headers.iter().map(Header::row_size).sum(),
@@ -77,15 +63,7 @@ impl ChainWriter {
             groups.push(group);
         }
         let (root, due) = (root.to_owned(), Instant::now() + SHORTEST_INTERVAL);
-        Ok(Self {
-            root,
-            position,
-            progress,
-            groups,
-            due,
-            broken: false,
-            _lock: lock,
-        })
+        Ok(Self { root, position, progress, groups, due, broken: false, _lock: lock })
     }
 
     /// The checkpoint of the last commit.
@@ -104,10 +82,7 @@ impl ChainWriter {
 
     /// Takes effect at the next commit.
     pub fn set_attribute(&mut self, name: &str, value: impl Into<Attribute>) {
-        self.progress
-            .chain
-            .attributes
-            .insert(name.to_owned(), value.into());
+        self.progress.chain.attributes.insert(name.to_owned(), value.into());
     }
 
     /// Appends the values of all the group's layouts, end to end. They count from the next commit.
@@ -120,11 +95,7 @@ impl ChainWriter {
             }
             writer.buffer.extend_from_slice(row);
             writer.buffered_rows += 1;
-            if writer.buffer.len() >= BUFFERED_VALUES {
-                this.spill(group)
-            } else {
-                Ok(())
-            }
+            if writer.buffer.len() >= BUFFERED_VALUES { this.spill(group) } else { Ok(()) }
         })
     }
 
@@ -157,38 +128,21 @@ impl ChainWriter {
     }
 
     fn guarded(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let outcome = if self.broken {
-            Err(storage("an earlier write failed"))
-        } else {
-            write(self)
-        };
+        let outcome = if self.broken { Err(storage("an earlier write failed")) } else { write(self) };
         self.broken = outcome.is_err();
         outcome.map_err(|error| during("write draws to", &self.root, error))
     }
 
     /// Hands a group's buffered rows to the system.
     fn spill(&mut self, group: usize) -> Result<()> {
-        let GroupWriter {
-            arrays,
-            row_size,
-            buffer,
-            buffered_rows,
-            unsynced,
-            ..
-        } = &mut self.groups[group];
+        let GroupWriter { arrays, row_size, buffer, buffered_rows, unsynced, .. } = &mut self.groups[group];
         let (first, mut column) = (self.progress.rows[group], 0);
         for (folder, header) in arrays {
             for draws in header.pieces(first..first + *buffered_rows) {
-                let rows = buffer
-                    .chunks_exact(*row_size)
-                    .skip(draws.start - first)
-                    .take(draws.len());
-                let values = rows
-                    .flat_map(|row| &row[column..column + header.row_size()])
-                    .copied();
+                let rows = buffer.chunks_exact(*row_size).skip(draws.start - first).take(draws.len());
+                let values = rows.flat_map(|row| &row[column..column + header.row_size()]).copied();
                 if header.data_type == DataType::Integer {
-                    self.progress.missing_integers |=
-                        values.clone().any(|x| integer_from(x) == Values::MISSING);
+                    self.progress.missing_integers |= values.clone().any(|x| integer_from(x) == Values::MISSING);
                 }
                 let path = header.chunk_path(folder, self.position, draws.start);
                 if header.offset(draws.start) == 0 {
@@ -196,11 +150,7 @@ impl ChainWriter {
                     fs::create_dir_all(parent)?;
                     replace(&path, |out| {
                         zarr::write_reals(out, header.data_type, values)?;
-                        Ok(zarr::write_padding(
-                            out,
-                            header,
-                            header.chunk_draws - draws.len(),
-                        )?)
+                        Ok(zarr::write_padding(out, header, header.chunk_draws - draws.len())?)
                     })?;
                     sync_folder(parent);
                     continue;

@@ -35,14 +35,7 @@ pub(super) struct Header {
 impl Header {
     pub fn new(layout: &Layout, leading: usize, identity: String) -> Self {
         let (shape, data_type) = (layout.shape.clone(), layout.data_type);
-        let mut header = Self {
-            shape,
-            data_type,
-            leading,
-            chunk_draws: 1,
-            identity,
-            masked: false,
-        };
+        let mut header = Self { shape, data_type, leading, chunk_draws: 1, identity, masked: false };
         let most = (CHUNK_BYTES / header.row_bytes().max(1)).clamp(1, CHUNK_DRAWS);
         // Every chunk has the full size, so equal shares waste the least.
         let draws = header.draws().max(1);
@@ -63,11 +56,7 @@ impl Header {
     }
 
     pub fn width(&self) -> usize {
-        if self.data_type == DataType::Bool {
-            1
-        } else {
-            8
-        }
+        if self.data_type == DataType::Bool { 1 } else { 8 }
     }
 
     pub fn row_bytes(&self) -> usize {
@@ -75,33 +64,21 @@ impl Header {
     }
 
     fn chunk_shape(&self) -> Vec<usize> {
-        let rest = self.shape[self.leading..]
-            .iter()
-            .map(|&extent| extent.max(1));
-        [1, self.chunk_draws]
-            .into_iter()
-            .take(self.leading)
-            .chain(rest)
-            .collect()
+        let rest = self.shape[self.leading..].iter().map(|&extent| extent.max(1));
+        [1, self.chunk_draws].into_iter().take(self.leading).chain(rest).collect()
     }
 
     /// Splits a range of draws at the edges of chunks. An array without elements has no chunks.
     pub fn pieces(&self, draws: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
         let size = self.chunk_draws;
         let empty = self.row_size() == 0 || draws.is_empty();
-        let chunks = if empty {
-            0..0
-        } else {
-            draws.start / size..draws.end.div_ceil(size)
-        };
+        let chunks = if empty { 0..0 } else { draws.start / size..draws.end.div_ceil(size) };
         chunks.map(move |chunk| draws.start.max(chunk * size)..draws.end.min((chunk + 1) * size))
     }
 
     /// The file that holds a draw.
     pub fn chunk_path(&self, folder: &Path, chain: usize, draw: usize) -> PathBuf {
-        let leading = [chain, draw / self.chunk_draws]
-            .into_iter()
-            .take(self.leading);
+        let leading = [chain, draw / self.chunk_draws].into_iter().take(self.leading);
         let indices = leading.chain(std::iter::repeat(0)).take(self.shape.len());
         indices.fold(folder.join("c"), |path, index| path.join(index.to_string()))
     }
@@ -112,15 +89,9 @@ impl Header {
     }
 
     pub fn check_chunk(&self, path: &Path) -> Result<()> {
-        let (found, expected) = (
-            size_of_file(path)?,
-            (self.chunk_draws * self.row_bytes()) as u64,
-        );
+        let (found, expected) = (size_of_file(path)?, (self.chunk_draws * self.row_bytes()) as u64);
         if found != expected {
-            return Err(damaged(
-                path,
-                format!("holds {found} bytes, but should hold {expected}"),
-            ));
+            return Err(damaged(path, format!("holds {found} bytes, but should hold {expected}")));
         }
         Ok(())
     }
@@ -142,15 +113,10 @@ impl Header {
     pub fn read(folder: &Path, leading: usize) -> Result<Self> {
         let path = folder.join(METADATA);
         let json = read_json(&path)?;
-        let invalid =
-            |field: &str| damaged(&path, format!("has an invalid or unsupported `{field}`"));
+        let invalid = |field: &str| damaged(&path, format!("has an invalid or unsupported `{field}`"));
         let extents = |list: &Value| {
             let list: Vec<usize> = list.as_array()?.iter().map(count).collect::<Option<_>>()?;
-            let padded: Vec<_> = list
-                .iter()
-                .map(|&extent| extent.max(1))
-                .chain([16])
-                .collect();
+            let padded: Vec<_> = list.iter().map(|&extent| extent.max(1)).chain([16]).collect();
             (list.len() >= leading && checked_size(&padded).is_some()).then_some(list)
         };
         let chunk_shape = extents(&json["chunk_grid"]["configuration"]["chunk_shape"]);
@@ -164,29 +130,13 @@ impl Header {
                 _ => return Err(invalid("data_type")),
             },
             leading,
-            chunk_draws: if leading > 1 {
-                chunk_shape[1].max(1)
-            } else {
-                1
-            },
-            identity: json["attributes"]["ppl_id"]
-                .as_str()
-                .ok_or_else(|| invalid("ppl_id"))?
-                .into(),
+            chunk_draws: if leading > 1 { chunk_shape[1].max(1) } else { 1 },
+            identity: json["attributes"]["ppl_id"].as_str().ok_or_else(|| invalid("ppl_id"))?.into(),
             masked: !json["attributes"]["_FillValue"].is_null(),
         };
         let expected = header.to_json(&[]);
-        let fields = [
-            "zarr_format",
-            "node_type",
-            "chunk_grid",
-            "chunk_key_encoding",
-            "codecs",
-        ];
-        match fields
-            .into_iter()
-            .find(|field| json[field] != expected[field])
-        {
+        let fields = ["zarr_format", "node_type", "chunk_grid", "chunk_key_encoding", "codecs"];
+        match fields.into_iter().find(|field| json[field] != expected[field]) {
             Some(field) => Err(invalid(field)),
             None => Ok(header),
         }
@@ -197,13 +147,7 @@ pub(super) fn count(json: &Value) -> Option<usize> {
     usize::try_from(json.as_u64()?).ok()
 }
 
-pub(super) fn array_json(
-    shape: &[usize],
-    chunk: &[usize],
-    dims: &[&str],
-    data_type: &str,
-    fill: Value,
-) -> Value {
+pub(super) fn array_json(shape: &[usize], chunk: &[usize], dims: &[&str], data_type: &str, fill: Value) -> Value {
     let codec = match data_type {
         "string" => json!({"name": "vlen-utf8", "configuration": {}}),
         "bool" => json!({"name": "bytes"}),
@@ -227,21 +171,11 @@ pub(super) fn group_json(attributes: Value) -> Value {
     json!({"zarr_format": 3, "node_type": "group", "attributes": attributes})
 }
 
-pub(super) fn write_values(
-    out: &mut impl Write,
-    values: &Values,
-    range: Range<usize>,
-) -> io::Result<()> {
+pub(super) fn write_values(out: &mut impl Write, values: &Values, range: Range<usize>) -> io::Result<()> {
     match values {
-        Values::Real(all) => all[range]
-            .iter()
-            .try_for_each(|x| out.write_all(&x.to_le_bytes())),
-        Values::Integer(all) => all[range]
-            .iter()
-            .try_for_each(|x| out.write_all(&x.to_le_bytes())),
-        Values::Bool(all) => all[range]
-            .iter()
-            .try_for_each(|&x| out.write_all(&[u8::from(x)])),
+        Values::Real(all) => all[range].iter().try_for_each(|x| out.write_all(&x.to_le_bytes())),
+        Values::Integer(all) => all[range].iter().try_for_each(|x| out.write_all(&x.to_le_bytes())),
+        Values::Bool(all) => all[range].iter().try_for_each(|&x| out.write_all(&[u8::from(x)])),
     }
 }
 
@@ -260,29 +194,16 @@ pub(super) fn write_reals(
 }
 
 pub(super) fn write_padding(out: &mut impl Write, header: &Header, draws: usize) -> io::Result<()> {
-    write_reals(
-        out,
-        header.data_type,
-        std::iter::repeat_n(f64::NAN, draws * header.row_size()),
-    )
+    write_reals(out, header.data_type, std::iter::repeat_n(f64::NAN, draws * header.row_size()))
 }
 
 /// Overwrites `values` from `start` on.
 pub(super) fn decode(bytes: &[u8], values: &mut Values, start: usize) {
     let words = bytes.as_chunks::<8>().0;
     match values {
-        Values::Real(all) => all[start..]
-            .iter_mut()
-            .zip(words)
-            .for_each(|(x, &w)| *x = f64::from_le_bytes(w)),
-        Values::Integer(all) => all[start..]
-            .iter_mut()
-            .zip(words)
-            .for_each(|(x, &w)| *x = i64::from_le_bytes(w)),
-        Values::Bool(all) => all[start..]
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(x, &byte)| *x = byte != 0),
+        Values::Real(all) => all[start..].iter_mut().zip(words).for_each(|(x, &w)| *x = f64::from_le_bytes(w)),
+        Values::Integer(all) => all[start..].iter_mut().zip(words).for_each(|(x, &w)| *x = i64::from_le_bytes(w)),
+        Values::Bool(all) => all[start..].iter_mut().zip(bytes).for_each(|(x, &byte)| *x = byte != 0),
     }
 }
 
@@ -305,9 +226,7 @@ pub(super) fn write_labels(out: &mut impl Write, labels: &[String]) -> io::Resul
 }
 
 pub(super) fn decode_labels(mut bytes: &[u8]) -> Option<Vec<String>> {
-    let number = |bytes: &mut &[u8]| {
-        Some(u32::from_le_bytes(bytes.split_off(..4)?.try_into().ok()?) as usize)
-    };
+    let number = |bytes: &mut &[u8]| Some(u32::from_le_bytes(bytes.split_off(..4)?.try_into().ok()?) as usize);
     let mut labels = Vec::new();
     for _ in 0..number(&mut bytes)? {
         let length = number(&mut bytes)?;
@@ -326,10 +245,7 @@ pub(super) fn attributes_to_json(attributes: &Attributes) -> Value {
             Attribute::List(items) => items.iter().map(convert).collect(),
         }
     }
-    attributes
-        .iter()
-        .map(|(name, value)| (name.as_str(), convert(value)))
-        .collect()
+    attributes.iter().map(|(name, value)| (name.as_str(), convert(value))).collect()
 }
 
 /// What has no counterpart, as an object that another tool added, is kept as its text.
@@ -344,10 +260,5 @@ pub(super) fn attributes_from_json(json: &Value) -> Option<Attributes> {
             _ => Attribute::Text(json.to_string()),
         }
     }
-    Some(
-        json.as_object()?
-            .iter()
-            .map(|(name, value)| (name.clone(), convert(value)))
-            .collect(),
-    )
+    Some(json.as_object()?.iter().map(|(name, value)| (name.clone(), convert(value))).collect())
 }

@@ -42,10 +42,7 @@ pub(crate) struct Block {
 
 impl Block {
     pub fn row_count(&self) -> usize {
-        self.chains
-            .iter()
-            .map(|(_, draws)| draws.len().div_ceil(self.stride))
-            .sum()
+        self.chains.iter().map(|(_, draws)| draws.len().div_ceil(self.stride)).sum()
     }
 
     fn gather(&self, layout: &Layout, values: &Values, out: &mut [f64]) {
@@ -94,26 +91,16 @@ impl Array {
         let size = checked_size(shape);
         if size != Some(values.len()) {
             let found = values.len();
-            return Err(request(format!(
-                "`{name}` has {found} values, which do not fill the shape {shape:?}"
-            )));
+            return Err(request(format!("`{name}` has {found} values, which do not fill the shape {shape:?}")));
         }
         let mut layout = Layout::scalar(name, values.data_type());
         for (axis, &extent) in shape.iter().enumerate() {
             layout = match leading.get(axis) {
                 Some(dim) => layout.axis(dim, extent, None),
-                None => layout.axis(
-                    &format!("{name}_dim_{}", axis - leading.len()),
-                    extent,
-                    None,
-                ),
+                None => layout.axis(&format!("{name}_dim_{}", axis - leading.len()), extent, None),
             };
         }
-        layout.freedom = if leading.is_empty() {
-            Freedom::Derived
-        } else {
-            Freedom::Free
-        };
+        layout.freedom = if leading.is_empty() { Freedom::Derived } else { Freedom::Free };
         Ok(Self::from_parts(layout, values))
     }
 
@@ -123,28 +110,18 @@ impl Array {
         let (name, rank) = (&self.layout.name, self.layout.dims.len() - leading);
         if dims.len() != rank {
             let found = dims.len();
-            return Err(request(format!(
-                "`{name}` has {rank} axes to name, but {found} names"
-            )));
+            return Err(request(format!("`{name}` has {rank} axes to name, but {found} names")));
         }
         let mut seen = HashSet::from(["chain", "draw"]);
         if let Some(dim) = dims.iter().find(|dim| !seen.insert(dim)) {
-            return Err(request(format!(
-                "`{name}` cannot have a further axis named `{dim}`: call it `{dim}_2`"
-            )));
+            return Err(request(format!("`{name}` cannot have a further axis named `{dim}`: call it `{dim}_2`")));
         }
-        self.layout
-            .dims
-            .splice(leading.., dims.iter().map(|&dim| dim.to_owned()));
+        self.layout.dims.splice(leading.., dims.iter().map(|&dim| dim.to_owned()));
         Ok(self)
     }
 
     /// Labels the positions along one axis.
-    pub fn with_labels(
-        mut self,
-        dim: &str,
-        labels: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Result<Self> {
+    pub fn with_labels(mut self, dim: &str, labels: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
         let labels: Arc<[String]> = labels.into_iter().map(Into::into).collect();
         let (name, leading) = (&self.layout.name, self.leading());
         let dims = &self.layout.dims[leading..];
@@ -154,15 +131,11 @@ impl Array {
         };
         let (extent, found) = (self.layout.shape[leading + axis], labels.len());
         if extent != found {
-            return Err(request(format!(
-                "`{name}` has {extent} values along `{dim}`, but {found} labels"
-            )));
+            return Err(request(format!("`{name}` has {extent} values along `{dim}`, but {found} labels")));
         }
         let mut seen = HashSet::new();
         if let Some(label) = labels.iter().find(|label| !seen.insert(*label)) {
-            return Err(request(format!(
-                "the label `{label}` appears twice along `{dim}`"
-            )));
+            return Err(request(format!("the label `{label}` appears twice along `{dim}`")));
         }
         self.layout.labels[leading + axis] = Some(labels);
         Ok(self)
@@ -179,19 +152,11 @@ impl Array {
         let values = values.into();
         debug_assert_eq!(layout.size(), values.len(), "the size of `{}`", layout.name);
         layout.data_type = values.data_type();
-        Self {
-            layout,
-            values: Arc::new(values).into(),
-            source: None,
-        }
+        Self { layout, values: Arc::new(values).into(), source: None }
     }
 
     pub(crate) fn lazy(layout: Layout, source: Arc<dyn Source>) -> Self {
-        Self {
-            layout,
-            values: OnceLock::new(),
-            source: Some(source),
-        }
+        Self { layout, values: OnceLock::new(), source: Some(source) }
     }
 
     /// The variable's name.
@@ -217,9 +182,7 @@ impl Array {
 
     /// The elements, without a copy.
     pub fn values(&self) -> &Values {
-        self.values
-            .get()
-            .expect("`Group::get` reads an array before handing it out")
+        self.values.get().expect("`Group::get` reads an array before handing it out")
     }
 
     /// The elements without a copy, if they are reals.
@@ -243,17 +206,13 @@ impl Array {
         let values = self.values();
         let integers: Vec<i64> = match values {
             Values::Integer(values) => values.clone(),
-            _ => (0..values.len())
-                .map(|index| integer_from(values.real(index)))
-                .collect(),
+            _ => (0..values.len()).map(|index| integer_from(values.real(index))).collect(),
         };
         match integers.iter().position(|&value| value == Values::MISSING) {
             None => Ok(integers),
             Some(index) => {
                 let (element, value) = (self.indexed_name(0, index), values.real(index));
-                Err(request(format!(
-                    "`{element}` is {value}, which is not an integer"
-                )))
+                Err(request(format!("`{element}` is {value}, which is not an integer")))
             }
         }
     }
@@ -261,9 +220,7 @@ impl Array {
     /// Whether each element is present and not zero.
     pub fn to_bool(&self) -> Vec<bool> {
         let values = self.values();
-        (0..values.len())
-            .map(|index| flag_from(values.real(index)))
-            .collect()
+        (0..values.len()).map(|index| flag_from(values.real(index))).collect()
     }
 
     /// How many of the axes are `chain` and `draw`.
@@ -286,28 +243,15 @@ impl Array {
     }
 
     fn indexed_name(&self, first_axis: usize, mut flat: usize) -> String {
-        let Layout {
-            name,
-            shape,
-            labels,
-            ..
-        } = &self.layout;
+        let Layout { name, shape, labels, .. } = &self.layout;
         let mut parts = Vec::new();
         for axis in (first_axis..shape.len()).rev() {
             let index = flat % shape[axis];
             flat /= shape[axis];
-            parts.push(
-                labels[axis]
-                    .as_ref()
-                    .map_or_else(|| index.to_string(), |l| l[index].clone()),
-            );
+            parts.push(labels[axis].as_ref().map_or_else(|| index.to_string(), |l| l[index].clone()));
         }
         parts.reverse();
-        if parts.is_empty() {
-            name.clone()
-        } else {
-            format!("{name}[{}]", parts.join(", "))
-        }
+        if parts.is_empty() { name.clone() } else { format!("{name}[{}]", parts.join(", ")) }
     }
 
     /// Reads the values, if that is still to do, and keeps them.
@@ -321,42 +265,23 @@ impl Array {
     pub(crate) fn fetch(&self) -> Result<Arc<Values>> {
         match self.unread() {
             Some(source) => source.read(&self.layout).map(Arc::new),
-            None => Ok(Arc::clone(
-                self.values.get().expect("an array has values or a source"),
-            )),
+            None => Ok(Arc::clone(self.values.get().expect("an array has values or a source"))),
         }
     }
 
     /// Values that hold some draws of one chain, and where in them. An absent axis counts as 1.
-    pub(crate) fn rows(
-        &self,
-        chain: usize,
-        draws: Range<usize>,
-    ) -> Result<(Arc<Values>, Range<usize>)> {
+    pub(crate) fn rows(&self, chain: usize, draws: Range<usize>) -> Result<(Arc<Values>, Range<usize>)> {
         let size = self.draw_size();
-        if let Some(values) = self
-            .unread()
-            .and_then(|source| source.read_rows(&self.layout, chain, draws.clone()))
-        {
+        if let Some(values) = self.unread().and_then(|source| source.read_rows(&self.layout, chain, draws.clone())) {
             return Ok((Arc::new(values?), 0..draws.len() * size));
         }
-        let first = chain
-            * if self.is_sampled() {
-                self.shape()[1]
-            } else {
-                1
-            };
-        Ok((
-            self.fetch()?,
-            (first + draws.start) * size..(first + draws.end) * size,
-        ))
+        let first = chain * if self.is_sampled() { self.shape()[1] } else { 1 };
+        Ok((self.fetch()?, (first + draws.start) * size..(first + draws.end) * size))
     }
 
     /// The source, while the values are not in memory.
     pub(crate) fn unread(&self) -> Option<&dyn Source> {
-        self.source
-            .as_deref()
-            .filter(|_| self.values.get().is_none())
+        self.source.as_deref().filter(|_| self.values.get().is_none())
     }
 
     /// Fills `out` as `[element][row]`, keeping nothing else in memory.
@@ -377,25 +302,20 @@ pub(crate) fn leading_axes(dims: &[String]) -> usize {
 
 /// The number of elements, if the extents other than zero have a product at all.
 pub(crate) fn checked_size(shape: &[usize]) -> Option<usize> {
-    let bound = shape
-        .iter()
-        .try_fold(1_usize, |size, &extent| size.checked_mul(extent.max(1)))?;
+    let bound = shape.iter().try_fold(1_usize, |size, &extent| size.checked_mul(extent.max(1)))?;
     Some(if shape.contains(&0) { 0 } else { bound })
 }
 
 impl PartialEq for Array {
     fn eq(&self, other: &Self) -> bool {
-        self.layout == other.layout
-            && matches!((self.fetch(), other.fetch()), (Ok(a), Ok(b)) if a == b)
+        self.layout == other.layout && matches!((self.fetch(), other.fetch()), (Ok(a), Ok(b)) if a == b)
     }
 }
 
 impl fmt::Debug for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let axes = self.dims().iter().zip(self.shape());
-        let axes: Vec<_> = axes
-            .map(|(dim, extent)| format!("{dim}: {extent}"))
-            .collect();
+        let axes: Vec<_> = axes.map(|(dim, extent)| format!("{dim}: {extent}")).collect();
         write!(f, "{}[{}]", self.name(), axes.join(", "))
     }
 }

@@ -101,11 +101,7 @@ impl From<usize> for Attribute {
 /// JSON has no infinity or NaN, so those become text.
 impl From<f64> for Attribute {
     fn from(value: f64) -> Self {
-        if value.is_finite() {
-            Self::Real(value)
-        } else {
-            Self::Text(value.to_string())
-        }
+        if value.is_finite() { Self::Real(value) } else { Self::Text(value.to_string()) }
     }
 }
 
@@ -127,42 +123,26 @@ pub(super) fn conventional() -> Attributes {
     let entries = [
         ("created_at", iso_time(now.map_or(0, |now| now.as_secs()))),
         ("inference_library", "ppl".into()),
-        (
-            "inference_library_version",
-            env!("CARGO_PKG_VERSION").into(),
-        ),
+        ("inference_library_version", env!("CARGO_PKG_VERSION").into()),
     ];
-    entries
-        .map(|(name, text)| (name.to_owned(), Attribute::Text(text)))
-        .into()
+    entries.map(|(name, text)| (name.to_owned(), Attribute::Text(text))).into()
 }
 
 /// Says how the first attribute that is not incidental differs, as in "its `seed` is 1, not 2".
 pub(crate) fn describe_difference(found: &Attributes, expected: &Attributes) -> Option<String> {
     let names = found.keys().chain(expected.keys()).map(String::as_str);
-    let differs =
-        |name: &&str| !INCIDENTAL.contains(name) && found.get(*name) != expected.get(*name);
+    let differs = |name: &&str| !INCIDENTAL.contains(name) && found.get(*name) != expected.get(*name);
     // A fingerprint changes with much else, and says the least.
-    let name = names
-        .filter(differs)
-        .min_by_key(|name| name.ends_with("fingerprint"))?;
-    let show = |set: &Attributes| {
-        set.get(name)
-            .map_or("absent".to_owned(), Attribute::to_string)
-    };
-    Some(format!(
-        "its `{name}` is {}, not {}",
-        show(found),
-        show(expected)
-    ))
+    let name = names.filter(differs).min_by_key(|name| name.ends_with("fingerprint"))?;
+    let show = |set: &Attributes| set.get(name).map_or("absent".to_owned(), Attribute::to_string);
+    Some(format!("its `{name}` is {}, not {}", show(found), show(expected)))
 }
 
 fn iso_time(unix_seconds: u64) -> String {
     let (mut days, seconds) = (unix_seconds / 86_400, unix_seconds % 86_400);
     let (mut year, mut month) = (1970_u64, 1);
     loop {
-        let leap =
-            year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
+        let leap = year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
         let length = match month {
             2 => 28 + u64::from(leap),
             4 | 6 | 9 | 11 => 30,
@@ -172,11 +152,7 @@ fn iso_time(unix_seconds: u64) -> String {
             break;
         }
         days -= length;
-        (year, month) = if month == 12 {
-            (year + 1, 1)
-        } else {
-            (year, month + 1)
-        };
+        (year, month) = if month == 12 { (year + 1, 1) } else { (year, month + 1) };
     }
     let (day, hour, minute, second) = (days + 1, seconds / 3600, seconds / 60 % 60, seconds % 60);
     format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}+00:00")

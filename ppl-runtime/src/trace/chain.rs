@@ -29,12 +29,7 @@ pub enum ChainStatus {
 
 impl Chain {
     pub(crate) fn new(number: usize, draws: usize, status: ChainStatus) -> Self {
-        Self {
-            number,
-            draws,
-            status,
-            attributes: Attributes::new(),
-        }
+        Self { number, draws, status, attributes: Attributes::new() }
     }
 
     /// What differs between chains belongs here: `Trace::merge` wants a group's attributes equal.

@@ -21,20 +21,9 @@ impl Trace {
         let Some(group) = self.main_group() else {
             return Err(request("the trace holds no draws to export".to_owned()));
         };
-        let lengths = |group: &Group| {
-            group
-                .chains
-                .iter()
-                .map(|chain| chain.draws)
-                .collect::<Vec<_>>()
-        };
-        let belongs =
-            |stats: &&Group| group.name == "posterior" && lengths(stats) == lengths(group);
-        save_draws(
-            group,
-            self.find("sample_stats").filter(belongs),
-            path.as_ref(),
-        )
+        let lengths = |group: &Group| group.chains.iter().map(|chain| chain.draws).collect::<Vec<_>>();
+        let belongs = |stats: &&Group| group.name == "posterior" && lengths(stats) == lengths(group);
+        save_draws(group, self.find("sample_stats").filter(belongs), path.as_ref())
     }
 }
 
@@ -56,9 +45,7 @@ impl Summary {
             writeln!(out, "name,{}", COLUMNS.join(","))?;
             for row in self.rows() {
                 write!(out, "{}", text_cell(&row.name))?;
-                row.values()
-                    .into_iter()
-                    .try_for_each(|value| write_real(out, value))?;
+                row.values().into_iter().try_for_each(|value| write_real(out, value))?;
                 writeln!(out)?;
             }
             Ok(())
@@ -68,46 +55,34 @@ impl Summary {
 
 fn save_draws(group: &Group, stats: Option<&Group>, path: &Path) -> Result<()> {
     let (mut arrays, mut names): (Vec<&Array>, _) = (Vec::new(), Vec::new());
-    for (source, suffix) in [(group, "")]
-        .into_iter()
-        .chain(stats.map(|stats| (stats, "__")))
-    {
+    for (source, suffix) in [(group, "")].into_iter().chain(stats.map(|stats| (stats, "__"))) {
         for array in sampled_arrays(source) {
             let clashes = ["chain", "draw"].contains(&array.name());
             let suffix = if clashes { "_" } else { suffix };
-            names
-                .extend((0..array.draw_size()).map(|element| array.element_name(element) + suffix));
+            names.extend((0..array.draw_size()).map(|element| array.element_name(element) + suffix));
             arrays.push(array);
         }
     }
     if names.is_empty() {
-        return Err(request(format!(
-            "`{}` holds no draws to export",
-            group.name
-        )));
+        return Err(request(format!("`{}` holds no draws to export", group.name)));
     }
     let step = (VALUES_AT_ONCE / names.len()).max(1);
     write_whole(path, |out| {
         mark_encoding(out, names.iter().map(String::as_str))?;
         write!(out, "chain,draw")?;
-        names
-            .iter()
-            .try_for_each(|name| write!(out, ",{}", text_cell(name)))?;
+        names.iter().try_for_each(|name| write!(out, ",{}", text_cell(name)))?;
         writeln!(out)?;
         for (position, chain) in group.chains.iter().enumerate() {
             for first in (0..chain.draws).step_by(step) {
                 let draws = first..chain.draws.min(first + step);
-                let blocks = arrays
-                    .iter()
-                    .map(|array| array.rows(position, draws.clone()));
+                let blocks = arrays.iter().map(|array| array.rows(position, draws.clone()));
                 let blocks = blocks.collect::<Result<Vec<_>>>()?;
                 for draw in draws.clone() {
                     write!(out, "{},{draw}", chain.number)?;
                     for (values, range) in &blocks {
                         let size = range.len() / draws.len();
                         let start = range.start + (draw - first) * size;
-                        (start..start + size)
-                            .try_for_each(|index| write_value(out, values, index))?;
+                        (start..start + size).try_for_each(|index| write_value(out, values, index))?;
                     }
                     writeln!(out)?;
                 }
@@ -118,15 +93,8 @@ fn save_draws(group: &Group, stats: Option<&Group>, path: &Path) -> Result<()> {
 }
 
 /// Without a byte-order mark, spreadsheets take UTF-8 for their system's old encoding.
-fn mark_encoding<'a>(
-    out: &mut impl Write,
-    mut texts: impl Iterator<Item = &'a str>,
-) -> io::Result<()> {
-    if texts.all(str::is_ascii) {
-        Ok(())
-    } else {
-        write!(out, "\u{feff}")
-    }
+fn mark_encoding<'a>(out: &mut impl Write, mut texts: impl Iterator<Item = &'a str>) -> io::Result<()> {
+    if texts.all(str::is_ascii) { Ok(()) } else { write!(out, "\u{feff}") }
 }
 
 /// Text that a spreadsheet could take for a formula, number or date gets a leading apostrophe. So
@@ -143,12 +111,8 @@ fn text_cell(text: &str) -> Cow<'_, str> {
         if may_begin_cell && "=+-@".contains(character) {
             cell.push('\'');
         }
-        may_begin_cell = (is_separator(character) && character != ',')
-            || (may_begin_cell && " \"".contains(character));
-        cell.extend(std::iter::repeat_n(
-            character,
-            1 + usize::from(character == '"'),
-        ));
+        may_begin_cell = (is_separator(character) && character != ',') || (may_begin_cell && " \"".contains(character));
+        cell.extend(std::iter::repeat_n(character, 1 + usize::from(character == '"')));
     }
     (cell + "\"").into()
 }

@@ -20,22 +20,13 @@ pub struct Group {
 
 impl Group {
     pub(crate) fn new(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            arrays: Vec::new(),
-            chains: Vec::new(),
-            attributes: attribute::conventional(),
-        }
+        Self { name: name.to_owned(), arrays: Vec::new(), chains: Vec::new(), attributes: attribute::conventional() }
     }
 
     /// Adds an array that is known to fit. Unless set, chains are complete and numbered from 0.
     pub(crate) fn push(&mut self, array: Array) {
         if self.chains.is_empty() && array.leading() > 0 {
-            let draws = if array.is_sampled() {
-                array.shape()[1]
-            } else {
-                1
-            };
+            let draws = if array.is_sampled() { array.shape()[1] } else { 1 };
             let chain = |number| Chain::new(number, draws, ChainStatus::Complete);
             self.chains = (0..array.shape()[0]).map(chain).collect();
         }
@@ -111,9 +102,7 @@ impl Group {
 
     /// All its attributes, by name.
     pub fn attributes(&self) -> impl Iterator<Item = (&str, &Attribute)> {
-        self.attributes
-            .iter()
-            .map(|(name, value)| (name.as_str(), value))
+        self.attributes.iter().map(|(name, value)| (name.as_str(), value))
     }
 
     pub(crate) fn is_sampled(&self) -> bool {
@@ -122,16 +111,8 @@ impl Group {
 
     /// The name of an array that the two groups do not hold alike.
     pub(crate) fn first_different_array<'a>(&'a self, other: &'a Group) -> Option<&'a str> {
-        let changed = self
-            .arrays
-            .iter()
-            .find(|array| other.find(array.name()) != Some(array));
-        let added = || {
-            other
-                .arrays
-                .iter()
-                .find(|array| self.find(array.name()).is_none())
-        };
+        let changed = self.arrays.iter().find(|array| other.find(array.name()) != Some(array));
+        let added = || other.arrays.iter().find(|array| self.find(array.name()).is_none());
         changed.or_else(added).map(Array::name)
     }
 
@@ -157,12 +138,8 @@ impl Group {
                 }
             }
             let fits = |chain: &Chain| !array.is_sampled() || chain.draws <= array.shape()[1];
-            if array.leading() > 0
-                && (array.shape()[0] != self.chains.len() || !self.chains.iter().all(fits))
-            {
-                return Err(request(format!(
-                    "`{name}` does not fit the chains of `{group}`"
-                )));
+            if array.leading() > 0 && (array.shape()[0] != self.chains.len() || !self.chains.iter().all(fits)) {
+                return Err(request(format!("`{name}` does not fit the chains of `{group}`")));
             }
         }
         Ok(())
@@ -178,11 +155,7 @@ impl Group {
                 Some(held) if held.leading() == 0 && *held == array => {}
                 Some(held) => {
                     let name = held.name();
-                    let which = if held.leading() == 0 {
-                        "other values of "
-                    } else {
-                        ""
-                    };
+                    let which = if held.leading() == 0 { "other values of " } else { "" };
                     return Err(request(format!(
                         "the trace already holds {which}`{name}` in `{group}`, and nothing is \
                          overwritten: keep the two traces apart, or call `remove(\"{group}\")` first"
@@ -192,25 +165,14 @@ impl Group {
         }
         joined.validate()?;
         let extent = |chain: &Chain| (chain.number, chain.draws);
-        if !other.chains.is_empty()
-            && !joined
-                .chains
-                .iter()
-                .map(extent)
-                .eq(other.chains.iter().map(extent))
-        {
-            return Err(request(format!(
-                "the two `{group}` groups hold different chains"
-            )));
+        if !other.chains.is_empty() && !joined.chains.iter().map(extent).eq(other.chains.iter().map(extent)) {
+            return Err(request(format!("the two `{group}` groups hold different chains")));
         }
         for (name, value) in other.attributes {
             match (joined.attributes.get_mut(&name), value) {
                 (None, value) => drop(joined.attributes.insert(name, value)),
                 (Some(Attribute::List(held)), Attribute::List(items)) => {
-                    let fresh: Vec<_> = items
-                        .into_iter()
-                        .filter(|item| !held.contains(item))
-                        .collect();
+                    let fresh: Vec<_> = items.into_iter().filter(|item| !held.contains(item)).collect();
                     held.extend(fresh);
                 }
                 _ => {}

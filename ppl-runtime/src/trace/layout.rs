@@ -77,10 +77,7 @@ impl Layout {
             (_, Coordinates::Triangles(..)) => Freedom::LowerTriangle,
             _ => Freedom::Free,
         };
-        Self {
-            freedom,
-            ..Self::of_axes(bound, info.name, info.axes, data_type)
-        }
+        Self { freedom, ..Self::of_axes(bound, info.name, info.axes, data_type) }
     }
 
     /// The number of elements.
@@ -90,8 +87,7 @@ impl Layout {
 
     /// Puts unlabelled axes in front.
     pub fn led_by(mut self, axes: &[(&str, usize)]) -> Self {
-        self.dims
-            .splice(..0, axes.iter().map(|axis| axis.0.to_owned()));
+        self.dims.splice(..0, axes.iter().map(|axis| axis.0.to_owned()));
         self.shape.splice(..0, axes.iter().map(|axis| axis.1));
         self.labels.splice(..0, axes.iter().map(|_| None));
         self
@@ -99,8 +95,7 @@ impl Layout {
 
     /// An array over `[chain, draw, ..]`, without a copy. Pad a short chain with NaN.
     pub fn draws(self, chains: usize, draws: usize, reals: Vec<f64>) -> Array {
-        self.led_by(&[("chain", chains), ("draw", draws)])
-            .filled(reals)
+        self.led_by(&[("chain", chains), ("draw", draws)]).filled(reals)
     }
 
     /// An array over `[chain, ..]`, such as where each chain began.
@@ -123,10 +118,7 @@ struct BoundData {
 
 impl Source for BoundData {
     fn read(&self, layout: &Layout) -> Result<Values> {
-        Ok(Values::from_reals(
-            layout.data_type,
-            self.bound.data[self.position].clone(),
-        ))
+        Ok(Values::from_reals(layout.data_type, self.bound.data[self.position].clone()))
     }
 }
 

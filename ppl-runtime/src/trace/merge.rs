@@ -21,44 +21,21 @@ fn merge(traces: Vec<Trace>) -> Result<Trace> {
     };
     for (position, trace) in traces.iter().enumerate().skip(1) {
         if let Some(difference) = difference(first, trace) {
-            return Err(request(format!(
-                "trace {position} is not of the same run as trace 0: {difference}"
-            )));
+            return Err(request(format!("trace {position} is not of the same run as trace 0: {difference}")));
         }
     }
-    let names: Vec<String> = first
-        .groups
-        .iter()
-        .map(|group| group.name.clone())
-        .collect();
+    let names: Vec<String> = first.groups.iter().map(|group| group.name.clone()).collect();
     let mut traces = traces;
-    let groups = names.iter().map(|name| {
-        join(
-            traces
-                .iter_mut()
-                .filter_map(|trace| trace.remove(name))
-                .collect(),
-        )
-    });
+    let groups = names.iter().map(|name| join(traces.iter_mut().filter_map(|trace| trace.remove(name)).collect()));
     Ok(Trace::from_groups(groups.collect::<Result<_>>()?))
 }
 
 fn difference(first: &Trace, other: &Trace) -> Option<String> {
     let mut all = first.groups.iter().chain(&other.groups);
-    if let Some(group) = all.find(|group| {
-        first
-            .find(&group.name)
-            .and(other.find(&group.name))
-            .is_none()
-    }) {
+    if let Some(group) = all.find(|group| first.find(&group.name).and(other.find(&group.name)).is_none()) {
         return Some(format!("only one of them has `{}`", group.name));
     }
-    let pairs = || {
-        first
-            .groups
-            .iter()
-            .filter_map(|group| Some((group, other.find(&group.name)?)))
-    };
+    let pairs = || first.groups.iter().filter_map(|group| Some((group, other.find(&group.name)?)));
     let mut data = pairs().filter(|(group, _)| group.chains.is_empty());
     if let Some(name) = data.find_map(|(a, b)| a.first_different_array(b)) {
         return Some(format!("its data `{name}` is different"));
@@ -73,58 +50,33 @@ fn difference(first: &Trace, other: &Trace) -> Option<String> {
         let unlike = |(a, b): &(&Array, &Array)| match a.leading() {
             0 => a != b,
             leading => {
-                let shape = [
-                    &a.shape()[..leading],
-                    b.shape().get(leading..).unwrap_or_default(),
-                ]
-                .concat();
-                b.shape().len() < leading
-                    || Layout {
-                        shape,
-                        ..b.layout.clone()
-                    } != a.layout
+                let shape = [&a.shape()[..leading], b.shape().get(leading..).unwrap_or_default()].concat();
+                b.shape().len() < leading || Layout { shape, ..b.layout.clone() } != a.layout
             }
         };
         let (array, _) = a.arrays.iter().zip(&b.arrays).find(unlike)?;
-        Some(format!(
-            "its `{}` has another shape, type or labels",
-            array.name()
-        ))
+        Some(format!("its `{}` has another shape, type or labels", array.name()))
     })
 }
 
 /// Joins one group of every trace.
 fn join(mut parts: Vec<Group>) -> Result<Group> {
     let chains = parts.iter().enumerate().flat_map(|(part, group)| {
-        group
-            .chains
-            .iter()
-            .enumerate()
-            .map(move |(position, chain)| (chain.clone(), part, position))
+        group.chains.iter().enumerate().map(move |(position, chain)| (chain.clone(), part, position))
     });
     let mut chains: Vec<_> = chains.collect();
     chains.sort_by_key(|(chain, part, _)| (chain.number, *part));
-    if let Some(pair) = chains
-        .windows(2)
-        .find(|pair| pair[0].0.number == pair[1].0.number)
-    {
+    if let Some(pair) = chains.windows(2).find(|pair| pair[0].0.number == pair[1].0.number) {
         let (number, a, b) = (pair[0].0.number, pair[0].1, pair[1].1);
         return Err(request(format!(
             "traces {a} and {b} both hold chain {number}; give each run its own chain numbers"
         )));
     }
-    let mut joined = Group {
-        arrays: Vec::new(),
-        ..parts[0].clone()
-    };
+    let mut joined = Group { arrays: Vec::new(), ..parts[0].clone() };
     joined.chains = chains.iter().map(|(chain, ..)| chain.clone()).collect();
-    let times = parts
-        .iter()
-        .filter_map(|part| part.attribute("sampling_time")?.as_f64());
+    let times = parts.iter().filter_map(|part| part.attribute("sampling_time")?.as_f64());
     if let Some(longest) = times.reduce(f64::max) {
-        joined
-            .attributes
-            .insert("sampling_time".to_owned(), Attribute::from(longest));
+        joined.attributes.insert("sampling_time".to_owned(), Attribute::from(longest));
     }
     joined.attributes.remove("warnings");
     for warning in parts.iter().flat_map(Group::warnings) {
@@ -134,45 +86,25 @@ fn join(mut parts: Vec<Group>) -> Result<Group> {
     }
     // Each part gives up an array as it is joined, so only one variable is ever held twice.
     while !parts[0].arrays.is_empty() {
-        let pieces: Vec<Array> = parts
-            .iter_mut()
-            .filter_map(|part| part.arrays.pop())
-            .collect();
-        let order = chains
-            .iter()
-            .map(|&(_, part, position)| (&pieces[part], position));
-        joined.arrays.push(if pieces[0].leading() == 0 {
-            pieces[0].loaded()?.clone()
-        } else {
-            stack(&pieces, order)?
-        });
+        let pieces: Vec<Array> = parts.iter_mut().filter_map(|part| part.arrays.pop()).collect();
+        let order = chains.iter().map(|&(_, part, position)| (&pieces[part], position));
+        joined.arrays.push(if pieces[0].leading() == 0 { pieces[0].loaded()?.clone() } else { stack(&pieces, order)? });
     }
     joined.arrays.reverse();
     Ok(joined)
 }
 
 /// Stacks chains, each given by its array and its position there, padding the shorter ones.
-fn stack<'a>(
-    pieces: &[Array],
-    chains: impl ExactSizeIterator<Item = (&'a Array, usize)>,
-) -> Result<Array> {
+fn stack<'a>(pieces: &[Array], chains: impl ExactSizeIterator<Item = (&'a Array, usize)>) -> Result<Array> {
     let draws = |array: &Array| {
-        if array.is_sampled() {
-            array.shape()[1]
-        } else {
-            1
-        }
+        if array.is_sampled() { array.shape()[1] } else { 1 }
     };
     let longest = pieces.iter().map(draws).max().unwrap_or(0);
     let mut layout = pieces[0].layout.clone();
     let leading = pieces[0].leading();
     layout.shape[..leading].copy_from_slice(&[chains.len(), longest][..leading]);
     let per_chain = longest * pieces[0].draw_size();
-    let mut values = Values::padding(
-        layout.data_type,
-        layout.size(),
-        &format!("`{}`", layout.name),
-    )?;
+    let mut values = Values::padding(layout.data_type, layout.size(), &format!("`{}`", layout.name))?;
     for (order, (array, position)) in chains.enumerate() {
         let (source, range) = array.rows(position, 0..draws(array))?;
         let place = order * per_chain..order * per_chain + range.len();

@@ -52,10 +52,7 @@ impl Trace {
     }
 
     pub(crate) fn from_groups(groups: Vec<Group>) -> Self {
-        Self {
-            groups,
-            verdict: OnceLock::new(),
-        }
+        Self { groups, verdict: OnceLock::new() }
     }
 
     /// Adds an array of your own to a group, such as `"posterior"`.
@@ -67,11 +64,7 @@ impl Trace {
 
     /// Adds a group under a name that is new here. One without arrays is dropped.
     pub(crate) fn with_group(mut self, group: Group) -> Self {
-        debug_assert!(
-            self.find(&group.name).is_none(),
-            "two `{}` groups",
-            group.name
-        );
+        debug_assert!(self.find(&group.name).is_none(), "two `{}` groups", group.name);
         if !group.arrays.is_empty() {
             self.groups.push(group);
         }
@@ -80,8 +73,7 @@ impl Trace {
 
     /// Adds `observed_data` and `constant_data`, which share the model's memory until read.
     pub(crate) fn with_data(self, bound: &Arc<Bound>) -> Self {
-        self.with_group(Group::observed_data(bound))
-            .with_group(Group::constant_data(bound, "constant_data"))
+        self.with_group(Group::observed_data(bound)).with_group(Group::constant_data(bound, "constant_data"))
     }
 
     accessors! {
@@ -118,9 +110,9 @@ impl Trace {
         let holds = |group: &&Group| group.find(variable).is_some();
         let found = self.group(group).and_then(|group| group.get(variable));
         match (found, self.groups.iter().find(holds)) {
-            (Err(error), Some(other)) if error.kind() == ErrorKind::Request => Err(request(
-                format!("{error} (`{variable}` is in `{}`)", other.name),
-            )),
+            (Err(error), Some(other)) if error.kind() == ErrorKind::Request => {
+                Err(request(format!("{error} (`{variable}` is in `{}`)", other.name)))
+            }
             (found, _) => found,
         }
     }
@@ -128,8 +120,7 @@ impl Trace {
     /// One group.
     pub fn group(&self, name: &str) -> Result<&Group> {
         let names = self.groups.iter().map(Group::name);
-        self.find(name)
-            .ok_or_else(|| unknown("the trace has no group", name, names))
+        self.find(name).ok_or_else(|| unknown("the trace has no group", name, names))
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<&Group> {
@@ -143,8 +134,7 @@ impl Trace {
 
     /// The posterior, or else the first group of draws.
     pub(crate) fn main_group(&self) -> Option<&Group> {
-        self.find("posterior")
-            .or_else(|| self.groups.iter().find(|group| group.is_sampled()))
+        self.find("posterior").or_else(|| self.groups.iter().find(|group| group.is_sampled()))
     }
 
     /// The chains of the posterior, or else of the first group of draws.
@@ -154,10 +144,7 @@ impl Trace {
 
     /// An attribute of the posterior, or else of the first group that has it.
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.main_group()
-            .into_iter()
-            .chain(&self.groups)
-            .find_map(|group| group.attribute(name))
+        self.main_group().into_iter().chain(&self.groups).find_map(|group| group.attribute(name))
     }
 
     /// Whether every chain made all its draws.
@@ -214,33 +201,18 @@ pub(crate) fn unknown<'a>(lack: &str, name: &str, known: impl Iterator<Item = &'
     const LISTED: usize = 12;
     // Edit distance is quadratic in the length.
     const COMPARED: usize = 200;
-    let simplified = |name: &str| {
-        name.chars()
-            .take(COMPARED)
-            .collect::<String>()
-            .to_lowercase()
-    };
+    let simplified = |name: &str| name.chars().take(COMPARED).collect::<String>().to_lowercase();
     let (known, wanted): (Vec<&str>, _) = (known.collect(), simplified(name));
     let distance = |other: &'a str| (strsim::osa_distance(&wanted, &simplified(other)), other);
-    let nearest = known
-        .iter()
-        .map(|other| distance(other))
-        .min_by_key(|pair| pair.0);
+    let nearest = known.iter().map(|other| distance(other)).min_by_key(|pair| pair.0);
     let hint = match nearest {
         None => "it has none".to_owned(),
         Some((edits, nearest)) if edits * 3 <= wanted.len() + 1 => {
             format!("did you mean `{nearest}`?")
         }
         Some(_) => {
-            let more = if known.len() > LISTED {
-                " and more"
-            } else {
-                ""
-            };
-            format!(
-                "it has `{}`{more}",
-                known[..known.len().min(LISTED)].join("`, `")
-            )
+            let more = if known.len() > LISTED { " and more" } else { "" };
+            format!("it has `{}`{more}", known[..known.len().min(LISTED)].join("`, `"))
         }
     };
     request(format!("{lack} `{name}`; {hint}"))

@@ -27,9 +27,7 @@ impl Values {
     pub(crate) fn from_reals(data_type: DataType, reals: Vec<f64>) -> Self {
         let fits = |x: &f64| x.is_nan() || integer_from(*x) != Self::MISSING;
         match data_type {
-            DataType::Integer if reals.iter().all(fits) => {
-                Self::Integer(reals.into_iter().map(integer_from).collect())
-            }
+            DataType::Integer if reals.iter().all(fits) => Self::Integer(reals.into_iter().map(integer_from).collect()),
             DataType::Bool => Self::Bool(reals.iter().map(|&x| flag_from(x)).collect()),
             _ => Self::Real(reals),
         }
@@ -74,20 +72,12 @@ impl Values {
 }
 
 pub(crate) fn real_from(integer: i64) -> f64 {
-    if integer == Values::MISSING {
-        f64::NAN
-    } else {
-        integer as f64
-    }
+    if integer == Values::MISSING { f64::NAN } else { integer as f64 }
 }
 
 pub(crate) fn integer_from(real: f64) -> i64 {
     let integer = real as i64;
-    if integer != i64::MAX && integer as f64 == real {
-        integer
-    } else {
-        Values::MISSING
-    }
+    if integer != i64::MAX && integer as f64 == real { integer } else { Values::MISSING }
 }
 
 pub(crate) fn flag_from(real: f64) -> bool {

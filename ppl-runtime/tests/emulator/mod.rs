@@ -44,17 +44,12 @@ pub fn provide_card() {
 pub fn emulate(name: &str) {
     let mut hasher = DefaultHasher::new();
     SOURCES.hash(&mut hasher);
-    let folder = std::env::current_exe()
-        .unwrap()
-        .with_file_name(format!("emulator-{:x}", hasher.finish()));
+    let folder = std::env::current_exe().unwrap().with_file_name(format!("emulator-{:x}", hasher.finish()));
     let library = folder.join(format!("{name}.so"));
     if !library.exists() {
         build(name, &folder, &library);
     }
-    assert!(
-        load(&CString::new(library.to_str().unwrap()).unwrap()),
-        "cannot load {library:?}"
-    );
+    assert!(load(&CString::new(library.to_str().unwrap()).unwrap()), "cannot load {library:?}");
 }
 
 fn build(name: &str, folder: &Path, library: &Path) {
@@ -66,27 +61,11 @@ fn build(name: &str, folder: &Path, library: &Path) {
     }
     let status = Command::new("c++")
         .current_dir(aside.path())
-        .args([
-            "-std=c++17",
-            "-O1",
-            "-shared",
-            "-fPIC",
-            "-U_FORTIFY_SOURCE",
-            "-o",
-            "built",
-        ])
-        .args([
-            format!("{name}.cpp"),
-            format!("-Wl,-soname,lib{name}.so"),
-            format!("-DFOLDER={folder:?}"),
-        ])
+        .args(["-std=c++17", "-O1", "-shared", "-fPIC", "-U_FORTIFY_SOURCE", "-o", "built"])
+        .args([format!("{name}.cpp"), format!("-Wl,-soname,lib{name}.so"), format!("-DFOLDER={folder:?}")])
         .args(["-ldl", "-pthread"])
         .status();
-    assert!(
-        status
-            .expect("the CUDA tests need a C++ compiler")
-            .success()
-    );
+    assert!(status.expect("the CUDA tests need a C++ compiler").success());
     std::fs::rename(aside.path().join("thread.h"), folder.join("thread.h")).unwrap();
     std::fs::rename(aside.path().join("built"), library).unwrap();
 }

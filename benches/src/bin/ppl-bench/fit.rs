@@ -102,9 +102,7 @@ pub fn fits(mut arguments: Arguments) -> Result<()> {
 fn leapfrog_steps(fit: &Trace) -> Result<u64> {
     let chains = fit.chains().iter();
     let steps = chains.map(|chain| chain.attribute("leapfrog_steps")?.as_u64());
-    Ok(steps
-        .sum::<Option<u64>>()
-        .ok_or("a chain did not count its steps")?)
+    Ok(steps.sum::<Option<u64>>().ok_or("a chain did not count its steps")?)
 }
 
 pub fn cores(arguments: Arguments) -> Result<()> {

@@ -76,11 +76,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
 }
 
 fn last_element_sd(values: &[f64], draws: usize) -> f64 {
-    let last = || {
-        values
-            .chunks(values.len() / draws)
-            .filter_map(<[f64]>::last)
-    };
+    let last = || values.chunks(values.len() / draws).filter_map(<[f64]>::last);
     let mean = last().sum::<f64>() / draws as f64;
     (last().map(|value| (value - mean).powi(2)).sum::<f64>() / draws as f64).sqrt()
 }

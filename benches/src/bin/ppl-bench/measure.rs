@@ -113,17 +113,8 @@ pub fn compare_threads(name: &str, arguments: &[&str]) -> Result<()> {
     let runs = (0..REPEATS).map(pair).collect::<Result<Vec<_>>>()?;
     let [one, two] = [0, 1].map(|at| median(runs.iter().map(|run| number(&run[at], "wall_s"))));
     let is_first = |run: &Value| run["fingerprint"] == runs[0][0]["fingerprint"];
-    let same = if runs.iter().flatten().all(is_first) {
-        "yes"
-    } else {
-        "NO"
-    };
-    println!(
-        "| {name} | {} | {} | {:.2} | {same} |",
-        figure(one),
-        figure(two),
-        one / two
-    );
+    let same = if runs.iter().flatten().all(is_first) { "yes" } else { "NO" };
+    println!("| {name} | {} | {} | {:.2} | {same} |", figure(one), figure(two), one / two);
     Ok(())
 }
 
@@ -131,10 +122,7 @@ pub const THREAD_COLUMNS: &str = "model | one thread, s | two threads, s | speed
 
 /// Prints the head of a Markdown table, whose columns are separated by bars.
 pub fn table(columns: &str) {
-    println!(
-        "| {columns} |\n| --- |{}",
-        " ---: |".repeat(columns.matches('|').count())
-    );
+    println!("| {columns} |\n| --- |{}", " ---: |".repeat(columns.matches('|').count()));
 }
 
 /// A number to three significant digits, or whole if it has more.

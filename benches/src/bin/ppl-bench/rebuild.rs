@@ -52,10 +52,7 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     };
     table("release build | seconds");
     let first = if keep { "catching up" } else { "cold" };
-    build(
-        &format!("{first}, with eight_schools"),
-        &source("eight_schools")?,
-    )?;
+    build(&format!("{first}, with eight_schools"), &source("eight_schools")?)?;
     (names.iter().zip(&sources)).try_for_each(|(name, source)| build(name, source))
 }
 
@@ -90,11 +87,7 @@ fn long_model() -> String {
             2 => ("f64", "StudentT(4.0, mean_#, scale_#)"),
             _ => ("i64", "PoissonLog(mean_# * scale_#)"),
         };
-        let previous = if at == 0 {
-            "0.0".to_owned()
-        } else {
-            format!("level_{}", at - 1)
-        };
+        let previous = if at == 0 { "0.0".to_owned() } else { format!("level_{}", at - 1) };
         header += &format!("#[observed] y_{at}: [{element}; N], ");
         let statements = format!(
             "level_# ~ Normal({previous}, 1.0);\nslope_# ~ Normal(0.0, 1.0);\n\

@@ -62,10 +62,7 @@ pub fn probe_long_chain() -> Result<()> {
     let sampling = logistic(1_000_000)?.0.sampling().seed(1).quiet(true);
     let (fit, timing) = timed(|| sampling.chains(1).tune(100).draws(100).run());
     let fingerprint = measure::fingerprint(&fit?.posterior("beta")?.to_f64());
-    println!(
-        "{}",
-        json!({"wall_s": timing.wall, "fingerprint": fingerprint})
-    );
+    println!("{}", json!({"wall_s": timing.wall, "fingerprint": fingerprint}));
     Ok(())
 }
 
@@ -99,9 +96,6 @@ pub fn probe_size(mut arguments: Arguments) -> Result<()> {
     let mut density = [model.log_density()];
     let held = size_of::<f64>() * (numbers + draws * density[0].dim());
     let time = measure::gradient_times(&mut density)?[0];
-    println!(
-        "{}",
-        json!({"gradient_s": time, "held": held, "peak": peak})
-    );
+    println!("{}", json!({"gradient_s": time, "held": held, "peak": peak}));
     Ok(())
 }

@@ -20,9 +20,7 @@ impl Simulator {
     }
 
     pub fn rows<const K: usize>(&mut self, count: usize) -> Vec<[f64; K]> {
-        (0..count)
-            .map(|_| [(); K].map(|()| self.normal()))
-            .collect()
+        (0..count).map(|_| [(); K].map(|()| self.normal())).collect()
     }
 
     pub fn indices(&mut self, count: usize, extent: usize) -> Vec<usize> {

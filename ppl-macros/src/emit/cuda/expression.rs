@@ -15,11 +15,7 @@ pub(super) fn real(value: f64) -> String {
 
 /// C has no literal for the least integer.
 fn integer(value: i64) -> String {
-    if value == i64::MIN {
-        format!("({}ll - 1)", value + 1)
-    } else {
-        format!("({value}ll)")
-    }
+    if value == i64::MIN { format!("({}ll - 1)", value + 1) } else { format!("({value}ll)") }
 }
 
 /// The host defines a macro of this name, in capitals, for each array that it supplies.
@@ -79,35 +75,21 @@ impl Printer<'_> {
             Some(_) => return None,
             None => {}
         }
-        let rhs = *self
-            .definitions
-            .get(&value)
-            .filter(|_| self.c_type(value) == "i64")?;
-        let is_arithmetic = matches!(
-            rhs,
-            Rhs::Affine(..) | Rhs::Op(Op::Mul | Op::Max | Op::Min | Op::Quotient, _)
-        );
-        let operands: Vec<String> = is_arithmetic.then(|| {
-            rhs.operands()
-                .into_iter()
-                .map(|operand| self.constant(operand))
-                .collect::<Option<_>>()
-        })??;
+        let rhs = *self.definitions.get(&value).filter(|_| self.c_type(value) == "i64")?;
+        let is_arithmetic = matches!(rhs, Rhs::Affine(..) | Rhs::Op(Op::Mul | Op::Max | Op::Min | Op::Quotient, _));
+        let operands: Vec<String> = is_arithmetic
+            .then(|| rhs.operands().into_iter().map(|operand| self.constant(operand)).collect::<Option<_>>())??;
         Some(self.combine(value, rhs, &operands))
     }
 
     pub(super) fn rhs(&self, result: Value, rhs: &Rhs) -> String {
-        let as_reals = self.spread(result) == Spread::Varying
-            && !matches!(rhs, Rhs::Load(..) | Rhs::Op(Op::Draw { .. }, _));
+        let as_reals =
+            self.spread(result) == Spread::Varying && !matches!(rhs, Rhs::Load(..) | Rhs::Op(Op::Draw { .. }, _));
         let operand = |value: Value| match self.c_type(value) {
             "i64" if as_reals => format!("(double){}", self.value(value)),
             _ => self.value(value),
         };
-        self.combine(
-            result,
-            rhs,
-            &Vec::from_iter(rhs.operands().into_iter().map(operand)),
-        )
+        self.combine(result, rhs, &Vec::from_iter(rhs.operands().into_iter().map(operand)))
     }
 
     fn combine(&self, result: Value, rhs: &Rhs, operands: &[String]) -> String {
@@ -116,13 +98,10 @@ impl Printer<'_> {
             Rhs::Affine(ref terms, constant) => {
                 let ty = self.c_type(result);
                 let terms = operands.iter().zip(terms);
-                terms.fold(
-                    format!("({ty}){}", integer(constant)),
-                    |sum, (operand, &(_, times))| match times {
-                        1 => format!("plus({sum}, {operand})"),
-                        _ => format!("plus({sum}, times({operand}, ({ty}){}))", integer(times)),
-                    },
-                )
+                terms.fold(format!("({ty}){}", integer(constant)), |sum, (operand, &(_, times))| match times {
+                    1 => format!("plus({sum}, {operand})"),
+                    _ => format!("plus({sum}, times({operand}, ({ty}){}))", integer(times)),
+                })
             }
             Rhs::Select(..) => format!("{} ? {} : {}", operands[0], operands[1], operands[2]),
             Rhs::Load(array, Some(_)) => format!("read({}, {})", self.array(array), operands[0]),
@@ -165,11 +144,7 @@ impl Printer<'_> {
             },
             Op::Count => call("sampler::count"),
             Op::Draw { sampler, variable } => {
-                format!(
-                    "sampler::{}(key_{variable}, {})",
-                    self.model.samplers[sampler],
-                    operands.join(", ")
-                )
+                format!("sampler::{}(key_{variable}, {})", self.model.samplers[sampler], operands.join(", "))
             }
             Op::External { .. } => unreachable!("a kernel that calls Rust is not printed"),
         }

@@ -63,9 +63,7 @@ fn outer_writes(body: &[Instruction]) -> Vec<(Array, Write, Option<Value>)> {
     let (mut own, mut writes) = (BTreeSet::new(), Vec::new());
     walk(body, &mut |instruction| match *instruction {
         Instruction::Allocate { array, .. } => drop(own.insert(array)),
-        Instruction::Write {
-            mode, array, at, ..
-        } if !own.contains(&array) => writes.push((array, mode, at)),
+        Instruction::Write { mode, array, at, .. } if !own.contains(&array) => writes.push((array, mode, at)),
         _ => {}
     });
     writes
@@ -79,25 +77,10 @@ fn contains(body: &[Instruction], test: impl Fn(&Instruction) -> bool) -> bool {
 
 impl<'a> Printer<'a> {
     /// The body of the kernel's function, and its number of scratch slots.
-    pub fn print(
-        graph: &'a Graph,
-        model: &'a Model,
-        kernel: &'a Kernel,
-        team: Team,
-    ) -> (String, usize) {
+    pub fn print(graph: &'a Graph, model: &'a Model, kernel: &'a Kernel, team: Team) -> (String, usize) {
         let (definitions, code, masks, homes, slots) = Default::default();
-        let mut printer = Printer {
-            graph,
-            model,
-            kernel,
-            definitions,
-            team,
-            mode: Mode::Together,
-            code,
-            masks,
-            homes,
-            slots,
-        };
+        let mut printer =
+            Printer { graph, model, kernel, definitions, team, mode: Mode::Together, code, masks, homes, slots };
         let mut drawn = BTreeSet::new();
         walk(&kernel.body, &mut |instruction| {
             if let Instruction::Let(value, rhs) = instruction {
@@ -107,11 +90,7 @@ impl<'a> Printer<'a> {
                 }
             }
         });
-        for name in kernel
-            .arrays
-            .iter()
-            .filter_map(|array| external(array.external?))
-        {
+        for name in kernel.arrays.iter().filter_map(|array| external(array.external?)) {
             line!(printer, "auto {name} = {};", name.to_uppercase());
         }
         for variable in drawn {
@@ -122,11 +101,7 @@ impl<'a> Printer<'a> {
     }
 
     fn home(&self, array: Array) -> Home {
-        self.homes.get(&array).copied().unwrap_or(Home {
-            mode: Mode::Together,
-            masks: 0,
-            length: None,
-        })
+        self.homes.get(&array).copied().unwrap_or(Home { mode: Mode::Together, masks: 0, length: None })
     }
 
     /// Every thread has its own copy of a scalar, and of an array that it allocated by itself.
@@ -146,25 +121,12 @@ impl<'a> Printer<'a> {
                 Instruction::Let(value, _) => {
                     line!(self, "{} v{} = 0;", self.c_type(value), value.0)
                 }
-                Instruction::Allocate {
-                    array,
-                    length: None,
-                    ..
-                } => line!(self, "double a{} = 0;", array.0),
+                Instruction::Allocate { array, length: None, .. } => line!(self, "double a{} = 0;", array.0),
                 Instruction::Allocate { array, .. } if self.mode == Mode::Together => {
                     line!(self, "Frame::Shared a{};", array.0)
                 }
-                Instruction::Allocate {
-                    array,
-                    length: Some(length),
-                    ..
-                } => {
-                    line!(
-                        self,
-                        "Own<{}> a{};",
-                        self.constant(length).as_deref().unwrap_or("UNKNOWN"),
-                        array.0
-                    );
+                Instruction::Allocate { array, length: Some(length), .. } => {
+                    line!(self, "Own<{}> a{};", self.constant(length).as_deref().unwrap_or("UNKNOWN"), array.0);
                 }
                 Instruction::Guard { ref body, .. } => self.declare(body),
                 _ => {}
@@ -178,31 +140,12 @@ impl<'a> Printer<'a> {
                 Instruction::Let(value, rhs) => {
                     line!(self, "v{} = {};", value.0, self.rhs(*value, rhs))
                 }
-                &Instruction::Allocate {
-                    array,
-                    length,
-                    fill,
-                } => self.allocate(array, length, fill),
-                &Instruction::Write {
-                    mode,
-                    array,
-                    at,
-                    value,
-                } => self.write(mode, array, at, value),
+                &Instruction::Allocate { array, length, fill } => self.allocate(array, length, fill),
+                &Instruction::Write { mode, array, at, value } => self.write(mode, array, at, value),
                 Instruction::Loop(repeat) => self.repeat(repeat),
                 Instruction::Guard { condition, body } => self.guard(*condition, body),
-                Instruction::Call {
-                    routine,
-                    sizes,
-                    inputs,
-                    output,
-                    work,
-                } => {
-                    self.call(
-                        *routine,
-                        sizes,
-                        &Vec::from_iter(inputs.iter().chain([output]).chain(work).copied()),
-                    );
+                Instruction::Call { routine, sizes, inputs, output, work } => {
+                    self.call(*routine, sizes, &Vec::from_iter(inputs.iter().chain([output]).chain(work).copied()));
                 }
                 Instruction::Report { .. } | Instruction::Publish { .. } => {}
             }
@@ -210,42 +153,15 @@ impl<'a> Printer<'a> {
     }
 
     fn allocate(&mut self, array: Array, length: Option<Value>, fill: Option<f64>) {
-        self.homes.insert(
-            array,
-            Home {
-                mode: self.mode,
-                masks: self.masks.len(),
-                length,
-            },
-        );
+        self.homes.insert(array, Home { mode: self.mode, masks: self.masks.len(), length });
         let Some(length) = length else {
             return line!(self, "a{} = {};", array.0, real(fill.unwrap_or(0.0)));
         };
-        let owner = if self.is_shared(array) {
-            "shared"
-        } else {
-            "own"
-        };
-        line!(
-            self,
-            "frame.allocate_{owner}(a{}, {}, {});",
-            array.0,
-            self.slots,
-            self.value(length)
-        );
+        let owner = if self.is_shared(array) { "shared" } else { "own" };
+        line!(self, "frame.allocate_{owner}(a{}, {}, {});", array.0, self.slots, self.value(length));
         self.slots += 1;
         if let Some(fill) = fill {
-            line!(
-                self,
-                "fill<{}>(a{}, {});",
-                if self.is_shared(array) {
-                    "Team"
-                } else {
-                    "Solo"
-                },
-                array.0,
-                real(fill)
-            );
+            line!(self, "fill<{}>(a{}, {});", if self.is_shared(array) { "Team" } else { "Solo" }, array.0, real(fill));
         }
     }
 
@@ -259,10 +175,7 @@ impl<'a> Printer<'a> {
             line!(self, "if (Team::any({name})) {{");
             self.block(body);
         } else {
-            let mask = self
-                .masks
-                .last()
-                .map_or(name.clone(), |outer| format!("{outer} && {name}"));
+            let mask = self.masks.last().map_or(name.clone(), |outer| format!("{outer} && {name}"));
             line!(self, "if (Team::any({mask})) {{");
             self.masks.push(mask);
             self.block(body);
@@ -290,23 +203,16 @@ impl<'a> Printer<'a> {
         }
         let writes = outer_writes(&repeat.body);
         let needs_team = |inner: &Instruction| {
-            matches!(
-                inner,
-                Instruction::Loop(Loop { in_lanes: true, .. }) | Instruction::Call { .. }
-            )
+            matches!(inner, Instruction::Loop(Loop { in_lanes: true, .. }) | Instruction::Call { .. })
         };
         match self.team {
             Team::Warp if repeat.in_lanes => self.loop_in_lanes(repeat, &writes),
             Team::Warp if contains(&repeat.body, needs_team) => self.plain_loop(repeat),
             // Sums are never split, or a draw's rounding would depend on the size of the team.
             Team::Workers
-                if repeat.independent
-                    && writes
-                        .iter()
-                        .all(|&(_, mode, at)| mode == Write::Set && at.is_some()) =>
+                if repeat.independent && writes.iter().all(|&(_, mode, at)| mode == Write::Set && at.is_some()) =>
             {
-                let [variable, start, end] =
-                    [repeat.variable, repeat.start, repeat.end].map(|value| self.value(value));
+                let [variable, start, end] = [repeat.variable, repeat.start, repeat.end].map(|value| self.value(value));
                 line!(
                     self,
                     "Team::sync(); for (i64 {variable} = {start} + Team::rank(); {variable} < {end}; {variable} += Team::size()) {{"
@@ -316,12 +222,8 @@ impl<'a> Printer<'a> {
             }
             _ => {
                 self.by_first(|printer| printer.plain_loop(repeat));
-                for scalar in BTreeSet::from_iter(
-                    writes
-                        .iter()
-                        .filter(|write| write.2.is_none())
-                        .map(|write| write.0),
-                ) {
+                for scalar in BTreeSet::from_iter(writes.iter().filter(|write| write.2.is_none()).map(|write| write.0))
+                {
                     line!(self, "{0} = Team::from_first({0});", self.array(scalar));
                 }
             }
@@ -329,67 +231,40 @@ impl<'a> Printer<'a> {
     }
 
     fn plain_loop(&mut self, repeat: &Loop) {
-        let [variable, start, end] =
-            [repeat.variable, repeat.start, repeat.end].map(|value| self.value(value));
+        let [variable, start, end] = [repeat.variable, repeat.start, repeat.end].map(|value| self.value(value));
         // Unrolling makes the indices of short arrays constant, and so keeps them in registers.
-        let is_innermost = repeat.until.is_none()
-            && !contains(&repeat.body, |inner| matches!(inner, Instruction::Loop(_)));
-        if let (Mode::InLanes, true, Some(start), Some(end)) = (
-            self.mode,
-            is_innermost,
-            self.constant(repeat.start),
-            self.constant(repeat.end),
-        ) {
+        let is_innermost =
+            repeat.until.is_none() && !contains(&repeat.body, |inner| matches!(inner, Instruction::Loop(_)));
+        if let (Mode::InLanes, true, Some(start), Some(end)) =
+            (self.mode, is_innermost, self.constant(repeat.start), self.constant(repeat.end))
+        {
             line!(
                 self,
                 "constexpr int unroll_{variable} = unrolling({end} - {start});\n#pragma unroll unroll_{variable}"
             );
         }
         match repeat.order {
-            Order::Backward => line!(
-                self,
-                "for (i64 {variable} = {end} - 1; {variable} >= {start}; {variable}--) {{"
-            ),
-            _ => line!(
-                self,
-                "for (i64 {variable} = {start}; {variable} < {end}; {variable}++) {{"
-            ),
+            Order::Backward => line!(self, "for (i64 {variable} = {end} - 1; {variable} >= {start}; {variable}--) {{"),
+            _ => line!(self, "for (i64 {variable} = {start}; {variable} < {end}; {variable}++) {{"),
         }
         self.pass(&repeat.body);
         if let Some(found) = repeat.until {
             let varies = self.kernel.arrays[found.0].varying;
-            let active = self
-                .masks
-                .last()
-                .filter(|_| varies)
-                .map_or("true", String::as_str);
-            let voters = if self.mode == Mode::Alone {
-                "Solo"
-            } else {
-                "Team"
-            };
-            line!(
-                self,
-                "if (!{voters}::any({active} && is_nan({}))) break;",
-                self.array(found)
-            );
+            let active = self.masks.last().filter(|_| varies).map_or("true", String::as_str);
+            let voters = if self.mode == Mode::Alone { "Solo" } else { "Team" };
+            line!(self, "if (!{voters}::any({active} && is_nan({}))) break;", self.array(found));
         }
         line!(self, "}}");
     }
 
     fn loop_in_lanes(&mut self, repeat: &Loop, writes: &[(Array, Write, Option<Value>)]) {
-        let [variable, start, end] =
-            [repeat.variable, repeat.start, repeat.end].map(|value| self.value(value));
+        let [variable, start, end] = [repeat.variable, repeat.start, repeat.end].map(|value| self.value(value));
         let scalars = |is_max: bool| {
-            let chosen = writes
-                .iter()
-                .filter(|&&(_, mode, at)| at.is_none() && (mode == Write::Max) == is_max);
+            let chosen = writes.iter().filter(|&&(_, mode, at)| at.is_none() && (mode == Write::Max) == is_max);
             BTreeSet::from_iter(chosen.map(|write| self.array(write.0)))
         };
         let (sums, maxima) = (scalars(false), scalars(true));
-        let pooled = writes
-            .iter()
-            .filter(|write| write.2.is_some_and(|at| self.spread(at) == Spread::Uniform));
+        let pooled = writes.iter().filter(|write| write.2.is_some_and(|at| self.spread(at) == Spread::Uniform));
         let pooled = BTreeSet::from_iter(pooled.map(|write| write.0));
         line!(self, "{{ Team::sync();");
         for sum in &sums {
@@ -400,14 +275,8 @@ impl<'a> Printer<'a> {
             let length = self
                 .home(array)
                 .length
-                .map_or(Some(format!("decltype({name})::length")), |length| {
-                    self.constant(length)
-                });
-            line!(
-                self,
-                "Pool<{}> pool_{name};",
-                length.as_deref().unwrap_or("UNKNOWN")
-            );
+                .map_or(Some(format!("decltype({name})::length")), |length| self.constant(length));
+            line!(self, "Pool<{}> pool_{name};", length.as_deref().unwrap_or("UNKNOWN"));
         }
         line!(
             self,
@@ -417,14 +286,9 @@ impl<'a> Printer<'a> {
         self.within(Mode::InLanes, |printer| printer.pass(&repeat.body));
         self.masks.pop();
         line!(self, "}}");
-        sums.iter()
-            .for_each(|sum| line!(self, "{sum} = Team::sum({sum});"));
-        maxima
-            .iter()
-            .for_each(|maximum| line!(self, "{maximum} = Team::greatest({maximum});"));
-        pooled
-            .iter()
-            .for_each(|&array| line!(self, "pool_{0}.finish({0});", self.array(array)));
+        sums.iter().for_each(|sum| line!(self, "{sum} = Team::sum({sum});"));
+        maxima.iter().for_each(|maximum| line!(self, "{maximum} = Team::greatest({maximum});"));
+        pooled.iter().for_each(|&array| line!(self, "pool_{0}.finish({0});", self.array(array)));
         line!(self, "Team::sync(); }}");
     }
 
@@ -436,13 +300,8 @@ impl<'a> Printer<'a> {
         if mode == Write::AddLog {
             operand = format!("log({operand})");
         }
-        let mask = self
-            .masks
-            .last()
-            .filter(|_| self.masks.len() > self.home(array).masks);
-        if let Some(at) =
-            at.filter(|_| self.mode == Mode::InLanes && self.is_shared(array) && mode != Write::Set)
-        {
+        let mask = self.masks.last().filter(|_| self.masks.len() > self.home(array).masks);
+        if let Some(at) = at.filter(|_| self.mode == Mode::InLanes && self.is_shared(array) && mode != Write::Set) {
             let function = match self.spread(at) {
                 Spread::Uniform => format!("pool_{name}.add"),
                 Spread::Consecutive => "add_distinct".to_owned(),
@@ -463,11 +322,7 @@ impl<'a> Printer<'a> {
             Write::First => "First",
         };
         match at {
-            Some(at) => line!(
-                self,
-                "{condition}write<{change}>({name}, {}, {operand});",
-                self.value(at)
-            ),
+            Some(at) => line!(self, "{condition}write<{change}>({name}, {}, {operand});", self.value(at)),
             None => line!(self, "{condition}{change}::apply({name}, {operand});"),
         }
         if let Some(Buffer::Values(_)) = self.kernel.arrays[array.0].external {
@@ -493,19 +348,9 @@ impl<'a> Printer<'a> {
                 unreachable!("tables are made when data is bound")
             }
         };
-        let team = if self.mode == Mode::Together {
-            "Team"
-        } else {
-            "Solo"
-        };
+        let team = if self.mode == Mode::Together { "Team" } else { "Solo" };
         let arrays = Vec::from_iter(arrays.iter().map(|&array| self.array(array))).join(", ");
-        let sizes: String = sizes
-            .iter()
-            .map(|&size| format!("{}, ", self.value(size)))
-            .collect();
-        line!(
-            self,
-            "{team}::sync(); if (have_memory({arrays})) linalg::{function}<{team}>({sizes}{arrays});"
-        );
+        let sizes: String = sizes.iter().map(|&size| format!("{}, ", self.value(size))).collect();
+        line!(self, "{team}::sync(); if (have_memory({arrays})) linalg::{function}<{team}>({sizes}{arrays});");
     }
 }

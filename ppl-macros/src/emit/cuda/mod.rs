@@ -17,9 +17,7 @@ use instruction::{Printer, Team};
 pub(super) fn constant(graph: &Graph, model: &Model, kernels: &Kernels) -> String {
     let density = source(graph, model, &kernels.density, Team::Warp);
     let forward = source(graph, model, &kernels.forward, Team::Workers);
-    format!(
-        "const CUDA: rt::CudaKernels = rt::CudaKernels {{ density: {density}, forward: {forward} }};\n"
-    )
+    format!("const CUDA: rt::CudaKernels = rt::CudaKernels {{ density: {density}, forward: {forward} }};\n")
 }
 
 fn source(graph: &Graph, model: &Model, kernel: &Kernel, team: Team) -> String {

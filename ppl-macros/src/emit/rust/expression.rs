@@ -59,7 +59,9 @@ impl Printer<'_> {
     pub(super) fn rhs(&self, result: Value, rhs: &Rhs) -> String {
         let (wide, ty) = (self.spread(result) == Spread::Varying, self.kernel.values[result.0].ty);
         match rhs {
-            Rhs::Op(op, operands) => self.fused(*op, operands, wide).unwrap_or_else(|| self.operation(*op, operands, ty, wide)),
+            Rhs::Op(op, operands) => {
+                self.fused(*op, operands, wide).unwrap_or_else(|| self.operation(*op, operands, ty, wide))
+            }
             Rhs::Affine(terms, constant) if wide => {
                 let term = |&(value, times): &(Value, i64)| match times {
                     1 => format!(" + {}", self.operand(value, true)),
@@ -68,13 +70,16 @@ impl Printer<'_> {
                 format!("zero.splat({}){}", real(*constant as f64), terms.iter().map(term).collect::<String>())
             }
             // An index that is never used may be anything, so its arithmetic must not panic.
-            Rhs::Affine(terms, constant) => terms.iter().fold(format!("({constant}i64)"), |sum, &(value, times)| match times {
-                1 if sum == "(0i64)" => self.value(value),
-                1 => format!("{sum}.wrapping_add({})", self.value(value)),
-                _ => format!("{sum}.wrapping_add({}.wrapping_mul({times}))", self.value(value)),
-            }),
+            Rhs::Affine(terms, constant) => {
+                terms.iter().fold(format!("({constant}i64)"), |sum, &(value, times)| match times {
+                    1 if sum == "(0i64)" => self.value(value),
+                    1 => format!("{sum}.wrapping_add({})", self.value(value)),
+                    _ => format!("{sum}.wrapping_add({}.wrapping_mul({times}))", self.value(value)),
+                })
+            }
             &Rhs::Select(condition, then, otherwise) => {
-                let (test, then, otherwise) = (self.value(condition), self.operand(then, wide), self.operand(otherwise, wide));
+                let (test, then, otherwise) =
+                    (self.value(condition), self.operand(then, wide), self.operand(otherwise, wide));
                 match (self.spread(condition), ty) {
                     (Spread::Uniform, _) => format!("if {test} {{ {then} }} else {{ {otherwise} }}"),
                     (_, Type::Bool) => format!("({test} & {then}) | (!{test} & {otherwise})"),
@@ -136,7 +141,9 @@ impl Printer<'_> {
             Op::Ln => format!("{a}.ln()"),
             Op::Ln1p => format!("{a}.ln_1p()"),
             Op::Floor => format!("{a}.floor()"),
-            Op::Max | Op::Min if integer => format!("::std::cmp::{}({list})", if op == Op::Max { "max" } else { "min" }),
+            Op::Max | Op::Min if integer => {
+                format!("::std::cmp::{}({list})", if op == Op::Max { "max" } else { "min" })
+            }
             Op::Max => format!("rt::max({list})"),
             Op::Min => format!("rt::min({list})"),
             Op::Quotient if wide => format!("({a} / {b}).floor()"),
@@ -167,7 +174,11 @@ impl Printer<'_> {
             Op::Count => format!("rt::random::count({a} as u64, {b}) as i64"),
             Op::Draw { sampler, variable } => {
                 let arguments: String = all[1..].iter().map(|argument| format!(", {argument}")).collect();
-                format!("rt::random::{}(keys[{variable}], {} as u64{arguments})", self.model.samplers[sampler], self.value(operands[0]))
+                format!(
+                    "rt::random::{}(keys[{variable}], {} as u64{arguments})",
+                    self.model.samplers[sampler],
+                    self.value(operands[0])
+                )
             }
         }
     }

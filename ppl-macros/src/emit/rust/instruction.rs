@@ -43,9 +43,25 @@ macro_rules! line {
 
 impl<'a> Printer<'a> {
     pub fn print(graph: &'a Graph, model: &'a Model, kernel: &'a Kernel) -> String {
-        let (code, declarations, slots, slot_of, masks, masks_at_allocation, proxies, published, serial) = Default::default();
+        let (code, declarations, slots, slot_of, masks, masks_at_allocation, proxies, published, serial) =
+            Default::default();
         let (usage, products) = (Usage::of(kernel), Vec::new());
-        let mut printer = Printer { graph, model, kernel, usage, products, code, declarations, slots, slot_of, masks, masks_at_allocation, proxies, published, serial };
+        let mut printer = Printer {
+            graph,
+            model,
+            kernel,
+            usage,
+            products,
+            code,
+            declarations,
+            slots,
+            slot_of,
+            masks,
+            masks_at_allocation,
+            proxies,
+            published,
+            serial,
+        };
         walk(&kernel.body, &mut |instruction| {
             if let Instruction::Publish { array, .. } = instruction {
                 printer.published.push(*array);
@@ -53,17 +69,22 @@ impl<'a> Printer<'a> {
         });
         printer.pass(&kernel.body, None);
         printer.publish();
-        let names = |prefix: &str, count: usize| Vec::from_iter((0..count).map(|slot| format!("{prefix}{slot}"))).join(", ");
+        let names =
+            |prefix: &str, count: usize| Vec::from_iter((0..count).map(|slot| format!("{prefix}{slot}"))).join(", ");
         let (uniform, varying) = (names("plain", printer.slots[0]), names("wide", printer.slots[1]));
-        let slots = format!("let [{uniform}] = rt::slots(&mut scratch.uniform); let [{varying}] = rt::slots(&mut scratch.varying);\n");
+        let slots = format!(
+            "let [{uniform}] = rt::slots(&mut scratch.uniform); let [{varying}] = rt::slots(&mut scratch.varying);\n"
+        );
         slots + &printer.declarations + &printer.code
     }
 
     /// Ends the kernel that fills the cache, by handing over its vectors without a copy.
     fn publish(&mut self) {
         if !self.published.is_empty() {
-            let lengths = Vec::from_iter(self.published.iter().map(|&array| format!("{}.len()", self.array(array)))).join(", ");
-            let take = |(entry, array): (usize, &Array)| format!("rt::take(plain{}, lengths[{entry}])", self.slot_of[array]);
+            let lengths =
+                Vec::from_iter(self.published.iter().map(|&array| format!("{}.len()", self.array(array)))).join(", ");
+            let take =
+                |(entry, array): (usize, &Array)| format!("rt::take(plain{}, lengths[{entry}])", self.slot_of[array]);
             let entries = Vec::from_iter(self.published.iter().enumerate().map(take)).join(", ");
             line!(self, "let lengths = [{lengths}]; ::std::vec![{entries}]");
         }
@@ -71,7 +92,8 @@ impl<'a> Printer<'a> {
 
     /// The body of the loop with this variable, or of the kernel.
     fn pass(&mut self, body: &[Instruction], variable: Option<Value>) {
-        let mut escaping = Vec::from_iter(self.usage.escaping.iter().filter(|(_, home)| **home == variable).map(|(name, _)| *name));
+        let mut escaping =
+            Vec::from_iter(self.usage.escaping.iter().filter(|(_, home)| **home == variable).map(|(name, _)| *name));
         escaping.sort();
         for name in escaping {
             match name {
@@ -85,8 +107,15 @@ impl<'a> Printer<'a> {
                     };
                     line!(self, "let mut v{} = {blank};", value.0);
                 }
-                Name::Array(array) if self.kernel.arrays[array.0].scalar => line!(self, "let mut a{} = {};", array.0, witness(self.is_varying(array))),
-                Name::Array(array) => line!(self, "let mut a{}: &mut [{}] = &mut [];", array.0, if self.is_varying(array) { "__R" } else { "f64" }),
+                Name::Array(array) if self.kernel.arrays[array.0].scalar => {
+                    line!(self, "let mut a{} = {};", array.0, witness(self.is_varying(array)))
+                }
+                Name::Array(array) => line!(
+                    self,
+                    "let mut a{}: &mut [{}] = &mut [];",
+                    array.0,
+                    if self.is_varying(array) { "__R" } else { "f64" }
+                ),
             }
         }
         self.block(body);
@@ -130,7 +159,9 @@ impl<'a> Printer<'a> {
                 line!(self, "}}");
                 self.masks.pop();
             }
-            Instruction::Call { routine, sizes, inputs, output, work } => self.call(*routine, sizes, inputs, *output, *work),
+            Instruction::Call { routine, sizes, inputs, output, work } => {
+                self.call(*routine, sizes, inputs, *output, *work)
+            }
             Instruction::Report { check, holds, numbers } => {
                 let plain = |&number: &Value| match self.spread(number) {
                     Spread::Uniform => self.value(number),
@@ -165,10 +196,14 @@ impl<'a> Printer<'a> {
         }
         self.serial += 1;
         let stack = format!("stack{}", self.serial);
-        self.declarations += &format!("let mut {stack} = [{witness}; {}];\n", elements.unwrap_or(STACK_ELEMENTS).max(0));
+        self.declarations +=
+            &format!("let mut {stack} = [{witness}; {}];\n", elements.unwrap_or(STACK_ELEMENTS).max(0));
         match elements {
             Some(_) => format!("&mut {stack}[..]"),
-            None => format!("rt::on_either({witness}, &mut {stack}, {}, {length}, const {{ rt::any_constant(Self::EXTENTS) }})", self.slot(wide)),
+            None => format!(
+                "rt::on_either({witness}, &mut {stack}, {}, {length}, const {{ rt::any_constant(Self::EXTENTS) }})",
+                self.slot(wide)
+            ),
         }
     }
 
@@ -180,7 +215,8 @@ impl<'a> Printer<'a> {
             let fill = fill.unwrap_or_else(|| witness(wide).to_owned());
             return line!(self, "{}{name} = {fill};", self.binding(Name::Array(array), "let mut "));
         };
-        let known = if let Some(Constant::Int(known)) = self.kernel.values[length.0].constant { Some(known) } else { None };
+        let known =
+            if let Some(Constant::Int(known)) = self.kernel.values[length.0].constant { Some(known) } else { None };
         let on_stack = self.kernel.arrays[array.0].sized_by_dims && !self.published.contains(&array);
         self.slot_of.insert(array, self.slots[0]);
         let storage = self.storage(&self.value(length), known, on_stack, wide);
@@ -207,7 +243,11 @@ impl<'a> Printer<'a> {
             line!(self, "let mut {variable} = {start}; while {variable} < {end} {{");
             self.pass(&repeat.body, Some(repeat.variable));
             if let Some(found) = repeat.until {
-                let idle = self.masks.last().filter(|_| self.is_varying(found)).map_or(String::new(), |mask| format!(" | !{mask}"));
+                let idle = self
+                    .masks
+                    .last()
+                    .filter(|_| self.is_varying(found))
+                    .map_or(String::new(), |mask| format!(" | !{mask}"));
                 line!(self, "if rt::Mask::all(rt::Real::equal(a{0}, a{0}){idle}) {{ break; }}", found.0);
             }
             line!(self, "{variable} += 1; }}");
@@ -221,7 +261,9 @@ impl<'a> Printer<'a> {
         walk(&repeat.body, &mut |instruction| match *instruction {
             Instruction::Allocate { array, .. } => own.push(array),
             Instruction::Loop(ref inner) => lanes_inside |= inner.in_lanes,
-            Instruction::Write { mode, array, at, .. } if !own.contains(&array) && !gathered.contains(&(array, mode)) => {
+            Instruction::Write { mode, array, at, .. }
+                if !own.contains(&array) && !gathered.contains(&(array, mode)) =>
+            {
                 let shared = repeat.in_lanes && at.is_none_or(|at| self.spread(at) == Spread::Uniform);
                 if (shared || mode == Write::AddLog) && !self.proxies.contains_key(&array) {
                     gathered.push((array, mode));
@@ -248,7 +290,8 @@ impl<'a> Printer<'a> {
 
     fn close_proxy(&mut self, array: Array, mode: Write) {
         let name = self.array(array);
-        let across = if self.proxies.remove(&array) == Some(true) && !self.is_varying(array) { ".sum_lanes()" } else { "" };
+        let across =
+            if self.proxies.remove(&array) == Some(true) && !self.is_varying(array) { ".sum_lanes()" } else { "" };
         match mode {
             Write::AddLog => line!(self, "{name} = {name} + side_{name}.total(){across};"),
             Write::Max => line!(self, "{name} = rt::max({name}, rt::max_lanes(side_{name}));"),
@@ -262,11 +305,22 @@ impl<'a> Printer<'a> {
         let mask = self.masks.last().filter(|_| self.masks.len() > outside).cloned();
         let spread = at.map_or(Spread::Uniform, |at| self.spread(at));
         if let Some(at) = at.filter(|_| spread != Spread::Uniform) {
-            let (name, value, mask) = (self.array(array), self.operand(value, true), mask.unwrap_or_else(|| "zero.splat_mask(true)".to_owned()));
+            let (name, value, mask) = (
+                self.array(array),
+                self.operand(value, true),
+                mask.unwrap_or_else(|| "zero.splat_mask(true)".to_owned()),
+            );
             let adds = mode == Write::Add;
             return match (self.is_varying(array), spread) {
-                (true, _) => line!(self, "rt::write_each({name}, {}, {value}, {mask}, {adds});", self.operand(at, true)),
-                (_, Spread::Consecutive) => line!(self, "{value}.{}({name}, {}, {mask});", if adds { "add_into" } else { "store" }, self.value(at)),
+                (true, _) => {
+                    line!(self, "rt::write_each({name}, {}, {value}, {mask}, {adds});", self.operand(at, true))
+                }
+                (_, Spread::Consecutive) => line!(
+                    self,
+                    "{value}.{}({name}, {}, {mask});",
+                    if adds { "add_into" } else { "store" },
+                    self.value(at)
+                ),
                 _ => line!(self, "rt::scatter({name}, {}, {value}, {mask}, {adds});", self.value(at)),
             };
         }
@@ -291,7 +345,9 @@ impl<'a> Printer<'a> {
             new = format!("__R::select({mask}, {new}, {old})");
         }
         match at {
-            Some(at) => line!(self, "if let Some(slot) = {name}.get_mut({} as usize) {{ *slot = {new}; }}", self.value(at)),
+            Some(at) => {
+                line!(self, "if let Some(slot) = {name}.get_mut({} as usize) {{ *slot = {new}; }}", self.value(at))
+            }
             None => line!(self, "{name} = {new};"),
         }
     }
@@ -301,7 +357,8 @@ impl<'a> Printer<'a> {
         let mut arguments: Vec<String> = sizes.iter().map(|&size| format!("rt::size({})", self.value(size))).collect();
         for &input in inputs {
             let name = self.array(input);
-            let copy = (wide && !self.is_varying(input)).then(|| self.storage(&format!("{name}.len() as i64"), None, true, true));
+            let copy = (wide && !self.is_varying(input))
+                .then(|| self.storage(&format!("{name}.len() as i64"), None, true, true));
             arguments.push(copy.map_or_else(|| name.clone(), |copy| format!("rt::widen({name}, {copy})")));
         }
         let function = match routine {
@@ -319,7 +376,12 @@ impl<'a> Printer<'a> {
         if matches!(routine, Routine::Collapse | Routine::Merge) {
             self.slot_of.insert(output, self.slots[0]);
             let (slot, keyword) = (self.slot(false), self.binding(Name::Array(output), "let "));
-            return line!(self, "*{slot} = rt::rows::{function}({}); {keyword}a{} = &mut {slot}[..];", arguments.join(", "), output.0);
+            return line!(
+                self,
+                "*{slot} = rt::rows::{function}({}); {keyword}a{} = &mut {slot}[..];",
+                arguments.join(", "),
+                output.0
+            );
         }
         arguments.extend([output].iter().chain(&work).map(|&array| self.array(array)));
         line!(self, "rt::linalg::{function}({}, {});", witness(wide), arguments.join(", "));

@@ -17,20 +17,27 @@ const BOUND: &str = "bound: &rt::Bound";
 const GENERIC: &str = "<__R: rt::Real>(zero: __R, bound: &rt::Bound";
 const SCRATCH: &str = "scratch: &mut rt::Scratch<__R>";
 const PLAIN: &str = "type __R = f64; let zero = 0.0f64;";
-const FRAME: &str = "let rt::Frame { position, needed, starts, given, keys, values, unconstrained, terms, mut failures } = frame;";
+const FRAME: &str =
+    "let rt::Frame { position, needed, starts, given, keys, values, unconstrained, terms, mut failures } = frame;";
 const OWN_SCRATCH: &str = "let scratch = &mut rt::Scratch::<f64>::default();";
 
 pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Kernels) -> String {
-    let body = |kernel: &Kernel, all_data: bool| prologue(graph, model, kernel, all_data) + &Printer::print(graph, model, kernel);
+    let body = |kernel: &Kernel, all_data: bool| {
+        prologue(graph, model, kernel, all_data) + &Printer::print(graph, model, kernel)
+    };
     let framed = |name: &str, kernel: &Kernel| {
-        format!("#[inline(always)] fn {name}{GENERIC}, frame: rt::Frame<'_, __R>, {SCRATCH}) {{ {FRAME} {} }}\n", body(kernel, false))
+        format!(
+            "#[inline(always)] fn {name}{GENERIC}, frame: rt::Frame<'_, __R>, {SCRATCH}) {{ {FRAME} {} }}\n",
+            body(kernel, false)
+        )
     };
     let plain = |name: &str, kernel: &Kernel, attribute: &str| {
         let signature = format!("fn {name}({BOUND}, frame: rt::Frame<'_, f64>, scratch: &mut rt::Scratch<f64>)");
         format!("{attribute} {signature} {{ {PLAIN} {FRAME} {} }}\n", body(kernel, false))
     };
     let density = |name: &str, shard: &str, real: &str, zero: &str, kernel: Option<&Kernel>| {
-        let signature = format!("fn {name}{GENERIC}, {shard} position: &[{real}], gradient: &mut [{real}], {SCRATCH}) -> {real}");
+        let signature =
+            format!("fn {name}{GENERIC}, {shard} position: &[{real}], gradient: &mut [{real}], {SCRATCH}) -> {real}");
         let body = kernel.map_or(String::new(), |kernel| body(kernel, true));
         format!("#[inline(always)] {signature} {{ let mut total = {zero}; {body} total }}\n")
     };
@@ -72,12 +79,16 @@ fn prologue(graph: &Graph, model: &Model, kernel: &Kernel, all_data: bool) -> St
         let _ = writeln!(code, "let d{position} = rt::extent(r#{name}, bound, {position});");
     }
     let externals: Vec<Buffer> = kernel.arrays.iter().filter_map(|array| array.external).collect();
-    let uses = |kind: fn(usize) -> Buffer| (0..model.variables.len()).any(|variable| externals.contains(&kind(variable)));
+    let uses =
+        |kind: fn(usize) -> Buffer| (0..model.variables.len()).any(|variable| externals.contains(&kind(variable)));
     if all_data {
         code += "gradient.fill(total);\n";
     }
-    let blocks: [(&str, &str, fn(usize) -> Buffer); 3] =
-        [("position", "", Buffer::Position), ("gradient", "_mut", Buffer::Gradient), ("unconstrained", "_mut", Buffer::Unconstrained)];
+    let blocks: [(&str, &str, fn(usize) -> Buffer); 3] = [
+        ("position", "", Buffer::Position),
+        ("gradient", "_mut", Buffer::Gradient),
+        ("unconstrained", "_mut", Buffer::Unconstrained),
+    ];
     for (source, suffix, kind) in blocks.into_iter().filter(|block| uses(block.2)) {
         for (position, variable) in model.variables.iter().enumerate() {
             let length = match &variable.coordinates {
@@ -85,7 +96,11 @@ fn prologue(graph: &Graph, model: &Model, kernel: &Kernel, all_data: bool) -> St
                 Coordinates::Block(shape) => volume(graph, shape),
                 _ => format!("bound.offsets[{position} + 1] - bound.offsets[{position}]"),
             };
-            let _ = writeln!(code, "let ({}, {source}) = {source}.split_at{suffix}({length});", names::external(kind(position)));
+            let _ = writeln!(
+                code,
+                "let ({}, {source}) = {source}.split_at{suffix}({length});",
+                names::external(kind(position))
+            );
         }
     }
     if uses(Buffer::Values) {

@@ -7,14 +7,8 @@ const BUFFER: usize = 1 << 16;
 
 /// The signatures of files that people take for text.
 const FOREIGN: &[(&[u8], &str)] = &[
-    (
-        b"PK\x03\x04",
-        "a zip archive or a workbook; unpack it, or save the sheet as CSV",
-    ),
-    (
-        b"\xd0\xcf\x11\xe0",
-        "an Excel workbook; save the sheet as CSV",
-    ),
+    (b"PK\x03\x04", "a zip archive or a workbook; unpack it, or save the sheet as CSV"),
+    (b"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"),
     (b"\x1f\x8b", "compressed with gzip; unpack it"),
     (b"PAR1\x15", "a Parquet file; export it as CSV"),
     (b"\xff\xfe\0\0", "in UTF-32; save it as UTF-8"),
@@ -44,11 +38,7 @@ pub(super) fn decode<'a>(mut bytes: impl Read + 'a) -> io::Result<Box<dyn BufRea
     let Some(big_endian) = big_endian else {
         return Ok(Box::new(BufReader::with_capacity(BUFFER, bytes)));
     };
-    let text = Utf16 {
-        bytes,
-        big_endian,
-        decoded: Cursor::default(),
-    };
+    let text = Utf16 { bytes, big_endian, decoded: Cursor::default() };
     Ok(Box::new(BufReader::with_capacity(BUFFER, text)))
 }
 
@@ -63,9 +53,7 @@ impl<R: Read> Utf16<R> {
         let mut bytes = Vec::with_capacity(2 * count);
         (self.bytes.by_ref().take(2 * count as u64)).read_to_end(&mut bytes)?;
         let (pairs, []) = bytes.as_chunks() else {
-            return Err(malformed(
-                "its UTF-16 text ends in mid-character".to_owned(),
-            ));
+            return Err(malformed("its UTF-16 text ends in mid-character".to_owned()));
         };
         units.extend(pairs.iter().map(|&pair| match self.big_endian {
             true => u16::from_be_bytes(pair),

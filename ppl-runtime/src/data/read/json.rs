@@ -147,12 +147,7 @@ struct Lenient<'a> {
 
 impl Lenient<'_> {
     fn refill(&mut self) -> io::Result<bool> {
-        let Self {
-            bytes,
-            state,
-            token,
-            ready,
-        } = self;
+        let Self { bytes, state, token, ready } = self;
         let buffer = bytes.fill_buf()?;
         for &byte in buffer {
             match (*state, byte) {

@@ -40,11 +40,7 @@ pub(super) fn find(source: &Source<'_>, options: &DataReader) -> Result<Layout> 
             }
         }
     };
-    Ok(Layout {
-        delimiter: chosen.delimiter,
-        header_line: chosen.header_line(source.name)?,
-        first_line,
-    })
+    Ok(Layout { delimiter: chosen.delimiter, header_line: chosen.header_line(source.name)?, first_line })
 }
 
 /// Excel's first line `sep=;`.
@@ -83,16 +79,9 @@ struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    fn take(
-        source: &Source<'_>,
-        options: &'a DataReader,
-        delimiter: Delimiter,
-        first_line: usize,
-    ) -> Result<Self> {
+    fn take(source: &Source<'_>, options: &'a DataReader, delimiter: Delimiter, first_line: usize) -> Result<Self> {
         let mut records = Records::open(source, delimiter)?;
-        let headless = options
-            .first_line
-            .filter(|_| options.column_names.is_some());
+        let headless = options.first_line.filter(|_| options.column_names.is_some());
         records.skip_to(options.header_line.or(headless).unwrap_or(first_line))?;
         let (mut rows, mut cells, mut failure) = (Vec::<Record>::new(), 0, None);
         let mut record = Record::default();
@@ -116,13 +105,7 @@ impl<'a> Sample<'a> {
         let count = |width: &usize| rows.iter().filter(|row| row.len() == *width).count();
         let widths = rows.iter().map(Record::len).filter(|&width| width > 1);
         let width = widths.max_by_key(|width| (count(width), *width));
-        Ok(Self {
-            options,
-            delimiter,
-            width: width.unwrap_or(1),
-            rows,
-            failure,
-        })
+        Ok(Self { options, delimiter, width: width.unwrap_or(1), rows, failure })
     }
 
     /// How many rows this delimiter explains, unless it is plainly not the file's.
@@ -171,10 +154,8 @@ impl<'a> Sample<'a> {
         let mut at = self.rows.iter().position(spans)?;
         while let Some(next) = self.rows.get(at + 1) {
             let row = &self.rows[at];
-            let is_title = has_number(row)
-                || row.is_comment()
-                || next.filled() > row.filled()
-                || next.line > row.line + 1;
+            let is_title =
+                has_number(row) || row.is_comment() || next.filled() > row.filled() || next.line > row.line + 1;
             let is_comment_on_words = row.is_comment() && !has_number(next);
             if !(is_comment_on_words || (is_title && self.names_numbers(at + 1).is_some())) {
                 break;
@@ -183,26 +164,21 @@ impl<'a> Sample<'a> {
         }
         // Words right above a row of values are a header that is too short, not a title.
         let above = at.checked_sub(1).map(|above| &self.rows[above]);
-        let is_short_header = above.is_some_and(|above| {
-            above.filled() > 1 && !has_number(above) && above.line + 1 == self.rows[at].line
-        });
+        let is_short_header =
+            above.is_some_and(|above| above.filled() > 1 && !has_number(above) && above.line + 1 == self.rows[at].line);
         Some(at - usize::from(is_short_header && has_number(&self.rows[at])))
     }
 
     /// A column in which this row has a word above numbers, if the row has no numbers itself.
     fn names_numbers(&self, at: usize) -> Option<usize> {
         let row = self.rows.get(at).filter(|row| !has_number(row))?;
-        let is_word = |cell: &str| {
-            !self.options.missing.among_numbers(cell) && !Readings::of(cell).is_number()
-        };
+        let is_word = |cell: &str| !self.options.missing.among_numbers(cell) && !Readings::of(cell).is_number();
         let heads_numbers = |&column: &usize| {
             let below = self.rows[at + 1..].iter().map(|row| row.cell(column));
             let (words, numbers) = (below.clone().filter(|cell| is_word(cell)), below);
             is_word(row.cell(column)) && numbers.filter(|c| is_number(c)).count() > words.count()
         };
-        (0..row.len())
-            .find(heads_numbers)
-            .filter(|_| !row.is_comment())
+        (0..row.len()).find(heads_numbers).filter(|_| !row.is_comment())
     }
 
     fn header_line(self, name: &str) -> Result<Option<usize>> {

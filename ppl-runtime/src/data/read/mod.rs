@@ -108,9 +108,7 @@ impl DataReader {
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Data> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let is_json = path
-            .extension()
-            .is_some_and(|e| e.eq_ignore_ascii_case("json"));
+        let is_json = path.extension().is_some_and(|e| e.eq_ignore_ascii_case("json"));
         if path.is_file() {
             return self.load(&Source::new(&name, Bytes::File(path)), is_json);
         }
@@ -137,11 +135,7 @@ impl DataReader {
         if self.header_line == Some(0) {
             return refuse("lines count from 1, so the header cannot be on line 0".to_owned());
         }
-        let file = File {
-            name: source.name.to_owned(),
-            missing: self.missing.clone(),
-            ..File::default()
-        };
+        let file = File { name: source.name.to_owned(), missing: self.missing.clone(), ..File::default() };
         match source.first_characters()?[..] {
             [] => Err(invalid(format!("{} is empty", source.name))),
             [b'{', b'"' | b'}'] | [b'[', b'{'] => json::read(source, file),

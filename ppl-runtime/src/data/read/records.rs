@@ -86,10 +86,7 @@ impl Record {
 
 /// Zero-width marks that pasting leaves behind, and the end-of-file mark of DOS.
 fn is_invisible(character: char) -> bool {
-    matches!(
-        character,
-        '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{1a}'
-    )
+    matches!(character, '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{1a}')
 }
 
 pub(super) struct Records<'a> {
@@ -135,9 +132,7 @@ impl<'a> Records<'a> {
         record.line = self.lines;
         let mut start = 0;
         loop {
-            let is_padding = |byte: &u8| {
-                matches!(byte, b' ' | b'\t') && self.delimiter != Delimiter::Byte(*byte)
-            };
+            let is_padding = |byte: &u8| matches!(byte, b' ' | b'\t') && self.delimiter != Delimiter::Byte(*byte);
             start += record.text[start..].bytes().take_while(is_padding).count();
             if start == record.text.len() && self.delimiter == Delimiter::Spaces {
                 return Ok(true);
@@ -159,11 +154,7 @@ impl<'a> Records<'a> {
 
     /// Reads the cell whose quote opens at `start`. Returns where the rest of the row begins, and
     /// the content, unless the quotes are just part of a longer cell.
-    fn quoted_cell(
-        &mut self,
-        record: &mut Record,
-        start: usize,
-    ) -> Result<(usize, Option<Range<usize>>)> {
+    fn quoted_cell(&mut self, record: &mut Record, start: usize) -> Result<(usize, Option<Range<usize>>)> {
         record.has_quotes = true;
         let opened = self.lines;
         let mut at = start + 1;

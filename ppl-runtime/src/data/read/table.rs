@@ -67,18 +67,10 @@ pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) ->
             "" => format!("column_{}", at + 1),
             _ => name,
         };
-        let origin = Some(Origin {
-            file: file.clone(),
-            name: name.clone(),
-            column: Some(at + 1),
-            decimal: decimals[at],
-        });
+        let origin =
+            Some(Origin { file: file.clone(), name: name.clone(), column: Some(at + 1), decimal: decimals[at] });
         let shape = vec![rows];
-        let column = Column {
-            shape,
-            cells,
-            origin,
-        };
+        let column = Column { shape, cells, origin };
         data.entries.push((name, Ok(Entry::from(column))));
     }
     Ok(data)
@@ -155,14 +147,7 @@ impl<'a> Table<'a> {
             }
             (header, body_line) = (Some(record), records.next_line_number());
         }
-        Ok(Self {
-            source,
-            options,
-            layout,
-            header,
-            names: options.column_names.clone().unwrap_or(names),
-            body_line,
-        })
+        Ok(Self { source, options, layout, header, names: options.column_names.clone().unwrap_or(names), body_line })
     }
 
     /// The decimal mark of each column: by its own cells, else by the other columns', else by the
@@ -189,10 +174,7 @@ impl<'a> Table<'a> {
 
     /// Visits each row of data with its line. Returns the first empty line that was skipped
     /// above a row.
-    fn for_each_row(
-        &self,
-        visit: &mut dyn FnMut(&Record, usize) -> Result<()>,
-    ) -> Result<Option<usize>> {
+    fn for_each_row(&self, visit: &mut dyn FnMut(&Record, usize) -> Result<()>) -> Result<Option<usize>> {
         let options = self.options;
         let named = (self.names.iter().rposition(|name| !name.is_empty())).map_or(0, |at| at + 1);
         let mut records = Records::open(self.source, self.layout.delimiter)?;
@@ -201,9 +183,7 @@ impl<'a> Table<'a> {
         let mut blanks = 0..0;
         let mut skipped_blank = None;
         let mut ending = Ending::default();
-        while records.next_line_number() <= options.last_line.unwrap_or(usize::MAX)
-            && records.read(&mut record)?
-        {
+        while records.next_line_number() <= options.last_line.unwrap_or(usize::MAX) && records.read(&mut record)? {
             if record.is_blank() {
                 let start = blanks.clone().next().unwrap_or(record.line);
                 blanks = start..record.line + 1;
@@ -256,9 +236,7 @@ impl<'a> Table<'a> {
     /// Whether a line that begins like a comment cannot be a row whose label begins so.
     fn is_remark(&self, record: &Record) -> bool {
         // A spreadsheet writes `####` for a number that was too wide to show.
-        let has_words = record
-            .cells()
-            .any(|cell| cell.contains(char::is_alphabetic));
+        let has_words = record.cells().any(|cell| cell.contains(char::is_alphabetic));
         let width = self.names.len();
         record.len() != width || (has_words && record.filled() == 1)
     }

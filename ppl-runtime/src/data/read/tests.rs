@@ -73,11 +73,7 @@ fn messy_tables_read_as_the_clean_one() {
 
 #[test]
 fn a_single_column_may_have_a_title_and_decimal_commas() {
-    for file in [
-        "y\n1,5\n2\n3,25\n",
-        "y\n1,5\n2,0\n3,25\n",
-        "Heights, in metres\n\ny\n1.5\n2\n3.25\n",
-    ] {
+    for file in ["y\n1,5\n2\n3,25\n", "y\n1,5\n2,0\n3,25\n", "Heights, in metres\n\ny\n1.5\n2\n3.25\n"] {
         assert_eq!(parse(file).to_f64("y").unwrap(), [1.5, 2.0, 3.25], "{file}");
     }
 }
@@ -86,14 +82,8 @@ fn a_single_column_may_have_a_title_and_decimal_commas() {
 fn an_ambiguous_mark_is_an_error_that_an_option_settles() {
     let file = "x;y\n1;7\n\n2;1.234\n";
     assert_refused(file, &["line 4, column 2", "1.234 or 1234", ".decimal("]);
-    assert_eq!(
-        numbers(Data::reader().decimal('.'), file, "y"),
-        [7.0, 1.234]
-    );
-    assert_eq!(
-        numbers(Data::reader().decimal(','), file, "y"),
-        [7.0, 1234.0]
-    );
+    assert_eq!(numbers(Data::reader().decimal('.'), file, "y"), [7.0, 1.234]);
+    assert_eq!(numbers(Data::reader().decimal(','), file, "y"), [7.0, 1234.0]);
     assert_refused("x,y\n1,\"1,234\"\n", &["line 2, column 2", ".decimal("]);
     assert_refused("x;y\n1;1.5\n2;2.5\n3;3,5\n", &["line 4, column 2", "point"]);
     // Other cells can settle it too.
@@ -106,25 +96,13 @@ fn an_ambiguous_mark_is_an_error_that_an_option_settles() {
 fn lines_that_may_not_be_data_are_errors_that_an_option_settles() {
     let units = "x,y\nkg,m\n1,2\n3,4\n";
     assert_refused(units, &["line 2, column 1", ".data_lines(3..)"]);
-    assert_eq!(
-        numbers(Data::reader().data_lines(3..), units, "y"),
-        [2.0, 4.0]
-    );
-    assert_eq!(
-        numbers(Data::reader().header_line(2), units, "m"),
-        [2.0, 4.0]
-    );
+    assert_eq!(numbers(Data::reader().data_lines(3..), units, "y"), [2.0, 4.0]);
+    assert_eq!(numbers(Data::reader().header_line(2), units, "m"), [2.0, 4.0]);
 
     let total = "g,y\na,1\nb,2\nTotal,3\n";
     assert_refused(total, &["line 4", ".data_lines(..4)"]);
-    assert_eq!(
-        numbers(Data::reader().data_lines(..4), total, "y"),
-        [1.0, 2.0]
-    );
-    assert_eq!(
-        numbers(Data::reader().data_lines(..=4), total, "y").len(),
-        3
-    );
+    assert_eq!(numbers(Data::reader().data_lines(..4), total, "y"), [1.0, 2.0]);
+    assert_eq!(numbers(Data::reader().data_lines(..=4), total, "y").len(), 3);
 
     let headless = "1,2\n3,4\n";
     assert_refused(headless, &["line 1", ".column_names("]);
@@ -134,23 +112,11 @@ fn lines_that_may_not_be_data_are_errors_that_an_option_settles() {
 
 #[test]
 fn malformed_tables_name_the_line_and_column() {
-    assert_refused(
-        "x,y\r\n1,2\r\n\r\n3\r\n4,5\r\n",
-        &["line 4, column 2", "1 cell"],
-    );
+    assert_refused("x,y\r\n1,2\r\n\r\n3\r\n4,5\r\n", &["line 4, column 2", "1 cell"]);
     assert_refused("g,y\na,1,5\nb,2,5\n", &["line 2, column 3", "3 cells"]);
-    assert_refused(
-        "g,y\na,1\n\"b,2\nc,3\n",
-        &["line 3, column 1", "not closed"],
-    );
-    assert_refused(
-        "g,y\na,1\n\"b,2\n\"c\",3\n",
-        &["line 3, column 1", "not closed"],
-    );
-    assert_refused(
-        "g,y\n\"a\nb\",1\nc,no\nd,2\n",
-        &["line 4, column 2", "\"no\""],
-    );
+    assert_refused("g,y\na,1\n\"b,2\nc,3\n", &["line 3, column 1", "not closed"]);
+    assert_refused("g,y\na,1\n\"b,2\n\"c\",3\n", &["line 3, column 1", "not closed"]);
+    assert_refused("g,y\n\"a\nb\",1\nc,no\nd,2\n", &["line 4, column 2", "\"no\""]);
     assert_refused("x,y\n1,2\n3,#DIV/0!\n", &["line 3, column 2", ".missing("]);
     assert_refused("x,y\n1,5%\n", &["line 2, column 2", "unit"]);
     assert_refused("y,x,y\n1,2,3\n", &["column 1", "column 3"]);
@@ -219,9 +185,8 @@ fn utf16_pairs_survive_buffer_boundaries() {
 /// Pieces that mean something to one reader or the other.
 fn fragments() -> impl Strategy<Value = Vec<u8>> {
     const PIECES: &[&str] = &[
-        ",", ",", ";", "\t", " ", "\n", "\n", "\r", "\"", "\"\"", "y", "é", "1", "0", ".", "-",
-        "e", "NA", "# ", "#", "sep=", "Total", "{\"y\":", "[", "]", "}", "null", "NaN", "\\",
-        "\u{feff}",
+        ",", ",", ";", "\t", " ", "\n", "\n", "\r", "\"", "\"\"", "y", "é", "1", "0", ".", "-", "e", "NA", "# ", "#",
+        "sep=", "Total", "{\"y\":", "[", "]", "}", "null", "NaN", "\\", "\u{feff}",
     ];
     let piece = prop_oneof![
         30 => prop::sample::select(PIECES).prop_map(Vec::from),
@@ -236,16 +201,14 @@ fn readers() -> impl Strategy<Value = DataReader> {
     let lines = [0; 3].map(|_| weighted(0.2, 0..5usize));
     let names = weighted(0.2, prop::collection::vec("[xy]?", 0..3));
     (delimiter, lines, names, any::<Option<bool>>()).prop_map(
-        |(delimiter, [header_line, first_line, last_line], column_names, keep_empty_rows)| {
-            DataReader {
-                delimiter,
-                header_line,
-                first_line,
-                last_line,
-                column_names,
-                keep_empty_rows,
-                ..DataReader::default()
-            }
+        |(delimiter, [header_line, first_line, last_line], column_names, keep_empty_rows)| DataReader {
+            delimiter,
+            header_line,
+            first_line,
+            last_line,
+            column_names,
+            keep_empty_rows,
+            ..DataReader::default()
         },
     )
 }

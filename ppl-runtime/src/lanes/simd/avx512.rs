@@ -59,10 +59,7 @@ impl Avx512 {
         // SAFETY: `self` proves that the processor has the instructions.
         unsafe {
             let places = _mm512_add_epi64(_mm512_set1_epi64(at), self.lane_numbers());
-            Avx512Mask(_mm512_cmplt_epu64_mask(
-                places,
-                _mm512_set1_epi64(length as i64),
-            ))
+            Avx512Mask(_mm512_cmplt_epu64_mask(places, _mm512_set1_epi64(length as i64)))
         }
     }
 
@@ -194,14 +191,8 @@ impl Real for Avx512 {
     fn sum_lanes(self) -> f64 {
         // SAFETY: `self` proves that the processor has the instructions.
         let [a, b] = unsafe {
-            let four = _mm256_add_pd(
-                _mm512_castpd512_pd256(self.0),
-                _mm512_extractf64x4_pd::<1>(self.0),
-            );
-            let two = _mm_add_pd(
-                _mm256_castpd256_pd128(four),
-                _mm256_extractf128_pd::<1>(four),
-            );
+            let four = _mm256_add_pd(_mm512_castpd512_pd256(self.0), _mm512_extractf64x4_pd::<1>(self.0));
+            let two = _mm_add_pd(_mm256_castpd256_pd128(four), _mm256_extractf128_pd::<1>(four));
             transmute::<__m128d, [f64; 2]>(two)
         };
         a + b
@@ -212,9 +203,7 @@ impl Real for Avx512 {
         // Each round is a perfect shuffle, which rotates the six bits of an element's position by
         // one, so three rounds exchange its vector and lane numbers.
         for _ in 0..3 {
-            let old: [Self; 8] = [
-                block[0], block[1], block[2], block[3], block[4], block[5], block[6], block[7],
-            ];
+            let old: [Self; 8] = [block[0], block[1], block[2], block[3], block[4], block[5], block[6], block[7]];
             for pair in 0..4 {
                 let (a, b) = (old[pair].0, old[pair + 4].0);
                 // SAFETY: the vectors prove that the processor has the instructions.

@@ -67,8 +67,7 @@ pub(super) trait Vector: Real {
             return split_normal(self);
         }
         std::hint::cold_path();
-        let (mantissa, exponent) =
-            split_normal(Self::select(tiny, self * self.splat(TWO_TO_52), self));
+        let (mantissa, exponent) = split_normal(Self::select(tiny, self * self.splat(TWO_TO_52), self));
         let exponent = exponent - Self::select(tiny, self.splat(52.0), zero);
         let special = Self::select(self.equal(zero), -infinity, self.sqrt());
         let ordinary = zero.less(self) & self.less(infinity);
@@ -81,9 +80,7 @@ fn split_normal<V: Vector>(x: V) -> (V, V) {
     // The offset carries into the exponent field just where the mantissa reaches sqrt(2).
     let low_end = x.splat(FRAC_1_SQRT_2);
     let shifted = x.bits_add(x.splat_bits(const { 1f64.to_bits() - FRAC_1_SQRT_2.to_bits() }));
-    let mantissa = shifted
-        .bits_and(x.splat_bits((1 << 52) - 1))
-        .bits_add(low_end);
+    let mantissa = shifted.bits_and(x.splat_bits((1 << 52) - 1)).bits_add(low_end);
     let field = shifted.bits_shr(52).bits_or(x.splat(TWO_TO_52));
     (mantissa, field - x.splat(TWO_TO_52 + EXPONENT_BIAS))
 }
@@ -104,9 +101,7 @@ pub(super) fn exp<V: Vector>(x: V) -> V {
     let fourth = square * square;
     let low = pair(r, &EXP, 2).mul_add(square, pair(r, &EXP, 0));
     let middle = pair(r, &EXP, 6).mul_add(square, pair(r, &EXP, 4));
-    let series = pair(r, &EXP, 8)
-        .mul_add(fourth, middle)
-        .mul_add(fourth, low);
+    let series = pair(r, &EXP, 8).mul_add(fourth, middle).mul_add(fourth, low);
     (series.mul_add(square, r) + x.splat(1.0)).scale(n)
 }
 

@@ -148,9 +148,7 @@ impl Real for Portable {
     #[inline(always)]
     fn select(mask: PortableMask, if_true: Self, if_false: Self) -> Self {
         let keep = |mask: PortableMask| Self(each!(|i| f64::from_bits(mask.0[i])));
-        if_true
-            .bits_and(keep(mask))
-            .bits_or(if_false.bits_and(keep(!mask)))
+        if_true.bits_and(keep(mask)).bits_or(if_false.bits_and(keep(!mask)))
     }
     #[inline(always)]
     fn sum_lanes(self) -> f64 {
@@ -170,10 +168,7 @@ impl Real for Portable {
     }
     #[inline(always)]
     fn store(self, array: &mut [f64], at: i64, mask: PortableMask) {
-        match array
-            .get_mut(at as usize..)
-            .and_then(<[f64]>::first_chunk_mut)
-        {
+        match array.get_mut(at as usize..).and_then(<[f64]>::first_chunk_mut) {
             Some(whole) if mask.all() => *whole = self.0,
             _ => {
                 for lane in 0..Self::WIDTH {

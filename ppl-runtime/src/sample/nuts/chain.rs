@@ -49,33 +49,21 @@ impl Chain {
         start: &[f64],
         evaluator: &mut dyn Evaluator,
     ) -> Self {
-        let ChainSettings {
-            nuts, tune, draws, ..
-        } = settings;
+        let ChainSettings { nuts, tune, draws, .. } = settings;
         let dim = start.len();
         let mut gradient = vec![0.0; dim];
         let logp = evaluator.logp_grad(start, &mut gradient);
         let mut whitening = Whitening::new(dim);
         for (scale, slope) in whitening.scale_mut().iter_mut().zip(&gradient) {
             // With no warm-up to correct it, a metric from one gradient is worse than none.
-            *scale = if tune < 20 {
-                1.0
-            } else {
-                slope.abs().max(1.0).sqrt().recip()
-            };
+            *scale = if tune < 20 { 1.0 } else { slope.abs().max(1.0).sqrt().recip() };
         }
         let costs = Costs::new(dim, settings.data_size);
         let mut chain = Self {
             settings,
 
             done: 0,
-            trajectory: Trajectory::new(
-                Streams::new(seed, number),
-                start,
-                &gradient,
-                logp,
-                nuts.max_depth,
-            ),
+            trajectory: Trajectory::new(Streams::new(seed, number), start, &gradient, logp, nuts.max_depth),
             whitening,
             metric_changed: true,
             mid_draw: false,
@@ -83,9 +71,7 @@ impl Chain {
             final_step: Step::default(),
             warmup: (tune > 0).then(|| Warmup::new(nuts.metric, dim, costs, tune, draws)),
         };
-        let step_size = nuts
-            .step_size
-            .unwrap_or_else(|| chain.first_step_size(evaluator));
+        let step_size = nuts.step_size.unwrap_or_else(|| chain.first_step_size(evaluator));
         chain.step_size = StepSize::new(step_size, nuts.target_accept);
         chain.final_step = chain.step_size.mean();
         chain
@@ -99,9 +85,7 @@ impl Chain {
                 self.begin_with(u64::from(u32::MAX) + trial, Step::plain(step_size), 1);
                 let (position, gradient) = self.pending();
                 let logp = evaluator.logp_grad(position, gradient);
-                self.settings
-                    .backend
-                    .dispatch(Advance { chain: self, logp });
+                self.settings.backend.dispatch(Advance { chain: self, logp });
                 let error = self.trajectory.stats().max_energy_error;
                 self.trajectory.undo();
                 error < 0.5
@@ -144,9 +128,7 @@ impl Chain {
         let (step, max_depth) = match &self.warmup {
             Some(warmup) => (
                 self.step_size.current(),
-                warmup
-                    .depth_limit(self.done, self.step_size.is_near_largest())
-                    .min(max_depth),
+                warmup.depth_limit(self.done, self.step_size.is_near_largest()).min(max_depth),
             ),
             None => (self.final_step, max_depth),
         };
@@ -161,12 +143,7 @@ impl Chain {
     }
 
     fn begin_with(&mut self, number: u64, step: Step, max_depth: usize) {
-        self.settings.backend.dispatch(Begin {
-            chain: self,
-            number,
-            step,
-            max_depth,
-        });
+        self.settings.backend.dispatch(Begin { chain: self, number, step, max_depth });
     }
 
     /// The position at which the density is needed, and where its gradient goes.
@@ -178,10 +155,7 @@ impl Chain {
     /// Takes the log density at the pending position. Returns the statistics if that ends a draw.
     #[inline]
     pub fn advance(&mut self, logp: f64) -> Option<DrawStats> {
-        let over = self
-            .settings
-            .backend
-            .dispatch(Advance { chain: self, logp });
+        let over = self.settings.backend.dispatch(Advance { chain: self, logp });
         over.then(|| self.end_draw())
     }
 
@@ -247,12 +221,7 @@ impl Job for Begin<'_> {
 
     #[inline(always)]
     fn run<R: Real>(self, zero: R) {
-        let Chain {
-            trajectory,
-            whitening,
-            metric_changed,
-            ..
-        } = self.chain;
+        let Chain { trajectory, whitening, metric_changed, .. } = self.chain;
         zero.enable(
             #[inline(always)]
             || {
@@ -275,11 +244,7 @@ impl Job for Advance<'_> {
 
     #[inline(always)]
     fn run<R: Real>(self, zero: R) -> bool {
-        let Chain {
-            trajectory,
-            whitening,
-            ..
-        } = self.chain;
+        let Chain { trajectory, whitening, .. } = self.chain;
         zero.enable(
             #[inline(always)]
             || trajectory.advance(zero, whitening, self.logp),

@@ -35,9 +35,7 @@ impl Costs {
     /// How many of `directions`, most extreme first, give the most effective draws for the work.
     pub fn best_rank(&self, directions: &[Direction]) -> usize {
         let cost = |rank: usize| self.step(rank) * steps_per_draw(self.dim, &directions[rank..]);
-        let best = (0..=directions.len())
-            .min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
-            .unwrap_or(0);
+        let best = (0..=directions.len()).min_by(|&a, &b| cost(a).total_cmp(&cost(b))).unwrap_or(0);
         // The estimate of steps is exact only for a normal posterior, so a small gain is no gain.
         if cost(best) * 1.1 < cost(0) { best } else { 0 }
     }
@@ -45,9 +43,7 @@ impl Costs {
 
 /// The reciprocal of the step size that `uncorrected` directions allow, up to a constant.
 pub(super) fn stiffness(dim: usize, uncorrected: &[Direction]) -> f64 {
-    let fourth_powers = uncorrected
-        .iter()
-        .map(|direction| direction.variance.powi(-2));
+    let fourth_powers = uncorrected.iter().map(|direction| direction.variance.powi(-2));
     (fourth_powers.sum::<f64>() + (dim - uncorrected.len()) as f64).powf(0.25)
 }
 

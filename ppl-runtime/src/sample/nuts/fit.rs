@@ -95,16 +95,12 @@ fn spectrum(positions: &DMatrix<f64>, gradients: &DMatrix<f64>) -> Option<Vec<Di
     let spare = count.saturating_sub(dim + 1).max(1);
     let noise = 2.5 * (unexplained * dim as f64 / spare as f64).sqrt();
 
-    let pairs = fitted
-        .eigenvalues
-        .iter()
-        .zip(fitted.eigenvectors.column_iter());
+    let pairs = fitted.eigenvalues.iter().zip(fitted.eigenvectors.column_iter());
     let mut directions: Vec<Direction> = pairs
         .filter(|(variance, _)| variance.ln().abs() > noise && variance.is_normal())
         .map(|(variance, unit)| Direction {
             unit: unit.iter().copied().collect(),
-            variance: (variance.ln().signum() * (variance.ln().powi(2) - noise * noise).sqrt())
-                .exp(),
+            variance: (variance.ln().signum() * (variance.ln().powi(2) - noise * noise).sqrt()).exp(),
         })
         .collect();
     directions.sort_by(|a, b| b.variance.ln().abs().total_cmp(&a.variance.ln().abs()));

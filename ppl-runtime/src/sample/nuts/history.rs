@@ -13,11 +13,7 @@ struct Moments {
 
 impl Moments {
     fn new(dim: usize) -> Self {
-        Self {
-            count: 0.0,
-            mean: vec![0.0; dim],
-            squares: vec![0.0; dim],
-        }
+        Self { count: 0.0, mean: vec![0.0; dim], squares: vec![0.0; dim] }
     }
 
     fn add(&mut self, values: &[f64]) {
@@ -75,18 +71,8 @@ pub(super) struct Cloud {
 
 impl History {
     pub fn new(dim: usize, capacity: usize) -> Self {
-        let window = || Window {
-            positions: Moments::new(dim),
-            gradients: Moments::new(dim),
-            kept: 0,
-        };
-        Self {
-            dim,
-            windows: [window(), window()],
-            ring: vec![0.0; 2 * dim * capacity],
-            capacity,
-            ever_kept: 0,
-        }
+        let window = || Window { positions: Moments::new(dim), gradients: Moments::new(dim), kept: 0 };
+        Self { dim, windows: [window(), window()], ring: vec![0.0; 2 * dim * capacity], capacity, ever_kept: 0 }
     }
 
     /// Adds a draw to a window that will be `window_length` long.
@@ -140,9 +126,10 @@ impl History {
     /// The root of the gradients' total variance once scaled, which bounds the step size.
     pub fn stiffness(&self, scale: &[f64]) -> f64 {
         let [new, old] = &self.windows;
-        let squares = scale.iter().enumerate().map(|(index, scale)| {
-            (scale * scale * new.gradients.pooled_squares(&old.gradients, index)).powi(2)
-        });
+        let squares = scale
+            .iter()
+            .enumerate()
+            .map(|(index, scale)| (scale * scale * new.gradients.pooled_squares(&old.gradients, index)).powi(2));
         squares.sum::<f64>().sqrt().sqrt()
     }
 
@@ -170,10 +157,7 @@ impl History {
             DMatrix::from_vec(dim, count, values)
         };
         let inverse: Vec<f64> = scale.iter().map(|scale| scale.recip()).collect();
-        Cloud {
-            positions: gather(0, &inverse),
-            gradients: gather(dim, scale),
-        }
+        Cloud { positions: gather(0, &inverse), gradients: gather(dim, scale) }
     }
 
     pub fn visit(&mut self, archive: &mut Archive<'_>) {

@@ -60,12 +60,7 @@ impl Default for Nuts {
 impl Nuts {
     /// The default options.
     pub fn new() -> Self {
-        Self {
-            target_accept: 0.8,
-            max_depth: 10,
-            metric: Metric::Auto,
-            step_size: None,
-        }
+        Self { target_accept: 0.8, max_depth: 10, metric: Metric::Auto, step_size: None }
     }
 
     /// The mean acceptance rate that the step size is tuned to, between 0 and 1 (default 0.8).
@@ -121,10 +116,7 @@ impl Nuts {
             Metric::LowRank => "low_rank",
             Metric::Dense => "dense",
         };
-        let mut text = format!(
-            "metric={metric}, target_accept={}, max_depth={}",
-            self.target_accept, self.max_depth
-        );
+        let mut text = format!("metric={metric}, target_accept={}, max_depth={}", self.target_accept, self.max_depth);
         if let Some(step_size) = self.step_size {
             text += &format!(", initial_step_size={step_size}");
         }
@@ -134,15 +126,10 @@ impl Nuts {
 
 pub(super) fn validate_tree(target_accept: f64, max_depth: usize) -> Result<()> {
     if !(target_accept > 0.0 && target_accept < 1.0) {
-        return refuse(format!(
-            "target_accept must lie strictly between 0 and 1, but is {target_accept}"
-        ));
+        return refuse(format!("target_accept must lie strictly between 0 and 1, but is {target_accept}"));
     }
     if !(1..=trajectory::DEEPEST).contains(&max_depth) {
-        return refuse(format!(
-            "max_depth must be from 1 to {}, but is {max_depth}",
-            trajectory::DEEPEST
-        ));
+        return refuse(format!("max_depth must be from 1 to {}, but is {max_depth}", trajectory::DEEPEST));
     }
     Ok(())
 }
@@ -151,7 +138,5 @@ pub(super) fn validate_positive(option: &str, value: f64) -> Result<()> {
     if value > 0.0 && value.is_finite() {
         return Ok(());
     }
-    refuse(format!(
-        "{option} must be positive and finite, but is {value}"
-    ))
+    refuse(format!("{option} must be positive and finite, but is {value}"))
 }

@@ -38,20 +38,12 @@ impl Step {
     }
 
     fn with_ratio(size: f64, ratio: f64) -> Self {
-        Self {
-            size,
-            half_kick: 0.5 * size / ratio,
-            drift: size * ratio,
-        }
+        Self { size, half_kick: 0.5 * size / ratio, drift: size * ratio }
     }
 
     #[inline(always)]
     pub fn times(self, sign: f64) -> Self {
-        Self {
-            size: sign * self.size,
-            half_kick: sign * self.half_kick,
-            drift: sign * self.drift,
-        }
+        Self { size: sign * self.size, half_kick: sign * self.half_kick, drift: sign * self.drift }
     }
 }
 
@@ -72,11 +64,7 @@ fn parts(slot: &mut [Block], blocks: usize) -> [&mut [Block]; PARTS] {
 
 impl PhaseSpace {
     pub fn new(dim: usize, slots: usize) -> Self {
-        Self {
-            dim,
-            slots: Vectors::zeros(slots * PARTS, dim),
-            scratch: Vectors::zeros(1, dim),
-        }
+        Self { dim, slots: Vectors::zeros(slots * PARTS, dim), scratch: Vectors::zeros(1, dim) }
     }
 
     #[inline(always)]
@@ -98,22 +86,13 @@ impl PhaseSpace {
         let blocks = self.slots.blocks();
         let slot = &mut self.slots.all_mut()[slot * PARTS * blocks..];
         let (position, rest) = slot.split_at_mut(blocks);
-        (
-            &mut position.as_flattened_mut()[..self.dim],
-            &mut rest.as_flattened_mut()[..self.dim],
-        )
+        (&mut position.as_flattened_mut()[..self.dim], &mut rest.as_flattened_mut()[..self.dim])
     }
 
     /// Makes `slot` the start of a trajectory, and returns its kinetic energy. The momentum takes
     /// one random counter for each block, from `counter` on.
     #[inline(always)]
-    pub fn launch<R: Real>(
-        &mut self,
-        zero: R,
-        slot: usize,
-        keys: &[Block; 2],
-        counter: u64,
-    ) -> f64 {
+    pub fn launch<R: Real>(&mut self, zero: R, slot: usize, keys: &[Block; 2], counter: u64) -> f64 {
         let blocks = self.slots.blocks();
         let slot = &mut self.slots.all_mut()[slot * PARTS * blocks..];
         let [_, _, momentum, _, offset] = parts(slot, blocks);
@@ -136,22 +115,12 @@ impl PhaseSpace {
 
     /// The first half of a leapfrog step: all that comes before the gradient at `to`.
     #[inline(always)]
-    pub fn drift<R: Real>(
-        &mut self,
-        zero: R,
-        whitening: &Whitening,
-        [from, to]: [usize; 2],
-        step: Step,
-    ) {
+    pub fn drift<R: Real>(&mut self, zero: R, whitening: &Whitening, [from, to]: [usize; 2], step: Step) {
         let blocks = self.slots.blocks();
         let size = PARTS * blocks;
         let (lower, upper) = self.slots.all_mut().split_at_mut(from.max(to) * size);
         let lower = &mut lower[from.min(to) * size..];
-        let (from, to) = if from < to {
-            (lower, upper)
-        } else {
-            (upper, lower)
-        };
+        let (from, to) = if from < to { (lower, upper) } else { (upper, lower) };
         let [old_position, _, old_momentum, force, old_offset] = parts(from, blocks);
         let [position, _, momentum, _, offset] = parts(to, blocks);
         let (half, step) = (zero.splat(step.half_kick), zero.splat(step.drift));
@@ -187,13 +156,7 @@ impl PhaseSpace {
     /// The second half of a leapfrog step, once the gradient at `slot` is known. Returns the
     /// kinetic energy.
     #[inline(always)]
-    pub fn kick<R: Real>(
-        &mut self,
-        zero: R,
-        whitening: &Whitening,
-        slot: usize,
-        step: Step,
-    ) -> f64 {
+    pub fn kick<R: Real>(&mut self, zero: R, whitening: &Whitening, slot: usize, step: Step) -> f64 {
         let blocks = self.slots.blocks();
         let slot = &mut self.slots.all_mut()[slot * PARTS * blocks..];
         let [_, gradient, momentum, force, _] = parts(slot, blocks);

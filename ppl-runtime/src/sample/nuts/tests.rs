@@ -38,10 +38,7 @@ fn pancake(dim: usize, narrow: f64) -> impl Evaluator {
     Target(dim, move |x: &[f64], gradient: &mut [f64]| {
         let sum: f64 = x.iter().sum();
         let pull = (narrow.powi(-2) - 1.0) * sum / dim as f64;
-        gradient
-            .iter_mut()
-            .zip(x)
-            .for_each(|(slope, x)| *slope = -x - pull);
+        gradient.iter_mut().zip(x).for_each(|(slope, x)| *slope = -x - pull);
         -0.5 * (x.iter().map(|x| x * x).sum::<f64>() + pull * sum)
     })
 }
@@ -66,10 +63,7 @@ fn funnel(dim: usize, spread: f64) -> impl Evaluator {
     Target(dim, move |x: &[f64], gradient: &mut [f64]| {
         let (precision, others) = ((-x[0]).exp(), (dim - 1) as f64);
         let squares: f64 = x[1..].iter().map(|x| x * x * precision).sum();
-        gradient
-            .iter_mut()
-            .zip(x)
-            .for_each(|(slope, x)| *slope = -x * precision);
+        gradient.iter_mut().zip(x).for_each(|(slope, x)| *slope = -x * precision);
         gradient[0] = -x[0] / (spread * spread) + 0.5 * (squares - others);
         -0.5 * ((x[0] / spread).powi(2) + squares + others * x[0])
     })
@@ -79,29 +73,14 @@ fn student(dim: usize, nu: f64) -> impl Evaluator {
     Target(dim, move |x: &[f64], gradient: &mut [f64]| {
         let pairs = gradient.iter_mut().zip(x);
         pairs.for_each(|(slope, x)| *slope = -(nu + 1.0) * x / (nu + x * x));
-        x.iter()
-            .map(|x| -0.5 * (nu + 1.0) * (x * x / nu).ln_1p())
-            .sum()
+        x.iter().map(|x| -0.5 * (nu + 1.0) * (x * x / nu).ln_1p()).sum()
     })
 }
 
-fn new_chain(
-    target: &mut dyn Evaluator,
-    nuts: Nuts,
-    [tune, draws]: [usize; 2],
-    backend: Backend,
-) -> Chain {
+fn new_chain(target: &mut dyn Evaluator, nuts: Nuts, [tune, draws]: [usize; 2], backend: Backend) -> Chain {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-    let start: Vec<f64> = (0..target.dim())
-        .map(|_| rng.random_range(-1.0..1.0))
-        .collect();
-    let settings = ChainSettings {
-        nuts,
-        backend,
-        tune,
-        draws,
-        data_size: 0,
-    };
+    let start: Vec<f64> = (0..target.dim()).map(|_| rng.random_range(-1.0..1.0)).collect();
+    let settings = ChainSettings { nuts, backend, tune, draws, data_size: 0 };
     Chain::new(settings, 1, 0, &start, target)
 }
 
@@ -129,9 +108,7 @@ struct Fit {
 fn fit(mut target: impl Evaluator, nuts: Nuts, [tune, draws]: [usize; 2]) -> Fit {
     let mut chain = new_chain(&mut target, nuts, [tune, draws], Backend::default());
     Fit {
-        warmup_steps: (0..tune)
-            .map(|_| draw(&mut chain, &mut target).1.n_steps)
-            .sum(),
+        warmup_steps: (0..tune).map(|_| draw(&mut chain, &mut target).1.n_steps).sum(),
         draws: (0..draws).map(|_| draw(&mut chain, &mut target)).collect(),
         metric: chain.metric(),
     }
@@ -153,29 +130,16 @@ impl Fit {
     /// Holds a mean to 4.5 standard errors, estimated from 40 batches.
     #[track_caller]
     fn expect(&self, expected: f64, of: impl Fn(&[f64]) -> f64) {
-        let mean_of = |batch: &[(Vec<f64>, DrawStats)]| {
-            batch.iter().map(|(x, _)| of(x)).sum::<f64>() / batch.len() as f64
-        };
-        let means: Vec<f64> = self
-            .draws
-            .chunks_exact(self.draws.len() / 40)
-            .map(mean_of)
-            .collect();
+        let mean_of =
+            |batch: &[(Vec<f64>, DrawStats)]| batch.iter().map(|(x, _)| of(x)).sum::<f64>() / batch.len() as f64;
+        let means: Vec<f64> = self.draws.chunks_exact(self.draws.len() / 40).map(mean_of).collect();
         let mean = means.iter().sum::<f64>() / 40.0;
         let error = (means.iter().map(|m| (m - mean).powi(2)).sum::<f64>() / (39.0 * 40.0)).sqrt();
-        assert!(
-            (mean - expected).abs() < 4.5 * error,
-            "{mean} +- {error}, not {expected}"
-        );
+        assert!((mean - expected).abs() < 4.5 * error, "{mean} +- {error}, not {expected}");
     }
 }
 
-const METRICS: [Metric; 4] = [
-    Metric::Auto,
-    Metric::Diagonal,
-    Metric::LowRank,
-    Metric::Dense,
-];
+const METRICS: [Metric; 4] = [Metric::Auto, Metric::Diagonal, Metric::LowRank, Metric::Dense];
 
 #[test]
 fn scales_sixteen_orders_apart_are_learnt() {
@@ -236,11 +200,7 @@ fn a_damaged_state_is_refused() {
 fn hitting_a_wall_is_a_divergence_and_never_a_draw() {
     let half_normal = Target(1, |x: &[f64], gradient: &mut [f64]| {
         gradient[0] = if x[0] < -1.0 { f64::NAN } else { -1.0 - x[0] };
-        if x[0] < -1.0 {
-            f64::NEG_INFINITY
-        } else {
-            -0.5 * (x[0] + 1.0).powi(2)
-        }
+        if x[0] < -1.0 { f64::NEG_INFINITY } else { -0.5 * (x[0] + 1.0).powi(2) }
     });
     let fit = fit(half_normal, Nuts::new(), [200, 2000]);
     assert!(fit.divergent_share() > 0.1);
@@ -252,10 +212,7 @@ fn hitting_a_wall_is_a_divergence_and_never_a_draw() {
 fn the_depth_limit_is_reported() {
     let nuts = Nuts::new().max_depth(3).initial_step_size(1e-3);
     for (_, stats) in fit(student(2, 5.0), nuts, [0, 5]).draws {
-        assert_eq!(
-            (stats.tree_depth, stats.n_steps, stats.reached_max_treedepth),
-            (3, 7, true)
-        );
+        assert_eq!((stats.tree_depth, stats.n_steps, stats.reached_max_treedepth), (3, 7, true));
         assert!((stats.step_size - 1e-3).abs() < 1e-15);
     }
 }
@@ -274,11 +231,7 @@ fn any_length_of_warmup_works() {
 fn normal_moments_are_exact_under_every_metric() {
     for metric in METRICS {
         for dim in [1, 2, 9] {
-            let fit = fit(
-                autoregression(dim, 0.9),
-                Nuts::new().metric(metric),
-                [500, 200_000],
-            );
+            let fit = fit(autoregression(dim, 0.9), Nuts::new().metric(metric), [500, 200_000]);
             fit.expect(0.0, |x| x[0]);
             fit.expect(1.0, |x| x[dim - 1].powi(2));
             fit.expect(3.0, |x| x[0].powi(4));
@@ -292,16 +245,9 @@ fn normal_moments_are_exact_under_every_metric() {
 #[ignore = "slow"]
 fn the_step_size_meets_its_target() {
     for target in [0.6, 0.8, 0.95] {
-        let fit = fit(
-            student(50, 8.0),
-            Nuts::new().target_accept(target),
-            [1000, 2000],
-        );
+        let fit = fit(student(50, 8.0), Nuts::new().target_accept(target), [1000, 2000]);
         let rate = fit.mean_stat(|stats| stats.acceptance_rate);
-        assert!(
-            (rate - target).abs() < 0.3 * (1.0 - target),
-            "{rate} for {target}"
-        );
+        assert!((rate - target).abs() < 0.3 * (1.0 - target), "{rate} for {target}");
     }
 }
 
@@ -348,9 +294,6 @@ fn one_narrow_direction_among_thousands_is_found() {
 #[ignore = "slow"]
 fn noise_is_not_taken_for_correlation() {
     for dim in [10, 60, 300] {
-        assert_eq!(
-            fit(student(dim, 6.0), Nuts::new(), [1000, 1]).metric,
-            ("diagonal", 0)
-        );
+        assert_eq!(fit(student(dim, 6.0), Nuts::new(), [1000, 1]).metric, ("diagonal", 0));
     }
 }

@@ -37,9 +37,7 @@ impl Candidate {
     /// Without a branch, which a coin toss would mispredict.
     #[inline(always)]
     fn or_if(self, wins: bool, other: Self) -> Self {
-        let pick = |own: f64, other: f64| {
-            f64::from_bits(select_unpredictable(wins, other.to_bits(), own.to_bits()))
-        };
+        let pick = |own: f64, other: f64| f64::from_bits(select_unpredictable(wins, other.to_bits(), own.to_bits()));
         Self {
             slot: select_unpredictable(wins, other.slot, self.slot),
             logp: pick(self.logp, other.logp),
@@ -67,9 +65,7 @@ pub(super) struct Streams {
 
 impl Streams {
     pub fn new(seed: u64, chain: usize) -> Self {
-        let keys: [_; BLOCK] = std::array::from_fn(|lane| {
-            random::key(seed, "momentum", "", chain as u64, lane as u64)
-        });
+        let keys: [_; BLOCK] = std::array::from_fn(|lane| random::key(seed, "momentum", "", chain as u64, lane as u64));
         Self {
             momentum: [0, 1].map(|half| keys.map(|key| key[half])),
             choices: Digest::new().bytes(b"nuts").word(seed).word(chain as u64),
@@ -102,21 +98,12 @@ pub(super) struct Trajectory {
 }
 
 impl Trajectory {
-    pub fn new(
-        streams: Streams,
-        position: &[f64],
-        gradient: &[f64],
-        logp: f64,
-        max_depth: usize,
-    ) -> Self {
+    pub fn new(streams: Streams, position: &[f64], gradient: &[f64], logp: f64, max_depth: usize) -> Self {
         let mut space = PhaseSpace::new(position.len(), 2 * max_depth + 8);
         let start = space.position_and_gradient(0);
         start.0.copy_from_slice(position);
         start.1.copy_from_slice(gradient);
-        let origin = Candidate {
-            logp,
-            ..Candidate::default()
-        };
+        let origin = Candidate { logp, ..Candidate::default() };
         Self {
             streams,
             space,
@@ -172,33 +159,20 @@ impl Trajectory {
     /// Brings the draw's whitened gradient up to date after a change of metric.
     #[inline(always)]
     pub fn rewhiten<R: Real>(&mut self, zero: R, whitening: &Whitening) {
-        self.space
-            .kick(zero, whitening, self.draw.slot, Step::default());
+        self.space.kick(zero, whitening, self.draw.slot, Step::default());
     }
 
     /// Begins a transition from the latest draw. No two may share a `number`, which is below 2^33.
     #[inline(always)]
-    pub fn begin<R: Real>(
-        &mut self,
-        zero: R,
-        whitening: &Whitening,
-        number: u64,
-        step: Step,
-        max_depth: usize,
-    ) {
+    pub fn begin<R: Real>(&mut self, zero: R, whitening: &Whitening, number: u64, step: Step, max_depth: usize) {
         self.rng = Xoshiro256PlusPlus::seed_from_u64(self.streams.choices.word(number).finish());
         let start = self.draw.slot;
-        let kinetic = self
-            .space
-            .launch(zero, start, &self.streams.momentum, number << 31);
+        let kinetic = self.space.launch(zero, start, &self.streams.momentum, number << 31);
         self.draw.energy = kinetic - self.draw.logp;
         self.origin = self.draw;
         (self.near, self.far, self.weight) = (start, start, 1.0);
         (self.step, self.max_depth) = (step, max_depth);
-        self.stats = DrawStats {
-            step_size: step.size,
-            ..DrawStats::default()
-        };
+        self.stats = DrawStats { step_size: step.size, ..DrawStats::default() };
         self.begin_doubling();
         self.step_from(zero, whitening, start, 0);
     }
@@ -206,9 +180,7 @@ impl Trajectory {
     #[inline(always)]
     fn begin_doubling(&mut self) {
         let turns_back = self.rng.random();
-        self.step = self
-            .step
-            .times(select_unpredictable(turns_back, -1, 1).into());
+        self.step = self.step.times(select_unpredictable(turns_back, -1, 1).into());
         let (near, far) = (self.near, self.far);
         self.near = select_unpredictable(turns_back, far, near);
         self.far = near ^ far ^ self.near;
@@ -222,8 +194,7 @@ impl Trajectory {
         // The lowest free slot is the likeliest to be in cache.
         let taken = self.stack[self.height].slots | spared;
         self.leaf = taken.trailing_ones() as usize;
-        self.space
-            .drift(zero, whitening, [from, self.leaf], self.step);
+        self.space.drift(zero, whitening, [from, self.leaf], self.step);
     }
 
     /// Takes the log density at the pending position. Returns whether the transition is over.
@@ -249,11 +220,7 @@ impl Trajectory {
                 self.accept_doubling();
             }
             // The last two spans catch a turn that falls between the halves.
-            let spans = [
-                [older.first, leaf],
-                [older.first, first],
-                [older.last, leaf],
-            ];
+            let spans = [[older.first, leaf], [older.first, first], [older.last, leaf]];
             for &span in &spans[..if level == 0 { 1 } else { 3 }] {
                 if self.space.turns(zero, span, self.step.size) {
                     return true;
@@ -265,11 +232,8 @@ impl Trajectory {
         let from = if !doubled {
             let below = self.height - merges;
             self.height = below + 1;
-            self.stack[self.height] = Subtree {
-                first,
-                last: leaf,
-                slots: self.stack[below].slots | 1 << first | 1 << leaf,
-            };
+            self.stack[self.height] =
+                Subtree { first, last: leaf, slots: self.stack[below].slots | 1 << first | 1 << leaf };
             leaf
         } else if self.stats.tree_depth < self.max_depth {
             self.near = leaf;
@@ -287,15 +251,10 @@ impl Trajectory {
     #[inline(always)]
     fn weigh(&mut self, logp: f64, energy: f64) -> bool {
         let error = energy - self.origin.energy;
-        let error = if error.is_finite() {
-            error
-        } else {
-            f64::INFINITY
-        };
+        let error = if error.is_finite() { error } else { f64::INFINITY };
         self.stats.n_steps += 1;
         let largest = self.stats.max_energy_error;
-        self.stats.max_energy_error =
-            select_unpredictable(error.abs() > largest.abs(), error, largest);
+        self.stats.max_energy_error = select_unpredictable(error.abs() > largest.abs(), error, largest);
         if error > DIVERGENCE {
             self.stats.diverging = true;
             return false;

@@ -19,11 +19,7 @@ impl Vectors {
         let blocks = dim.div_ceil(BLOCK);
         let storage = vec![0.0; (count * blocks + 1) * BLOCK];
         let aligned_at = storage.as_ptr().align_offset(size_of::<Block>()) % BLOCK;
-        Self {
-            storage,
-            aligned_at,
-            blocks,
-        }
+        Self { storage, aligned_at, blocks }
     }
 
     /// The length of each vector, in blocks.
@@ -75,8 +71,7 @@ impl<R: Real> Place<R> {
 
     #[inline(always)]
     pub fn indices(self) -> R {
-        self.zero
-            .count_from((self.block * BLOCK + self.lane) as i64)
+        self.zero.count_from((self.block * BLOCK + self.lane) as i64)
     }
 
     #[inline(always)]

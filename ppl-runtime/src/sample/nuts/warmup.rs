@@ -66,11 +66,7 @@ impl Warmup {
 
     fn window_end(&self) -> usize {
         let end = self.window_start + (self.window_start * 7 / 20).max(3);
-        if end + end / 5 > self.last_fit() {
-            self.last_fit()
-        } else {
-            end
-        }
+        if end + end / 5 > self.last_fit() { self.last_fit() } else { end }
     }
 
     /// Long trajectories are wasted under the first, poor metrics, so the limit rises gradually.
@@ -96,8 +92,7 @@ impl Warmup {
             return None;
         }
         let end = self.window_end();
-        self.history
-            .add(position, gradient, end - self.window_start);
+        self.history.add(position, gradient, end - self.window_start);
         self.window_steps += steps;
         self.work += steps as f64 * self.costs.step(whitening.rank());
         if done < end {
@@ -123,8 +118,7 @@ impl Warmup {
             Metric::Auto => self.costs.best_rank(&directions),
             _ => directions.len(),
         };
-        let step_gain = costs::stiffness(self.dim, &directions)
-            / costs::stiffness(self.dim, &directions[rank..]);
+        let step_gain = costs::stiffness(self.dim, &directions) / costs::stiffness(self.dim, &directions[rank..]);
         let factor = if (rank == 0) != (whitening.rank() == 0) {
             step_gain / self.step_gain
         } else if rank == 0 {

@@ -64,8 +64,7 @@ impl Whitening {
         self.directions = Vectors::zeros(directions.len().next_multiple_of(GROUP), self.dim);
         self.stretches.clear();
         for (index, direction) in directions.iter().enumerate() {
-            self.directions.get_mut(index).as_flattened_mut()[..self.dim]
-                .copy_from_slice(&direction.unit);
+            self.directions.get_mut(index).as_flattened_mut()[..self.dim].copy_from_slice(&direction.unit);
             self.stretches.push(direction.variance.sqrt() - 1.0);
         }
         self.expand();
@@ -129,8 +128,7 @@ impl Whitening {
                 #[inline(always)]
                 |at| {
                     for index in 0..GROUP {
-                        weights[index] =
-                            at.get(units[index]).mul_add(at.get(input), weights[index]);
+                        weights[index] = at.get(units[index]).mul_add(at.get(input), weights[index]);
                     }
                 },
             );

@@ -16,48 +16,20 @@ fn specimen() -> Trace {
         Chain::new(3, 1, ChainStatus::Failed("no \"luck\"".into())),
     ];
     let padded = |size: usize, step: f64| -> Vec<f64> {
-        (0..8 * size)
-            .map(|at| {
-                if at < 5 * size {
-                    at as f64 * step
-                } else {
-                    f64::NAN
-                }
-            })
-            .collect()
+        (0..8 * size).map(|at| if at < 5 * size { at as f64 * step } else { f64::NAN }).collect()
     };
     let labels = ["Aitkin".to_owned(), "Åland".to_owned()];
-    let alpha = Layout {
-        freedom: Freedom::Free,
-        ..Layout::scalar("alpha", DataType::Real)
-    };
-    let posterior = Group::new("posterior")
-        .with_chains(chains.clone())
-        .with_arrays([
-            alpha
-                .axis("J", 2, Some(labels.into()))
-                .draws(2, 4, padded(2, 0.1)),
-            Layout::scalar("k", DataType::Integer).draws(2, 4, padded(1, -2.0)),
-        ]);
-    let posterior = posterior
-        .with_attribute("seed", u64::MAX)
-        .with_attribute("rate", 2.0)
-        .with_warning("Mind.");
+    let alpha = Layout { freedom: Freedom::Free, ..Layout::scalar("alpha", DataType::Real) };
+    let posterior = Group::new("posterior").with_chains(chains.clone()).with_arrays([
+        alpha.axis("J", 2, Some(labels.into())).draws(2, 4, padded(2, 0.1)),
+        Layout::scalar("k", DataType::Integer).draws(2, 4, padded(1, -2.0)),
+    ]);
+    let posterior = posterior.with_attribute("seed", u64::MAX).with_attribute("rate", 2.0).with_warning("Mind.");
     let diverging = Layout::scalar("diverging", DataType::Bool).draws(2, 4, padded(1, 1.0));
-    let data =
-        Group::new("constant_data")
-            .with_arrays([Array::from_data("c", &[], vec![f64::INFINITY]).unwrap()]);
-    let mut groups = vec![
-        posterior,
-        Group::new("sample_stats")
-            .with_chains(chains)
-            .with_arrays([diverging]),
-        data,
-    ];
+    let data = Group::new("constant_data").with_arrays([Array::from_data("c", &[], vec![f64::INFINITY]).unwrap()]);
+    let mut groups = vec![posterior, Group::new("sample_stats").with_chains(chains).with_arrays([diverging]), data];
     for group in &mut groups {
-        group
-            .attributes
-            .insert("inference_library_version".into(), "0.1.0".into());
+        group.attributes.insert("inference_library_version".into(), "0.1.0".into());
     }
     Trace::from_groups(groups)
 }
@@ -70,18 +42,9 @@ fn scratch() -> (tempfile::TempDir, PathBuf) {
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = entries
-        .flat_map(|path| {
-            if path.is_dir() {
-                files_under(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .collect();
+    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> =
+        entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect();
     files.sort();
     files
 }

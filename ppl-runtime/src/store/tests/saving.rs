@@ -10,16 +10,8 @@ use crate::{ProblemKind, trace::Values};
 fn a_trace_survives_with_all_that_it_knows() {
     let (_folder, path) = scratch();
     let trace = specimen()
-        .with(
-            "prior",
-            Array::from_draws("none", &[1, 2, 0], Vec::<f64>::new()).unwrap(),
-        )
-        .and_then(|trace| {
-            trace.with(
-                "predictions",
-                Array::from_draws("unstarted", &[2, 0, 3], Vec::<i64>::new())?,
-            )
-        })
+        .with("prior", Array::from_draws("none", &[1, 2, 0], Vec::<f64>::new()).unwrap())
+        .and_then(|trace| trace.with("predictions", Array::from_draws("unstarted", &[2, 0, 3], Vec::<i64>::new())?))
         .unwrap();
     trace.save(&path).unwrap();
     for read in [Trace::load(&path).unwrap(), Trace::open(&path).unwrap()] {
@@ -44,10 +36,7 @@ fn stuck_and_constant_stay_apart_after_loading() {
     let group = Group::new("posterior").with_arrays([factor, constant("eye").deterministic()]);
     Trace::new().with_group(group).save(&path).unwrap();
     let verdict = Trace::load(&path).unwrap().verdict();
-    assert_eq!(
-        verdict.problem(ProblemKind::Stuck).unwrap().elements,
-        ["corr[1, 0]"]
-    );
+    assert_eq!(verdict.problem(ProblemKind::Stuck).unwrap().elements, ["corr[1, 0]"]);
 }
 
 #[test]
@@ -55,43 +44,17 @@ fn names_never_lead_out_of_the_store() {
     let (folder, path) = scratch();
     let long = "é".repeat(300);
     let outside = folder.path().join("outside").display().to_string();
-    let names = [
-        "../up",
-        &outside,
-        "..",
-        ".",
-        "",
-        "zarr.json",
-        ".ppl",
-        "a\\b\0",
-        "__x",
-        "c",
-        "draw",
-        "%2E",
-        &long,
-        &long[2..],
-    ];
+    let names =
+        ["../up", &outside, "..", ".", "", "zarr.json", ".ppl", "a\\b\0", "__x", "c", "draw", "%2E", &long, &long[2..]];
     let mut trace = Trace::new();
     for name in names {
         let array = Array::from_draws(name, &[1, 1, 1], vec![name.len() as f64]).unwrap();
         let dim = if name == "draw" { "x" } else { name };
-        let array = array
-            .with_dims(&[dim])
-            .unwrap()
-            .with_labels(dim, [name])
-            .unwrap();
-        trace = trace
-            .with("posterior", array.clone())
-            .unwrap()
-            .with(name, array)
-            .unwrap();
+        let array = array.with_dims(&[dim]).unwrap().with_labels(dim, [name]).unwrap();
+        trace = trace.with("posterior", array.clone()).unwrap().with(name, array).unwrap();
     }
     trace.save(&path).unwrap();
-    assert!(
-        files_under(folder.path())
-            .iter()
-            .all(|file| file.starts_with(&path))
-    );
+    assert!(files_under(folder.path()).iter().all(|file| file.starts_with(&path)));
     assert_eq!(Trace::load(&path).unwrap(), trace);
 }
 
@@ -107,22 +70,11 @@ fn only_a_trace_or_an_empty_folder_is_replaced() {
     refused("it is not a trace");
     fs::remove_file(&path).unwrap();
     fs::create_dir(&path).unwrap();
-    fs::write(
-        path.join("zarr.json"),
-        r#"{"zarr_format":3,"node_type":"group"}"#,
-    )
-    .unwrap();
+    fs::write(path.join("zarr.json"), r#"{"zarr_format":3,"node_type":"group"}"#).unwrap();
     refused("not a trace that ppl wrote");
     fs::remove_file(path.join("zarr.json")).unwrap();
 
-    Trace::new()
-        .with(
-            "prior",
-            Array::from_draws("old", &[1, 1], vec![1.0]).unwrap(),
-        )
-        .unwrap()
-        .save(&path)
-        .unwrap();
+    Trace::new().with("prior", Array::from_draws("old", &[1, 1], vec![1.0]).unwrap()).unwrap().save(&path).unwrap();
     for notes in ["notes.txt", "prior/notes.txt", "prior/old/notes.txt"] {
         fs::write(path.join(notes), "mine").unwrap();
         refused("notes.txt` is not part of the trace");
@@ -131,10 +83,7 @@ fn only_a_trace_or_an_empty_folder_is_replaced() {
     specimen().save(&path).unwrap();
     assert_eq!(Trace::load(&path).unwrap(), specimen());
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-    assert_fails(
-        specimen().save(folder.path().join("absent/fit.zarr")),
-        "does not exist",
-    );
+    assert_fails(specimen().save(folder.path().join("absent/fit.zarr")), "does not exist");
 }
 
 #[test]
@@ -171,10 +120,7 @@ fn an_open_trace_survives_its_own_save_and_notices_another() {
     specimen().save(&path).unwrap();
     let open = Trace::open(&path).unwrap();
     open.save(&path).unwrap();
-    assert_eq!(
-        open.posterior("k").unwrap(),
-        specimen().posterior("k").unwrap()
-    );
+    assert_eq!(open.posterior("k").unwrap(), specimen().posterior("k").unwrap());
     specimen().save(&path).unwrap();
     assert_fails(open.posterior("alpha"), "has been replaced");
     assert_fails(open.summary().get("alpha[Aitkin]"), "has been replaced");
@@ -189,19 +135,13 @@ fn arrays_of_many_chunks_read_alike_from_disk_and_memory() {
         let values: Vec<i64> = (0..shape.iter().product::<usize>() as i64).collect();
         Array::from_draws(name, shape, Values::Integer(values)).unwrap()
     };
-    let trace = Trace::new()
-        .with("long", counting("x", &[2, 33_001, 2]))
-        .unwrap();
+    let trace = Trace::new().with("long", counting("x", &[2, 33_001, 2])).unwrap();
     let trace = trace.with("wide", counting("x", &[1, 901, 600])).unwrap();
     trace.save(&path).unwrap();
     let open = Trace::open(&path).unwrap();
     for (memory, disk) in trace.groups.iter().zip(&open.groups) {
         for limit in [2, 700, usize::MAX] {
-            let column = |group: &Group| {
-                Selection::thinned(group, limit)
-                    .column(&group.arrays[0], 1)
-                    .unwrap()
-            };
+            let column = |group: &Group| Selection::thinned(group, limit).column(&group.arrays[0], 1).unwrap();
             assert_eq!(column(disk), column(memory));
         }
     }

@@ -62,19 +62,12 @@ fn simulated() -> Data {
 fn compare(name: &str, mut densities: [Density; 4]) -> Result<()> {
     let point = some_point(densities[0].dim());
     let logps = densities.each_mut().map(|density| density.logp(&point));
-    if !logps
-        .iter()
-        .all(|logp| (logp / logps[0] - 1.0).abs() < 1e-10)
-    {
+    if !logps.iter().all(|logp| (logp / logps[0] - 1.0).abs() < 1e-10) {
         return Err(format!("the spellings of {name} have different densities: {logps:?}").into());
     }
     let mut times = gradient_times(&mut densities)?;
     let figures: Vec<_> = times.iter().map(|time| figure(1e6 * time)).collect();
     times.sort_by(f64::total_cmp);
-    println!(
-        "| {name} | {} | {:.2} |",
-        figures.join(" | "),
-        times[3] / times[0]
-    );
+    println!("| {name} | {} | {:.2} |", figures.join(" | "), times[3] / times[0]);
     Ok(())
 }
