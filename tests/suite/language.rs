@@ -96,7 +96,7 @@ fn pieces_and_indices_are_checked_when_data_is_bound() {
     assert_refused(bind(&[0, 1, 2], &[-1, -2, 0], 3), "the index is -2 at n = 1");
     assert_refused(bind(&[0, 1, 2], &[-1; 3], 4), "the slice 1..4 is not within 0..3");
     assert_refused(bind(&[0, 1, 2], &[-1; 3], 0), "the slice 1..0 is not within 0..3");
-    assert_refused(Pieces::<DYN>::new(Vec::<f64>::new()), "`level[0]`");
+    assert_refused(Pieces::<DYN>::new(Vec::<f64>::new()), "`change` would have a negative extent");
 }
 
 const SLOPE: f64 = 0.25;
@@ -162,7 +162,7 @@ model! {
                 state = [0.5 * state[1], state[0] + y[n]];
             }
             if a > x[n] {
-                target -= sqrt(a - x[n]);
+                target -= sqrt(a - x[n]).powi(5);
             }
         }
         target += state[1] + Logistic(0.0, 1.0).logcdf(a);
@@ -183,7 +183,7 @@ fn scans_branches_and_potentials() -> ppl::Result<()> {
                 expected += normal(y[n], state[0], 1.0 + seen);
                 state = [0.5 * state[1], state[0] + y[n]];
             }
-            expected -= (a - x[n]).max(0.0).sqrt();
+            expected -= (a - x[n]).max(0.0).powf(2.5);
         }
         let model = Control::<DYN>::new(censored, x, y)?;
         assert_logp(&model, &[a], expected + state[1])?;

@@ -65,8 +65,8 @@ pub enum Kind {
     Check(usize),
     /// A `~` or a potential, by its position in the model's table. Lowering replaces it.
     Site(usize),
-    /// `[array]`: makes it this entry of the cache.
-    Publish(usize),
+    /// `[array]`: makes it the next entry of the cache.
+    Publish,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

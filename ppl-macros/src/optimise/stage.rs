@@ -45,7 +45,7 @@ impl Cache {
         let scalars = graph.make(Kind::List(vec![self.scalars.len() as i64]), scalars);
         let entries = [header, scalars].into_iter().chain(self.arrays.iter().copied());
         let statements =
-            entries.enumerate().map(|(entry, array)| graph.make(Kind::Publish(entry), vec![array])).collect();
+            entries.map(|array| graph.make(Kind::Publish, vec![array])).collect();
         graph.sequence(statements)
     }
 

@@ -98,8 +98,8 @@ pub enum Instruction {
         holds: Value,
         numbers: Vec<Value>,
     },
+    /// Makes the array the next entry of the cache.
     Publish {
-        entry: usize,
         array: Array,
     },
 }

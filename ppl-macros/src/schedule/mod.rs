@@ -403,9 +403,9 @@ impl Scheduler<'_> {
                 let (holds, numbers) = (self.value(arguments[0]), self.values(&arguments[1..]));
                 self.push(Instruction::Report { check, holds, numbers });
             }
-            Kind::Publish(entry) => {
+            Kind::Publish => {
                 let array = self.array(arguments[0]);
-                self.push(Instruction::Publish { entry, array });
+                self.push(Instruction::Publish { array });
             }
             _ => arguments.into_iter().for_each(|inner| self.statement(inner)),
         }

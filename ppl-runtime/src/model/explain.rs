@@ -7,10 +7,10 @@ pub(super) fn explain(bound: &Bound) -> String {
     lines.extend(bound.info.rewrites.iter().map(|line| format!("  {line}")));
     // These two depend on the extents, so only the bound model knows.
     match bound.cache.first().map(Vec::as_slice) {
-        Some(&[shards, _]) if shards > 1.0 => {
+        Some(&[shards, ..]) if shards > 1.0 => {
             lines.push(format!("  shard: long sums are cut into {shards} parts, which threads share"));
         }
-        Some(&[_, 1.0]) => {
+        Some(&[_, 1.0, ..]) => {
             lines.push("  lanes: most of the work is sequential, so chains share the vector lanes".to_owned());
         }
         _ => {}

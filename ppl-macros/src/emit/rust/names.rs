@@ -58,7 +58,7 @@ impl Usage {
                 Instruction::Let(value, _) => drop(self.defined.insert(Name::Value(*value), (block, repeat))),
                 Instruction::Allocate { array, .. } => drop(self.defined.insert(Name::Array(*array), (block, repeat))),
                 Instruction::Call { output, .. } => {
-                    drop(self.defined.entry(Name::Array(*output)).or_insert((block, repeat)))
+                    self.defined.entry(Name::Array(*output)).or_insert((block, repeat));
                 }
                 Instruction::Loop(inner) => self.block(&inner.body, Some(inner.variable)),
                 Instruction::Guard { body, .. } => self.block(body, repeat),
