@@ -228,3 +228,20 @@ fn a_failed_start_tells_density_from_gradient() -> Result<()> {
     assert_fails(run(Initvals::new().set("s", -2.0)), &density);
     Ok(())
 }
+
+model! {
+    model Skewed(#[observed] y: f64) {
+        sigma ~ HalfCauchy(2.0);
+        a ~ LogNormal(0.0, sigma);
+        y ~ Normal(a, 1.0);
+    }
+}
+
+/// A third of the jittered points put `a` above 60, and some at a million.
+#[test]
+fn chains_do_not_begin_far_out_in_the_tails() -> Result<()> {
+    let fit = Skewed::new(1.0)?.sample().chains(50).tune(0).draws(1).seed(1).quiet(true).run()?;
+    let starts = fit.initial_point("a")?.to_f64();
+    assert!(starts.iter().all(|&a| a < 60.0) && starts.iter().any(|&a| a > 10.0), "{starts:?}");
+    Ok(())
+}

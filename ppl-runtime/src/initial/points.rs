@@ -43,7 +43,7 @@ impl Request {
         let plan = Plan::new(bound, &self.initvals, self.default, &self.jitter)?;
         let seed = self.seed.unwrap_or_else(fresh_seed);
         for index in 0..count {
-            let start = self.initialiser.search(&plan, seed, index, &mut |_| None)?;
+            let start = self.initialiser.search(&plan, seed, ("start", index), &mut |_| None)?;
             keep(bound, &start.values);
         }
         Ok(())

@@ -48,19 +48,19 @@ impl Initialiser {
         Self { bound, kernel }
     }
 
-    /// The first point of stream `index` that is valid and in which `judge` finds no fault.
+    /// The first point of a stream that is valid and in which `judge` finds no fault.
     pub(super) fn search(
         &self,
         plan: &Plan<'_>,
         seed: u64,
-        index: usize,
+        (purpose, index): (&str, usize),
         judge: &mut dyn FnMut(&ChainStart) -> Option<Fault>,
     ) -> Result<ChainStart> {
         let attempts = if plan.is_random(&self.bound) { usize::MAX } else { 1 };
         let mut plainest = None;
         let mut tried = 0;
         for share in jitter_shares().take(attempts) {
-            let keys = self.keys(seed, "start", index, tried);
+            let keys = self.keys(seed, purpose, index, tried);
             let (start, fault) = self.attempt(plan, &keys, share)?;
             let Some(fault) = fault.or_else(|| judge(&start)) else {
                 return Ok(start);
@@ -148,6 +148,14 @@ impl Initialiser {
     }
 }
 
+/// How many jittered points a chain chooses among.
+const CANDIDATES: usize = 8;
+
+/// A candidate whose log density is this far below the best one's is passed over. Jitter on a scale
+/// can send its children's moments far into the tails, where warm-up may never get out. Taking the
+/// best outright would bring the chains together, and so blunt R-hat.
+const HOPELESS: f64 = 1000.0;
+
 /// Finds points at which a gradient sampler can begin.
 #[derive(Clone)]
 pub(crate) struct Starter {
@@ -177,9 +185,26 @@ impl Starter {
         let bound = &self.initialiser.bound;
         let plan = Plan::new(bound, initvals, Init::Moment, jitter)?;
         let mut gradient = vec![0.0; bound.dim()];
-        self.initialiser.search(&plan, seed, chain, &mut |start| {
-            let logp = evaluator.logp_grad(&start.position, &mut gradient);
-            diagnosis::fault_of_density(&self.reference, logp, &gradient)
-        })
+        let mut candidate = |number: usize| {
+            let purpose = if number == 0 { "start".to_owned() } else { format!("start {number}") };
+            let mut logp = f64::NEG_INFINITY;
+            let start = self.initialiser.search(&plan, seed, (&purpose, chain), &mut |start| {
+                logp = evaluator.logp_grad(&start.position, &mut gradient);
+                diagnosis::fault_of_density(&self.reference, logp, &gradient)
+            });
+            start.map(|start| (start, logp))
+        };
+        let (first, first_logp) = candidate(0)?;
+        if plan.starts.iter().all(|start| start.jitter == 0.0) {
+            return Ok(first);
+        }
+        // Points can be large, so the chosen one is made again.
+        let others = (1..CANDIDATES).map(|number| candidate(number).map_or(f64::NEG_INFINITY, |found| found.1));
+        let logps: Vec<f64> = std::iter::once(first_logp).chain(others).collect();
+        let best = logps.iter().copied().fold(first_logp, f64::max);
+        match logps.iter().position(|&logp| logp >= best - HOPELESS) {
+            None | Some(0) => Ok(first),
+            Some(number) => candidate(number).map(|found| found.0),
+        }
     }
 }
