@@ -48,16 +48,17 @@ def choose(specs: list[str], allowed: list[str] | None) -> dict[str, list[str]]:
     return chosen
 
 
-def build() -> Path:
+def cargo_environment() -> dict[str, str]:
+    """Conda's compiler variables would make Cargo rebuild, with other flags."""
+    unwanted = ("CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "LDFLAGS")
+    return {name: value for name, value in os.environ.items() if name not in unwanted}
+
+
+def build(features: str = "") -> Path:
     """Build `ppl-bench` with the default release flags, and return its path."""
     command = ["cargo", "build", "--release", "-p", "ppl-benchmarks"]
-    command += ["--message-format=json-render-diagnostics"]
-    # Conda's compiler variables would make Cargo rebuild, with other flags.
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in ("CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "LDFLAGS")
-    }
+    command += ["--features", features, "--message-format=json-render-diagnostics"]
+    environment = cargo_environment()
     output = subprocess.check_output(command, cwd=CHECKOUT, env=environment, text=True)
     executables = [json.loads(line).get("executable") for line in output.splitlines()]
     return Path(next(filter(None, executables)))
@@ -73,7 +74,7 @@ class Runner:
         self._program = program
         self._folder: Path = args.cache / "results"
         self._folder.mkdir(parents=True, exist_ok=True)
-        drivers = {HERE / "compare.py", HERE / "tables.py"}
+        drivers = {HERE / "card.py", HERE / "compare.py", HERE / "tables.py"}
         sources = {*HERE.glob("*.py"), *HERE.glob("*.yml"), *HERE.glob("stan/*")}
         self._theirs = digest(sorted(sources - drivers))
         self._ours = digest([program])

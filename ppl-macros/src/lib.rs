@@ -15,8 +15,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-///
-/// A block holds one or more models, with the functions and distributions that they share.
+// The facade documents this macro, so that its example can be compiled.
 #[proc_macro]
 pub fn model(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     pipeline::expand(input.into()).into()

@@ -58,7 +58,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cuda")]
-    pub use crate::cuda::{CudaKernels, CudaSource, forward_kernel_time};
+    pub use crate::cuda::{CudaKernels, CudaSource, density_on_card, forward_kernel_time, forward_on_card};
     pub use crate::lanes::*;
     pub mod linalg {
         pub use crate::linalg::*;

@@ -49,7 +49,7 @@ def check_finished(folder: Path, store: str, groups: set[str]) -> None:
     assert {"divergent", "treedepth", "bfmi", "ess", "rhat"} <= set(found), found
     assert found["divergent"]["n_divergent"] == draws["diverging__"].sum()
 
-    # Each of eight schools is influential, so a high Pareto k says nothing about the store.
+    # Each school is influential, so a high Pareto k says nothing about the store.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Estimated shape parameter of Pareto")
         loo = az.loo(tree)

@@ -127,13 +127,12 @@ fn run_together(cases: &mut [Case], entry: &Entry, backend: Backend) {
     }
 }
 
-#[test]
-fn every_case_passes_but_those_that_the_docs_list() {
+fn check_cases(backends: &[Backend]) {
     let (mut missed, mut report, mut extreme) = (BTreeSet::new(), String::new(), 0);
     for (distribution, entry) in paired() {
         let case = |json| Case { json, row: Row::new(&distribution, &json["args"], &json["x"]), misses: Vec::new() };
         let mut cases: Vec<_> = list(&distribution["cases"]).iter().map(case).collect();
-        for &backend in BACKENDS {
+        for &backend in backends {
             cases.iter_mut().for_each(|case| case.run(&entry, backend));
             run_together(&mut cases, &entry, backend);
         }
@@ -151,6 +150,18 @@ fn every_case_passes_but_those_that_the_docs_list() {
     let listed = docs::listed_misses().map(|label| (true, label)).collect();
     assert!(missed == listed, "{report}\nThe docs list {listed:?}");
     assert!(missed.len() * 100 <= extreme * 3);
+}
+
+#[test]
+fn every_case_passes_but_those_that_the_docs_list() {
+    check_cases(BACKENDS);
+}
+
+#[cfg(all(feature = "cuda", target_os = "linux"))]
+#[test]
+#[ignore = "slow"]
+fn every_case_passes_on_cuda_too() {
+    check_cases(&[crate::cuda()]);
 }
 
 /// The samplers' CDF points also cover the discrete distributions, whose cases have no log CDFs.

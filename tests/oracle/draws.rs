@@ -1,5 +1,6 @@
 //! Samplers against exact CDFs, and multivariate ones against exact moments.
 
+use ppl::Backend;
 use serde_json::{Value, json};
 
 use crate::models::Entry;
@@ -21,13 +22,13 @@ fn surprise(seen: f64, p: f64, count: usize) -> f64 {
     count as f64 * (part(seen, p) + part(1.0 - seen, 1.0 - p))
 }
 
-fn check_univariate(count: usize) {
+fn check_univariate(backends: &[Backend], count: usize) {
     let mut misses = Vec::new();
     for (distribution, entry) in paired() {
         for set in list(&distribution["sampling"]) {
             let row = Row::new(&distribution, &set["args"], &Value::Null);
             let model = entry.shared.with_shared(&row, ROWS).unwrap();
-            for &backend in BACKENDS {
+            for &backend in backends {
                 let label = format!("{backend} {} {}", entry.name, set["args"]);
                 let draws = model.forward(backend, "x", count / ROWS);
                 assert_eq!(draws.len(), count);
@@ -50,7 +51,7 @@ fn check_univariate(count: usize) {
 fn check_moments(
     (distribution, entry): &(Value, Entry),
     (args, example): (Value, Value),
-    count: usize,
+    (backends, count): (&[Backend], usize),
     feature: impl Fn(&[f64]) -> Vec<f64>,
     mean: &[f64],
     covariance: impl Fn(usize, usize) -> f64,
@@ -58,13 +59,13 @@ fn check_moments(
     let (width, size) = (list(&example).len(), numbers(&example).len());
     let model = entry.shared.with_shared(&Row::new(distribution, &args, &example), ROWS);
     let model = model.unwrap();
-    for &backend in BACKENDS {
+    for &backend in backends {
         let label = format!("{backend} {} {args}", entry.name);
         let draws = model.forward(backend, "x", count / ROWS);
         for draw in draws.chunks(size).take(ROWS) {
             let x = if size == width { json!(draw) } else { draw.chunks(width).collect() };
             let scored = entry.shared.with_shared(&Row::new(distribution, &args, &x), 1);
-            assert!(scored.unwrap().density(backend).0.is_finite(), "{label} drew {x}");
+            assert!(scored.unwrap().density(Backend::Scalar).0.is_finite(), "{label} drew {x}");
         }
         let features: Vec<_> = draws.chunks(size).map(&feature).collect();
         let expect = |what: String, want: f64, of: &dyn Fn(&[f64]) -> f64| {
@@ -83,12 +84,12 @@ fn check_moments(
     }
 }
 
-fn check_multivariate(count: usize) {
+fn check_multivariate(backends: &[Backend], count: usize) {
     let all = paired();
     let named = |name: &str| all.iter().find(|(_, entry)| entry.name == name).unwrap();
     let same = |i: usize, j: usize| f64::from(i == j);
     let plain = |name, inputs, mean: &[f64], covariance: &dyn Fn(usize, usize) -> f64| {
-        check_moments(named(name), inputs, count, <[f64]>::to_vec, mean, covariance);
+        check_moments(named(name), inputs, (backends, count), <[f64]>::to_vec, mean, covariance);
     };
 
     let mu = [1.0, -2.0, 0.5];
@@ -116,19 +117,34 @@ fn check_multivariate(count: usize) {
     for eta in [0.1, 2.0, 1e6] {
         let identity = json!([[1, 0, 0], [0, 1, 0], [0, 0, 1]]);
         let covariance = |i, j| same(i, j) / (2.0 * eta + 2.0);
-        check_moments(named("LkjCholesky"), (json!([eta]), identity), count, correlations, &[0.0; 3], covariance);
+        check_moments(
+            named("LkjCholesky"),
+            (json!([eta]), identity),
+            (backends, count),
+            correlations,
+            &[0.0; 3],
+            covariance,
+        );
     }
 }
 
 #[test]
 fn small_samples_match() {
-    check_univariate(1000);
-    check_multivariate(1000);
+    check_univariate(BACKENDS, 1000);
+    check_multivariate(BACKENDS, 1000);
 }
 
 #[test]
 #[ignore = "slow"]
 fn large_samples_match() {
-    check_univariate(100_000);
-    check_multivariate(100_000);
+    check_univariate(BACKENDS, 100_000);
+    check_multivariate(BACKENDS, 100_000);
+}
+
+#[cfg(all(feature = "cuda", target_os = "linux"))]
+#[test]
+#[ignore = "slow"]
+fn samples_match_on_cuda_too() {
+    check_univariate(&[crate::cuda()], 10_000);
+    check_multivariate(&[crate::cuda()], 10_000);
 }

@@ -18,6 +18,8 @@ pub struct Compiled {
     bind: fn(&Data) -> Result<Arc<Bound>>,
     density: fn(Backend, &Instance) -> (f64, Vec<f64>),
     forward: fn(Backend, &Instance, usize) -> Vec<Values>,
+    #[cfg(feature = "cuda")]
+    cuda: ppl::__private::CudaKernels,
 }
 
 /// A model with its data bound and a value for each latent.
@@ -34,6 +36,8 @@ impl Compiled {
             bind: Bound::from_data::<K>,
             density: |backend, at| dispatch(backend, Density::<K>(at, [])),
             forward: |backend, at, draws| dispatch(backend, Forward::<K>(at, draws, [])),
+            #[cfg(feature = "cuda")]
+            cuda: K::CUDA,
         }
     }
 
@@ -95,7 +99,13 @@ impl Instance<'_> {
 
     /// The log density, and its gradient in each latent by name.
     pub fn density(&self, backend: Backend) -> (f64, Vec<(&'static str, Vec<f64>)>) {
-        let (logp, gradient) = (self.model.density)(backend, self);
+        let (logp, gradient) = match backend {
+            #[cfg(feature = "cuda")]
+            Backend::Cuda => {
+                ppl::__private::density_on_card(self.model.cuda.density, &self.bound, &self.given.concat()).unwrap()
+            }
+            _ => (self.model.density)(backend, self),
+        };
         let variables = self.model.info.variables.iter();
         let parts = variables.zip(self.bound.offsets.windows(2));
         let parts = parts.filter(|(v, _)| v.role == Role::Latent);
@@ -105,8 +115,13 @@ impl Instance<'_> {
 
     /// The values of one variable in `draws` forward draws, one after another.
     pub fn forward(&self, backend: Backend, name: &str, draws: usize) -> Vec<f64> {
-        let (draws, at) = ((self.model.forward)(backend, self, draws), self.position(name));
-        draws.into_iter().flat_map(|mut draw| draw.swap_remove(at)).collect()
+        let at = self.position(name);
+        #[cfg(feature = "cuda")]
+        if backend == Backend::Cuda {
+            let values = ppl::__private::forward_on_card(self.model.cuda.forward, &self.bound, &self.given, draws);
+            return values.unwrap().swap_remove(at);
+        }
+        (self.model.forward)(backend, self, draws).into_iter().flat_map(|mut draw| draw.swap_remove(at)).collect()
     }
 }
 

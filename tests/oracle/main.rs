@@ -1,8 +1,11 @@
-//! Holds every distribution to the oracle's values on each CPU backend. See README.md.
+//! Holds every distribution to the oracle's values on each backend. See README.md.
 
 mod cases;
 mod docs;
 mod draws;
+#[cfg(all(feature = "cuda", target_os = "linux"))]
+#[path = "../../ppl-runtime/tests/emulator/mod.rs"]
+mod emulator;
 mod kernels;
 mod models;
 mod table;
@@ -15,6 +18,12 @@ const BACKENDS: &[Backend] = &[
     #[cfg(feature = "simd")]
     Backend::Simd,
 ];
+
+#[cfg(all(feature = "cuda", target_os = "linux"))]
+fn cuda() -> Backend {
+    emulator::provide_card();
+    Backend::Cuda
+}
 
 /// Each of the oracle's distributions, with its models.
 fn paired() -> Vec<(Value, models::Entry)> {

@@ -69,6 +69,7 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
                 use ::std::option::Option::{None, Some};
 
                 #[automatically_derived]
+                #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
                 impl<#(const #dims: usize),*> rt::Kernels for #name<#(#dims),*> {
                     const EXTENTS: &'static [usize] = &[#(#dims),*];
 

@@ -37,26 +37,26 @@ impl Graph {
             let (kind, mut arguments) = self.parts(id);
             let (bound, last) = (kind.bindings(arguments.len()), arguments.len() - 1);
             let mut inner = pairs.to_vec();
-            for position in 0..bound {
-                let binding = arguments[position];
+            for argument in &mut arguments[..bound] {
+                let binding = *argument;
                 inner.retain(|pair| Some(pair.0) != self.symbol(binding));
                 let shape = self.arguments(binding).to_vec();
                 let shape: Vec<Id> = shape.iter().map(|&e| self.substitute_symbols(e, pairs, memo)).collect();
                 let captures = pairs.iter().any(|(from, to)| occurs(self, from, id) && self.uses(*to, binding));
-                arguments[position] = match (self.kind(binding).clone(), captures) {
+                *argument = match (self.kind(binding).clone(), captures) {
                     (Kind::Variable(_), true) => self.variable(),
                     (_, true) => self.local(&shape),
                     (same, false) => self.intern(same, shape),
                 };
                 if captures {
-                    inner.extend(self.symbol(binding).map(|old| (old, arguments[position])));
+                    inner.extend(self.symbol(binding).map(|old| (old, *argument)));
                 }
             }
-            for position in bound..=last {
-                arguments[position] = if position == last && inner != pairs {
-                    self.substitute_symbols(arguments[position], &inner, &mut Memo::default())
+            for (position, argument) in arguments.iter_mut().enumerate().skip(bound) {
+                *argument = if position == last && inner != pairs {
+                    self.substitute_symbols(*argument, &inner, &mut Memo::default())
                 } else {
-                    self.substitute_symbols(arguments[position], pairs, memo)
+                    self.substitute_symbols(*argument, pairs, memo)
                 };
             }
             self.make(kind, arguments)

@@ -44,8 +44,7 @@ impl Cache {
         let scalars = self.scalars.iter().map(|&scalar| graph.as_number(scalar)).collect();
         let scalars = graph.make(Kind::List(vec![self.scalars.len() as i64]), scalars);
         let entries = [header, scalars].into_iter().chain(self.arrays.iter().copied());
-        let statements =
-            entries.map(|array| graph.make(Kind::Publish, vec![array])).collect();
+        let statements = entries.map(|array| graph.make(Kind::Publish, vec![array])).collect();
         graph.sequence(statements)
     }
 

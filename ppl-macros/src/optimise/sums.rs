@@ -14,11 +14,13 @@ pub(super) struct Objective {
     pub sums: Vec<(Id, Id)>,
 }
 
+/// A sum's outermost loop, and its coefficient if it sums logarithms.
+type SumKey = (Option<Id>, Option<f64>);
+
 struct Assembler<'a, 'b> {
     graph: &'a mut Graph,
     log: &'a mut Log<'b>,
-    /// By outermost loop, and the coefficient if it sums logarithms.
-    sums: Vec<((Option<Id>, Option<f64>), Id)>,
+    sums: Vec<(SumKey, Id)>,
 }
 
 pub(super) fn assemble(graph: &mut Graph, terms: Vec<Term>, log: &mut Log) -> Objective {

@@ -181,7 +181,8 @@ impl Parser<'_> {
             place = place.to((&name).into());
             let alone = path.get_ident().is_some();
             if input.peek(token::Paren) {
-                if !alone && !(path.segments.len() == 2 && path.segments[0].ident == "f64") {
+                let is_method = path.segments.len() == 2 && path.segments[0].ident == "f64";
+                if !alone && !is_method {
                     let message = "a model cannot call Rust directly; declare the function with \
                                    `extern fn name(x: f64) -> f64 = path;` beside the model";
                     return Err(syn::Error::new_spanned(path, message));

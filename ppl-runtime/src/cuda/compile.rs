@@ -52,22 +52,24 @@ unsafe impl Send for Kernel {}
 impl Module {
     /// Compiles `body` with the device library, unless that was done lately.
     pub fn load(body: String) -> Result<Arc<Self>> {
-        static RECENT: Mutex<Vec<(String, Arc<Module>)>> = Mutex::new(Vec::new());
+        type Entry = Arc<Mutex<Option<Arc<Module>>>>;
+        static RECENT: Mutex<Vec<(String, Entry)>> = Mutex::new(Vec::new());
         let card = Card::current()?;
-        // Compiling under the lock makes chains that start together share one compilation.
         let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);
-        let module = match recent.iter().position(|(known, _)| *known == body) {
-            Some(place) => recent.remove(place).1,
-            None => {
-                let cubin = compile(&with_library(&body), card.architecture)?;
-                // SAFETY: NVRTC made this image, for this card.
-                let module = unsafe { result::module::load_data(cubin.as_ptr().cast()) };
-                Arc::new(Self(module.during("loading compiled code")?))
-            }
-        };
-        recent.insert(0, (body, Arc::clone(&module)));
+        let place = recent.iter().position(|(known, _)| *known == body);
+        let entry = place.map_or_else(Entry::default, |place| recent.remove(place).1);
+        recent.insert(0, (body.clone(), Arc::clone(&entry)));
         recent.truncate(KEPT_MODULES);
-        Ok(module)
+        drop(recent);
+        // Compiling under the entry's lock makes chains that start together share one compilation.
+        let mut entry = entry.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(module) = &*entry {
+            return Ok(Arc::clone(module));
+        }
+        let cubin = compile(&with_library(&body), card.architecture)?;
+        // SAFETY: NVRTC made this image, for this card.
+        let module = unsafe { result::module::load_data(cubin.as_ptr().cast()) }.during("loading compiled code")?;
+        Ok(Arc::clone(entry.insert(Arc::new(Self(module)))))
     }
 
     pub fn kernel(self: &Arc<Self>, name: &CStr) -> Result<Kernel> {

@@ -3,6 +3,7 @@
 
 mod compile;
 mod density;
+mod direct;
 mod driver;
 mod forward;
 mod program;
@@ -11,6 +12,7 @@ mod tests;
 mod tiles;
 
 pub(crate) use density::DensityOnCard;
+pub use direct::{density_on_card, forward_on_card};
 pub(crate) use forward::ForwardOnCard;
 pub use forward::forward_kernel_time;
 pub(crate) use program::Program;

@@ -1,5 +1,7 @@
 //! Times ppl, and prints Markdown tables. `compare.py` runs it beside the peers.
 
+#[cfg(feature = "cuda")]
+mod card;
 mod fit;
 mod forward;
 mod measure;
@@ -34,6 +36,8 @@ With nothing else:
   rebuild [MODEL..]     a cold release build, then a rebuild with each model
                         --warm: keep the dependencies from the last run
   spellings             five models, each written four ways (needs --features spellings)
+  card [DRAWS..]        what card.py reads (needs --features cuda)
+                        --rows 1000000
 
 All but `cores` and `rows` use one thread, unless RAYON_NUM_THREADS says otherwise.";
 
@@ -69,6 +73,8 @@ fn run(mut arguments: Arguments) -> Result<()> {
         "rebuild" => rebuild::run(arguments),
         #[cfg(feature = "spellings")]
         "spellings" => spellings::run(),
+        #[cfg(feature = "cuda")]
+        "card" => card::run(arguments),
         // Peak memory and the thread count belong to a process, so these run as children.
         "probe-rows" => scale::probe_long_chain(),
         "probe-scale" => scale::probe_size(arguments),

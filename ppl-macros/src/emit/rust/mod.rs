@@ -84,8 +84,8 @@ fn prologue(graph: &Graph, model: &Model, kernel: &Kernel, all_data: bool) -> St
     if all_data {
         code += "gradient.fill(total);\n";
     }
-    let blocks: [(&str, &str, fn(usize) -> Buffer); 3] = [
-        ("position", "", Buffer::Position),
+    let blocks = [
+        ("position", "", Buffer::Position as fn(usize) -> Buffer),
         ("gradient", "_mut", Buffer::Gradient),
         ("unconstrained", "_mut", Buffer::Unconstrained),
     ];
