@@ -64,9 +64,17 @@ impl Backend {
     }
 }
 
-/// `Backend::dispatch`, for tests that call kernels directly.
+/// Runs `job` on the lane type of a backend's densities, for tests that call kernels directly.
 pub fn dispatch<J: Job>(backend: Backend, job: J) -> J::Output {
-    backend.dispatch(job)
+    match backend {
+        #[cfg(feature = "simd")]
+        Backend::Simd if let Some(zero) = crate::lanes::simd::wide() => job.run(zero),
+        #[cfg(feature = "simd")]
+        Backend::Simd if let Some(zero) = crate::lanes::simd::narrow() => {
+            job.run(crate::lanes::simd::narrow_rows(zero))
+        }
+        _ => job.run(0.0),
+    }
 }
 
 impl fmt::Display for Backend {

@@ -13,6 +13,14 @@ use crate::{BACKENDS, docs, paired};
 /// Enough copies of a case to fill the widest vector and leave a remainder.
 const COPIES: usize = 9;
 
+/// How cases are put into models. On a card each way is another program to compile.
+#[derive(Clone, Copy, PartialEq)]
+enum Layouts {
+    All,
+    #[cfg(all(feature = "cuda", target_os = "linux"))]
+    RowsOnly,
+}
+
 struct Case<'a> {
     json: &'a Value,
     row: Row,
@@ -96,13 +104,15 @@ impl Case<'_> {
         }
     }
 
-    fn run(&mut self, entry: &Entry, backend: Backend) {
+    fn run(&mut self, entry: &Entry, backend: Backend, layouts: Layouts) {
         let rows = entry.rows.with_rows(&[&self.row; COPIES]);
         if let (Ok(rows), true) = (&rows, entry.rows.has("moment")) {
             self.compare_expressions(rows, backend);
         }
         if !self.json["x"].is_null() {
             self.compare_density(&format!("{backend} rows"), &rows, backend);
+        }
+        if !self.json["x"].is_null() && layouts == Layouts::All {
             let shared = entry.shared.with_shared(&self.row, COPIES);
             self.compare_density(&format!("{backend} shared"), &shared, backend);
         }
@@ -127,14 +137,16 @@ fn run_together(cases: &mut [Case], entry: &Entry, backend: Backend) {
     }
 }
 
-fn check_cases(backends: &[Backend]) {
+fn check_cases(backends: &[Backend], layouts: Layouts) {
     let (mut missed, mut report, mut extreme) = (BTreeSet::new(), String::new(), 0);
     for (distribution, entry) in paired() {
         let case = |json| Case { json, row: Row::new(&distribution, &json["args"], &json["x"]), misses: Vec::new() };
         let mut cases: Vec<_> = list(&distribution["cases"]).iter().map(case).collect();
         for &backend in backends {
-            cases.iter_mut().for_each(|case| case.run(&entry, backend));
-            run_together(&mut cases, &entry, backend);
+            cases.iter_mut().for_each(|case| case.run(&entry, backend, layouts));
+            if layouts == Layouts::All {
+                run_together(&mut cases, &entry, backend);
+            }
         }
         for Case { json, mut misses, .. } in cases {
             extreme += usize::from(json["tag"] == "extreme");
@@ -148,20 +160,21 @@ fn check_cases(backends: &[Backend]) {
         }
     }
     let listed = docs::listed_misses().map(|label| (true, label)).collect();
-    assert!(missed == listed, "{report}\nThe docs list {listed:?}");
+    let as_listed = if layouts == Layouts::All { missed == listed } else { missed.is_subset(&listed) };
+    assert!(as_listed, "{report}\nThe docs list {listed:?}");
     assert!(missed.len() * 100 <= extreme * 3);
 }
 
 #[test]
 fn every_case_passes_but_those_that_the_docs_list() {
-    check_cases(BACKENDS);
+    check_cases(BACKENDS, Layouts::All);
 }
 
 #[cfg(all(feature = "cuda", target_os = "linux"))]
 #[test]
 #[ignore = "slow"]
 fn every_case_passes_on_cuda_too() {
-    check_cases(&[crate::cuda()]);
+    check_cases(&[crate::cuda()], Layouts::RowsOnly);
 }
 
 /// The samplers' CDF points also cover the discrete distributions, whose cases have no log CDFs.

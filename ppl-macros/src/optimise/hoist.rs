@@ -5,8 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::reciprocal::reciprocals;
 use super::{Log, Pass};
-use crate::ir::{Graph, Id, Kind, Memo, Op, Range, Reduction, Type};
+use crate::ir::{Graph, Id, Kind, Op, Range, Reduction, Type};
 
 /// Less work than this is not worth taking out of a recurrence.
 const SPLIT_SIZE: usize = 3;
@@ -33,32 +34,9 @@ struct Hoister<'a, 'b> {
 
 pub(super) fn hoist(graph: &mut Graph, mut statement: Id, log: &mut Log) -> Id {
     if log.allows(Pass::Hoist) {
-        statement = reciprocals(graph, statement, &mut Memo::default());
+        statement = reciprocals(graph, statement);
     }
     Hoister { graph, log, done: FxHashMap::default(), variables: Vec::new() }.visit(statement, &[])
-}
-
-/// Divides once by what many values are divided by.
-fn reciprocals(graph: &mut Graph, id: Id, memo: &mut Memo) -> Id {
-    // A last-digit change could flip a comparison or a rounding.
-    let exact = matches!(graph.ty(id), Type::Bool | Type::Int)
-        || matches!(graph.kind(id), Kind::Op(Op::Floor | Op::Primitive(_)));
-    if exact || graph.is_data(id) && graph.ty(id) != Type::Statement {
-        return id;
-    }
-    if let Some(&done) = memo.get(&id) {
-        return done;
-    }
-    let mut result = graph.map(id, |graph, argument| reciprocals(graph, argument, memo));
-    if let Some([top, bottom]) = graph.as_op(result, Op::Div)
-        && (graph.is_data(bottom) || graph.free(bottom).len() < graph.free(result).len())
-    {
-        let one = graph.real(1.0);
-        let reciprocal = graph.div(one, bottom);
-        result = graph.mul(top, reciprocal);
-    }
-    memo.insert(id, result);
-    result
 }
 
 /// The loops around a node, with one more. An outer loop of the same variable is hidden by it.

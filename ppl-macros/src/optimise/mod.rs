@@ -6,6 +6,7 @@ mod inline;
 mod merge;
 mod passes;
 mod purify;
+mod reciprocal;
 mod rescale;
 mod shard;
 mod stage;

@@ -142,7 +142,8 @@ fn every_primitive_of_the_library_is_ported() {
         for line in std::fs::read_to_string(file.unwrap().path()).unwrap().lines() {
             if let Some(declaration) = line.trim_start_matches("pub ").strip_prefix("primitive ") {
                 let name = name_of(declaration);
-                assert!(ported.contains(&name), "add `{name}` to special.cuh and to the table here");
+                // `power` is printed as CUDA's own `pow`.
+                assert!(name == "power" || ported.contains(&name), "add `{name}` to special.cuh and to the table here");
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use super::reverse::{Rows, RowsKernel, rows, shard_count};
-use crate::lanes::simd::{Narrow, Wide, narrow, wide};
+use crate::lanes::simd::{Narrow, NarrowRows, Wide, narrow, narrow_rows, wide};
 use crate::lanes::{Real, read_rows, write_rows};
 use crate::model::bound::Bound;
 use crate::model::kernels::{Kernels, Scratch};
@@ -26,7 +26,7 @@ fn points<K: Kernels, R: Real>(
 #[derive(Clone, Copy)]
 pub(super) struct VectorKernels {
     wide: RowsKernel<Wide>,
-    narrow: RowsKernel<Narrow>,
+    narrow: RowsKernel<NarrowRows>,
     points: Option<PointsKernel<Narrow>>,
 }
 
@@ -34,7 +34,7 @@ impl VectorKernels {
     pub(super) fn new<K: Kernels>() -> Self {
         Self {
             wide: rows::<K, Wide>,
-            narrow: rows::<K, Narrow>,
+            narrow: rows::<K, NarrowRows>,
             points: if const { K::INFO.points_in_lanes } { Some(points::<K, Narrow>) } else { None },
         }
     }
@@ -44,7 +44,7 @@ impl VectorKernels {
         let zero = narrow()?;
         let single: Box<dyn Evaluator> = match wide() {
             Some(wide) => Box::new(Rows::new(Arc::clone(bound), wide, self.wide)),
-            None => Box::new(Rows::new(Arc::clone(bound), zero, self.narrow)),
+            None => Box::new(Rows::new(Arc::clone(bound), narrow_rows(zero), self.narrow)),
         };
         // A density with sums long enough to shard fills the lanes with rows.
         let pays = bound.cache.first().and_then(|header| header.get(1)) == Some(&1.0);

@@ -13,6 +13,7 @@ macro_rules! on_every_type {
             $function(simd::Portable::ZERO $(, $argument)*);
             if let Some(zero) = simd::narrow() {
                 $function(zero $(, $argument)*);
+                $function(simd::narrow_rows(zero) $(, $argument)*);
             }
             if let Some(zero) = simd::wide() {
                 $function(zero $(, $argument)*);

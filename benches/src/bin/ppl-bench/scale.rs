@@ -84,12 +84,12 @@ pub fn scaling() -> Result<()> {
 pub fn probe_size(mut arguments: Arguments) -> Result<()> {
     let (unit, size): (String, usize) = (arguments.free_from_str()?, arguments.free_from_str()?);
     let idle = peak_memory();
-    let ((model, numbers), draws) = match unit.as_str() {
-        "rows" => (logistic(size)?, 10),
-        _ => (grouped(size)?, 200),
+    let ((model, numbers), tune, draws) = match unit.as_str() {
+        "rows" => (logistic(size)?, 10, 10),
+        _ => (grouped(size)?, 200, 1000),
     };
-    let sampling = model.sampling().sampler(Nuts::new().max_depth(3).into());
-    let sampling = sampling.chains(1).tune(draws).draws(draws);
+    let sampling = model.sampling().sampler(Nuts::new().max_depth(2).into());
+    let sampling = sampling.chains(1).tune(tune).draws(draws);
     let fit = sampling.seed(1).quiet(true).run()?;
     let peak = peak_memory() - idle;
     drop(fit);

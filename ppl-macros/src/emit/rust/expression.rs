@@ -19,6 +19,10 @@ impl Printer<'_> {
         self.kernel.values[value.0].spread
     }
 
+    fn is_number(&self, value: Value) -> bool {
+        matches!(self.kernel.values[value.0].constant, Some(Constant::Real(number)) if !number.is_nan())
+    }
+
     pub(super) fn is_varying(&self, array: Array) -> bool {
         self.kernel.arrays[array.0].varying
     }
@@ -105,9 +109,9 @@ impl Printer<'_> {
 
     /// The factors of a product that is in scope and has no other use.
     pub(super) fn product(&self, value: Value, wide: bool) -> Option<(String, String)> {
-        let &(a, b) = self.products.last()?.get(&value)?;
+        let factors = self.products.last()?.get(&value)?;
         (self.usage.counts.get(&value) == Some(&1) && (self.spread(value) == Spread::Varying) == wide)
-            .then(|| (self.operand(a, wide), self.operand(b, wide)))
+            .then(|| factors.clone())
     }
 
     pub(super) fn multiply_add(a: &str, b: &str, c: &str, wide: bool) -> String {
@@ -144,6 +148,8 @@ impl Printer<'_> {
             Op::Max | Op::Min if integer => {
                 format!("::std::cmp::{}({list})", if op == Op::Max { "max" } else { "min" })
             }
+            // Only the first operand can then be NaN.
+            Op::Max if wide && self.is_number(operands[1]) => format!("__R::select({a}.less({b}), {b}, {a})"),
             Op::Max => format!("rt::max({list})"),
             Op::Min => format!("rt::min({list})"),
             Op::Quotient if wide => format!("({a} / {b}).floor()"),

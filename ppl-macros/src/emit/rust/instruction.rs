@@ -17,7 +17,7 @@ pub(super) struct Printer<'a> {
     pub kernel: &'a Kernel,
     pub usage: Usage,
     /// The multiplications of each open block, which an addition there may absorb.
-    pub products: Vec<FxHashMap<Value, (Value, Value)>>,
+    pub products: Vec<FxHashMap<Value, (String, String)>>,
     code: String,
     /// Storage that is declared once, ahead of all loops.
     declarations: String,
@@ -135,8 +135,14 @@ impl<'a> Printer<'a> {
         match instruction {
             Instruction::Let(value, rhs) => {
                 line!(self, "{}v{} = {};", self.binding(Name::Value(*value), "let "), value.0, self.rhs(*value, rhs));
-                if let (Rhs::Op(Op::Mul, factors), Some(products)) = (rhs, self.products.last_mut()) {
-                    products.insert(*value, (factors[0], factors[1]));
+                let wide = self.spread(*value) == Spread::Varying;
+                let factors = match rhs {
+                    Rhs::Op(Op::Mul, factors) => Some((self.operand(factors[0], wide), self.operand(factors[1], wide))),
+                    Rhs::Op(Op::Neg, inner) => self.product(inner[0], wide).map(|(a, b)| (format!("(-{a})"), b)),
+                    _ => None,
+                };
+                if let (Some(factors), Some(products)) = (factors, self.products.last_mut()) {
+                    products.insert(*value, factors);
                 }
             }
             &Instruction::Allocate { array, length, fill } => self.allocate(array, length, fill),
@@ -331,6 +337,11 @@ impl<'a> Printer<'a> {
         if mode == Write::AddLog && proxy.is_some() {
             let all = if wide { "zero.splat_mask(true)" } else { "true" };
             return line!(self, "{name}.add({operand}, {});", mask.as_deref().unwrap_or(all));
+        }
+        // Choosing between the new and the old element compiles to a masked store, which is slow.
+        if let (Write::Add, Some(at), Some(mask)) = (mode, at, &mask) {
+            let sum = format!("*slot + __R::select({mask}, {operand}, zero)");
+            return line!(self, "if let Some(slot) = {name}.get_mut({} as usize) {{ *slot = {sum}; }}", self.value(at));
         }
         let old = if at.is_some() { "(*slot)" } else { &name };
         let mut new = match (mode, self.product(value, wide)) {

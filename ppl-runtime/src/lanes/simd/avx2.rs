@@ -15,6 +15,7 @@ pub(crate) struct Avx2(__m256d);
 pub(crate) struct Avx2Mask(__m256d);
 
 impl Avx2 {
+    #[inline]
     pub(crate) fn detect() -> Option<Self> {
         let present = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
         // SAFETY: the features were just detected.

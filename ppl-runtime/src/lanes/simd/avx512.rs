@@ -16,6 +16,7 @@ pub(crate) struct Avx512(__m512d);
 pub(crate) struct Avx512Mask(__mmask8);
 
 impl Avx512 {
+    #[inline]
     pub(crate) fn detect() -> Option<Self> {
         let present = Avx2::detect().is_some()
             && is_x86_feature_detected!("avx512f")

@@ -4,6 +4,35 @@
 //! or `scalef`, which are what make short arrays, indexing, `exp` and `ln` cheap, and its generic
 //! layers would be compiled again in every user's model.
 
+/// Implements `exp` and the logarithms for a `Vector`.
+macro_rules! vector_functions {
+    () => {
+        #[inline(always)]
+        fn exp(self) -> Self {
+            self.enable(
+                #[inline(always)]
+                move || $crate::lanes::simd::math::exp(self),
+            )
+        }
+
+        #[inline(always)]
+        fn ln(self) -> Self {
+            self.enable(
+                #[inline(always)]
+                move || $crate::lanes::simd::math::ln(self),
+            )
+        }
+
+        #[inline(always)]
+        fn ln_1p(self) -> Self {
+            self.enable(
+                #[inline(always)]
+                move || $crate::lanes::simd::math::ln_1p(self),
+            )
+        }
+    };
+}
+
 /// Implements the items of `Real` that are the same for every `Vector`.
 macro_rules! shared_real_items {
     () => {
@@ -37,29 +66,7 @@ macro_rules! shared_real_items {
             a.mul_add(b, c)
         }
 
-        #[inline(always)]
-        fn exp(self) -> Self {
-            self.enable(
-                #[inline(always)]
-                move || $crate::lanes::simd::math::exp(self),
-            )
-        }
-
-        #[inline(always)]
-        fn ln(self) -> Self {
-            self.enable(
-                #[inline(always)]
-                move || $crate::lanes::simd::math::ln(self),
-            )
-        }
-
-        #[inline(always)]
-        fn ln_1p(self) -> Self {
-            self.enable(
-                #[inline(always)]
-                move || $crate::lanes::simd::math::ln_1p(self),
-            )
-        }
+        vector_functions!();
     };
 }
 
@@ -71,13 +78,15 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod math;
+#[cfg(target_arch = "x86_64")]
+mod pair;
 #[cfg(any(test, target_arch = "aarch64"))]
 mod portable;
 
 #[cfg(any(test, target_arch = "aarch64"))]
 pub(crate) use portable::Portable;
 #[cfg(target_arch = "x86_64")]
-pub(crate) use {avx2::Avx2, avx512::Avx512};
+pub(crate) use {avx2::Avx2, avx512::Avx512, pair::Pair};
 
 /// The type with four lanes, which is the default number of chains.
 #[cfg(target_arch = "x86_64")]
@@ -93,7 +102,21 @@ pub(crate) type Narrow = f64;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub(crate) type Wide = f64;
 
+/// What a density's rows run in where there is no wide type.
+#[cfg(target_arch = "x86_64")]
+pub(crate) type NarrowRows = Pair<Avx2>;
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) type NarrowRows = Narrow;
+
+pub(crate) fn narrow_rows(zero: Narrow) -> NarrowRows {
+    cfg_select! {
+        target_arch = "x86_64" => Pair(zero, zero),
+        _ => zero,
+    }
+}
+
 /// Zero in the narrow type, if the processor has its instructions.
+#[inline]
 pub(crate) fn narrow() -> Option<Narrow> {
     cfg_select! {
         target_arch = "x86_64" => Avx2::detect(),
@@ -104,6 +127,7 @@ pub(crate) fn narrow() -> Option<Narrow> {
 
 /// Zero in the wide type, if the processor has its instructions. `PPL_SIMD=avx2` in the
 /// environment turns it off, to reproduce the draws of a processor without them.
+#[inline]
 pub(crate) fn wide() -> Option<Wide> {
     cfg_select! {
         target_arch = "x86_64" => {

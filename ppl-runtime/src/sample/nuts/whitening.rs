@@ -76,9 +76,9 @@ impl Whitening {
         if self.rank() == 0 || Self::correction_work(dim, self.rank()) < dim * dim {
             return;
         }
-        let mut dense = Vectors::zeros(self.scale.blocks(), dim * BLOCK);
+        let mut dense = Vectors::zeros(self.scale.blocks(), dim.next_multiple_of(GROUP) * BLOCK);
         for panel in 0..self.scale.blocks() {
-            for (column, entries) in dense.get_mut(panel).iter_mut().enumerate() {
+            for (column, entries) in dense.get_mut(panel)[..dim].iter_mut().enumerate() {
                 if column / BLOCK == panel {
                     entries[column % BLOCK] = 1.0;
                 }
@@ -100,17 +100,21 @@ impl Whitening {
         let blocks = input.len();
         let output = &mut output[..blocks];
         if let Some(dense) = &self.dense {
-            let all = zero.splat_mask(true);
+            let (all, parts) = (zero.splat_mask(true), BLOCK / R::WIDTH);
             for (panel, output) in output.iter_mut().enumerate() {
-                let mut sums = [zero; BLOCK];
-                let sums = &mut sums[..BLOCK / R::WIDTH];
-                for (column, &factor) in dense.get(panel).iter().zip(input.as_flattened()) {
-                    for (part, sum) in sums.iter_mut().enumerate() {
-                        let entries = zero.load(column, (part * R::WIDTH) as i64);
-                        *sum = entries.mul_add(zero.splat(factor), *sum);
+                // One sum for each column of a group keeps the additions from waiting on each other.
+                let mut sums = [[zero; BLOCK]; GROUP];
+                let columns = dense.get(panel).as_chunks::<GROUP>().0;
+                for (columns, factors) in columns.iter().zip(input.as_flattened().as_chunks::<GROUP>().0) {
+                    for index in 0..GROUP {
+                        for (part, sum) in sums[index][..parts].iter_mut().enumerate() {
+                            let entries = zero.load(&columns[index], (part * R::WIDTH) as i64);
+                            *sum = entries.mul_add(zero.splat(factors[index]), *sum);
+                        }
                     }
                 }
-                for (part, sum) in sums.iter().enumerate() {
+                for part in 0..parts {
+                    let sum = (sums[0][part] + sums[1][part]) + (sums[2][part] + sums[3][part]);
                     sum.store(output, (part * R::WIDTH) as i64, all);
                 }
             }

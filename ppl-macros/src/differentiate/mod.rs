@@ -3,11 +3,16 @@
 //! Nothing is taped. A loop that sums terms of the density gets its adjoint in the same pass; any
 //! other loop is run again, and a recurrence backwards over the states that it kept.
 
+mod rules;
+
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Reduction, Routine, Symbol, Type, Write};
+use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Reduction, Symbol, Type, Write};
+use rules::{as_square, routine_share, share};
+
+pub use rules::partial;
 
 /// The conditions under which an adjoint flows. Keeping them apart from its value is what stops
 /// a branch that is not taken from leaking `0 * NaN`.
@@ -39,23 +44,6 @@ struct Reverse<'a> {
 pub fn differentiate(graph: &mut Graph, objective: Id, weights: &[(Id, Id)]) -> Id {
     let mut reverse = Reverse { graph, levels: Vec::new(), of_buffer: FxHashMap::default() };
     reverse.level(Vec::new(), &[], |reverse| reverse.fuse(objective, &[], weights))
-}
-
-/// A partial derivative of a function of the runtime or of the user.
-pub fn partial(graph: &mut Graph, call: Id, position: usize) -> Id {
-    let (kind, arguments) = graph.parts(call);
-    match kind {
-        Kind::Op(Op::External { function, output: 0 }) => {
-            graph.op(Op::External { function, output: position + 1 }, &arguments)
-        }
-        Kind::Op(Op::Primitive(primitive)) => match graph.primitives[primitive].derivative.clone() {
-            Some((stand_ins, partials)) => {
-                graph.substitute(partials[position], &Vec::from_iter(stand_ins.into_iter().zip(arguments)))
-            }
-            None => graph.real(f64::NAN),
-        },
-        _ => graph.real(f64::NAN),
-    }
 }
 
 fn with(path: &[Id], condition: Id) -> Path {
@@ -223,6 +211,11 @@ impl Reverse<'_> {
                 let (a, b) = (arguments[0], arguments[1]);
                 let second = if op == Op::Max { self.graph.less(a, b) } else { self.graph.less(b, a) };
                 self.either(second, b, a, path, adjoint);
+            }
+            Kind::Op(Op::Mul) if let Some((factor, root)) = as_square(self.graph, node) => {
+                let scaled = self.graph.scale(2.0 * factor, adjoint);
+                let share = self.graph.mul(scaled, root);
+                self.send(root, path, share);
             }
             Kind::Op(op) => {
                 for (position, &argument) in arguments.iter().enumerate() {
@@ -407,92 +400,4 @@ impl Reverse<'_> {
 
 fn shared_conditions(parts: &[(Path, Id)]) -> Path {
     parts[0].0.iter().copied().filter(|condition| parts.iter().all(|(path, _)| path.contains(condition))).collect()
-}
-
-/// What one argument of an operation gets of its adjoint.
-fn share(graph: &mut Graph, node: Id, op: Op, position: usize, adjoint: Id) -> Id {
-    let arguments = graph.arguments(node).to_vec();
-    let first = arguments[0];
-    match (op, position) {
-        (Op::Add, _) | (Op::Sub, 0) => adjoint,
-        (Op::Sub | Op::Neg, _) => graph.neg(adjoint),
-        (Op::Mul, _) => graph.mul(adjoint, arguments[1 - position]),
-        (Op::Div, 0) => graph.div(adjoint, arguments[1]),
-        (Op::Div, _) => {
-            // Squaring the divisor would overflow long before the derivative does.
-            let over = graph.div(adjoint, arguments[1]);
-            let product = graph.mul(over, node);
-            graph.neg(product)
-        }
-        (Op::Abs, _) => {
-            let (zero, negated) = (graph.real(0.0), graph.neg(adjoint));
-            let negative = graph.less(first, zero);
-            graph.select(negative, negated, adjoint)
-        }
-        (Op::Sqrt, _) => {
-            let half = graph.scale(0.5, adjoint);
-            graph.div(half, node)
-        }
-        (Op::Exp, _) => graph.mul(adjoint, node),
-        (Op::Ln, _) => graph.div(adjoint, first),
-        (Op::Ln1p, _) => {
-            let one = graph.real(1.0);
-            let sum = graph.add(one, first);
-            graph.div(adjoint, sum)
-        }
-        (Op::Primitive(_) | Op::External { .. }, _) => match partial(graph, node, position) {
-            slope if graph.as_real(slope) == Some(0.0) => slope,
-            slope => graph.mul(adjoint, slope),
-        },
-        _ => graph.real(0.0),
-    }
-}
-
-/// The same for linear algebra (Giles, "Collected matrix derivative results", 2008).
-fn routine_share(graph: &mut Graph, node: Id, routine: Routine, position: usize, adjoint: Id) -> Id {
-    let arguments = graph.arguments(node).to_vec();
-    let (first, shape) = (arguments[0], graph.shape(arguments[0]));
-    match routine {
-        Routine::Cholesky => graph.call(Routine::CholeskyAdjoint, &[node, adjoint]),
-        Routine::Matmul => {
-            let other = graph.transpose(arguments[1 - position]);
-            graph.call(Routine::Matmul, &if position == 0 { [adjoint, other] } else { [other, adjoint] })
-        }
-        Routine::LogDet => {
-            let (transposed, zero) = (graph.transpose(first), graph.int(0));
-            let scaled_identity = graph.tabulate(&shape, |graph, at| {
-                let (diagonal, own) = (graph.equal(at[0], at[1]), graph.index(adjoint, &[zero]));
-                graph.select_or(diagonal, own, 0.0)
-            });
-            graph.call(Routine::Solve, &[transposed, scaled_identity])
-        }
-        _ => {
-            let of_right_side = match routine {
-                Routine::SolveLower => graph.call(Routine::SolveLowerTransposed, &[first, adjoint]),
-                _ => {
-                    let transposed = graph.transpose(first);
-                    graph.call(Routine::Solve, &[transposed, adjoint])
-                }
-            };
-            if position == 1 {
-                return of_right_side;
-            }
-            let product = (graph.shape(node).len() == 2).then(|| {
-                let transposed = graph.transpose(node);
-                graph.call(Routine::Matmul, &[of_right_side, transposed])
-            });
-            graph.tabulate(&shape, |graph, at| {
-                let entry = match product {
-                    Some(product) => graph.index(product, at),
-                    None => {
-                        let (row, column) = (graph.index(of_right_side, &at[..1]), graph.index(node, &at[1..]));
-                        graph.mul(row, column)
-                    }
-                };
-                let read = if routine == Routine::SolveLower { graph.at_most(at[1], at[0]) } else { graph.bool(true) };
-                let entry = graph.neg(entry);
-                graph.select_or(read, entry, 0.0)
-            })
-        }
-    }
 }

@@ -1,0 +1,119 @@
+//! The derivative of each operation and routine.
+
+use crate::ir::{Graph, Id, Kind, Op, Routine};
+
+/// A partial derivative of a function of the runtime or of the user.
+pub fn partial(graph: &mut Graph, call: Id, position: usize) -> Id {
+    let (kind, arguments) = graph.parts(call);
+    match kind {
+        Kind::Op(Op::External { function, output: 0 }) => {
+            graph.op(Op::External { function, output: position + 1 }, &arguments)
+        }
+        Kind::Op(Op::Primitive(primitive)) => match graph.primitives[primitive].derivative.clone() {
+            Some((stand_ins, partials)) => {
+                graph.substitute(partials[position], &Vec::from_iter(stand_ins.into_iter().zip(arguments)))
+            }
+            None => graph.real(f64::NAN),
+        },
+        _ => graph.real(f64::NAN),
+    }
+}
+
+/// `(c, x)` if the product is `c * x * x`, whose derivative is cheaper whole than factor by factor.
+pub(super) fn as_square(graph: &Graph, product: Id) -> Option<(f64, Id)> {
+    let [a, b] = graph.as_op(product, Op::Mul)?;
+    let multiple = |scaled: Id, root: Id| match graph.as_op(scaled, Op::Mul) {
+        _ if scaled == root => Some((1.0, root)),
+        Some([factor, rest]) if rest == root => Some((graph.as_real(factor).filter(|c| c.abs() < 1e300)?, root)),
+        _ => None,
+    };
+    multiple(a, b).or_else(|| multiple(b, a))
+}
+
+/// What one argument of an operation gets of its adjoint.
+pub(super) fn share(graph: &mut Graph, node: Id, op: Op, position: usize, adjoint: Id) -> Id {
+    let arguments = graph.arguments(node).to_vec();
+    let first = arguments[0];
+    match (op, position) {
+        (Op::Add, _) | (Op::Sub, 0) => adjoint,
+        (Op::Sub | Op::Neg, _) => graph.neg(adjoint),
+        (Op::Mul, _) => graph.mul(adjoint, arguments[1 - position]),
+        (Op::Div, 0) => graph.div(adjoint, arguments[1]),
+        (Op::Div, _) => {
+            // Squaring the divisor would overflow long before the derivative does.
+            let over = graph.div(adjoint, arguments[1]);
+            let product = graph.mul(over, node);
+            graph.neg(product)
+        }
+        (Op::Abs, _) => {
+            let (zero, negated) = (graph.real(0.0), graph.neg(adjoint));
+            let negative = graph.less(first, zero);
+            graph.select(negative, negated, adjoint)
+        }
+        (Op::Sqrt, _) => {
+            let half = graph.scale(0.5, adjoint);
+            graph.div(half, node)
+        }
+        (Op::Exp, _) => graph.mul(adjoint, node),
+        (Op::Ln, _) => graph.div(adjoint, first),
+        (Op::Ln1p, _) => {
+            let one = graph.real(1.0);
+            let sum = graph.add(one, first);
+            graph.div(adjoint, sum)
+        }
+        (Op::Primitive(_) | Op::External { .. }, _) => match partial(graph, node, position) {
+            slope if graph.as_real(slope) == Some(0.0) => slope,
+            slope => graph.mul(adjoint, slope),
+        },
+        _ => graph.real(0.0),
+    }
+}
+
+/// The same for linear algebra (Giles, "Collected matrix derivative results", 2008).
+pub(super) fn routine_share(graph: &mut Graph, node: Id, routine: Routine, position: usize, adjoint: Id) -> Id {
+    let arguments = graph.arguments(node).to_vec();
+    let (first, shape) = (arguments[0], graph.shape(arguments[0]));
+    match routine {
+        Routine::Cholesky => graph.call(Routine::CholeskyAdjoint, &[node, adjoint]),
+        Routine::Matmul => {
+            let other = graph.transpose(arguments[1 - position]);
+            graph.call(Routine::Matmul, &if position == 0 { [adjoint, other] } else { [other, adjoint] })
+        }
+        Routine::LogDet => {
+            let (transposed, zero) = (graph.transpose(first), graph.int(0));
+            let scaled_identity = graph.tabulate(&shape, |graph, at| {
+                let (diagonal, own) = (graph.equal(at[0], at[1]), graph.index(adjoint, &[zero]));
+                graph.select_or(diagonal, own, 0.0)
+            });
+            graph.call(Routine::Solve, &[transposed, scaled_identity])
+        }
+        _ => {
+            let of_right_side = match routine {
+                Routine::SolveLower => graph.call(Routine::SolveLowerTransposed, &[first, adjoint]),
+                _ => {
+                    let transposed = graph.transpose(first);
+                    graph.call(Routine::Solve, &[transposed, adjoint])
+                }
+            };
+            if position == 1 {
+                return of_right_side;
+            }
+            let product = (graph.shape(node).len() == 2).then(|| {
+                let transposed = graph.transpose(node);
+                graph.call(Routine::Matmul, &[of_right_side, transposed])
+            });
+            graph.tabulate(&shape, |graph, at| {
+                let entry = match product {
+                    Some(product) => graph.index(product, at),
+                    None => {
+                        let (row, column) = (graph.index(of_right_side, &at[..1]), graph.index(node, &at[1..]));
+                        graph.mul(row, column)
+                    }
+                };
+                let read = if routine == Routine::SolveLower { graph.at_most(at[1], at[0]) } else { graph.bool(true) };
+                let entry = graph.neg(entry);
+                graph.select_or(read, entry, 0.0)
+            })
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Divides once by what many values are divided by.
+//!
+//! That changes last digits, which could flip a comparison or a rounding, so what feeds those stays
+//! exact.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Graph, Id, Kind, Op, Type};
+
+pub(super) fn reciprocals(graph: &mut Graph, statement: Id) -> Id {
+    let mut rewriter = Rewriter::default();
+    rewriter.find_exact(graph, statement, false);
+    rewriter.visit(graph, statement, false)
+}
+
+#[derive(Default)]
+struct Rewriter {
+    /// Each node, with whether it is needed exactly.
+    needed: FxHashSet<(Id, bool)>,
+    done: FxHashMap<(Id, bool), Id>,
+}
+
+impl Rewriter {
+    fn find_exact(&mut self, graph: &Graph, id: Id, exact: bool) {
+        if self.needed.insert((id, exact)) {
+            let exact = needs_exact_arguments(graph, id, exact);
+            graph.arguments(id).iter().for_each(|&argument| self.find_exact(graph, argument, exact));
+        }
+    }
+
+    fn visit(&mut self, graph: &mut Graph, id: Id, exact: bool) -> Id {
+        if graph.is_data(id) && graph.ty(id) != Type::Statement {
+            return id;
+        }
+        // A second copy of an array would cost more than its divisions.
+        let exact = exact || graph.ty(id) == Type::Array && self.needed.contains(&(id, true));
+        if let Some(&done) = self.done.get(&(id, exact)) {
+            return done;
+        }
+        let inner = needs_exact_arguments(graph, id, exact);
+        let mut result = graph.map(id, |graph, argument| self.visit(graph, argument, inner));
+        if let Some([top, bottom]) = graph.as_op(result, Op::Div).filter(|_| !exact)
+            && (graph.is_data(bottom) || graph.free(bottom).len() < graph.free(result).len())
+        {
+            let one = graph.real(1.0);
+            let reciprocal = graph.div(one, bottom);
+            result = graph.mul(top, reciprocal);
+        }
+        self.done.insert((id, exact), result);
+        result
+    }
+}
+
+fn needs_exact_arguments(graph: &Graph, id: Id, exact: bool) -> bool {
+    let decides = matches!(graph.ty(id), Type::Bool | Type::Int)
+        || matches!(graph.kind(id), Kind::Op(Op::Floor | Op::Primitive(_)));
+    // The last digits of these differ between backends anyway.
+    let is_approximate = matches!(graph.kind(id), Kind::Op(Op::Exp) | Kind::Call(_));
+    (exact || decides) && !is_approximate && !is_range_test(graph, id)
+}
+
+/// A test for NaN, overflow or underflow, which should see the very value that it protects.
+fn is_range_test(graph: &Graph, id: Id) -> bool {
+    let is_extreme = |&side: &Id| graph.as_real(side).is_some_and(|x| x != 0.0 && !(1e-30..1e30).contains(&x.abs()));
+    match (graph.kind(id), graph.arguments(id)) {
+        (Kind::Op(Op::Equal), [a, b]) if a == b => true,
+        (Kind::Op(Op::Less | Op::LessEqual | Op::Equal), sides) => sides.iter().any(is_extreme),
+        _ => false,
+    }
+}
