@@ -4,7 +4,7 @@ use ppl::prelude::*;
 
 model! {
     /// Coaching effects in eight schools (Rubin, 1981).
-    model EightSchools<const J: usize>(sigma: [f64; J], #[observed] y: [f64; J]) {
+    pub model EightSchools<const J: usize>(sigma: [f64; J], #[observed] y: [f64; J]) {
         mu ~ Normal(0.0, 5.0);
         tau ~ HalfCauchy(5.0);
         z: [f64; J] ~ Normal(0.0, 1.0);

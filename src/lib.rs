@@ -1,4 +1,18 @@
 //! Bayesian models in Rust, compiled to fast static-shape code.
+//!
+//! Write a model in a [`model!`] block, bind data to it, and call the methods of [`Model`].
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Read CSV or JSON | [`Data`], [`DataReader`] |
+//! | Fit | [`Model::sample`], [`Model::smc`] |
+//! | Choose a sampler, a backend or start values | [`Sampler`], [`Backend`], [`Initvals`] |
+//! | Inspect, save or draw a fit | [`Trace`], [`Summary`], [`Verdict`] |
+//! | Predict | [`Model::prior_predictive`], [`Model::posterior_predictive`], [`Model::predictions`] |
+//! | Test a model | [`Model::check`], [`Model::calibration`] |
+//! | Use the gradient in an algorithm of your own | [`Model::density`] |
+//!
+//! The manual is in the repository's `docs` folder, and its README lists the cargo features.
 
 /// Defines Bayesian models.
 ///
@@ -36,7 +50,8 @@
 /// | `target += e;` | A term of the log density |
 /// | `for i in a..b { .. }`, `if c { .. }` | As in Rust; `x[i] ~ ..` and `x[i] = ..` define elements |
 ///
-/// `docs/language.md` in the repository is the full reference.
+/// The models of one block share its helper `fn`s and custom `distribution`s. `docs/language.md` in
+/// the repository is the full reference.
 pub use ppl_macros::model;
 pub use ppl_runtime::*;
 
@@ -46,6 +61,30 @@ pub mod prelude {
     pub use ppl_runtime::prelude::*;
 }
 
+/// Compiles the examples of the README and the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/language.md")]
-mod language {}
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "../README.md",
+        cuda: "../docs/cuda.md",
+        data: "../docs/data.md",
+        distributions: "../docs/distributions.md",
+        from_pymc_or_stan: "../docs/from-pymc-or-stan.md",
+        language: "../docs/language.md",
+        long_runs: "../docs/long-runs.md",
+        performance: "../docs/performance.md",
+        prediction: "../docs/prediction.md",
+        samplers: "../docs/samplers.md",
+        smc: "../docs/smc.md",
+        starts: "../docs/starts.md",
+        testing: "../docs/testing.md",
+        traces: "../docs/traces.md",
+    }
+}

@@ -6,7 +6,7 @@ use ppl::prelude::*;
 
 /// A batch must match the scalar backend, and each of its points must match itself alone, to the bit.
 #[track_caller]
-fn assert_matches_scalar(model: &impl Model, points: usize) {
+pub fn assert_matches_scalar(model: &impl Model, points: usize) {
     let (dim, mut density) = (model.dim(), model.density().backend(cuda()));
     let positions = wave(points * dim, 7);
     let (mut gradients, mut logps) = (vec![0.0; points * dim], vec![0.0; points]);

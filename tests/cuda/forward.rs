@@ -5,7 +5,7 @@ use crate::{assert_all_close, cuda, wave};
 use ppl::prelude::*;
 
 #[track_caller]
-fn assert_same_draws(run: impl Fn(Backend) -> ppl::Result<Trace>) -> Trace {
+pub fn assert_same_draws(run: impl Fn(Backend) -> ppl::Result<Trace>) -> Trace {
     let (expected, found) = (run(Backend::Scalar).unwrap(), run(cuda()).unwrap());
     let mut compared = 0;
     for name in ["prior", "prior_predictive", "posterior_predictive", "predictions"] {

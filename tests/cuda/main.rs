@@ -5,6 +5,7 @@
 mod density;
 #[path = "../../ppl-runtime/tests/emulator/mod.rs"]
 mod emulator;
+mod examples;
 mod forward;
 mod models;
 mod refusals;

@@ -3,6 +3,7 @@
 mod support;
 
 mod checks;
+mod data;
 mod design;
 mod expect;
 mod forward;
