@@ -16,7 +16,7 @@ model! {
 fn main() -> ppl::Result<()> {
     let sigma = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
     let y = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
-    let fit = EightSchools::new(sigma, y)?.sample().seed(1).run()?;
+    let fit = EightSchools::new(sigma, y)?.sample().target_accept(0.95).seed(1).run()?;
     println!("{}", fit.summary());
     Ok(())
 }

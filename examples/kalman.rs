@@ -38,7 +38,7 @@ fn main() -> ppl::Result<()> {
     let mut normal = || rng.sample::<f64, _>(StandardNormal);
     let (mut position, mut velocity) = (0.0, 0.0);
     let mut y = Vec::new();
-    for _ in 0..500 {
+    for _ in 0..2000 {
         y.push(position + noise * normal());
         position += velocity;
         velocity = persistence * velocity + push * normal();

@@ -1,4 +1,4 @@
-//! Each posterior, sampled with the default settings, matches its reference.
+//! Each posterior, sampled with the default sampler, matches its reference.
 
 use ppl_benchmarks::posteriors::Posterior;
 use ppl_benchmarks::{Agreement, Estimates, Posteriordb};
@@ -6,7 +6,8 @@ use ppl_benchmarks::{Agreement, Estimates, Posteriordb};
 fn matches_reference(name: &str) -> ppl::Result<()> {
     let (database, posterior) = (Posteriordb::from_env()?, Posterior::named(name)?);
     let model = (posterior.bind)(&database.data(posterior)?)?;
-    let fit = model.sampling().seed(1).run()?;
+    // With the default 1000 draws, chance alone puts some of IRT's 144 deviations over 10%.
+    let fit = model.sampling().draws(5000).seed(1).run()?;
     let estimates = Estimates::of(&posterior.reported(&fit)?)?;
     let mut agreements = estimates.against(&database.reference(posterior)?)?;
     assert!(!agreements.is_empty());

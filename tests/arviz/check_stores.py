@@ -35,7 +35,7 @@ def check_finished(folder: Path, store: str, groups: set[str]) -> None:
     assert tree["sample_stats"]["diverging"].dtype == bool
     assert tree["sample_stats"]["n_steps"].dtype == np.int64
 
-    draws = pd.read_csv(folder / "draws.csv", float_precision="round_trip")
+    draws = pd.read_csv(folder / "draws.csv")
     theta = tree["posterior"]["theta"].sel(J="C")
     np.testing.assert_array_equal(theta.values.ravel(), draws["theta[C]"])
 

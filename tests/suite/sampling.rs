@@ -79,8 +79,8 @@ fn the_posterior_is_the_closed_form_by_every_route() -> ppl::Result<()> {
 
 #[test]
 fn the_trace_says_what_ran_and_on_what() -> ppl::Result<()> {
-    let nuts = Nuts::new().target_accept(0.9).metric(Metric::Diagonal);
-    let request = short(&conjugate()).chains(2).sampler(nuts.into());
+    let nuts = Nuts::new().target_accept(0.7).metric(Metric::Diagonal);
+    let request = short(&conjugate()).chains(2).target_accept(0.9).sampler(nuts.into());
     let fit = request.backend(Backend::Scalar).save_warmup(true).log_likelihood(true).run()?;
     let attribute = |name| fit.attribute(name).unwrap().to_string();
     assert_eq!(

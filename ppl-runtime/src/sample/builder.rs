@@ -35,6 +35,7 @@ pub(super) struct Options {
     pub backend: Option<Backend>,
     pub gradient: Gradient,
     pub sampler: Sampler,
+    pub target_accept: Option<f64>,
     pub variables: Option<Vec<String>>,
     pub save_warmup: bool,
     pub log_likelihood: bool,
@@ -71,6 +72,7 @@ impl Sampling {
             backend: None,
             gradient: Gradient::default(),
             sampler: Sampler::default(),
+            target_accept: None,
             variables: None,
             save_warmup: false,
             log_likelihood: false,
@@ -127,6 +129,13 @@ impl Sampling {
     /// starts are jittered.
     pub fn jitter(mut self, jitter: impl Into<Jitter>) -> Self {
         self.options.jitter = jitter.into();
+        self
+    }
+
+    /// Sets the acceptance rate of whichever sampler runs, in place of its own
+    /// ([`Nuts::target_accept`](super::Nuts::target_accept)). Raise it when a few draws diverge.
+    pub fn target_accept(mut self, rate: f64) -> Self {
+        self.options.target_accept = Some(rate);
         self
     }
 
@@ -214,7 +223,10 @@ impl Sampling {
     ///
     /// A cancelled run returns what it has: see [`Trace::is_complete`]. If a chain fails the others
     /// still finish, and the result is an error whose [`trace`](crate::Error::trace) holds every draw.
-    pub fn run(self) -> Result<Trace> {
+    pub fn run(mut self) -> Result<Trace> {
+        if let Some(rate) = self.options.target_accept {
+            self.options.sampler.method.set_target_accept(rate);
+        }
         super::run::run(self)
     }
 }

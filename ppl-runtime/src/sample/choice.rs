@@ -51,6 +51,14 @@ impl Method {
         }
     }
 
+    pub fn set_target_accept(&mut self, rate: f64) {
+        match self {
+            Self::Nuts(nuts) => *nuts = nuts.target_accept(rate),
+            #[cfg(feature = "nutpie")]
+            Self::Nutpie(nutpie) => *nutpie = nutpie.target_accept(rate),
+        }
+    }
+
     pub fn validate(&self, dim: usize) -> Result<()> {
         match self {
             Self::Nuts(nuts) => nuts.validate(dim),
