@@ -94,6 +94,8 @@ def check_unequal_chains() -> None:
 def main() -> None:
     (program,) = sys.argv[1:]
     warnings.simplefilter("error")
+    # ArviZ's own code raises this one, whatever the store.
+    warnings.filterwarnings("ignore", "DataTree.ds is deprecated", FutureWarning)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         subprocess.run([program, folder], check=True, stdout=subprocess.DEVNULL)
