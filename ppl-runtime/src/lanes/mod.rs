@@ -43,6 +43,8 @@ pub trait Real:
     const WIDTH: usize;
     /// Whether a value carries derivatives, which `lane` and `build` would lose.
     const IS_DUAL: bool = false;
+    /// Whether it pays to compile a loop a second time, for passes that need no mask.
+    const HAS_COSTLY_MASKS: bool = false;
     type Mask: Mask;
 
     /// Runs `work`, which must be `#[inline(always)]`, with this type's instructions enabled.

@@ -90,6 +90,9 @@ impl Printer<'_> {
                     _ => format!("__R::select({test}, {then}, {otherwise})"),
                 }
             }
+            &Rhs::Load(array, Some(at)) if self.whole_loads.contains(&result) => {
+                format!("rt::load_whole(zero, {}, {})", self.array(array), self.value(at))
+            }
             &Rhs::Load(array, at) => self.load(array, at),
             &Rhs::Length(array) => format!("{}.len() as i64", self.array(array)),
         }

@@ -1,15 +1,18 @@
 //! Prints instructions: control flow, masks, storage and writes.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expression::real;
 use super::names::{Name, Usage};
+use super::whole::{COPY_BUDGET, WholePasses};
 use crate::ir::{Graph, Op, Order, Routine, Type, Write};
 use crate::model::Model;
 use crate::schedule::{Array, Constant, Instruction, Kernel, Loop, Rhs, Spread, Value, walk};
 
 /// An array this short, by constant dimensions, goes on the stack and so can live in registers.
 const STACK_ELEMENTS: i64 = 16;
+
+const ALL_LANES: &str = "zero.splat_mask(true)";
 
 pub(super) struct Printer<'a> {
     pub graph: &'a Graph,
@@ -18,6 +21,9 @@ pub(super) struct Printer<'a> {
     pub usage: Usage,
     /// The multiplications of each open block, which an addition there may absorb.
     pub products: Vec<FxHashMap<Value, (String, String)>>,
+    /// The loads that are known to lie inside their arrays, in the copy of a loop being printed.
+    pub whole_loads: FxHashSet<Value>,
+    copy_budget: usize,
     code: String,
     /// Storage that is declared once, ahead of all loops.
     declarations: String,
@@ -52,6 +58,8 @@ impl<'a> Printer<'a> {
             kernel,
             usage,
             products,
+            whole_loads: FxHashSet::default(),
+            copy_budget: COPY_BUDGET,
             code,
             declarations,
             slots,
@@ -236,7 +244,9 @@ impl<'a> Printer<'a> {
         let (variable, start, end) = (self.value(repeat.variable), self.value(repeat.start), self.value(repeat.end));
         let gathered = self.open_proxies(repeat);
         if repeat.in_lanes {
-            line!(self, "let mut {variable} = {start}; while {variable} < {end} {{");
+            line!(self, "let mut {variable} = {start};");
+            self.whole_passes(repeat);
+            line!(self, "while {variable} < {end} {{");
             self.open_mask(&format!("zero.first_lanes({end} - {variable})"));
             self.pass(&repeat.body, Some(repeat.variable));
             self.masks.pop();
@@ -259,6 +269,22 @@ impl<'a> Printer<'a> {
             line!(self, "{variable} += 1; }}");
         }
         gathered.into_iter().for_each(|(array, mode)| self.close_proxy(array, mode));
+    }
+
+    fn whole_passes(&mut self, repeat: &Loop) {
+        let mut budget = self.copy_budget;
+        let Some(plan) = WholePasses::plan(self, repeat, &mut budget) else { return };
+        let (variable, end) = (self.value(repeat.variable), self.value(repeat.end));
+        line!(self, "if const {{ __R::HAS_COSTLY_MASKS }} {{");
+        line!(self, "let rows = ({end} - {variable}) & -(__R::WIDTH as i64); let mut inside = rows > 0;");
+        line!(self, "if inside {{ {} }}", plan.test);
+        line!(self, "let last = if inside {{ {variable} + rows }} else {{ {variable} }}; while {variable} < last {{");
+        (self.copy_budget, self.whole_loads) = (budget, plan.loads);
+        self.masks.push(ALL_LANES.to_owned());
+        self.pass(&repeat.body, Some(repeat.variable));
+        self.masks.pop();
+        self.whole_loads.clear();
+        line!(self, "{variable} += __R::WIDTH as i64; }} }}");
     }
 
     /// Lanes that add to one number each keep their own sum, and so does a product of logarithms.
@@ -308,13 +334,13 @@ impl<'a> Printer<'a> {
 
     fn write(&mut self, mode: Write, array: Array, at: Option<Value>, value: Value) {
         let outside = self.masks_at_allocation.get(&array).copied().unwrap_or(0);
-        let mask = self.masks.last().filter(|_| self.masks.len() > outside).cloned();
+        let mask = self.masks.last().filter(|&mask| self.masks.len() > outside && mask != ALL_LANES).cloned();
         let spread = at.map_or(Spread::Uniform, |at| self.spread(at));
         if let Some(at) = at.filter(|_| spread != Spread::Uniform) {
             let (name, value, mask) = (
                 self.array(array),
                 self.operand(value, true),
-                mask.unwrap_or_else(|| "zero.splat_mask(true)".to_owned()),
+                mask.unwrap_or_else(|| ALL_LANES.to_owned()),
             );
             let adds = mode == Write::Add;
             return match (self.is_varying(array), spread) {
@@ -335,7 +361,7 @@ impl<'a> Printer<'a> {
         let name = format!("{}{}", if proxy.is_some() { "side_" } else { "" }, self.array(array));
         let operand = self.operand(value, wide);
         if mode == Write::AddLog && proxy.is_some() {
-            let all = if wide { "zero.splat_mask(true)" } else { "true" };
+            let all = if wide { ALL_LANES } else { "true" };
             return line!(self, "{name}.add({operand}, {});", mask.as_deref().unwrap_or(all));
         }
         // Choosing between the new and the old element compiles to a masked store, which is slow.

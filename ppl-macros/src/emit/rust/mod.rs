@@ -3,6 +3,7 @@
 mod expression;
 mod instruction;
 mod names;
+mod whole;
 
 use std::fmt::Write as _;
 
