@@ -10,7 +10,7 @@ use crate::ir::{Graph, Id, Kind, Memo, Op, Range, Reduction, Write};
 
 /// With states above this and factors below the next, what underflows is below 1e-60 of the rest.
 const SMALLEST_STATE: f64 = 1e-100;
-const LARGEST_FACTOR: f64 = 1e43;
+const LARGEST_EXPONENT: f64 = 100.0;
 
 /// `history[0][k] = first`, and then `history[pass + 1][k] = next` in each pass.
 struct Recurrence {
@@ -156,10 +156,13 @@ impl Exponential<'_> {
             }
             _ => return None,
         };
-        let (exponent, largest) = (self.graph.total(&others), self.graph.real(LARGEST_FACTOR));
+        // Scaled up, the comparison reads as a test for overflow, and so needs no exact copy.
+        let (exponent, largest) = (self.graph.total(&others), self.graph.real(LARGEST_EXPONENT * 1e40));
+        let (magnified, zero) = (self.graph.scale(1e40, exponent), self.graph.real(0.0));
+        let modest = self.graph.less(magnified, largest);
+        let spoiler = self.graph.select_or(modest, zero, f64::NAN);
+        let exponent = self.graph.add(exponent, spoiler);
         let factor = self.graph.op(Op::Exp, &[exponent]);
-        let modest = self.graph.less(factor, largest);
-        let factor = self.graph.select_or(modest, factor, f64::NAN);
         Some(self.graph.mul(linear, factor))
     }
 

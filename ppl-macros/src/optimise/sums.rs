@@ -69,7 +69,12 @@ impl Assembler<'_, '_> {
     fn add(&mut self, terms: &[&Term], outermost: Option<Id>) -> Vec<Id> {
         let (mut statements, mut data, mut latent) = (Vec::new(), Vec::new(), Vec::new());
         for term in terms {
-            if let Some(argument) = self.logarithm(term).filter(|_| outermost.is_some()) {
+            let logarithm = self.logarithm(term);
+            if let (Some(argument), None) = (logarithm, outermost) {
+                // `ln` takes half the time of `ln_1p`.
+                let value = self.graph.op(Op::Ln, &[argument]);
+                latent.push(self.graph.scale(term.coefficient, value));
+            } else if let Some(argument) = logarithm {
                 let subject = self.log.subject(self.graph, term.value);
                 self.log
                     .note(Pass::Logs, format!("a sum of logarithms over {subject} becomes the logarithm of a product"));

@@ -11,6 +11,9 @@ use crate::lower::Program;
 
 pub use kernel::{Array, ArrayInfo, Constant, Instruction, Kernel, Lanes, Loop, Rhs, Spread, Value, ValueInfo, walk};
 
+/// Adding to this zero changes no number, so the Rust compiler drops the first addition.
+const NOTHING_ADDED: f64 = -0.0;
+
 #[derive(Clone)]
 enum Computed {
     Value(Value),
@@ -282,7 +285,7 @@ impl Scheduler<'_> {
 
     fn reduce(&mut self, id: Id, reduction: Reduction) -> Array {
         let (mode, empty) = match reduction {
-            Reduction::Sum => (Write::Add, 0.0),
+            Reduction::Sum => (Write::Add, NOTHING_ADDED),
             Reduction::Max => (Write::Max, f64::NEG_INFINITY),
             Reduction::First => (Write::First, f64::NAN),
         };
@@ -379,7 +382,9 @@ impl Scheduler<'_> {
         for buffer in buffers {
             let (shape, symbol) = (self.graph.shape(buffer), self.graph.symbol(buffer));
             let is_set = symbol.is_some_and(|symbol| set.contains(&symbol));
-            let array = self.allocate(&shape, (shape.is_empty() || !is_set).then_some(0.0));
+            // Outside loops arrays may be long, and plain zeros are faster to fill in.
+            let zero = if self.levels.len() > 1 { NOTHING_ADDED } else { 0.0 };
+            let array = self.allocate(&shape, (shape.is_empty() || !is_set).then_some(zero));
             self.buffers.extend(symbol.map(|symbol| (Buffer::Local(symbol), array)));
             self.current().binds.extend(symbol);
             arrays.push(array);

@@ -69,7 +69,20 @@ impl Avx2 {
     /// The lanes in `mask` must be writable.
     #[inline(always)]
     unsafe fn store_masked(self, start: *mut f64, mask: Avx2Mask) {
-        unsafe { _mm256_maskstore_pd(start, _mm256_castpd_si256(mask.0), self.0) }
+        // The masked store is very slow on AMD processors, so the ends of arrays do without it.
+        unsafe {
+            let (lanes, lower) = (_mm256_movemask_pd(mask.0), _mm256_castpd256_pd128(self.0));
+            match lanes {
+                0b0000 => {}
+                0b0001 => _mm_store_sd(start, lower),
+                0b0011 => _mm_storeu_pd(start, lower),
+                0b0111 => {
+                    _mm_storeu_pd(start, lower);
+                    _mm_store_sd(start.add(2), _mm256_extractf128_pd::<1>(self.0));
+                }
+                _ => _mm256_maskstore_pd(start, _mm256_castpd_si256(mask.0), self.0),
+            }
+        }
     }
 
     /// # Safety
