@@ -337,11 +337,8 @@ impl<'a> Printer<'a> {
         let mask = self.masks.last().filter(|&mask| self.masks.len() > outside && mask != ALL_LANES).cloned();
         let spread = at.map_or(Spread::Uniform, |at| self.spread(at));
         if let Some(at) = at.filter(|_| spread != Spread::Uniform) {
-            let (name, value, mask) = (
-                self.array(array),
-                self.operand(value, true),
-                mask.unwrap_or_else(|| ALL_LANES.to_owned()),
-            );
+            let (name, value, mask) =
+                (self.array(array), self.operand(value, true), mask.unwrap_or_else(|| ALL_LANES.to_owned()));
             let adds = mode == Write::Add;
             return match (self.is_varying(array), spread) {
                 (true, _) => {

@@ -49,7 +49,8 @@ impl WholePasses {
                 Instruction::Let(value, Rhs::Load(array, Some(at)))
                     if known && !printer.is_varying(array) && printer.spread(at) == Spread::Consecutive =>
                 {
-                    self.test += &format!("inside &= rt::spans({}, {}, rows);\n", printer.array(array), printer.value(at));
+                    self.test +=
+                        &format!("inside &= rt::spans({}, {}, rows);\n", printer.array(array), printer.value(at));
                     self.loads.insert(value);
                     self.unknown.insert(Name::Value(value));
                 }
@@ -63,7 +64,8 @@ impl WholePasses {
                 Instruction::Let(value, _) => drop(self.unknown.insert(Name::Value(value))),
                 Instruction::Allocate { array, .. } => drop(self.unknown.insert(Name::Array(array))),
                 Instruction::Loop(ref inner) if known => {
-                    let [variable, start, end] = [inner.variable, inner.start, inner.end].map(|value| printer.value(value));
+                    let [variable, start, end] =
+                        [inner.variable, inner.start, inner.end].map(|value| printer.value(value));
                     self.test += &format!("for {variable} in {start}..{end} {{\n");
                     self.block(printer, &inner.body);
                     self.test += "}\n";
