@@ -113,8 +113,9 @@ impl Whitening {
                         }
                     }
                 }
+                let [a, b, c, d] = sums;
                 for part in 0..parts {
-                    let sum = (sums[0][part] + sums[1][part]) + (sums[2][part] + sums[3][part]);
+                    let sum = (a[part] + b[part]) + (c[part] + d[part]);
                     sum.store(output, (part * R::WIDTH) as i64, all);
                 }
             }
