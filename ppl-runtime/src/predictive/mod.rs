@@ -12,7 +12,6 @@ pub(crate) mod failed;
 mod history;
 mod lanes;
 pub(crate) mod moments;
-mod output;
 pub(crate) mod plan;
 mod posterior;
 mod prepared;

@@ -3,7 +3,6 @@
 use super::engine::{Engine, ForwardSource};
 use super::failed::FailedDraws;
 use super::moments::{Moments, Running};
-use super::output;
 use super::plan::Plan;
 use crate::{Backend, Result, memory, workers};
 
@@ -85,6 +84,6 @@ fn allocate(plan: &Plan, sizes: &[usize]) -> Result<Vec<Vec<f64>>> {
     let remedies = "Ask for fewer draws or fewer `.variables([..])`, or call `.summarise()` in \
                     place of `.run()`.";
     memory::require(bytes, "the draws", remedies)?;
-    let array = |size: &usize| output::allocate(plan.chains.len() * plan.draws * size);
+    let array = |size: &usize| memory::for_draws(plan.chains.len() * plan.draws * size);
     sizes.iter().map(array).collect()
 }

@@ -42,7 +42,7 @@ impl Arrays {
             memory::require(total, "the trace", &remedies)?;
         }
         let allocate = |group: &StreamGroup| {
-            let zeros = |layout: &Layout| memory::zeros(rows(group) * layout.size());
+            let zeros = |layout: &Layout| memory::for_draws(rows(group) * layout.size());
             group.layouts.iter().map(zeros).collect()
         };
         let values = groups.iter().map(allocate).collect::<Result<_>>()?;

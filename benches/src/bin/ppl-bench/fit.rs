@@ -39,7 +39,10 @@ pub fn fits(mut arguments: Arguments) -> Result<()> {
     let chains = arguments.opt_value_from_str("--chains")?.unwrap_or(4);
     let tune = arguments.opt_value_from_str("--tune")?.unwrap_or(1000);
     let draws = arguments.opt_value_from_str("--draws")?.unwrap_or(1000);
-    let sampler: Option<String> = arguments.opt_value_from_str("--sampler")?;
+    let sampler: Sampler = match arguments.contains("--diagonal") {
+        true => Nuts::new().metric(Metric::Diagonal).into(),
+        false => arguments.opt_value_from_str("--sampler")?.unwrap_or_default(),
+    };
     let save_draws: Option<PathBuf> = arguments.opt_value_from_str("--save-draws")?;
     let as_json = arguments.contains("--json");
     let (posteriors, database) = (chosen(arguments)?, Posteriordb::from_env()?);
@@ -52,10 +55,7 @@ pub fn fits(mut arguments: Arguments) -> Result<()> {
     for posterior in posteriors {
         let data = database.data(posterior)?;
         let (fit, timing) = timed(|| {
-            let mut sampling = (posterior.bind)(&data)?.sampling().seed(seed).quiet(true);
-            if let Some(sampler) = &sampler {
-                sampling = sampling.sampler(sampler.parse()?);
-            }
+            let sampling = (posterior.bind)(&data)?.sampling().sampler(sampler.clone()).seed(seed).quiet(true);
             sampling.chains(chains).tune(tune).draws(draws).run()
         });
         let fit = fit?;

@@ -8,7 +8,7 @@ use ppl_benchmarks::forward;
 use serde_json::json;
 
 use crate::Result;
-use crate::measure::{figure, median, peak_memory, table, timed};
+use crate::measure::{figure, median, peak_memory, reset_peak_memory, table, timed};
 use crate::simulate::Simulator;
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
@@ -23,8 +23,9 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let mut random = Simulator::new();
     let data = Data::new().with("z", random.normals(forward::ROWS));
     let data = data.with("t", random.normals(forward::ROWS));
-    let idle = peak_memory();
     for name in names {
+        reset_peak_memory();
+        let idle = peak_memory();
         let draw = match name.as_str() {
             "local_trend" => forward::local_trend,
             "iv" => forward::iv,

@@ -25,6 +25,7 @@ With POSTERIORDB naming a posteriordb checkout:
   gradient [MODEL..]    time per gradient on each backend
   fit [MODEL..]         leapfrog steps, time per step, ESS per second and accuracy
                         --seed 1 --chains 4 --tune 1000 --draws 1000 --sampler nuts
+                        --diagonal: NUTS with a diagonal metric
                         --json, --save-draws FILE: what compare.py reads
   cores [MODEL..]       four chains on one thread and on two
 With nothing else:

@@ -82,6 +82,11 @@ pub fn peak_memory() -> f64 {
     1024.0 * kilobytes.unwrap_or(f64::NAN)
 }
 
+/// Makes `peak_memory` start again from what is in memory now.
+pub fn reset_peak_memory() {
+    let _ = std::fs::write("/proc/self/clear_refs", "5");
+}
+
 /// A fingerprint of draws, to tell whether two processes made the same ones.
 pub fn fingerprint<'a>(values: impl IntoIterator<Item = &'a f64>) -> u64 {
     let mut hasher = DefaultHasher::new();
