@@ -215,3 +215,40 @@ fn shards_add_up_to_the_whole_sum() -> ppl::Result<()> {
     assert_close(gradient[0], 140_003.0 / 0.7, 1e-11, "slope");
     Ok(())
 }
+
+model! {
+    /// Its reads run off both ends of their arrays, under conditions, and along an inner loop.
+    model Neighbours<const N: usize, const K: usize>(x: [f64; N], z: [[f64; N]; K], #[observed] y: [f64; N]) {
+        b: [f64; K] ~ Normal(0.0, 1.0);
+        u: [f64; N] ~ Normal(0.0, 1.0);
+        for n in 0..N {
+            let before = if n > 2 { u[n - 3] * x[n] } else { 0.0 };
+            let after = if n + 1 < N { u[n + 1] } else { b[0] };
+            y[n] ~ Logistic(before + after, 1.0);
+        }
+        target += -sum(1..N, |n| softplus(u[n - 1] * x[n] + sum(0..K, |k| b[k] * z[k][n])));
+    }
+
+    /// At the largest element `x / x` is exactly 1, which `x * (1 / x)` need not be.
+    model Ratio<const N: usize>() {
+        u: [f64; N] ~ Normal(0.0, 1.0);
+        let size = 50.0 + u;
+        let share = size / max(size);
+        target += sum(0..N, |n| if share[n] < 1.0 { share[n].ln() } else { 7.0 });
+    }
+}
+
+#[test]
+fn whole_and_partial_vectors_agree_at_every_length() -> ppl::Result<()> {
+    for rows in 1..35 {
+        let model = Neighbours::<DYN, DYN>::new(wave(rows, 1), vec![wave(rows, 2), wave(rows, 3)], wave(rows, 4))?;
+        agrees_at(&model, &wave(model.dim(), 5), 1e-12)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_comparison_sees_the_exact_quotient() -> ppl::Result<()> {
+    let model = Ratio::<5>::new()?;
+    (0..100).try_for_each(|seed| agrees_at(&model, &wave(5, seed), 1e-12))
+}
