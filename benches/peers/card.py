@@ -80,9 +80,9 @@ def main() -> None:
     args = parser.parse_args()
 
     if not args.skip_tests:
-        tests = ["cargo", "test", "--all-features", "--tests", "--examples"]
-        tests += ["--", "--include-ignored", "cuda"]
-        subprocess.run(tests, cwd=CHECKOUT, env=cargo_environment(), check=True)
+        for tests in ("--test cuda", "--lib --test oracle -- --include-ignored cuda"):
+            command = ["cargo", "test", "--all-features", *tests.split()]
+            subprocess.run(command, cwd=CHECKOUT, env=cargo_environment(), check=True)
     command = [
         str(build("cuda")),
         "card",
