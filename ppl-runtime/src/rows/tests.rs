@@ -102,3 +102,11 @@ fn merge_only_sorts_when_few_rows_repeat() {
     let table = [[2.0, 0.0, 2.0, 0.0], [5.0, 8.0, 5.0, 7.0]].concat();
     assert_eq!(merge(1, 2, &table), [[0.0, 0.0, 2.0, 2.0], [8.0, 7.0, 5.0, 5.0], [1.0; 4]].concat());
 }
+
+#[test]
+fn rows_sort_stably_whatever_their_keys() {
+    for scale in [1.0, 0.5, -1.0, 1e6] {
+        let keys = [2.0, 0.0, 3.0, 2.0, 0.0].map(|key: f64| 1.0_f64.max(scale) * key + scale.min(1.0));
+        assert_eq!(super::Table::new(1, &keys).sorted_rows(1), [1, 4, 0, 3, 2]);
+    }
+}

@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use crate::Result;
 
-/// How often a measurement of seconds is repeated, to take its median.
-pub const REPEATS: usize = 3;
+/// How often a measurement is repeated, to take its least: other work on a machine only adds time.
+const REPEATS: usize = 9;
 
 pub fn use_one_thread() -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
@@ -39,12 +39,16 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
 }
 
+fn least(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(f64::INFINITY, f64::min)
+}
+
 /// An unconstrained point near the origin with no two coordinates alike.
 pub fn some_point(dim: usize) -> Vec<f64> {
     (1..=dim).map(|at| 0.3 * (at as f64).sin()).collect()
 }
 
-/// The median CPU seconds of one gradient of each density, measured in turns.
+/// The CPU seconds of one gradient of each density, measured in turns.
 pub fn gradient_times(densities: &mut [Density]) -> Result<Vec<f64>> {
     const BATCH_SECONDS: f64 = 0.02;
     let time = |density: &mut Density, count: usize| {
@@ -66,12 +70,12 @@ pub fn gradient_times(densities: &mut [Density]) -> Result<Vec<f64>> {
         counts.push(count);
     }
     let mut times = vec![Vec::new(); densities.len()];
-    for _ in 0..7 {
+    for _ in 0..3 * REPEATS {
         for ((density, &count), times) in densities.iter_mut().zip(&counts).zip(&mut times) {
             times.push(time(density, count) / count as f64);
         }
     }
-    Ok(times.into_iter().map(median).collect())
+    Ok(times.into_iter().map(least).collect())
 }
 
 /// The most bytes that this process has had in memory. Only Linux tells; elsewhere NaN.
@@ -116,7 +120,7 @@ pub fn number(report: &Value, field: &str) -> f64 {
 pub fn compare_threads(name: &str, arguments: &[&str]) -> Result<()> {
     let pair = |_| Ok([child(1, arguments)?, child(2, arguments)?]);
     let runs = (0..REPEATS).map(pair).collect::<Result<Vec<_>>>()?;
-    let [one, two] = [0, 1].map(|at| median(runs.iter().map(|run| number(&run[at], "wall_s"))));
+    let [one, two] = [0, 1].map(|at| least(runs.iter().map(|run| number(&run[at], "wall_s"))));
     let is_first = |run: &Value| run["fingerprint"] == runs[0][0]["fingerprint"];
     let same = if runs.iter().flatten().all(is_first) { "yes" } else { "NO" };
     println!("| {name} | {} | {} | {:.2} | {same} |", figure(one), figure(two), one / two);
