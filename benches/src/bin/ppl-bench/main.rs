@@ -36,7 +36,7 @@ With nothing else:
   read [ROWS..]         time and memory to read and bind ten columns of CSV
   rebuild [MODEL..]     a cold release build, then a rebuild with each model
                         --warm: keep the dependencies from the last run
-  spellings             five models, each written four ways (needs --features spellings)
+  spellings             six models, each written four ways (needs --features spellings)
   card [DRAWS..]        what card.py reads (needs --features cuda)
                         --rows 1000000
 

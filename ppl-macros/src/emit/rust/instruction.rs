@@ -4,15 +4,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expression::real;
 use super::names::{Name, Usage};
-use super::whole::{COPY_BUDGET, WholePasses};
-use crate::ir::{Graph, Op, Order, Routine, Type, Write};
+use super::whole::COPY_BUDGET;
+use crate::ir::{Graph, Op, Routine, Type, Write};
 use crate::model::Model;
-use crate::schedule::{Array, Constant, Instruction, Kernel, Loop, Rhs, Spread, Value, walk};
+use crate::schedule::{Array, Constant, Instruction, Kernel, Rhs, Spread, Value, walk};
 
 /// An array this short, by constant dimensions, goes on the stack and so can live in registers.
 const STACK_ELEMENTS: i64 = 16;
 
-const ALL_LANES: &str = "zero.splat_mask(true)";
+pub(super) const ALL_LANES: &str = "zero.splat_mask(true)";
 
 pub(super) struct Printer<'a> {
     pub graph: &'a Graph,
@@ -23,28 +23,23 @@ pub(super) struct Printer<'a> {
     pub products: Vec<FxHashMap<Value, (String, String)>>,
     /// The loads that are known to lie inside their arrays, in the copy of a loop being printed.
     pub whole_loads: FxHashSet<Value>,
-    copy_budget: usize,
-    code: String,
+    pub copy_budget: usize,
+    pub code: String,
     /// Storage that is declared once, ahead of all loops.
     declarations: String,
     /// How many of the scratch vectors are taken, for plain numbers and for lanes.
     slots: [usize; 2],
     slot_of: FxHashMap<Array, usize>,
     /// The active lanes under each open loop in lanes and each varying guard.
-    masks: Vec<String>,
+    pub masks: Vec<String>,
     masks_at_allocation: FxHashMap<Array, usize>,
     /// Arrays whose writes an open loop gathers on the side, and whether it does so in lanes.
-    proxies: FxHashMap<Array, bool>,
+    pub proxies: FxHashMap<Array, bool>,
+    /// The arrays and addresses whose additions the open loop in lanes keeps apart.
+    pub apart: Vec<(Array, Value)>,
+    pub open_loops: usize,
     published: Vec<Array>,
     serial: usize,
-}
-
-macro_rules! line {
-    ($printer:expr, $($format:tt)*) => {{
-        let text = format!($($format)*);
-        $printer.code += &text;
-        $printer.code.push('\n');
-    }};
 }
 
 impl<'a> Printer<'a> {
@@ -60,6 +55,8 @@ impl<'a> Printer<'a> {
             products,
             whole_loads: FxHashSet::default(),
             copy_budget: COPY_BUDGET,
+            apart: Vec::new(),
+            open_loops: 0,
             code,
             declarations,
             slots,
@@ -99,7 +96,7 @@ impl<'a> Printer<'a> {
     }
 
     /// The body of the loop with this variable, or of the kernel.
-    fn pass(&mut self, body: &[Instruction], variable: Option<Value>) {
+    pub fn pass(&mut self, body: &[Instruction], variable: Option<Value>) {
         let mut escaping =
             Vec::from_iter(self.usage.escaping.iter().filter(|(_, home)| **home == variable).map(|(name, _)| *name));
         escaping.sort();
@@ -188,7 +185,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn open_mask(&mut self, lanes: &str) -> String {
+    pub fn open_mask(&mut self, lanes: &str) -> String {
         self.serial += 1;
         let mask = format!("mask{}", self.serial);
         line!(self, "let {mask} = {lanes};");
@@ -202,7 +199,7 @@ impl<'a> Printer<'a> {
     }
 
     /// An expression for `length` elements of working memory.
-    fn storage(&mut self, length: &str, known: Option<i64>, sized_by_dims: bool, wide: bool) -> String {
+    pub fn storage(&mut self, length: &str, known: Option<i64>, sized_by_dims: bool, wide: bool) -> String {
         let witness = witness(wide);
         let elements = known.filter(|&known| known <= STACK_ELEMENTS);
         if !sized_by_dims || known.is_some() && elements.is_none() {
@@ -240,105 +237,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn repeat(&mut self, repeat: &Loop) {
-        let (variable, start, end) = (self.value(repeat.variable), self.value(repeat.start), self.value(repeat.end));
-        let gathered = self.open_proxies(repeat);
-        if repeat.in_lanes {
-            line!(self, "let mut {variable} = {start};");
-            self.whole_passes(repeat);
-            line!(self, "while {variable} < {end} {{");
-            self.open_mask(&format!("zero.first_lanes({end} - {variable})"));
-            self.pass(&repeat.body, Some(repeat.variable));
-            self.masks.pop();
-            line!(self, "{variable} += __R::WIDTH as i64; }}");
-        } else if repeat.order == Order::Backward {
-            line!(self, "let mut {variable} = {end}; while {variable} > {start} {{ {variable} -= 1;");
-            self.pass(&repeat.body, Some(repeat.variable));
-            line!(self, "}}");
-        } else {
-            line!(self, "let mut {variable} = {start}; while {variable} < {end} {{");
-            self.pass(&repeat.body, Some(repeat.variable));
-            if let Some(found) = repeat.until {
-                let idle = self
-                    .masks
-                    .last()
-                    .filter(|_| self.is_varying(found))
-                    .map_or(String::new(), |mask| format!(" | !{mask}"));
-                line!(self, "if rt::Mask::all(rt::Real::equal(a{0}, a{0}){idle}) {{ break; }}", found.0);
-            }
-            line!(self, "{variable} += 1; }}");
-        }
-        gathered.into_iter().for_each(|(array, mode)| self.close_proxy(array, mode));
-    }
-
-    fn whole_passes(&mut self, repeat: &Loop) {
-        let mut budget = self.copy_budget;
-        let Some(plan) = WholePasses::plan(self, repeat, &mut budget) else { return };
-        let (variable, end) = (self.value(repeat.variable), self.value(repeat.end));
-        line!(self, "if const {{ __R::HAS_COSTLY_MASKS }} {{");
-        line!(self, "let rows = ({end} - {variable}) & -(__R::WIDTH as i64); let mut inside = rows > 0;");
-        line!(self, "if inside {{ {} }}", plan.test);
-        line!(self, "let last = if inside {{ {variable} + rows }} else {{ {variable} }}; while {variable} < last {{");
-        (self.copy_budget, self.whole_loads) = (budget, plan.loads);
-        self.masks.push(ALL_LANES.to_owned());
-        self.pass(&repeat.body, Some(repeat.variable));
-        self.masks.pop();
-        self.whole_loads.clear();
-        line!(self, "{variable} += __R::WIDTH as i64; }} }}");
-    }
-
-    /// Lanes that add to one number each keep their own sum, and so does a product of logarithms.
-    fn open_proxies(&mut self, repeat: &Loop) -> Vec<(Array, Write)> {
-        let (mut own, mut gathered, mut lanes_inside) = (Vec::new(), Vec::new(), false);
-        walk(&repeat.body, &mut |instruction| match *instruction {
-            Instruction::Allocate { array, .. } => own.push(array),
-            Instruction::Loop(ref inner) => lanes_inside |= inner.in_lanes,
-            Instruction::Write { mode, array, at, .. }
-                if !own.contains(&array) && !gathered.contains(&(array, mode)) =>
-            {
-                let shared = repeat.in_lanes && at.is_none_or(|at| self.spread(at) == Spread::Uniform);
-                if (shared || mode == Write::AddLog) && !self.proxies.contains_key(&array) {
-                    gathered.push((array, mode));
-                }
-            }
-            _ => {}
-        });
-        gathered.retain(|_| !lanes_inside);
-        for &(array, mode) in &gathered {
-            let (name, wide) = (self.array(array), repeat.in_lanes || self.is_varying(array));
-            self.proxies.insert(array, wide);
-            match mode {
-                Write::AddLog => line!(self, "let mut side_{name} = rt::LogSum::new({});", witness(wide)),
-                Write::Max => line!(self, "let mut side_{name} = zero.splat(f64::NEG_INFINITY);"),
-                _ if self.kernel.arrays[array.0].scalar => line!(self, "let mut side_{name} = zero;"),
-                _ => {
-                    let storage = self.storage(&format!("{name}.len() as i64"), None, true, true);
-                    line!(self, "let side_{name} = {storage}; side_{name}.fill(zero);");
-                }
-            }
-        }
-        gathered
-    }
-
-    fn close_proxy(&mut self, array: Array, mode: Write) {
-        let name = self.array(array);
-        let across =
-            if self.proxies.remove(&array) == Some(true) && !self.is_varying(array) { ".sum_lanes()" } else { "" };
-        match mode {
-            Write::AddLog => line!(self, "{name} = {name} + side_{name}.total(){across};"),
-            Write::Max => line!(self, "{name} = rt::max({name}, rt::max_lanes(side_{name}));"),
-            _ if self.kernel.arrays[array.0].scalar => line!(self, "{name} = {name} + side_{name}{across};"),
-            _ => line!(self, "rt::add_lanes({name}, side_{name});"),
-        }
-    }
-
     fn write(&mut self, mode: Write, array: Array, at: Option<Value>, value: Value) {
         let outside = self.masks_at_allocation.get(&array).copied().unwrap_or(0);
         let mask = self.masks.last().filter(|&mask| self.masks.len() > outside && mask != ALL_LANES).cloned();
         let spread = at.map_or(Spread::Uniform, |at| self.spread(at));
         if let Some(at) = at.filter(|_| spread != Spread::Uniform) {
-            let (name, value, mask) =
-                (self.array(array), self.operand(value, true), mask.unwrap_or_else(|| ALL_LANES.to_owned()));
+            let side = if self.apart.contains(&(array, at)) { format!("_at{}", at.0) } else { String::new() };
+            let name = self.array(array) + &side;
+            let (value, mask) = (self.operand(value, true), mask.unwrap_or_else(|| ALL_LANES.to_owned()));
             let adds = mode == Write::Add;
             return match (self.is_varying(array), spread) {
                 (true, _) => {
@@ -423,7 +329,7 @@ impl<'a> Printer<'a> {
 }
 
 /// A zero of the type of an element.
-fn witness(wide: bool) -> &'static str {
+pub(super) fn witness(wide: bool) -> &'static str {
     if wide { "zero" } else { "0.0f64" }
 }
 

@@ -1,8 +1,19 @@
 //! Prints kernels as Rust functions, generic over the runtime's lane type.
 
+/// Adds a line to a printer's code.
+macro_rules! line {
+    ($printer:expr, $($format:tt)*) => {{
+        let text = format!($($format)*);
+        $printer.code += &text;
+        $printer.code.push('\n');
+    }};
+}
+
 mod expression;
 mod instruction;
+mod loops;
 mod names;
+mod overlap;
 mod whole;
 
 use std::fmt::Write as _;

@@ -39,7 +39,9 @@ pub fn run() -> Result<()> {
     let volatility = four_ways!(data, Volatility, WholeVolatility, ReorderedVolatility, [ROWS DYN]);
     compare("stochastic volatility", volatility)?;
     let matches = four_ways!(data, Matches, WholeMatches, ReorderedMatches, [ROWS DYN, GROUPS DYN]);
-    compare("paired comparisons", matches)
+    compare("paired comparisons", matches)?;
+    let lifetimes = four_ways!(data, Lifetimes, WholeLifetimes, ReorderedLifetimes, [ROWS DYN, GROUPS DYN]);
+    compare("Weibull lifetimes", lifetimes)
 }
 
 fn simulated() -> Data {
@@ -54,6 +56,7 @@ fn simulated() -> Data {
         .with("y", random.normals(ROWS))
         .with("count", random.indices(ROWS, 6))
         .with("won", random.indices(ROWS, 2))
+        .with("lifetime", exposure.clone())
         .with("exposure", exposure)
         .dim("J", GROUPS)
         .dim("I", ITEMS)

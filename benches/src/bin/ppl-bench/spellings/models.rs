@@ -1,4 +1,4 @@
-//! Five models, each written element by element, with whole arrays, and with its terms reordered.
+//! Six models, each written element by element, with whole arrays, and with its terms reordered.
 
 use ppl::prelude::*;
 
@@ -193,5 +193,43 @@ model! {
         tau ~ HalfNormal(1.0);
         skill: [f64; J] ~ Normal(0.0, tau);
         won ~ BernoulliLogit(-skill[rival] + (skill[group] + home));
+    }
+}
+
+model! {
+    /// Lifetimes with a frailty for each group.
+    pub model Lifetimes<const N: usize, const J: usize>(
+        group: [Idx<J>; N], x: [f64; N], #[observed] lifetime: [f64; N],
+    ) {
+        shape ~ Gamma(2.0, 1.0);
+        beta ~ Normal(0.0, 1.0);
+        tau ~ HalfNormal(1.0);
+        for j in 0..J {
+            frailty[j] ~ Normal(0.0, tau);
+        }
+        for n in 0..N {
+            lifetime[n] ~ Weibull(shape, exp(beta * x[n] + frailty[group[n]]));
+        }
+    }
+
+    pub model WholeLifetimes<const N: usize, const J: usize>(
+        group: [Idx<J>; N], x: [f64; N], #[observed] lifetime: [f64; N],
+    ) {
+        shape ~ Gamma(2.0, 1.0);
+        beta ~ Normal(0.0, 1.0);
+        tau ~ HalfNormal(1.0);
+        frailty: [f64; J] ~ Normal(0.0, tau);
+        lifetime ~ Weibull(shape, exp(beta * x + frailty[group]));
+    }
+
+    pub model ReorderedLifetimes<const N: usize, const J: usize>(
+        group: [Idx<J>; N], x: [f64; N], #[observed] lifetime: [f64; N],
+    ) {
+        shape ~ Gamma(2.0, 1.0);
+        beta ~ Normal(0.0, 1.0);
+        tau ~ HalfNormal(1.0);
+        frailty: [f64; J] ~ Normal(0.0, tau);
+        let log_scale = frailty[group] + x * beta;
+        lifetime ~ Weibull(shape, log_scale.exp());
     }
 }

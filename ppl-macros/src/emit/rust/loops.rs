@@ -1,0 +1,118 @@
+//! Prints loops, with the sums that they keep on the side.
+
+use super::instruction::{ALL_LANES, Printer, witness};
+use super::overlap::overlapping_additions;
+use super::whole::WholePasses;
+use crate::ir::{Order, Write};
+use crate::schedule::{Array, Instruction, Loop, Spread, walk};
+
+impl Printer<'_> {
+    pub fn repeat(&mut self, repeat: &Loop) {
+        let (variable, start, end) = (self.value(repeat.variable), self.value(repeat.start), self.value(repeat.end));
+        let gathered = self.open_proxies(repeat);
+        self.open_loops += 1;
+        if repeat.in_lanes {
+            self.keep_apart(repeat);
+            line!(self, "let mut {variable} = {start};");
+            self.whole_passes(repeat);
+            line!(self, "while {variable} < {end} {{");
+            self.open_mask(&format!("zero.first_lanes({end} - {variable})"));
+            self.pass(&repeat.body, Some(repeat.variable));
+            self.masks.pop();
+            line!(self, "{variable} += __R::WIDTH as i64; }}");
+            for (array, at) in std::mem::take(&mut self.apart) {
+                line!(self, "rt::add_lanes({0}, {0}_at{1});", self.array(array), at.0);
+            }
+        } else if repeat.order == Order::Backward {
+            line!(self, "let mut {variable} = {end}; while {variable} > {start} {{ {variable} -= 1;");
+            self.pass(&repeat.body, Some(repeat.variable));
+            line!(self, "}}");
+        } else {
+            line!(self, "let mut {variable} = {start}; while {variable} < {end} {{");
+            self.pass(&repeat.body, Some(repeat.variable));
+            if let Some(found) = repeat.until {
+                let idle = self
+                    .masks
+                    .last()
+                    .filter(|_| self.is_varying(found))
+                    .map_or(String::new(), |mask| format!(" | !{mask}"));
+                line!(self, "if rt::Mask::all(rt::Real::equal(a{0}, a{0}){idle}) {{ break; }}", found.0);
+            }
+            line!(self, "{variable} += 1; }}");
+        }
+        self.open_loops -= 1;
+        gathered.into_iter().for_each(|(array, mode)| self.close_proxy(array, mode));
+    }
+
+    fn keep_apart(&mut self, repeat: &Loop) {
+        // Inside another loop, clearing and adding a whole array could outweigh the loop itself.
+        let apart = if self.open_loops == 1 { overlapping_additions(repeat) } else { Vec::new() };
+        for &(array, at) in &apart {
+            let name = self.array(array);
+            let storage = self.storage(&format!("{name}.len() as i64"), None, false, false);
+            line!(self, "let {name}_at{0} = {storage}; {name}_at{0}.fill(0.0);", at.0);
+        }
+        self.apart = apart;
+    }
+
+    fn whole_passes(&mut self, repeat: &Loop) {
+        let mut budget = self.copy_budget;
+        let Some(plan) = WholePasses::plan(self, repeat, &mut budget) else { return };
+        let (variable, end) = (self.value(repeat.variable), self.value(repeat.end));
+        line!(self, "if const {{ __R::HAS_COSTLY_MASKS }} {{");
+        line!(self, "let rows = ({end} - {variable}) & -(__R::WIDTH as i64); let mut inside = rows > 0;");
+        line!(self, "if inside {{ {} }}", plan.test);
+        line!(self, "let last = if inside {{ {variable} + rows }} else {{ {variable} }}; while {variable} < last {{");
+        (self.copy_budget, self.whole_loads) = (budget, plan.loads);
+        self.masks.push(ALL_LANES.to_owned());
+        self.pass(&repeat.body, Some(repeat.variable));
+        self.masks.pop();
+        self.whole_loads.clear();
+        line!(self, "{variable} += __R::WIDTH as i64; }} }}");
+    }
+
+    /// Lanes that add to one number each keep their own sum, and so does a product of logarithms.
+    fn open_proxies(&mut self, repeat: &Loop) -> Vec<(Array, Write)> {
+        let (mut own, mut gathered, mut lanes_inside) = (Vec::new(), Vec::new(), false);
+        walk(&repeat.body, &mut |instruction| match *instruction {
+            Instruction::Allocate { array, .. } => own.push(array),
+            Instruction::Loop(ref inner) => lanes_inside |= inner.in_lanes,
+            Instruction::Write { mode, array, at, .. }
+                if !own.contains(&array) && !gathered.contains(&(array, mode)) =>
+            {
+                let shared = repeat.in_lanes && at.is_none_or(|at| self.spread(at) == Spread::Uniform);
+                if (shared || mode == Write::AddLog) && !self.proxies.contains_key(&array) {
+                    gathered.push((array, mode));
+                }
+            }
+            _ => {}
+        });
+        gathered.retain(|_| !lanes_inside);
+        for &(array, mode) in &gathered {
+            let (name, wide) = (self.array(array), repeat.in_lanes || self.is_varying(array));
+            self.proxies.insert(array, wide);
+            match mode {
+                Write::AddLog => line!(self, "let mut side_{name} = rt::LogSum::new({});", witness(wide)),
+                Write::Max => line!(self, "let mut side_{name} = zero.splat(f64::NEG_INFINITY);"),
+                _ if self.kernel.arrays[array.0].scalar => line!(self, "let mut side_{name} = zero;"),
+                _ => {
+                    let storage = self.storage(&format!("{name}.len() as i64"), None, true, true);
+                    line!(self, "let side_{name} = {storage}; side_{name}.fill(zero);");
+                }
+            }
+        }
+        gathered
+    }
+
+    fn close_proxy(&mut self, array: Array, mode: Write) {
+        let name = self.array(array);
+        let across =
+            if self.proxies.remove(&array) == Some(true) && !self.is_varying(array) { ".sum_lanes()" } else { "" };
+        match mode {
+            Write::AddLog => line!(self, "{name} = {name} + side_{name}.total(){across};"),
+            Write::Max => line!(self, "{name} = rt::max({name}, rt::max_lanes(side_{name}));"),
+            _ if self.kernel.arrays[array.0].scalar => line!(self, "{name} = {name} + side_{name}{across};"),
+            _ => line!(self, "rt::add_lanes({name}, side_{name});"),
+        }
+    }
+}
