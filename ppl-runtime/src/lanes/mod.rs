@@ -43,8 +43,8 @@ pub trait Real:
     const WIDTH: usize;
     /// Whether a value carries derivatives, which `lane` and `build` would lose.
     const IS_DUAL: bool = false;
-    /// Whether it pays to compile a loop a second time, for passes that need no mask.
-    const HAS_COSTLY_MASKS: bool = false;
+    /// Whether it pays to compile a loop a second time, for passes that need no mask or bounds test.
+    const WANTS_WHOLE_PASSES: bool = false;
     type Mask: Mask;
 
     /// Runs `work`, which must be `#[inline(always)]`, with this type's instructions enabled.

@@ -59,7 +59,7 @@ impl Printer<'_> {
         let mut budget = self.copy_budget;
         let Some(plan) = WholePasses::plan(self, repeat, &mut budget) else { return };
         let (variable, end) = (self.value(repeat.variable), self.value(repeat.end));
-        line!(self, "if const {{ __R::HAS_COSTLY_MASKS }} {{");
+        line!(self, "if const {{ __R::WANTS_WHOLE_PASSES }} {{");
         line!(self, "let rows = ({end} - {variable}) & -(__R::WIDTH as i64); let mut inside = rows > 0;");
         line!(self, "if inside {{ {} }}", plan.test);
         line!(self, "let last = if inside {{ {variable} + rows }} else {{ {variable} }}; while {variable} < last {{");

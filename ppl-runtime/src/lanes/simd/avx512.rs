@@ -135,6 +135,7 @@ impl Mask for Avx512Mask {
 
 impl Real for Avx512 {
     const WIDTH: usize = 8;
+    const WANTS_WHOLE_PASSES: bool = true;
     type Mask = Avx512Mask;
 
     #[inline(always)]

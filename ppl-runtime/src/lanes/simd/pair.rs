@@ -45,7 +45,7 @@ impl<M: Mask> Mask for Pair<M> {
 
 impl<V: Vector> Real for Pair<V> {
     const WIDTH: usize = 2 * V::WIDTH;
-    const HAS_COSTLY_MASKS: bool = true;
+    const WANTS_WHOLE_PASSES: bool = true;
     type Mask = Pair<V::Mask>;
 
     by_halves! {
