@@ -23,11 +23,11 @@ pub(crate) fn require(bytes: f64, what: &str, remedies: &str) -> Result<()> {
 
 /// Zeros whose pages cost nothing until they are written.
 pub(crate) fn zeros(len: usize) -> Result<Vec<f64>> {
-    if Vec::<f64>::new().try_reserve_exact(len).is_err() {
+    // A trial reservation would leave a used block, which the allocator would then clear by hand.
+    bytemuck::try_zeroed_vec(len).map_err(|()| {
         let message = format!("the system refused {} of memory", size(8.0 * len as f64));
-        return Err(Error::new(ErrorKind::Request, message));
-    }
-    Ok(vec![0.0; len])
+        Error::new(ErrorKind::Request, message)
+    })
 }
 
 fn size(bytes: f64) -> String {
