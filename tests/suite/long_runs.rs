@@ -311,9 +311,11 @@ fn memory_grows_with_neither_warmup_nor_streamed_draws() -> ppl::Result<()> {
         let after = status.split("VmHWM:").nth(1).unwrap();
         Ok(after.split_whitespace().next().unwrap().parse().unwrap())
     };
-    // Keeping the extra draws would take 800 MB and 144 MB.
-    let base = peak_kilobytes("memory 1000 2000")?;
-    assert!(peak_kilobytes("memory 100000 2000")? < base + 10_000.0);
-    assert!(peak_kilobytes("memory 1000 20000")? < base + 10_000.0);
+    // Both warm-ups are long enough to afford the widest search for a metric, whose workspace is
+    // fixed. Keeping the extra draws would take 2.4 GB and 144 MB.
+    for (short, long) in [("100000 2000", "400000 2000"), ("1000 2000", "1000 20000")] {
+        let (base, peak) = (peak_kilobytes(&format!("memory {short}"))?, peak_kilobytes(&format!("memory {long}"))?);
+        assert!(peak < base + 10_000.0, "{base} kB for {short}, but {peak} kB for {long}");
+    }
     Ok(())
 }
