@@ -1,0 +1,1 @@
+//! Data keeps the meaning that its author gave it.

@@ -1,0 +1,1 @@
+//! Densities stay right where a value rounds to the edge of its support.

@@ -1,0 +1,1 @@
+//! Gradients are finite and right wherever the density is finite and differentiable.

@@ -1,0 +1,14 @@
+//! Inputs on which a plausible answer would be wrong, each with the right one.
+//!
+//! These compile many models, so a plain `cargo test` leaves them out: run `cargo test --test soundness`.
+
+#[allow(dead_code, reason = "the suite uses the rest")]
+#[path = "../suite/support.rs"]
+mod support;
+
+mod data;
+mod edges;
+mod gradients;
+mod prediction;
+mod stores;
+mod summaries;

@@ -1,0 +1,1 @@
+//! A prediction on new data means what the fit meant.

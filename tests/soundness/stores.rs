@@ -1,0 +1,1 @@
+//! A store is trusted only when it is what it seems.

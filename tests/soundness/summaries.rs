@@ -1,0 +1,1 @@
+//! Summaries are right at any scale, and on a circle.
