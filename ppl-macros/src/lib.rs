@@ -9,6 +9,7 @@ mod library;
 mod lower;
 mod model;
 mod optimise;
+mod order;
 mod pipeline;
 mod schedule;
 mod syntax;

@@ -150,6 +150,10 @@ pub enum Class {
     Finite,
     Support,
     Start,
+    /// A statistic has a value. A breach is only a warning, and perhaps none for prediction.
+    TooFewRows {
+        fit_only: bool,
+    },
 }
 
 impl Model {

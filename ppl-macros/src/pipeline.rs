@@ -10,7 +10,7 @@ use crate::ir::Graph;
 use crate::model::Model;
 use crate::schedule::{Kernel, Lanes, schedule};
 use crate::syntax::{self, Definition, text};
-use crate::{emit, library, lower, optimise};
+use crate::{emit, library, lower, optimise, order};
 
 /// The passes recurse over the graph, and a macro is built without optimisation.
 const STACK_BYTES: usize = 1 << 29;
@@ -29,6 +29,7 @@ pub struct Kernels {
     pub forward: Kernel,
     /// What the optimiser did, for the user to read.
     pub rewrites: Vec<String>,
+    pub ordered_dims: Vec<usize>,
 }
 
 pub fn expand(input: TokenStream) -> TokenStream {
@@ -72,8 +73,9 @@ pub fn compile(graph: &mut Graph, model: &mut Model) -> Kernels {
     let objective = lower::objective(graph, model, |_| true);
     let prior = lower::objective(graph, model, |term| lower::is_prior(model, term));
     let optimised = optimise::optimise(graph, model, objective, prior);
-    let [validate, reference, record, forward] =
-        [lower::validate, lower::reference, lower::record, lower::forward].map(|lower| lower(graph, model));
+    let validate = lower::validate(graph, model);
+    let [reference, record, forward] =
+        [lower::reference, lower::record, lower::forward].map(|lower| lower(graph, model));
     let initial = lower::initial(graph, model);
     Kernels {
         validate: schedule(graph, &validate, Lanes::None),
@@ -86,6 +88,7 @@ pub fn compile(graph: &mut Graph, model: &mut Model) -> Kernels {
         initial: schedule(graph, &initial, Lanes::None),
         forward: schedule(graph, &forward, Lanes::Inputs),
         rewrites: optimised.rewrites,
+        ordered_dims: order::dims_used_in_order(graph, model),
     }
 }
 

@@ -1,1 +1,103 @@
 //! Data keeps the meaning that its author gave it.
+
+use ppl::prelude::*;
+
+model! {
+    model Ordinal<const N: usize, const K: usize>(#[observed] rating: [Idx<K>; N]) {
+        #[ordered]
+        cut: [f64; K - 1] ~ Normal(0.0, 3.0);
+        rating ~ OrderedLogistic(0.0, cut);
+    }
+
+    model Groups<const N: usize, const J: usize>(site: [Idx<J>; N], #[observed] y: [f64; N]) {
+        effect: [f64; J] ~ Normal(0.0, 50.0);
+        y ~ Normal(effect[site], 1.0);
+    }
+
+    model Centred<const N: usize>(x: [f64; N]) {
+        b ~ Normal(0.0, 1.0);
+        centre = b + mean(x);
+    }
+
+    model Scaled<const N: usize>(x: [f64; N], #[observed] y: [f64; N]) {
+        b ~ Normal(0.0, 1.0);
+        y ~ Normal(b * (x - mean(x)) / sd(x), 1.0);
+    }
+
+    model Guarded<const N: usize>(x: [f64; N]) {
+        b ~ Normal(0.0, 1.0);
+        centre = b + if N > 0 { mean(x) } else { 0.0 };
+        top = b + max(0.0, max(x));
+        scale = b * if sd(x) > 0.0 { sd(x) } else { 1.0 };
+        #[pinned]
+        least = min(x);
+    }
+}
+
+fn warnings(trace: &Trace) -> Vec<String> {
+    let verdict = trace.verdict();
+    let warnings = verdict.problems().iter().filter(|problem| problem.kind == ppl::ProblemKind::Warning);
+    warnings.map(|problem| problem.finding.clone()).collect()
+}
+
+#[track_caller]
+fn assert_warns(trace: &Trace, parts: &[&str]) {
+    let found = warnings(trace);
+    assert!(!found.is_empty() && found.iter().all(|text| parts.iter().all(|part| text.contains(part))), "{found:?}");
+}
+
+#[track_caller]
+fn assert_silent(trace: &Trace) {
+    assert_eq!(warnings(trace), [""; 0]);
+}
+
+fn fit(model: &impl Model) -> ppl::Result<Trace> {
+    model.sample().chains(1).tune(50).draws(20).seed(1).quiet(true).run()
+}
+
+fn prior(model: &impl Model) -> ppl::Result<Trace> {
+    model.prior_predictive().draws(4).seed(1).run()
+}
+
+#[test]
+fn ordinal_labels_are_not_sorted_in_silence() -> ppl::Result<()> {
+    let data = Data::reader().parse("rating\nlow\nmedium\nhigh\nhigh\nhigh\n")?;
+    let sorted = Ordinal::<DYN, DYN>::from_data(&data)?;
+    let parts = ["`rating`", "`K`", r#""high", "low", "medium""#, ".labels("];
+    assert_warns(&fit(&sorted)?, &parts);
+    assert_warns(&prior(&sorted)?, &parts);
+
+    let fitted = fit(&Ordinal::<DYN, DYN>::from_data(&data.labels("K", ["low", "medium", "high"]))?)?;
+    assert_silent(&fitted);
+    assert_silent(&sorted.predictions(&fitted).seed(1).run()?);
+    Ok(())
+}
+
+#[test]
+fn groups_need_no_order() -> ppl::Result<()> {
+    let data = Data::reader().parse("site,y\nlow,1\nmedium,5\nhigh,2\n")?;
+    assert_silent(&fit(&Groups::<DYN, DYN>::from_data(&data)?)?);
+    Ok(())
+}
+
+#[test]
+fn a_statistic_of_too_few_rows_is_named() -> ppl::Result<()> {
+    let none = Vec::<f64>::new;
+    assert_warns(&fit(&Centred::<DYN>::new(none())?)?, &["`centre`", "`x`", "`N` is 0"]);
+    assert_silent(&fit(&Centred::<DYN>::new(vec![2.0])?)?);
+
+    let message = fit(&Scaled::<DYN>::new(vec![2.0], vec![1.0])?).unwrap_err().to_string();
+    assert!(message.contains("`x`") && message.contains("`N` is 1"), "{message}");
+    assert_silent(&fit(&Scaled::<DYN>::new(none(), none())?)?);
+    Ok(())
+}
+
+#[test]
+fn a_statistic_that_is_guarded_or_taken_from_the_fit_raises_nothing() -> ppl::Result<()> {
+    let (one, none) = (Guarded::<DYN>::new(vec![2.0])?, Guarded::<DYN>::new(Vec::<f64>::new())?);
+    let fitted = fit(&one)?;
+    assert_silent(&fitted);
+    assert_warns(&fit(&none)?, &["`least`", "`x`", "`N` is 0"]);
+    assert_silent(&none.predictions(&fitted).seed(1).run()?);
+    Ok(())
+}

@@ -55,15 +55,17 @@ pub(super) fn constant(graph: &Graph, model: &Model, kernels: &Kernels) -> Strin
     let checks = list(&model.conditions, |condition| {
         let kind = match condition.class {
             Class::NeedsObserved(variable) => format!("NeedsObserved({variable})"),
+            Class::TooFewRows { fit_only } => format!("Warning {{ fit_only: {fit_only} }}"),
             _ => "Invalid".to_owned(),
         };
         format!("rt::CheckInfo {{ message: {:?}, kind: rt::CheckKind::{kind} }}", condition.message)
     });
     format!(
         "const INFO: &'static rt::ModelInfo = &rt::ModelInfo {{ name: {:?}, dims: &{:?}, data: {data}, variables: {variables}, \
-         terms: {terms}, checks: {checks}, points_in_lanes: {}, rewrites: &{:?} }};\n",
+         terms: {terms}, checks: {checks}, ordered_dims: &{:?}, points_in_lanes: {}, rewrites: &{:?} }};\n",
         model.name,
         model.dims,
+        kernels.ordered_dims,
         kernels.density_of_points.is_some(),
         kernels.rewrites,
     )

@@ -1,11 +1,13 @@
 //! The checks that need only data, and so run when it is bound.
 
+use super::no_rows::with_row_checks;
 use super::{Program, has_unknown_gaps, optional_data, read_bound_data};
 use crate::ir::{Buffer, Graph, Id, Kind, Op};
 use crate::model::{Class, Model, Role, Site};
 
-pub fn validate(graph: &mut Graph, model: &Model) -> Program {
-    let body = Validator { graph, model }.statement(model.body, true);
+pub fn validate(graph: &mut Graph, model: &mut Model) -> Program {
+    let (body, model) = (with_row_checks(graph, model), &*model);
+    let body = Validator { graph, model }.statement(body, true);
     let body = read_bound_data(graph, model, body, |_| false);
     let own = model.variables.iter().flat_map(|variable| [variable.buffer, variable.marks]);
     let buffers: Vec<Id> = own.filter(|&buffer| graph.uses(body, buffer)).collect();

@@ -2,6 +2,7 @@
 
 mod limits;
 mod mutations;
+mod order;
 
 use crate::check::{Namespace, check};
 use crate::diagnostics::Diagnostics;

@@ -7,7 +7,7 @@ use super::elements::Argument;
 use super::entry::{Entry, Groups};
 use super::extents::{Extents, MAX_ELEMENTS};
 use super::spelling::folded;
-use super::{Data, invalid, labels};
+use super::{Data, Warnings, invalid, labels, order};
 use crate::Result;
 use crate::model::bound::Bound;
 use crate::model::info::{CheckKind, Element, ModelInfo};
@@ -69,7 +69,11 @@ impl Target {
             arguments: arguments.iter().flatten().collect(),
             extents: Extents::new(info, self.extents)?,
             labels: vec![None; info.dims.len()],
+            warnings: Warnings::default(),
         };
+        let files =
+            dimensions.arguments.iter().flat_map(|argument| &argument.entry.parts).flat_map(|part| &part.origin);
+        files.flat_map(|origin| &origin.file.warnings).for_each(|warning| dimensions.warnings.keep(warning));
         let dims = dimensions.solve(&absent_note)?;
         let mut bound = Bound {
             info,
@@ -81,6 +85,7 @@ impl Target {
             needs_observed: Vec::new(),
             offsets: vec![0],
             cache: Vec::new(),
+            warnings: dimensions.warnings,
         };
         for argument in arguments {
             let values = argument.map(|argument| argument.into_values(&bound));
@@ -99,8 +104,16 @@ impl Target {
 
     fn validate(&self, bound: &mut Bound) -> Result<()> {
         let mut failures = (self.validate)(bound);
+        for ((check, _), message) in failures.found.iter().zip(failures.messages(self.info)) {
+            match self.info.checks[*check].kind {
+                CheckKind::Warning { fit_only: true } => bound.warnings.raise_in_fit(message),
+                CheckKind::Warning { fit_only: false } => bound.warnings.raise(&message),
+                _ => {}
+            }
+        }
         (failures.found).retain(|(check, _)| match self.info.checks[*check].kind {
             CheckKind::Invalid => true,
+            CheckKind::Warning { .. } => false,
             CheckKind::NeedsObserved(variable) => {
                 if !bound.needs_observed.contains(&variable) {
                     bound.needs_observed.push(variable);
@@ -110,7 +123,7 @@ impl Target {
         });
         match failures.found.is_empty() {
             true => Ok(()),
-            false => Err(invalid(failures.messages(self.info).join("\n"))),
+            false => Err(bound.warnings.explain(invalid(failures.messages(self.info).join("\n")))),
         }
     }
 }
@@ -133,6 +146,7 @@ struct Dimensions<'a> {
     arguments: Vec<&'a Argument>,
     extents: Extents,
     labels: Vec<Option<Vec<String>>>,
+    warnings: Warnings,
 }
 
 impl Dimensions<'_> {
@@ -292,6 +306,7 @@ impl Dimensions<'_> {
                     let source =
                         format!("the distinct labels in `{name}` (`Data::labels` can list some that do not occur)");
                     self.label(dim, &found, source)?;
+                    self.doubt_order(dim, name, &found);
                 }
             }
             let Some(labels) = &self.labels[dim] else {
@@ -307,6 +322,14 @@ impl Dimensions<'_> {
             }
         }
         Ok(())
+    }
+
+    fn doubt_order(&mut self, dim: usize, index: &str, sorted: &[String]) {
+        let spans = |argument: &&&Argument| argument.info.axes.iter().any(|axis| axis.dim() == Some(dim));
+        let array = self.arguments.iter().filter(|argument| argument.info.name != index).find(spans);
+        if let Some(warning) = order::doubt(self.info, dim, index, sorted, array.map(|array| array.info.name)) {
+            self.warnings.raise_in_fit(warning);
+        }
     }
 
     fn unknown(&self, dim: usize, absent_note: &str) -> crate::Error {

@@ -99,6 +99,8 @@ pub(crate) struct File {
     pub lines: Vec<(usize, usize)>,
     /// A skipped line of a one-column table, which may have stood for a missing value.
     pub doubtful_blank: Option<usize>,
+    /// What was printed when it was read.
+    pub warnings: Vec<String>,
 }
 
 impl File {

@@ -8,10 +8,12 @@ mod extents;
 mod field;
 mod input;
 mod labels;
+mod order;
 mod read;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use std::fmt;
 use std::sync::Arc;
@@ -25,6 +27,7 @@ pub use column::Column;
 pub use field::Field;
 pub use input::{Along, DataValue, Input, Leaf, Named, Unnamed};
 pub use read::DataReader;
+pub(crate) use warnings::Warnings;
 
 fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Data, message)

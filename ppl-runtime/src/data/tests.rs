@@ -36,6 +36,7 @@ fn header(extents: &'static [usize], data: impl Into<Vec<DataInfo>>) -> Target {
         variables: &[],
         terms: &[],
         checks: &[],
+        ordered_dims: &[],
         points_in_lanes: false,
         rewrites: &[],
     }));

@@ -21,6 +21,7 @@ pub struct Bound {
     pub offsets: Vec<usize>,
     /// What `Kernels::prepare` returned; empty while any observed data is absent.
     pub cache: Vec<Vec<f64>>,
+    pub(crate) warnings: crate::data::Warnings,
 }
 
 impl Bound {

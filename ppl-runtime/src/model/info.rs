@@ -13,6 +13,8 @@ pub struct ModelInfo {
     /// One for each `~` or `target +=` statement.
     pub terms: &'static [TermInfo],
     pub checks: &'static [CheckInfo],
+    /// The dimensions whose order the model uses.
+    pub ordered_dims: &'static [usize],
     /// Whether `Kernels::density_of_points` exists. The compiler emits it where one point cannot
     /// fill the lanes: recurrences and factorisations.
     pub points_in_lanes: bool,
@@ -157,4 +159,6 @@ pub enum CheckKind {
     /// From `validate` alone: forward sampling reads bound values of this observed variable, which
     /// are absent. It is an error only when a variable with it as a parent is computed.
     NeedsObserved(usize),
+    /// From `validate` alone: the data is doubtful. With `fit_only`, prediction is not concerned.
+    Warning { fit_only: bool },
 }

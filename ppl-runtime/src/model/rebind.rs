@@ -17,6 +17,7 @@ impl Bound {
             needs_observed: self.needs_observed.clone(),
             offsets: vec![0],
             cache: Vec::new(),
+            warnings: Default::default(),
         };
         for (variable, values) in observed {
             if let Role::Observed(data) = self.info.variables[variable].role {

@@ -247,6 +247,7 @@ macro_rules! __stand_in {
             variables: &[],
             terms: &[],
             checks: &[],
+            ordered_dims: &[],
             points_in_lanes: false,
             rewrites: &[],
         };

@@ -63,6 +63,11 @@ impl Prepared<'_> {
         for warning in &self.warnings {
             say(&format!("warning: {warning}"));
         }
+        let of_data = &self.request.source.bound.warnings;
+        match self.request.purpose {
+            Purpose::Prior => self.warnings.extend(of_data.of_fit().map(str::to_owned)),
+            _ => self.warnings.extend(of_data.of_prediction().map(str::to_owned)),
+        }
     }
 
     /// Gives a group the record of how its draws were made.

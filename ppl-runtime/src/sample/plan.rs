@@ -151,7 +151,10 @@ impl Plan {
             let draws = if part.warmup { options.tune } else { options.draws };
             StreamGroup {
                 group: match part.name {
-                    "posterior" => self.describe_run(Group::new(part.name), evaluator),
+                    "posterior" => {
+                        let group = self.bound().warnings.of_fit().fold(Group::new(part.name), Group::with_warning);
+                        self.describe_run(group, evaluator)
+                    }
                     name => Group::new(name),
                 },
                 draws: (part.content != Content::Start).then_some(draws),

@@ -74,7 +74,7 @@ fn find_starts(plan: &Plan, evaluator: &mut Box<dyn Evaluator>) -> Result<Vec<Re
         starts.push(start);
     }
     if starts.iter().all(Result::is_err) {
-        starts.swap_remove(0)?;
+        starts.swap_remove(0).map_err(|error| plan.bound().warnings.explain(error))?;
     }
     Ok(starts)
 }

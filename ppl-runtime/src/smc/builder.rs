@@ -136,7 +136,7 @@ impl Smc {
         for chain in 0..self.chains {
             match runner.run(chain) {
                 Ok(outcome) => output.add(seed, outcome),
-                Err(error) if chain == 0 => return Err(error),
+                Err(error) if chain == 0 => return Err(bound.warnings.explain(error)),
                 Err(error) => {
                     let message = format!("chain {chain} failed: {error}");
                     let status = ChainStatus::Failed(error.to_string());
@@ -288,6 +288,7 @@ impl Output {
             .with_attribute("seed", seed)
             .with_attribute("ess_share", options.ess_share)
             .with_attribute("sampling_time", began.elapsed().as_secs_f64());
+        let posterior = bound.warnings.of_fit().fold(posterior, Group::with_warning);
         Trace::new()
             .with_group(self.warnings.iter().fold(posterior, Group::with_warning))
             .with_group(group("sample_stats", self.stats))
