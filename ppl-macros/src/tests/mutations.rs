@@ -65,8 +65,6 @@ proptest! {
         let mut tokens: Vec<&str> = model.get(&MODELS).split_whitespace().collect();
         changes.into_iter().for_each(|change| mutate(&mut tokens, change));
         let source = tokens.join(" ");
-        let found = std::panic::catch_unwind(|| errors(&source)); //DEV
-        match &found { Ok(e) if e.is_empty() => println!("VALID {source}"), Ok(e) if !e.iter().any(|error| error.contains("bug in ppl")) => println!("ERR {e:?} {source}"), _ => println!("BUG {source}") } //DEV
-        //DEV prop_assert!(!errors(&source).iter().any(|error| error.contains("bug in ppl")), "{source}");
+        prop_assert!(!errors(&source).iter().any(|error| error.contains("bug in ppl")), "{source}");
     }
 }
