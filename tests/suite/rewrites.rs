@@ -197,7 +197,7 @@ fn an_even_number_of_negative_factors_is_still_impossible() -> ppl::Result<()> {
 fn the_explanation_names_each_rewrite_that_ran() -> ppl::Result<()> {
     let data = Data::new().with("group", [0, 1]).with("x", [0.5, 1.5]).with("y", [1.0, 2.0]).with("hit", [true, false]);
     let explained = Everything::<DYN, 4>::from_data(&data)?.explain();
-    for rewrite in ["hoist", "precompute", "collapse", "logs", "split", "lanes"] {
+    for rewrite in ["fuse", "hoist", "precompute", "collapse", "logs", "split", "lanes"] {
         assert!(explained.contains(&format!("\n  {rewrite}: ")), "no {rewrite} in:\n{explained}");
     }
     assert_eq!(Nothing::<DYN, 4>::from_data(&data)?.explain(), "Nothing: 6 unconstrained coordinates");

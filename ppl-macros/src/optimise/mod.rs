@@ -97,7 +97,11 @@ pub fn optimise(graph: &mut Graph, model: &Model, density: Id, prior: Id) -> Opt
 fn restructure(graph: &mut Graph, statements: Id, log: &mut Log) -> Objective {
     let mut statements = purify::purify(graph, statements);
     if log.allows(Pass::Fuse) {
-        statements = inline::inline(graph, statements);
+        let fused = inline::inline(graph, statements);
+        if fused != statements {
+            log.note(Pass::Fuse, "intermediate arrays are computed inside the loops that read them");
+        }
+        statements = fused;
     }
     if log.allows(Pass::Rescale) {
         statements = rescale::rescale(graph, statements, log);

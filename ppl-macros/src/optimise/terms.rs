@@ -34,13 +34,18 @@ struct Splitter<'a> {
     deep: bool,
     /// Loops over the same range share a variable, so that their terms can share a loop.
     variables: FxHashMap<(Id, Id, usize), Id>,
+    has_shared_a_loop: bool,
     terms: Vec<Term>,
 }
 
 pub(super) fn split(graph: &mut Graph, statement: Id, log: &mut Log) -> Vec<Term> {
     let deep = log.allows(Pass::Fuse);
-    let mut splitter = Splitter { graph, deep, variables: FxHashMap::default(), terms: Vec::new() };
+    let mut splitter =
+        Splitter { graph, deep, variables: FxHashMap::default(), has_shared_a_loop: false, terms: Vec::new() };
     splitter.statement(statement, &[]);
+    if splitter.has_shared_a_loop {
+        log.note(Pass::Fuse, "statements over the same rows share one loop");
+    }
     let mut terms = splitter.terms;
     if log.allows(Pass::Hoist) {
         for term in &mut terms {
@@ -103,6 +108,7 @@ impl Splitter<'_> {
             |step: &&Step| matches!(step, Step::Loop(outer) if (outer.start, outer.end) == (range.start, range.end));
         let key = (range.start, range.end, steps.iter().filter(same).count());
         let shared = self.variables.get(&key).copied().filter(|_| self.deep);
+        self.has_shared_a_loop |= shared.is_some();
         let variable = shared.unwrap_or_else(|| self.graph.variable());
         self.variables.insert(key, variable);
         let body = self.graph.substitute(self.graph.body(id), &[(range.variable, variable)]);
