@@ -120,6 +120,8 @@ pub struct Site {
     pub draw: Option<Id>,
     pub moment: Option<Id>,
     pub start: Option<Id>,
+    /// For data with gaps, the log density of the elements of `value` that are not NaN.
+    pub marginal: Option<Id>,
 }
 
 /// A map between the event and the unconstrained `position`.

@@ -37,6 +37,32 @@ const GUARDS: [&str; 8] = [
     "if abs(@) < #(0.95) { asin(@) * $ } else { $ }",
 ];
 
+/// Each has an infinity or a tie on the way, which its reference does without. `x[row]` is often
+/// exactly 0, and `pos` is positive.
+#[rustfmt::skip]
+const EXTREMES: [&str; 20] = [
+    "‹powf(pos * abs(x[row]), 0.3 * pos)¦if x[row] == real(0.0) { real(0.0) } else { powf(pos * abs(x[row]), real(0.3) * pos) }›",
+    "‹sqrt(pos * x[row] * x[row])¦sqrt(pos) * abs(x[row])›",
+    "‹cbrt(pos * abs(x[row]))¦cbrt(pos) * real(x[row].value.abs().cbrt())›",
+    "‹hypot(any * x[row], pos * x[row])¦hypot(any, pos) * abs(x[row])›",
+    "‹inv_logit(any + pos * ln(abs(x[row])))¦if x[row] == real(0.0) { real(0.0) } else { inv_logit(any + pos * ln(abs(x[row]))) }›",
+    "‹exp(any - pos / abs(x[row]))¦if x[row] == real(0.0) { real(0.0) } else { exp(any - pos / abs(x[row])) }›",
+    "‹1.0 / (1.0 + pos / abs(x[row]))¦abs(x[row]) / (abs(x[row]) + pos)›",
+    "‹log_add_exp(ln(pos * abs(x[row])), any)¦ln(pos * abs(x[row]) + exp(any))›",
+    "‹atan(pos / abs(x[row]))¦real(std::f64::consts::FRAC_PI_2) - atan(abs(x[row]) / pos)›",
+    "‹sqrt(exp(-4000.0 * pos))¦real(0.0)›",
+    "‹1.0 / (1.0 + exp(2000.0 * pos))¦real(0.0)›",
+    "‹ln(exp(-2000.0 * pos) * pos) / 2000.0¦ln(pos) / real(2000.0) - pos›",
+    "‹ln(1.0 - inv_logit(200.0 * pos)) / 200.0¦-pos›",
+    "‹Normal(1e170 * any, 1e170 * pos).logp(1e170 * x[row]) + ln(1e170)¦Normal(any, pos).logp(x[row])›",
+    "‹Normal(1e-170 * any, 1e-170 * pos).logp(1e-170 * x[row]) + ln(1e-170)¦Normal(any, pos).logp(x[row])›",
+    "‹hypot(1e200 * any, 1e200 * pos) / 1e200¦hypot(any, pos)›",
+    "‹max(any * x[row], any * abs(x[row]))¦if x[row] < real(0.0) { abs(any * x[row]) } else { any * x[row] }›",
+    "‹max(0..J, |tie| any * pos)¦any * pos›",
+    "‹log_sum_exp([any, any, any])¦any + ln(real(3.0))›",
+    "‹abs(pos * x[row]) + min(pos * x[row], 0.0)¦pos * max(x[row], real(0.0))›",
+];
+
 const AXES: [&str; 4] = ["N", "N", "J", "K"];
 const DEEPEST_LOOP: usize = 3;
 
@@ -47,6 +73,7 @@ pub fn program(seed: u64, count: usize) -> String {
         scope: Vec::new(),
         names: 0,
         next_function: seed as usize,
+        next_extreme: seed as usize,
     };
     let shared = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compile/program/mod.rs");
     let mut program =
@@ -102,6 +129,7 @@ struct Generator {
     names: usize,
     /// Functions are taken in turn, so that a program holds them all.
     next_function: usize,
+    next_extreme: usize,
 }
 
 impl Generator {
@@ -258,6 +286,14 @@ impl Generator {
         }
     }
 
+    /// A term for each row, whose arguments are moderate so that only the form itself is extreme.
+    fn extreme(&mut self) -> String {
+        self.next_extreme += 1;
+        let form = EXTREMES[self.next_extreme % EXTREMES.len()];
+        let text = format!("for row in 0..N {{ let any = sin($); let pos = #(1.5) + sin($); target += {form}; }}");
+        self.with("row", Kind::Index("N"), |own| own.fill(&text, 1))
+    }
+
     fn statement(&mut self) -> String {
         let (axis, i, name) = (self.pick(&AXES), self.fresh("i"), self.fresh("d"));
         let index = Kind::Index(axis);
@@ -324,7 +360,7 @@ impl Generator {
         let arrays = [("x", "N"), ("v", "N"), ("u", "J"), ("w", "K")].map(|(name, axis)| (name, Kind::Array(axis)));
         let given = [("a", Kind::Scalar), ("b", Kind::Scalar)].into_iter().chain(arrays);
         self.scope = given.map(|(name, kind)| (name.to_owned(), kind)).collect();
-        let mut statements = vec![self.statement(), self.statement()];
+        let mut statements = vec![self.statement(), self.statement(), self.extreme()];
         statements.push(if self.below(3) > 0 { self.likelihood() } else { self.potential() });
         statements.join("\n") + "\n"
     }

@@ -35,10 +35,10 @@ model! {
         y ~ Uniform(b - 0.001, b + 0.001);
     }
 
-    model Kinked(#[observed] y: f64) {
+    model Steep(#[observed] y: f64) {
         x ~ Normal(0.0, 1.0);
         s ~ Normal(1.0, 1.0);
-        y ~ Normal(sqrt(x * x), s);
+        y ~ Normal(1e200 * (1e200 * x), s);
     }
 }
 
@@ -217,12 +217,12 @@ fn chains_begin_exactly_at_given_values_or_find_a_narrow_region() -> Result<()> 
 
 #[test]
 fn a_failed_start_tells_density_from_gradient() -> Result<()> {
-    let model = Kinked::new(1.0)?;
+    let model = Steep::new(1.0)?;
     let run = |inits: Initvals| {
         let run = model.sample().chains(1).tune(10).draws(4).seed(1);
         run.initvals(&inits).quiet(true).run()
     };
-    let gradient = ["is finite", "gradient in `x` is NaN", "x = 0.0 (given by the user)"];
+    let gradient = ["is finite", "gradient in `x` is inf", "x = 0.0 (given by the user)"];
     assert_fails(run(Initvals::new().set("x", 0.0)), &gradient);
     let density = ["is -inf", "sigma > 0", "y ~ Normal", "s = -2.0 (given by the user)"];
     assert_fails(run(Initvals::new().set("s", -2.0)), &density);

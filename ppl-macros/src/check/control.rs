@@ -4,6 +4,7 @@ use super::value::{Tensor, Value};
 use super::{Checked, Checker, Frame, Stop};
 use crate::diagnostics::Place;
 use crate::ir::{Graph, Id, Kind, Op, Order, Range, Type, Write};
+use crate::model::Element;
 use crate::syntax::{Block, Branch, Loop, Statement, Visit, text};
 
 /// A mutable local inside a loop. `history[pass]` is its value as that pass begins.
@@ -25,7 +26,11 @@ impl<'a> Checker<'a> {
             let value = checker.block_value(block)?;
             checker.tensor(value, block.place)
         };
-        let condition = self.evaluate_condition(&branch.condition)?;
+        let condition = self.evaluate_tensor(&branch.condition)?;
+        if condition.element == Element::Bool && self.graph.ty(condition.node) == Type::Array {
+            return self.if_by_element(condition, [&branch.then, otherwise], place);
+        }
+        let condition = self.condition(condition, branch.condition.place)?;
         if let Some(holds) = self.settled(condition) {
             return value(self, if holds { &branch.then } else { otherwise });
         }

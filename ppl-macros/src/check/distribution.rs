@@ -274,7 +274,7 @@ impl<'a> Checker<'a> {
                 .fail(name, format!("`{name}` is called on a distribution, as in `Normal(0.0, 1.0).{name}(..)`"));
         };
         let function = text(name);
-        let at_a_value = function.starts_with("log");
+        let at_a_value = function.starts_with("log") || function == "marginal";
         if exprs.len() != 1 + usize::from(at_a_value) {
             return self.fail(place, format!("the form is `D(..).{name}({})`", if at_a_value { "x" } else { "" }));
         }
@@ -308,7 +308,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// `logp`, `logcdf` or `logccdf`, for each event of `x`.
+    /// `logp`, `marginal`, `logcdf` or `logccdf`, for each event of `x`.
     fn function_of_value(
         &mut self,
         distribution: &Distribution<'a>,
@@ -331,6 +331,7 @@ impl<'a> Checker<'a> {
             let x = if checker.graph.ty(x) == Type::Bool { checker.graph.as_number(x) } else { x };
             let node = match function {
                 "logp" => checker.log_density(&one, x),
+                "marginal" => checker.formula(&one, "marginal", Some(x)),
                 "logcdf" => checker.log_tail(&one, "logcdf", x),
                 _ => checker.log_tail(&one, "logccdf", x),
             };

@@ -35,11 +35,19 @@ impl<'a> Checker<'a> {
 
     pub(super) fn evaluate_condition(&mut self, expr: &'a Expr) -> Checked<Id> {
         let tensor = self.evaluate_tensor(expr)?;
+        self.condition(tensor, expr.place)
+    }
+
+    pub(super) fn condition(&mut self, tensor: Tensor, place: Place) -> Checked<Id> {
         if self.graph.ty(tensor.node) == Type::Bool {
             return Ok(tensor.node);
         }
         let found = self.describe(tensor);
-        self.fail(expr.place, format!("a condition is a `bool`, but this is `{found}`"))
+        let hint = match tensor.element {
+            Element::Bool => "; an array of them chooses between values, so put statements in a loop over its elements",
+            _ => "",
+        };
+        self.fail(place, format!("a condition is a `bool`, but this is `{found}`{hint}"))
     }
 
     fn evaluate_kind(&mut self, expr: &'a Expr) -> Checked<Value<'a>> {

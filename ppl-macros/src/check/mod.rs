@@ -8,6 +8,7 @@ mod call;
 mod control;
 mod dependence;
 mod distribution;
+mod elementwise_if;
 mod expression;
 mod header;
 mod indexing;

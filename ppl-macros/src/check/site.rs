@@ -18,6 +18,7 @@ pub(super) struct Event {
     pub transform: Option<Transform>,
     pub draw: Option<Id>,
     pub moment: Option<Id>,
+    pub marginal: Option<Id>,
 }
 
 #[derive(Default)]
@@ -239,7 +240,11 @@ impl<'a> Checker<'a> {
         let draw = self.drawing(variable, |checker| checker.formula(distribution, "draw", None))?;
         let moment =
             if self.may_be_unknown(variable) { optional(self.formula(distribution, "moment", None))? } else { None };
-        Ok(Event { log_density, arguments, membership, transform: None, draw, moment })
+        let may_be_partial = self.may_be_unknown(variable)
+            && self.variables[variable].role != Role::Latent
+            && distribution.event_rank() > 0;
+        let marginal = if may_be_partial { optional(self.formula(distribution, "marginal", Some(x)))? } else { None };
+        Ok(Event { log_density, arguments, membership, transform: None, draw, moment, marginal })
     }
 
     pub(super) fn drawing(
@@ -410,7 +415,17 @@ impl<'a> Checker<'a> {
             checks.push(self.requirement_check(requirement, &format!("`{element}`"), &index));
         }
         let checks = self.graph.sequence(checks);
-        let site = Site { variable, index, value, checks, transform: event.transform, draw, moment, start };
+        let site = Site {
+            variable,
+            index,
+            value,
+            checks,
+            transform: event.transform,
+            draw,
+            moment,
+            start,
+            marginal: event.marginal,
+        };
         let (log_density, custom) = (event.log_density, distribution.is_custom());
         self.add_term(Term {
             text,

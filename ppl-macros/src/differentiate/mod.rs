@@ -3,6 +3,7 @@
 //! Nothing is taped. A loop that sums terms of the density gets its adjoint in the same pass; any
 //! other loop is run again, and a recurrence backwards over the states that it kept.
 
+mod infinities;
 mod rules;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Reduction, Symbol, Type, Write};
+use infinities::Infinities;
 use rules::{as_square, routine_share, share};
 
 pub use rules::partial;
@@ -37,12 +39,14 @@ struct Reverse<'a> {
     levels: Vec<Level>,
     /// The adjoints of the buffers of recurrences.
     of_buffer: FxHashMap<Symbol, Id>,
+    infinities: Infinities,
 }
 
 /// Extends `objective`, which adds to the buffers in `weights`, so that it also adds the gradient
 /// of their weighted sum to `Buffer::Gradient`.
 pub fn differentiate(graph: &mut Graph, objective: Id, weights: &[(Id, Id)]) -> Id {
-    let mut reverse = Reverse { graph, levels: Vec::new(), of_buffer: FxHashMap::default() };
+    let mut reverse =
+        Reverse { graph, levels: Vec::new(), of_buffer: FxHashMap::default(), infinities: Infinities::default() };
     reverse.level(Vec::new(), &[], |reverse| reverse.fuse(objective, &[], weights))
 }
 
@@ -124,6 +128,14 @@ impl Reverse<'_> {
     fn send_unless_zero(&mut self, node: Id, path: &[Id], adjoint: Id) {
         let used = self.graph.op(Op::Nonzero, &[adjoint]);
         self.send(node, &with(path, used), adjoint);
+    }
+
+    /// Sends an adjoint from a function that is finite and level where `node` is infinite.
+    fn send_from_plateau(&mut self, node: Id, path: &[Id], adjoint: Id) {
+        match self.infinities.spoil_zero(self.graph, node) {
+            true => self.send_unless_zero(node, path, adjoint),
+            false => self.send(node, path, adjoint),
+        }
     }
 
     fn flush(&mut self) {
@@ -221,7 +233,11 @@ impl Reverse<'_> {
                 for (position, &argument) in arguments.iter().enumerate() {
                     if !self.graph.is_data(argument) {
                         let share = share(self.graph, node, op, position, adjoint);
-                        self.send(argument, path, share);
+                        let levels_off = matches!((op, position), (Op::Exp | Op::Primitive(_), _) | (Op::Div, 1));
+                        match levels_off {
+                            true => self.send_from_plateau(argument, path, share),
+                            false => self.send(argument, path, share),
+                        }
                     }
                 }
             }
@@ -283,7 +299,7 @@ impl Reverse<'_> {
                         Some([exponent]) => {
                             let stored = reverse.graph.index(node, at);
                             let share = reverse.graph.mul(own, stored);
-                            reverse.send(exponent, &used, share);
+                            reverse.send_from_plateau(exponent, &used, share);
                         }
                         None => reverse.send(body, &used, own),
                     }

@@ -51,8 +51,12 @@ pub(super) fn share(graph: &mut Graph, node: Id, op: Op, position: usize, adjoin
             graph.select(negative, negated, adjoint)
         }
         (Op::Sqrt, _) => {
-            let half = graph.scale(0.5, adjoint);
-            graph.div(half, node)
+            // The slope at 0 is taken to be 0. If the density is differentiable there, the argument
+            // is not changing, and an infinite slope would only turn its zero into NaN.
+            let (half, zero, infinity) = (graph.scale(0.5, adjoint), graph.real(0.0), graph.real(f64::INFINITY));
+            let is_zero = graph.equal(node, zero);
+            let divisor = graph.select(is_zero, infinity, node);
+            graph.div(half, divisor)
         }
         (Op::Exp, _) => graph.mul(adjoint, node),
         (Op::Ln, _) => graph.div(adjoint, first),

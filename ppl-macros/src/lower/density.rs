@@ -1,9 +1,9 @@
 //! The log density as the model states it: for the optimiser, and as the reference to test it by.
 
 use super::unknown::{copy_present, resolve};
-use super::{Program, Step, expand, has_unknown_gaps, optional_data, read_bound_data};
-use crate::ir::{Buffer, Graph, Id, Kind, Memo, Op, Write};
-use crate::model::{Class, Model, Role, Site, Term};
+use super::{Program, Step, expand, has_unknown_gaps, logarithms, optional_data, read_bound_data};
+use crate::ir::{Buffer, Graph, Id, Kind, Memo, Op, Range, Write};
+use crate::model::{Class, Data, Model, Role, Site, Term};
 
 /// Whether a term belongs to the distribution that starts of `random` draw from.
 pub fn is_prior(model: &Model, term: &Term) -> bool {
@@ -74,11 +74,16 @@ pub fn never_nan(graph: &mut Graph, log_density: Id) -> Id {
     graph.select_or(number, log_density, f64::NEG_INFINITY)
 }
 
-fn is_complete(graph: &mut Graph, data: Id, site: &Site) -> Id {
+/// Ranges over an event's elements, and whether the data has the element there.
+fn is_present(graph: &mut Graph, data: Id, site: &Site) -> (Vec<Range>, Id) {
     let ranges: Vec<_> = graph.shape(site.value).into_iter().map(|extent| graph.range(extent)).collect();
     let index: Vec<Id> = site.index.iter().copied().chain(ranges.iter().map(|range| range.variable)).collect();
     let element = graph.index(data, &index);
-    let present = graph.is_number(element);
+    (ranges, graph.is_number(element))
+}
+
+fn is_complete(graph: &mut Graph, data: Id, site: &Site) -> Id {
+    let (ranges, present) = is_present(graph, data, site);
     graph.always(&ranges, present)
 }
 
@@ -122,11 +127,25 @@ fn pointwise(graph: &mut Graph, model: &Model, site: &Site, log_density: Id) -> 
     let events = graph.shape(variable.buffer)[..site.index.len()].to_vec();
     let output = graph.buffer(Buffer::Values(site.variable), &events);
     let (length, zero) = (graph.make(Kind::Length, vec![output]), graph.int(0));
-    let mut conditions = vec![graph.less(zero, length)];
-    conditions.extend(model.data[data].optional.then(|| is_complete(graph, model.data[data].buffer, site)));
-    let (wanted, value) = (graph.all(&conditions), never_nan(graph, log_density));
-    let write = graph.write(Write::Set, output, &site.index, value);
-    graph.when(wanted, write)
+    let write = |graph: &mut Graph, condition: Id, log_density: Id| {
+        let value = never_nan(graph, log_density);
+        let write = graph.write(Write::Set, output, &site.index, value);
+        graph.when(condition, write)
+    };
+    let Data { buffer: bound, optional, .. } = model.data[data];
+    let complete = if optional { is_complete(graph, bound, site) } else { graph.bool(true) };
+    let mut writes = vec![write(graph, complete, log_density)];
+    if let Some(marginal) = site.marginal {
+        let (ranges, present) = is_present(graph, bound, site);
+        let missing = graph.not(present);
+        let empty = graph.always(&ranges, missing);
+        let either = graph.op(Op::Or, &[complete, empty]);
+        let (partial, seen) = (graph.not(either), graph.part(bound, &site.index));
+        let marginal = graph.substitute(marginal, &[(site.value, seen)]);
+        writes.push(write(graph, partial, marginal));
+    }
+    let (wanted, writes) = (graph.less(zero, length), graph.sequence(writes));
+    graph.when(wanted, writes)
 }
 
 /// Declares the variables around `body`. One with no transform is its coordinates, with no copy.
@@ -157,6 +176,7 @@ fn with_variables(graph: &mut Graph, model: &Model, body: Id) -> Id {
     let body = graph.sequence(statements);
     let body = graph.substitute(body, &unchanged);
     let body = read_bound_data(graph, model, body, |variable| has_unknown_gaps(model, variable));
+    let body = logarithms::in_statements(graph, body, &mut buffers);
     graph.scope(&buffers, body)
 }
 

@@ -2,8 +2,8 @@
 
 use super::forward::{draw_or_nan, is_part_of_point};
 use super::unknown::{coordinates, copy_present, is_gap, locate, store};
-use super::{Program, Step, expand, has_unknown_gaps, optional_data, writing_values};
-use crate::ir::{Buffer, Graph, Id, Kind, Op, Setting, Write};
+use super::{Program, Step, expand, has_unknown_gaps, logarithms, optional_data, writing_values};
+use crate::ir::{Buffer, Graph, Id, Kind, Memo, Op, Setting, Write};
 use crate::model::{Class, Model, Role, Site, Transform, element_name};
 
 /// The numbers of the runtime's `Strategy`.
@@ -14,6 +14,9 @@ enum Strategy {
     Constrained = 3,
     Unconstrained = 4,
 }
+
+/// The numbers next to 0, 1 and infinity.
+const NEAREST_INSIDE: [f64; 3] = [0.0_f64.next_up(), 1.0_f64.next_down(), f64::MAX];
 
 /// The conditions that only starts have, for one term.
 struct StartChecks {
@@ -101,6 +104,7 @@ fn start_event(graph: &mut Graph, model: &Model, site: &Site, checks: &StartChec
             Some(transform) => {
                 let position = graph.substitute(transform.unconstrain, &[(site.value, chosen)]);
                 tests.push(interior_check(graph, site, checks.interior, chosen, position));
+                let position = beyond_rounding(graph, site, transform, position);
                 let given = coordinates(graph, model, site, transform, Buffer::Given(site.variable));
                 let position = graph.choose(from_coordinates, given, position);
                 let width = graph.leaf(Kind::Setting(Setting::Jitter(site.variable)));
@@ -119,6 +123,33 @@ fn start_event(graph: &mut Graph, model: &Model, site: &Site, checks: &StartChec
     let tests = graph.sequence(tests);
     let statements = vec![graph.when(tested, tests), write, store(graph, model, site, value)];
     graph.sequence(statements)
+}
+
+/// A draw that is too near an edge is moved to the nearest number inside, and its coordinate would be
+/// that number's. SMC needs the true coordinate: under a very small shape, most draws are that near.
+fn beyond_rounding(graph: &mut Graph, site: &Site, transform: &Transform, rounded: Id) -> Id {
+    let Some(draw) = site.draw else { return rounded };
+    let mut without_clamp = |graph: &mut Graph, id: Id| match (graph.kind(id), graph.arguments(id)) {
+        (Kind::Op(Op::Max | Op::Min), &[value, limit])
+            if graph.as_real(limit).is_some_and(|x| NEAREST_INSIDE.contains(&x)) =>
+        {
+            value
+        }
+        _ => id,
+    };
+    let unclamped = graph.transform(draw, &mut Memo::default(), &mut without_clamp);
+    if unclamped == draw {
+        return rounded;
+    }
+    let exact = graph.substitute(transform.unconstrain, &[(site.value, unclamped)]);
+    let exact = logarithms::in_expression(graph, exact);
+    let (shape, is_drawn) = (graph.shape(rounded), uses(graph, site.variable, Strategy::Random));
+    let better = graph.tabulate(&shape, |graph, at| {
+        let (exact, rounded) = (graph.part(exact, at), graph.part(rounded, at));
+        let is_finite = graph.is_finite(exact);
+        graph.select(is_finite, exact, rounded)
+    });
+    graph.choose(is_drawn, better, rounded)
 }
 
 fn interior_check(graph: &mut Graph, site: &Site, check: usize, value: Id, position: Id) -> Id {

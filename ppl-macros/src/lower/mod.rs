@@ -3,6 +3,7 @@
 mod density;
 mod forward;
 mod initial;
+mod logarithms;
 mod no_rows;
 mod unknown;
 mod validate;

@@ -14,6 +14,14 @@ struct Column {
     block: Option<Range>,
     data: Id,
     coefficient: Id,
+    /// It comes from a branch, which it may be that no row takes.
+    is_conditional: bool,
+}
+
+impl Column {
+    fn new(data: Id, coefficient: Id) -> Self {
+        Column { block: None, data, coefficient, is_conditional: false }
+    }
 }
 
 struct Linear<'a> {
@@ -115,7 +123,14 @@ fn factorise(
     let key_values: Vec<(Id, Id)> = key_values.collect();
     let products = grouped.iter().chain(&shared).enumerate().map(|(position, column)| {
         let entry = table.read(graph, factor, keys.len() + position, column.block, range.variable);
-        let coefficient = graph.substitute(column.coefficient, &key_values);
+        let mut coefficient = graph.substitute(column.coefficient, &key_values);
+        if column.is_conditional {
+            // A column of zeros would not hide an infinite coefficient.
+            let (size, zero) = (graph.op(Op::Abs, &[entry]), graph.real(0.0));
+            let size = graph.sum(range, size);
+            let is_empty = graph.equal(size, zero);
+            coefficient = graph.select(is_empty, zero, coefficient);
+        }
         let product = graph.mul(entry, coefficient);
         column.block.map_or(product, |block| graph.sum(block, product))
     });
@@ -162,10 +177,10 @@ impl Linear<'_> {
     fn columns(&mut self, id: Id) -> Option<Vec<Column>> {
         let one = self.graph.real(1.0);
         if self.graph.is_data(id) && self.varies(id) {
-            return Some(vec![Column { block: None, data: id, coefficient: one }]);
+            return Some(vec![Column::new(id, one)]);
         }
         if let Some(coefficient) = self.keyed(id, &mut Memo::default()) {
-            return Some(vec![Column { block: None, data: one, coefficient }]);
+            return Some(vec![Column::new(one, coefficient)]);
         }
         let (kind, arguments) = self.graph.parts(id);
         match kind {
@@ -188,10 +203,10 @@ impl Linear<'_> {
                     let mut columns = self.columns(side)?;
                     for column in &mut columns {
                         column.coefficient = self.only_where(condition, column.coefficient)?;
+                        column.data = self.graph.select_or(condition, column.data, 0.0);
+                        column.is_conditional = true;
                     }
-                    all.extend(
-                        columns.into_iter().map(|c| Column { data: self.graph.select_or(condition, c.data, 0.0), ..c }),
-                    );
+                    all.extend(columns);
                 }
                 Some(all)
             }
@@ -201,7 +216,7 @@ impl Linear<'_> {
     }
 
     /// A side that is not taken may be NaN, or read outside an array. Zeros in the data would not
-    /// hide that, so unless it is made of plain scalars, rows are also grouped by the condition.
+    /// hide that, so unless it is the same for every group, rows are also grouped by the condition.
     fn only_where(&mut self, condition: Id, coefficient: Id) -> Option<Id> {
         let graph = &mut *self.graph;
         let is_element = |&id: &Id| *graph.kind(id) == Kind::Index && graph.arguments(id).len() > 1;
@@ -247,7 +262,10 @@ impl Linear<'_> {
         let mut merged: Vec<Column> = Vec::new();
         for column in columns {
             match merged.iter_mut().find(|other| (other.block, other.data) == (column.block, column.data)) {
-                Some(other) => other.coefficient = self.graph.add(other.coefficient, column.coefficient),
+                Some(other) => {
+                    other.coefficient = self.graph.add(other.coefficient, column.coefficient);
+                    other.is_conditional |= column.is_conditional;
+                }
                 None => merged.push(column),
             }
         }

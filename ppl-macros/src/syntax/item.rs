@@ -9,7 +9,7 @@ use super::expression::{Parser, at_last_token};
 use super::{Body, Definition, Distribution, Items, Method, Model, Parameter, Type};
 use crate::diagnostics::{Diagnostics, suggestion};
 
-const METHODS: [&str; 6] = ["logp", "draw", "moment", "logcdf", "logccdf", "admits"];
+const METHODS: [&str; 7] = ["logp", "draw", "moment", "logcdf", "logccdf", "admits", "marginal"];
 const MAX_BRACKETS: usize = 100;
 
 /// Parses what it can. Only the library may declare primitives and samplers.

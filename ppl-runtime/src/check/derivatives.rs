@@ -41,7 +41,7 @@ impl Check {
         Ok(findings)
     }
 
-    fn evaluate(&self, backend: Backend, points: &[ChainStart], is_batch: bool) -> Result<Vec<Evaluation>> {
+    pub(super) fn evaluate(&self, backend: Backend, points: &[ChainStart], is_batch: bool) -> Result<Vec<Evaluation>> {
         let mut evaluator = self.density.open(backend, Gradient::Reverse)?;
         let dim = evaluator.dim();
         let positions: Vec<f64> = points.iter().flat_map(|p| &p.position).copied().collect();
@@ -86,15 +86,7 @@ impl Check {
             for (tangent, &variable) in variables.iter().enumerate() {
                 range(variable).for_each(|at| position[at].tangents[tangent] = direction(at));
             }
-            let mut terms = vec![Dual::default(); info.terms.len()];
-            let frame = Frame {
-                position: &position,
-                terms: &mut terms,
-                values: &mut vec![Vec::new(); info.variables.len()],
-                ..Frame::default()
-            };
-            self.density.dual_kernel()(Dual::default(), bound, frame, &mut Scratch::default());
-
+            let terms = self.dual_terms(&position);
             let mut pairs = info.terms.iter().zip(&terms);
             if let Some((term, value)) = pairs.find(|(_, term)| !term.value.is_finite()) {
                 return Some(format!(
@@ -114,16 +106,37 @@ impl Check {
                 let reverse = sum_and_size(range(variable).map(|at| gradient[at] * direction(at)));
                 let forward = sum_and_size(terms.iter().map(|term| term.tangents[tangent]));
                 let tolerance = 1e-6 * (reverse.1 + forward.1) + 1e-10 * (1.0 + size);
-                if (reverse.0 - forward.0).abs() > tolerance {
+                let agree = (reverse.0 - forward.0).abs() <= tolerance && tolerance.is_finite();
+                if !agree {
                     return Some(format!(
                         "near the start the optimised gradient gives a slope of {} along `{}`, but \
-                         dual numbers on the model as written give {}. {OUR_FAULT}",
-                        reverse.0, info.variables[variable].name, forward.0
+                         dual numbers on the model as written give {}, in {}. {OUR_FAULT}",
+                        reverse.0,
+                        info.variables[variable].name,
+                        forward.0,
+                        self.statements_using(variable)
                     ));
                 }
             }
         }
         None
+    }
+
+    /// Each statement's term of the density as written.
+    pub(super) fn dual_terms(&self, position: &[Dual]) -> Vec<Dual> {
+        let info = self.bound().info;
+        let (mut terms, mut values) = (vec![Dual::default(); info.terms.len()], vec![Vec::new(); info.variables.len()]);
+        let frame = Frame { position, terms: &mut terms, values: &mut values, ..Frame::default() };
+        self.density.dual_kernel()(Dual::default(), self.bound(), frame, &mut Scratch::default());
+        terms
+    }
+
+    pub(super) fn statements_using(&self, variable: usize) -> String {
+        let info = self.bound().info;
+        let terms = info.terms.iter().filter(|term| {
+            term.variable == Some(variable) || info.random_inputs(term.reads.iter().copied()).contains(&variable)
+        });
+        terms.map(|term| format!("`{}`", term.text)).collect::<Vec<_>>().join(" or ")
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod calibration;
 mod derivatives;
+mod finiteness;
 mod samplers;
 mod structure;
 mod subjects;
@@ -104,6 +105,7 @@ impl Check {
         if points.is_empty() {
             points.extend(start);
         }
+        findings.extend(self.finiteness()?);
         if !points.is_empty() {
             findings.extend(self.derivatives(&points)?);
             findings.extend(points.iter().find_map(|point| self.round_trip(point)));

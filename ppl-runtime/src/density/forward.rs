@@ -34,13 +34,13 @@ impl Forward {
         }
     }
 
-    /// The density, with its derivatives in the coordinates from `first` on.
-    fn pass(&mut self, position: &[f64], first: usize) -> Dual {
+    /// The density, with its derivatives in up to `Dual::TANGENTS` coordinates.
+    pub(super) fn pass(&mut self, position: &[f64], coordinates: impl Iterator<Item = usize>) -> Dual {
         for (dual, &value) in self.position.iter_mut().zip(position) {
             *dual = Dual::constant(value);
         }
-        for (tangent, dual) in self.position[first..].iter_mut().take(Dual::TANGENTS).enumerate() {
-            dual.tangents[tangent] = 1.0;
+        for (tangent, coordinate) in coordinates.enumerate() {
+            self.position[coordinate].tangents[tangent] = 1.0;
         }
         let zero = Dual::default();
         self.terms.fill(zero);
@@ -59,11 +59,11 @@ impl Evaluator for Forward {
     fn logp_grad(&mut self, position: &[f64], gradient: &mut [f64]) -> f64 {
         let mut logp = None;
         for (number, part) in gradient.chunks_mut(Dual::TANGENTS).enumerate() {
-            let total = self.pass(position, number * Dual::TANGENTS);
+            let total = self.pass(position, (number * Dual::TANGENTS..).take(part.len()));
             part.copy_from_slice(&total.tangents[..part.len()]);
             logp = Some(total.value);
         }
-        let logp = logp.unwrap_or_else(|| self.pass(position, 0).value);
+        let logp = logp.unwrap_or_else(|| self.pass(position, 0..0).value);
         if logp.is_nan() { f64::NEG_INFINITY } else { logp }
     }
 }

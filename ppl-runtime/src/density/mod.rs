@@ -1,6 +1,7 @@
 //! A model's log density and its gradient on the unconstrained scale.
 
 mod forward;
+mod mended;
 mod reverse;
 mod source;
 #[cfg(feature = "simd")]

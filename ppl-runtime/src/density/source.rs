@@ -2,6 +2,7 @@
 
 use super::Gradient;
 use super::forward::{Forward, ReferenceKernel, reference};
+use super::mended::Mended;
 use super::reverse::{Rows, RowsKernel, rows};
 use crate::backend::Backend;
 use crate::error::{Error, ErrorKind, Result};
@@ -77,7 +78,7 @@ impl DensitySource {
         self.bound.require_observed("the density")?;
         require_continuous(&self.bound)?;
         let bound = Arc::clone(&self.bound);
-        Ok(match (gradient, backend) {
+        let reverse: Box<dyn Evaluator> = match (gradient, backend) {
             #[cfg(feature = "cuda")]
             (Gradient::Reverse, Backend::Cuda) => Box::new(crate::cuda::DensityOnCard::open(&self.cuda, &bound)?),
             #[cfg(feature = "cuda")]
@@ -85,11 +86,12 @@ impl DensitySource {
                 let message = "forward-mode gradients run on the CPU backends only, not on cuda";
                 return Err(Error::new(ErrorKind::Request, message));
             }
-            (Gradient::Forward, _) => Box::new(Forward::new(bound, self.dual_kernel())),
+            (Gradient::Forward, _) => return Ok(Box::new(Forward::new(bound, self.duals))),
             #[cfg(feature = "simd")]
             (Gradient::Reverse, Backend::Simd) if let Some(evaluator) = self.vector.open(&bound) => evaluator,
             (Gradient::Reverse, _) => Box::new(Rows::new(bound, 0.0, self.scalar)),
-        })
+        };
+        Ok(Box::new(Mended::new(reverse, Arc::clone(&self.bound), self.duals)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// A value with its derivatives in [`Dual::TANGENTS`] directions.
 ///
-/// A derivative that is exactly zero stays zero whatever multiplies it, so an infinite constant
+/// In the chain rule, zero times anything is zero, so an infinity on the way to a finite result
 /// leaks no NaN. The arithmetic is kept out of line: every model is compiled for duals, and few
 /// runs use them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -37,7 +37,12 @@ macro_rules! each_tangent {
 
 #[inline(always)]
 fn scale(tangent: f64, slope: f64) -> f64 {
-    if tangent == 0.0 { 0.0 } else { tangent * slope }
+    if tangent == 0.0 || slope == 0.0 { 0.0 } else { tangent * slope }
+}
+
+#[inline(always)]
+fn divide(tangent: f64, divisor: f64) -> f64 {
+    if tangent == 0.0 || divisor.is_infinite() { 0.0 } else { tangent / divisor }
 }
 
 impl Dual {
@@ -46,6 +51,14 @@ impl Dual {
     fn through(&self, value: f64, slope: f64) -> Self {
         let [a, b, c, d] = self.tangents;
         let tangents = [scale(a, slope), scale(b, slope), scale(c, slope), scale(d, slope)];
+        Self { value, tangents }
+    }
+
+    /// The same for a slope of `1 / divisor`, which may overflow where the quotients do not.
+    #[inline(always)]
+    fn over(&self, value: f64, divisor: f64) -> Self {
+        let [a, b, c, d] = self.tangents;
+        let tangents = [divide(a, divisor), divide(b, divisor), divide(c, divisor), divide(d, divisor)];
         Self { value, tangents }
     }
 }
@@ -81,8 +94,8 @@ impl Div for Dual {
     #[inline(never)]
     fn div(self, other: Self) -> Self {
         let value = self.value / other.value;
-        let left = self.through(value, 1.0 / other.value);
-        let right = other.through(value, value / other.value);
+        let left = self.over(value, other.value);
+        let right = other.over(value, other.value).through(value, value);
         Self { value, tangents: each_tangent!(left - right) }
     }
 }
@@ -134,7 +147,8 @@ impl Real for Dual {
     }
     fn sqrt(self) -> Self {
         let root = self.value.sqrt();
-        self.through(root, 0.5 / root)
+        // The slope at 0 is 0, as in generated gradients.
+        self.through(root, if root == 0.0 { 0.0 } else { 0.5 / root })
     }
     fn floor(self) -> Self {
         Self::constant(self.value.floor())
@@ -144,7 +158,7 @@ impl Real for Dual {
         self.through(power, power)
     }
     fn ln(self) -> Self {
-        self.through(self.value.ln(), 1.0 / self.value)
+        self.over(self.value.ln(), self.value)
     }
     fn ln_1p(self) -> Self {
         self.through(self.value.ln_1p(), 1.0 / (1.0 + self.value))
