@@ -3,8 +3,11 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::draft::{DRAFT_PREFIX, Draft};
+use super::durable::flush;
+use super::lock::PRIVATE;
 use super::{damaged, storage};
 use crate::Result;
 
@@ -17,28 +20,51 @@ pub(super) fn fresh_id() -> String {
     format!("{:016x}", RandomState::new().hash_one(unique))
 }
 
-pub(super) const TEMPORARY_PREFIX: &str = ".ppl-partial-";
-
-/// An unused name in the same folder, from which a rename is atomic.
-pub(super) fn temporary_beside(path: &Path) -> PathBuf {
-    path.with_file_name(format!("{TEMPORARY_PREFIX}{}", fresh_id()))
+/// The root of a store that is being written.
+#[derive(Clone, Copy)]
+pub(super) enum Site<'a> {
+    /// No reader sees it yet, and it is sent to disk as a whole.
+    Draft(&'a Path),
+    /// It is in place and locked, so each file must change in one step.
+    Live(&'a Path),
 }
 
-/// Makes a file that is not there yet, and waits until its contents are on disk.
-pub(super) fn write_new(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
-    let mut writer = BufWriter::with_capacity(1 << 16, File::create_new(path)?);
-    fill(&mut writer)?;
-    Ok(writer.into_inner().map_err(io::Error::from)?.sync_data()?)
-}
-
-/// Makes or replaces a file in one step.
-pub(super) fn replace(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
-    let temporary = temporary_beside(path);
-    let outcome = write_new(&temporary, fill).and_then(|()| Ok(fs::rename(&temporary, path)?));
-    if outcome.is_err() {
-        _ = fs::remove_file(&temporary);
+impl<'a> Site<'a> {
+    pub fn root(self) -> &'a Path {
+        let (Self::Draft(root) | Self::Live(root)) = self;
+        root
     }
-    outcome
+
+    pub fn write<T>(self, path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<T>) -> Result<T> {
+        let Self::Live(root) = self else {
+            return Ok(write_new(path, fill)?.0);
+        };
+        let temporary = root.join(PRIVATE).join(format!("{DRAFT_PREFIX}{}", fresh_id()));
+        replace(path, &temporary, flush, fill).inspect_err(|_| _ = fs::remove_file(&temporary))
+    }
+}
+
+fn write_new<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<T>) -> Result<(T, File)> {
+    let mut writer = BufWriter::with_capacity(1 << 16, File::create_new(path)?);
+    Ok((fill(&mut writer)?, writer.into_inner().map_err(io::Error::from)?))
+}
+
+/// Makes or replaces a file in one step, once `wait` has sent the new contents to disk.
+fn replace<T>(
+    path: &Path,
+    temporary: &Path,
+    wait: fn(&File) -> io::Result<()>,
+    fill: impl FnOnce(&mut BufWriter<File>) -> Result<T>,
+) -> Result<T> {
+    let (result, file) = write_new(temporary, fill)?;
+    wait(&file)?;
+    drop(file);
+    fs::rename(temporary, path)?;
+    Ok(result)
+}
+
+fn replace_through_draft(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
+    replace(path, &Draft::beside(path)?.path, File::sync_data, fill)
 }
 
 /// Writes a file that the user named: in one step and through any link, or straight into a pipe.
@@ -46,7 +72,7 @@ pub(crate) fn write_whole(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -
     let outcome = match fs::metadata(path) {
         Ok(found) if found.is_dir() => Err(storage("it is a folder")),
         Ok(found) if found.is_file() => (|| {
-            replace(&fs::canonicalize(path)?, |writer| {
+            replace_through_draft(&fs::canonicalize(path)?, |writer| {
                 _ = writer.get_ref().set_permissions(found.permissions());
                 fill(writer)
             })
@@ -56,7 +82,7 @@ pub(crate) fn write_whole(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -
             fill(&mut writer)?;
             Ok(io::Write::flush(&mut writer)?)
         })(),
-        Err(_) => replace(path, fill),
+        Err(_) => replace_through_draft(path, fill),
     };
     outcome.map_err(|error| super::during("write", path, error))
 }
@@ -84,9 +110,4 @@ pub(super) fn read_small(path: &Path) -> Result<Vec<u8>> {
 pub(super) fn read_json(path: &Path) -> Result<serde_json::Value> {
     let parsed = serde_json::from_slice(&read_small(path)?);
     parsed.map_err(|error| damaged(path, format!("is not valid JSON ({error})")))
-}
-
-/// Makes renames in a folder survive a power cut, on the systems that allow it.
-pub(super) fn sync_folder(path: &Path) {
-    _ = File::open(path).and_then(|folder| folder.sync_all());
 }

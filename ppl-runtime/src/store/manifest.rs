@@ -9,14 +9,14 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::files::read_json;
-use super::zarr::{METADATA, attributes_from_json, attributes_to_json, count};
-use super::{damaged, storage};
+use super::zarr::{METADATA, count};
+use super::{attributes, damaged, names, storage};
 use crate::Result;
+use crate::trace::attribute::Attributes;
 use crate::trace::layout::Freedom;
 use crate::trace::{Chain, ChainStatus};
 
-pub(super) const FORMAT_VERSION: u64 = 1;
-const LONGEST_NODE: usize = 120;
+pub(super) const FORMAT_VERSION: u64 = 2;
 
 const FREEDOMS: [(Freedom, &str); 4] = [
     (Freedom::Free, "all"),
@@ -27,6 +27,8 @@ const FREEDOMS: [(Freedom, &str); 4] = [
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Manifest {
+    /// A run that is resumed keeps the format that it began in.
+    pub version: u64,
     pub id: String,
     /// The number of each chain of a streamed run, whose progress is in files of its own.
     pub streamed: Option<Vec<usize>>,
@@ -41,12 +43,17 @@ pub(super) struct GroupEntry {
     pub chains: Vec<Chain>,
     pub dims: BTreeMap<String, DimEntry>,
     pub arrays: Vec<ArrayEntry>,
+    /// The true values of the attributes that the group holds in a simpler form.
+    pub attributes: Attributes,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct DimEntry {
     pub node: String,
     pub labelled: bool,
+    pub has_folder: bool,
+    /// Of its labels or positions.
+    pub checksum: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,17 +62,25 @@ pub(super) struct ArrayEntry {
     pub node: String,
     pub dims: Vec<String>,
     pub freedom: Freedom,
+    /// That of the array's header, which shows that the right array is in the folder.
+    pub identity: Option<String>,
 }
 
 impl Manifest {
     pub fn to_attributes(&self, complete: bool) -> Value {
         let groups: Vec<_> = self.groups.iter().map(GroupEntry::to_json).collect();
-        let manifest = json!({"id": self.id, "streamed": self.streamed, "groups": groups});
+        let manifest = json!({"id": self.id, "streamed": self.streamed, "groups": groups}).to_string();
         json!({
-            "ppl_format_version": FORMAT_VERSION,
-            "ppl_manifest": manifest.to_string(),
+            "ppl_format_version": self.version,
+            "ppl_manifest_checksum": crc32c::crc32c(manifest.as_bytes()),
+            "ppl_manifest": manifest,
             "complete": u8::from(complete),
         })
+    }
+
+    /// Whether its chunks end with a checksum.
+    pub fn is_checksummed(&self) -> bool {
+        self.version > 1
     }
 
     pub fn read(root: &Path) -> Result<Self> {
@@ -78,8 +93,8 @@ impl Manifest {
         }
         let json = read_json(&path)?;
         let version = &json["attributes"]["ppl_format_version"];
-        match version.as_u64() {
-            Some(FORMAT_VERSION) => {}
+        let version = match version.as_u64() {
+            Some(known @ 1..=FORMAT_VERSION) => known,
             Some(newer) if newer > FORMAT_VERSION => {
                 return Err(storage(format!(
                     "it has format version {newer}, which is newer than the {FORMAT_VERSION} that \
@@ -90,13 +105,18 @@ impl Manifest {
                 return Err(storage("it is not a trace that ppl wrote: it has no `ppl_format_version`"));
             }
             _ => return Err(damaged(&path, "has an invalid `ppl_format_version`")),
-        }
+        };
         let text = json["attributes"]["ppl_manifest"].as_str().filter(|_| json["zarr_format"] == 3);
-        let manifest = text.and_then(|text| Self::from_json(&serde_json::from_str(text).ok()?));
-        manifest.ok_or_else(|| damaged(&path, "has an invalid `ppl_manifest` or `zarr_format`"))
+        let manifest = text.and_then(|text| Self::from_json(version, &serde_json::from_str(text).ok()?));
+        let manifest = manifest.ok_or_else(|| damaged(&path, "has an invalid `ppl_manifest` or `zarr_format`"))?;
+        let checksum = crc32c::crc32c(text.unwrap_or_default().as_bytes());
+        if manifest.is_checksummed() && json["attributes"]["ppl_manifest_checksum"] != checksum {
+            return Err(damaged(&path, "has a `ppl_manifest` that fails its checksum"));
+        }
+        Ok(manifest)
     }
 
-    fn from_json(json: &Value) -> Option<Self> {
+    fn from_json(version: u64, json: &Value) -> Option<Self> {
         let streamed = match &json["streamed"] {
             Value::Null => None,
             numbers => Some(list(numbers, count)?),
@@ -104,7 +124,7 @@ impl Manifest {
         let groups = list(&json["groups"], GroupEntry::from_json)?;
         let distinct = are_distinct(groups.iter().map(|group| &group.name))
             && are_distinct(groups.iter().map(|group| &group.node));
-        distinct.then_some(Self { id: text(&json["id"])?, streamed, groups })
+        distinct.then_some(Self { version, id: text(&json["id"])?, streamed, groups })
     }
 }
 
@@ -116,11 +136,12 @@ impl GroupEntry {
     }
 
     fn to_json(&self) -> Value {
-        let dims =
-            self.dims.iter().map(|(name, dim)| json!({"name": name, "node": dim.node, "labelled": dim.labelled}));
-        let arrays = self.arrays.iter().map(|ArrayEntry { name, node, dims, freedom }| {
+        let dims = self.dims.iter().map(|(name, DimEntry { node, labelled, has_folder, checksum })| {
+            json!({"name": name, "node": node, "labelled": labelled, "folder": has_folder, "checksum": checksum})
+        });
+        let arrays = self.arrays.iter().map(|ArrayEntry { name, node, dims, freedom, identity }| {
             let free = FREEDOMS.iter().find(|pair| pair.0 == *freedom).map(|pair| pair.1);
-            json!({"name": name, "node": node, "dims": dims, "free": free})
+            json!({"name": name, "node": node, "dims": dims, "free": free, "id": identity})
         });
         json!({
             "name": self.name,
@@ -128,12 +149,18 @@ impl GroupEntry {
             "chains": self.chains.iter().map(chain_to_json).collect::<Value>(),
             "dims": dims.collect::<Value>(),
             "arrays": arrays.collect::<Value>(),
+            "attributes": attributes::to_json(&self.attributes),
         })
     }
 
     fn from_json(json: &Value) -> Option<Self> {
         let dims = list(&json["dims"], |dim| {
-            let entry = DimEntry { node: node(&dim["node"])?, labelled: dim["labelled"].as_bool()? };
+            let entry = DimEntry {
+                node: node(&dim["node"])?,
+                labelled: dim["labelled"].as_bool()?,
+                has_folder: dim["folder"] != false,
+                checksum: dim["checksum"].as_u64().and_then(|checksum| checksum.try_into().ok()),
+            };
             Some((text(&dim["name"])?, entry))
         })?;
         let dims: BTreeMap<_, _> = dims.into_iter().collect();
@@ -143,10 +170,12 @@ impl GroupEntry {
                 node: node(&array["node"])?,
                 dims: list(&array["dims"], |dim| text(dim).filter(|dim| dims.contains_key(dim)))?,
                 freedom: FREEDOMS.iter().find(|pair| array["free"] == pair.1)?.0,
+                identity: text(&array["id"]),
             })
         })?;
         let (name, node) = (text(&json["name"])?, node(&json["node"])?);
-        let group = Self { name, node, chains: list(&json["chains"], chain_from_json)?, dims, arrays };
+        let attributes = attributes::from_json(&json["attributes"]).unwrap_or_default();
+        let group = Self { name, node, chains: list(&json["chains"], chain_from_json)?, dims, arrays, attributes };
         let distinct = are_distinct(group.nodes())
             && are_distinct(group.arrays.iter().map(|array| &array.name))
             && group.arrays.iter().all(|array| are_distinct(array.dims.iter()));
@@ -160,7 +189,7 @@ pub(super) fn chain_to_json(chain: &Chain) -> Value {
         ChainStatus::Incomplete => ("incomplete", None),
         ChainStatus::Failed(cause) => ("failed", Some(cause)),
     };
-    let attributes = attributes_to_json(&chain.attributes);
+    let attributes = attributes::to_json(&chain.attributes);
     json!({"number": chain.number, "draws": chain.draws, "status": status, "cause": cause, "attributes": attributes})
 }
 
@@ -172,7 +201,7 @@ pub(super) fn chain_from_json(json: &Value) -> Option<Chain> {
         _ => return None,
     };
     let mut chain = Chain::new(count(&json["number"])?, count(&json["draws"])?, status);
-    chain.attributes = attributes_from_json(&json["attributes"])?;
+    chain.attributes = attributes::from_json(&json["attributes"])?;
     Some(chain)
 }
 
@@ -189,27 +218,6 @@ fn are_distinct<'a>(mut names: impl Iterator<Item = &'a String>) -> bool {
     names.all(|name| seen.insert(name))
 }
 
-fn is_plain(character: char) -> bool {
-    character.is_alphanumeric() || character == '_' || character == '-'
-}
-
-/// A folder's name from a manifest, which must not be able to lead anywhere else.
 fn node(json: &Value) -> Option<String> {
-    text(json).filter(|node| !node.is_empty() && node.chars().all(|c| is_plain(c) || c == '%'))
-}
-
-/// A name that is safe as a folder and in Zarr, which reserves those that begin with `__`.
-pub(super) fn node_for(name: &str) -> String {
-    let mut node = String::new();
-    for character in name.chars() {
-        if node.len() >= LONGEST_NODE {
-            break;
-        } else if is_plain(character) && !(node == "_" && character == '_') {
-            node.push(character);
-        } else {
-            let bytes = character.encode_utf8(&mut [0; 4]).as_bytes().to_vec();
-            node.extend(bytes.iter().map(|byte| format!("%{byte:02X}")));
-        }
-    }
-    if node.is_empty() { "%".to_owned() } else { node }
+    text(json).filter(|node| names::is_safe(node))
 }

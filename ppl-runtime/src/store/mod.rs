@@ -1,10 +1,19 @@
 //! Traces on disk, as uncompressed Zarr v3 that ArviZ opens.
 
+mod attributes;
+mod chunk;
+mod draft;
+mod durable;
 mod files;
+mod gaps;
+mod lock;
 mod manifest;
+mod names;
 mod place;
 mod progress;
 mod read;
+mod same_run;
+mod stored;
 mod stream;
 mod write;
 mod writer;
@@ -45,7 +54,7 @@ impl Trace {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let opened = read::open(path).map_err(|error| during("open", path, error))?;
-        Ok(opened.trace)
+        Ok(opened.into_trace())
     }
 }
 

@@ -1,49 +1,19 @@
-//! Puts a finished store in its place, and keeps two writers and other people's files apart.
+//! Puts a finished store in its place, without harm to another writer or to other people's files.
 
-use std::fs::{self, File, TryLockError};
+use std::collections::HashSet;
+use std::fs;
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 
-use super::files::{TEMPORARY_PREFIX, fresh_id, sync_folder, temporary_beside};
+use super::draft::{Draft, is_temporary};
+use super::durable::{sync_folder, sync_tree};
+use super::files::fresh_id;
+use super::lock::{self, Lock, PRIVATE, contested};
 use super::manifest::Manifest;
+use super::names::fold;
 use super::storage;
 use super::zarr::METADATA;
 use crate::Result;
-
-/// The folder of a store that is not part of its Zarr hierarchy.
-pub(super) const PRIVATE: &str = ".ppl";
-
-/// The sole right to write to a store. The system releases it if the process dies.
-pub(super) struct Lock(File);
-
-impl Lock {
-    pub fn take(root: &Path) -> Result<Self> {
-        fs::create_dir_all(root.join(PRIVATE))?;
-        let mut options = File::options();
-        let file = options.read(true).write(true).create(true).open(root.join(PRIVATE).join("lock"))?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Err(storage("another run is writing to it")),
-            // Some cluster file systems have no locks. Refusing them would refuse every run there.
-            Ok(()) | Err(TryLockError::Error(_)) => Ok(Self(file)),
-        }
-    }
-
-    /// Locks the store that `manifest` came from, unless it has been replaced since.
-    pub fn take_on(root: &Path, manifest: &Manifest) -> Result<Self> {
-        let lock = Self::take(root)?;
-        if Manifest::read(root)?.id != manifest.id {
-            return Err(storage("another run is writing to it"));
-        }
-        Ok(lock)
-    }
-}
-
-/// A child process that is being spawned shares the file, so closing it would not be enough.
-impl Drop for Lock {
-    fn drop(&mut self) {
-        _ = self.0.unlock();
-    }
-}
 
 /// Whether nothing, or only an empty folder, is there.
 pub(super) fn is_vacant(path: &Path) -> Result<bool> {
@@ -57,7 +27,7 @@ pub(super) fn is_vacant(path: &Path) -> Result<bool> {
 /// A store being built beside the place that it will take. Dropping it removes what is left over.
 pub(super) struct Replacement {
     pub target: PathBuf,
-    pub draft: PathBuf,
+    pub draft: Draft,
     /// The lock on the trace that is there now.
     pub old: Option<Lock>,
 }
@@ -79,52 +49,58 @@ impl Replacement {
             if let Some(file) = foreign_entry(&target, &manifest)? {
                 return Err(refusal(format!("`{}` is not part of the trace there", file.display())));
             }
-            old = Some(Lock::take_on(&target, &manifest)?);
+            old = Some(Lock::take(&target, &manifest)?);
         }
-        let draft = temporary_beside(&target);
-        fs::create_dir(&draft)?;
+        let draft = Draft::beside(&target)?;
+        fs::create_dir(&draft.path)?;
         Ok(Self { target, draft, old })
     }
 
-    pub fn commit(self) -> Result<()> {
-        sync_folder(&self.draft);
-        if self.old.is_none() {
+    pub fn commit(mut self) -> Result<()> {
+        let (draft, target) = (&self.draft.path, &self.target);
+        sync_tree(draft)?;
+        if !self.draft.is_held() {
+            return Err(storage("another process took the unfinished store for an abandoned one, and removed it"));
+        }
+        // Windows cannot rename a folder that holds an open file, so the old lock goes first. For the
+        // same reason a writer that takes it just then stops the rename there; elsewhere it is undone.
+        if self.old.take().map(drop).is_none() {
             // Neither call touches a folder that someone has filled meanwhile.
-            _ = fs::remove_dir(&self.target);
-            fs::rename(&self.draft, &self.target).map_err(|error| match self.target.exists() {
+            _ = fs::remove_dir(target);
+            rename(draft, target).map_err(|error| match target.exists() {
                 true => storage(format!("something else has taken its place ({error})")),
                 false => error.into(),
             })?;
-        } else if !exchange(&self.draft, &self.target) {
-            self.replace_in_two_steps()?;
+        } else if !exchange(draft, target) {
+            replace_in_two_steps(draft, target)?;
+        } else if lock::is_taken(draft) && exchange(draft, target) {
+            return Err(contested());
         }
-        sync_folder(self.target.parent().unwrap_or(&self.target));
-        Ok(())
-    }
-
-    /// A crash between the steps leaves the old trace whole under its name and a suffix.
-    pub(super) fn replace_in_two_steps(&self) -> Result<()> {
-        let aside = self.target.with_added_extension(format!("old-{}", fresh_id()));
-        fs::rename(&self.target, &aside)?;
-        if let Err(error) = fs::rename(&self.draft, &self.target) {
-            _ = fs::rename(&aside, &self.target);
-            return Err(error.into());
-        }
-        _ = fs::rename(&aside, &self.draft);
+        sync_folder(target.parent().unwrap_or(target));
         Ok(())
     }
 }
 
-impl Drop for Replacement {
-    fn drop(&mut self) {
-        self.old = None;
-        _ = fs::remove_dir_all(&self.draft);
-    }
+/// A crash between the steps leaves the old trace whole under its name and a suffix.
+pub(super) fn replace_in_two_steps(draft: &Path, target: &Path) -> Result<()> {
+    let aside = target.with_added_extension(format!("old-{}", fresh_id()));
+    rename(target, &aside)?;
+    let outcome = if lock::is_taken(&aside) { Err(contested()) } else { rename(draft, target).map_err(Into::into) };
+    _ = rename(&aside, if outcome.is_ok() { draft } else { target });
+    outcome
+}
+
+fn rename(from: &Path, to: &Path) -> std::io::Result<()> {
+    #[cfg(test)]
+    super::tests::assert_nothing_is_open_in(from);
+    fs::rename(from, to)
 }
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 fn exchange(a: &Path, b: &Path) -> bool {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
+    #[cfg(test)]
+    [a, b].into_iter().for_each(super::tests::assert_nothing_is_open_in);
     renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE).is_ok()
 }
 
@@ -142,19 +118,20 @@ fn foreign_entry(root: &Path, manifest: &Manifest) -> Result<Option<PathBuf>> {
         for entry in fs::read_dir(folder)? {
             let name = entry?.file_name();
             let text = name.to_string_lossy();
-            if !(known(&text) || text == METADATA || text == ".DS_Store" || text.starts_with(TEMPORARY_PREFIX)) {
+            if !(known(&text) || text == METADATA || text == ".DS_Store" || is_temporary(&text)) {
                 return Ok(Some(folder.join(name)));
             }
         }
         Ok(None)
     };
-    let is_group = |name: &str| manifest.groups.iter().any(|group| group.node == name);
+    // Some file systems give names back in another Unicode form.
+    let is_group = |name: &str| manifest.groups.iter().any(|group| fold(&group.node) == fold(name));
     let mut found = stray(root, &|name| name == PRIVATE || is_group(name))?;
     for group in &manifest.groups {
         let folder = root.join(&group.node);
-        let nodes: std::collections::HashSet<&str> = group.nodes().map(String::as_str).collect();
-        found = found.or(stray(&folder, &|name| nodes.contains(name))?);
-        for node in nodes {
+        let nodes: HashSet<String> = group.nodes().map(|node| fold(node)).collect();
+        found = found.or(stray(&folder, &|name| nodes.contains(&fold(name)))?);
+        for node in group.nodes() {
             found = found.or(stray(&folder.join(node), &|name| name == "c")?);
         }
     }

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::files::{LARGEST_SMALL_FILE, read_small, replace, sync_folder};
+use super::chunk::{checksums_from_text, checksums_to_text};
+use super::durable::sync_folder;
+use super::files::{LARGEST_SMALL_FILE, Site, read_small};
+use super::lock::PRIVATE;
 use super::manifest::{chain_from_json, chain_to_json, list};
-use super::place::PRIVATE;
 use super::zarr::count;
 use super::{damaged, storage};
 use crate::Result;
@@ -21,12 +23,14 @@ pub(super) struct Progress {
     pub chain: Chain,
     /// For each streamed group, which are the store's first.
     pub rows: Vec<usize>,
+    /// By group, array and chunk, of those rows. The first format has none.
+    pub checksums: Vec<Vec<Vec<u32>>>,
     /// Whether an integer array was given something else.
     pub missing_integers: bool,
     pub checkpoint: Vec<u8>,
 }
 
-fn path(root: &Path, position: usize) -> PathBuf {
+pub(super) fn path(root: &Path, position: usize) -> PathBuf {
     root.join(PRIVATE).join(format!("chain-{position}"))
 }
 
@@ -37,16 +41,28 @@ fn checksum(bytes: &[u8]) -> [u8; 8] {
 }
 
 impl Progress {
-    pub fn write(&self, root: &Path, position: usize) -> Result<()> {
-        let Self { chain, rows, missing_integers, checkpoint } = self;
-        let line = json!({"chain": chain_to_json(chain), "rows": rows, "missing_integers": missing_integers});
+    pub fn checksums_of(&self, group: usize, array: usize) -> &[u32] {
+        self.checksums.get(group).and_then(|arrays| arrays.get(array)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn write(&self, site: Site<'_>, position: usize) -> Result<()> {
+        let Self { chain, rows, checksums, missing_integers, checkpoint } = self;
+        let of_group = |arrays: &Vec<Vec<u32>>| arrays.iter().map(|sums| checksums_to_text(sums)).collect::<Value>();
+        let line = json!({
+            "chain": chain_to_json(chain),
+            "rows": rows,
+            "checksums": checksums.iter().map(of_group).collect::<Value>(),
+            "missing_integers": missing_integers,
+        });
         let mut bytes = [line.to_string().as_bytes(), b"\n", checkpoint].concat();
         bytes.extend(checksum(&bytes));
         if bytes.len() as u64 > LARGEST_SMALL_FILE {
             return Err(storage("a chain's checkpoint takes more than 1 GiB"));
         }
-        replace(&path(root, position), |out| Ok(out.write_all(&bytes)?))?;
-        sync_folder(&root.join(PRIVATE));
+        site.write(&path(site.root(), position), |out| Ok(out.write_all(&bytes)?))?;
+        if let Site::Live(root) = site {
+            sync_folder(&root.join(PRIVATE));
+        }
         Ok(())
     }
 
@@ -62,6 +78,10 @@ impl Progress {
         Some(Self {
             chain: chain_from_json(&line["chain"])?,
             rows: list(&line["rows"], count)?,
+            checksums: match &line["checksums"] {
+                Value::Null => Vec::new(),
+                groups => list(groups, |arrays| list(arrays, |sums| checksums_from_text(sums.as_str()?)))?,
+            },
             missing_integers: line["missing_integers"].as_bool()?,
             checkpoint: body[end + 1..].to_vec(),
         })

@@ -3,19 +3,23 @@
 //! Arrays have their final shape from the start, and a chunk first appears full of padding, so the
 //! store is valid Zarr at every moment. Rows count once their chain's [`Progress`] says so.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::draft::clear_abandoned;
+use super::files::Site;
+use super::lock::{Lock, PRIVATE};
 use super::manifest::Manifest;
-use super::place::{Lock, Replacement, is_vacant};
+use super::place::{Replacement, is_vacant};
 use super::progress::Progress;
 use super::read::{self, Opened};
+use super::same_run::check_same_run;
 use super::write::{Contents, Stage};
 use super::writer::ChainWriter;
-use super::{during, storage};
+use super::{during, gaps, storage};
 use crate::Result;
 use crate::trace::array::Source;
-use crate::trace::attribute::describe_difference;
 use crate::trace::{Array, Attribute, Chain, ChainStatus, Group, Layout, Trace, Values, request};
 
 /// All that a run will write.
@@ -75,30 +79,28 @@ impl Stream {
 
     fn build(path: &Path, plan: StreamPlan) -> Result<Self> {
         let replacement = Replacement::begin(path)?;
-        let (root, draft) = (replacement.target.clone(), &replacement.draft);
+        let (root, draft) = (replacement.target.clone(), &replacement.draft.path);
         if replacement.old.is_some() && !read::open(&root)?.trace.is_complete() {
             return Err(storage("it holds an unfinished run: resume that, delete it, or choose another path"));
         }
         let (numbers, streamed) = (plan.chains.clone(), plan.groups.len());
-        let groups = plan.into_groups();
+        let groups = gaps::set_aside(&plan.into_groups())?;
         if let Some(array) = groups.iter().flat_map(|group| &group.arrays).find(|array| is_too_large(array)) {
             return Err(request(format!("{array:?} is too large for any disk")));
         }
-        let lock = Arc::new(Lock::take(draft)?);
-        let mut contents = Contents::create(draft, &groups)?;
-        for (position, group) in groups.iter().enumerate().skip(streamed) {
-            contents.write_values(draft, position, group)?;
-        }
-        contents.manifest.groups[..streamed].iter_mut().for_each(|entry| entry.chains.clear());
-        contents.headers[..streamed].iter_mut().flatten().for_each(|header| header.masked = true);
+        let mut contents = Contents::create(draft, &groups, streamed)?;
+        fs::create_dir(draft.join(PRIVATE))?;
         for (position, &number) in numbers.iter().enumerate() {
             let chain = Chain::new(number, 0, ChainStatus::Incomplete);
-            let (rows, checkpoint) = (vec![0; streamed], Vec::new());
-            Progress { chain, rows, missing_integers: false, checkpoint }.write(draft, position)?;
+            let (rows, checksums, checkpoint) = (vec![0; streamed], Vec::new(), Vec::new());
+            let progress = Progress { chain, rows, checksums, missing_integers: false, checkpoint };
+            progress.write(Site::Draft(draft), position)?;
         }
         contents.manifest.streamed = Some(numbers);
-        contents.write_metadata(draft, &groups, Stage::Running)?;
+        contents.write_metadata(Site::Draft(draft), &groups, Stage::Running)?;
         replacement.commit()?;
+        // Only now, since Windows cannot rename a folder that holds an open file.
+        let lock = Arc::new(Lock::take(&root, &contents.manifest)?);
         Ok(Self { root, contents, lock, failures: Vec::new() })
     }
 
@@ -109,12 +111,16 @@ impl Stream {
                 return Self::build(path, plan);
             }
             let root = path.canonicalize()?;
-            let lock = Arc::new(Lock::take_on(&root, &Manifest::read(&root)?)?);
+            let lock = Arc::new(Lock::take(&root, &Manifest::read(&root)?)?);
             let opened = read::open(&root)?;
-            check_same_run(&opened, plan)?;
+            let (chains, streamed) = (plan.chains.clone(), plan.groups.len());
+            check_same_run(&opened, &chains, &plan.into_groups(), streamed)?;
+            opened.verify()?;
+            clear_abandoned(&root.join(PRIVATE));
+            root.parent().into_iter().for_each(clear_abandoned);
             let Opened { trace, contents, .. } = opened;
             if !trace.is_complete() {
-                contents.write_metadata(&root, &trace.groups, Stage::Running)?;
+                contents.write_metadata(Site::Live(&root), &trace.groups, Stage::Running)?;
             }
             Ok(Self { root, contents, lock, failures: Vec::new() })
         };
@@ -146,14 +152,14 @@ impl Stream {
     pub fn finish(self, sampling_seconds: f64) -> Result<Trace> {
         let Self { root, failures, lock: _lock, .. } = self;
         let opened = read::open(&root).map_err(|error| during("read back", &root, error))?;
-        let Opened { trace, mut contents, mut progress } = opened;
+        let Opened { trace, mut contents, mut progress, .. } = opened;
         let (mut groups, mut outcome) = (trace.groups, Ok(()));
         let streamed = progress.first().map_or(0, |progress| progress.rows.len());
         for (position, cause) in failures {
             let status = ChainStatus::Failed(cause);
             groups[..streamed].iter_mut().for_each(|group| group.chains[position].status = status.clone());
             progress[position].chain.status = status;
-            outcome = outcome.and(progress[position].write(&root, position));
+            outcome = outcome.and(progress[position].write(Site::Live(&root), position));
         }
         if let Some(posterior) = groups.iter_mut().find(|group| group.name == "posterior") {
             let earlier = posterior.attribute("sampling_time").and_then(Attribute::as_f64);
@@ -163,51 +169,15 @@ impl Stream {
         let whole = |progress: &Progress| progress.chain.status == ChainStatus::Complete && !progress.missing_integers;
         let masked = !progress.iter().all(whole);
         contents.headers[..streamed].iter_mut().flatten().for_each(|header| header.masked = masked);
-        if let Err(error) = outcome.and(contents.write_metadata(&root, &groups, Stage::Settled)) {
+        if let Err(error) = outcome.and(contents.write_metadata(Site::Live(&root), &groups, Stage::Settled)) {
             let warning = format!("The store `{}` could not be marked as finished: {error}.", root.display());
             groups[0] = groups[0].clone().with_warning(warning);
         }
         groups.retain(|group| !group.arrays.is_empty());
-        Ok(Trace::from_groups(groups))
+        Ok(Trace::from_groups(gaps::put_back(groups)))
     }
 }
 
 fn is_too_large(array: &Array) -> bool {
     array.shape().iter().map(|&extent| extent.max(1) as f64).product::<f64>() > 1e17
-}
-
-fn check_same_run(opened: &Opened, plan: StreamPlan) -> Result<()> {
-    let differs = |what: String| Err(request(format!("it holds another run: {what}")));
-    let Some(numbers) = &opened.contents.manifest.streamed else {
-        return Err(request("it was saved, not streamed, so it has no checkpoints".to_owned()));
-    };
-    if *numbers != plan.chains {
-        return differs(format!("its chains are {numbers:?}, not {:?}", plan.chains));
-    }
-    let streamed = plan.groups.len();
-    let (held, planned) = (&opened.trace.groups, plan.into_groups());
-    let names = |groups: &[Group]| groups.iter().map(Group::name).collect::<Vec<_>>().join(", ");
-    if names(held) != names(&planned) || opened.progress.iter().any(|progress| progress.rows.len() != streamed) {
-        return differs(format!("its groups are {}, not {}", names(held), names(&planned)));
-    }
-    // Changed data also changes attributes, but this names the cause.
-    for (held, planned) in held.iter().zip(&planned).skip(streamed) {
-        if let Some(name) = held.first_different_array(planned) {
-            return differs(format!("its data `{name}` is different"));
-        }
-    }
-    for ((held, planned), headers) in held.iter().zip(&planned).zip(&opened.contents.headers) {
-        if let Some(difference) = describe_difference(&held.attributes, &planned.attributes) {
-            return differs(difference);
-        }
-        if !held.variables().eq(planned.variables()) {
-            return differs(format!("its `{}` has other variables", held.name));
-        }
-        for ((held, planned), header) in held.arrays.iter().zip(&planned.arrays).zip(headers) {
-            if (Layout { shape: header.shape.clone(), ..held.layout.clone() }) != planned.layout {
-                return differs(format!("its `{}` has another shape or other labels", held.name()));
-            }
-        }
-    }
-    Ok(())
 }

@@ -1,17 +1,19 @@
 //! Writes a trace's folders, values and metadata.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs;
-use std::io::{self, Write};
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::files::{LARGEST_SMALL_FILE, fresh_id, replace, sync_folder, write_new};
-use super::manifest::{ArrayEntry, DimEntry, GroupEntry, Manifest, node_for};
+use super::durable::sync_folder;
+use super::files::{LARGEST_SMALL_FILE, Site, fresh_id};
+use super::manifest::{ArrayEntry, DimEntry, FORMAT_VERSION, GroupEntry, Manifest};
+use super::names::{Kind, choose_nodes};
 use super::place::Replacement;
-use super::storage;
-use super::zarr::{self, Header, METADATA};
+use super::zarr::{self, Header, METADATA, SAVED_CHUNK_BYTES, STREAMED_CHUNK_BYTES};
+use super::{attributes, chunk, gaps, storage};
 use crate::Result;
 use crate::trace::{Array, ChainStatus, Group, Trace, Values};
 
@@ -29,11 +31,9 @@ pub(super) struct Contents {
 
 pub(super) fn save(trace: &Trace, path: &Path) -> Result<()> {
     let replacement = Replacement::begin(path)?;
-    let mut contents = Contents::create(&replacement.draft, &trace.groups)?;
-    for (position, group) in trace.groups.iter().enumerate() {
-        contents.write_values(&replacement.draft, position, group)?;
-    }
-    contents.write_metadata(&replacement.draft, &trace.groups, Stage::Settled)?;
+    let (draft, groups) = (&replacement.draft.path, gaps::set_aside(&trace.groups)?);
+    let contents = Contents::create(draft, &groups, 0)?;
+    contents.write_metadata(Site::Draft(draft), &groups, Stage::Settled)?;
     replacement.commit()
 }
 
@@ -44,21 +44,6 @@ pub(super) enum Stage {
     Settled,
 }
 
-/// Makes a folder for a name. The file system itself tells whether `Sigma` and `sigma` clash.
-fn make_node(parent: &Path, name: &str, taken: &mut HashSet<String>) -> Result<String> {
-    let (base, mut attempt) = (node_for(name), 1);
-    loop {
-        let node = if attempt == 1 { base.clone() } else { format!("{base}_{attempt}") };
-        if taken.insert(node.clone()) {
-            match fs::create_dir(parent.join(&node)) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                outcome => return Ok(outcome.map(|()| node)?),
-            }
-        }
-        attempt += 1;
-    }
-}
-
 /// The extent and labels of each of a group's dimensions.
 fn axes(group: &Group) -> BTreeMap<&str, (usize, Option<&[String]>)> {
     let layouts = group.arrays.iter().map(|array| &array.layout);
@@ -66,76 +51,62 @@ fn axes(group: &Group) -> BTreeMap<&str, (usize, Option<&[String]>)> {
     axes.map(|((dim, &extent), labels)| (dim.as_str(), (extent, labels.as_deref()))).collect()
 }
 
-fn coordinate_json(node: &str, extent: usize, labelled: bool) -> Option<Value> {
-    let (data_type, fill) = if labelled { ("string", json!("")) } else { ("int64", json!(0)) };
-    let json = || zarr::array_json(&[extent], &[extent.max(1)], &[node], data_type, fill);
-    (labelled || extent <= MOST_POSITIONS).then(json)
+/// `None` for a dimension that has no array of labels or positions.
+fn coordinate_json(dim: &DimEntry, extent: usize, checksummed: bool) -> Option<Value> {
+    let (data_type, fill) = if dim.labelled { ("string", json!("")) } else { ("int64", json!(0)) };
+    let json = || zarr::array_json(&[extent], &[extent.max(1)], &[&dim.node], data_type, fill, checksummed);
+    (dim.has_folder && (dim.labelled || extent <= MOST_POSITIONS)).then(json)
 }
 
 impl Contents {
-    /// Makes the folders and the coordinates.
-    pub fn create(root: &Path, groups: &[Group]) -> Result<Self> {
-        let (mut entries, mut headers, mut taken) = (Vec::new(), Vec::new(), HashSet::new());
-        for group in groups {
+    /// Makes the folders and coordinates in a draft, and the chunks of all but the first `streamed` groups.
+    pub fn create(root: &Path, groups: &[Group], streamed: usize) -> Result<Self> {
+        let (mut entries, mut all_headers, nodes) = (Vec::new(), Vec::new(), choose_nodes(groups));
+        for (position, group) in groups.iter().enumerate() {
             group.validate()?;
-            let node = make_node(root, &group.name, &mut taken)?;
-            let (folder, mut taken) = (root.join(&node), HashSet::new());
-            let (mut dims, mut arrays) = (BTreeMap::new(), Vec::new());
+            let node = nodes[&(Kind::Group, group.name())].name.clone();
+            let folder = root.join(&node);
+            fs::create_dir(&folder)?;
+            let (mut dims, mut arrays, mut headers) = (BTreeMap::new(), Vec::new(), Vec::new());
             for (dim, (extent, labels)) in axes(group) {
-                let node = make_node(&folder, dim, &mut taken)?;
-                write_coordinate(&folder.join(&node), group, dim, extent, labels)?;
-                dims.insert(dim.to_owned(), DimEntry { node, labelled: labels.is_some() });
+                let (node, labelled) = (&nodes[&(Kind::Dim, dim)], labels.is_some());
+                let has_folder = node.has_folder && (labelled || extent <= MOST_POSITIONS);
+                let checksum = match has_folder {
+                    true => write_coordinate(root, &folder.join(&node.name), group, dim, extent, labels)?,
+                    false => None,
+                };
+                dims.insert(dim.to_owned(), DimEntry { node: node.name.clone(), labelled, has_folder, checksum });
             }
-            for Array { layout, .. } in &group.arrays {
-                let node = make_node(&folder, &layout.name, &mut taken)?;
-                let (name, dims) = (layout.name.clone(), layout.dims.clone());
-                arrays.push(ArrayEntry { name, node, dims, freedom: layout.freedom });
-            }
-            // An array that is still on disk keeps its identity, so it survives a save in place.
-            let header = |array: &Array| {
-                let identity = array.unread().and_then(|source| source.identity());
-                Header::new(&array.layout, array.leading(), identity.map_or_else(fresh_id, str::to_owned))
-            };
-            headers.push(group.arrays.iter().map(header).collect());
-            let (name, chains) = (group.name.clone(), group.chains.clone());
-            entries.push(GroupEntry { name, node, chains, dims, arrays });
-        }
-        Ok(Self { manifest: Manifest { id: fresh_id(), streamed: None, groups: entries }, headers })
-    }
-
-    /// Writes the chunks of the group at `position`, holding one at a time.
-    pub fn write_values(&mut self, root: &Path, position: usize, group: &Group) -> Result<()> {
-        let entry = &self.manifest.groups[position];
-        for ((array, header), node) in group.arrays.iter().zip(&mut self.headers[position]).zip(&entry.arrays) {
-            let folder = root.join(&entry.node).join(&node.node);
-            for chain in 0..header.chains() {
-                for draws in header.pieces(0..header.draws()) {
-                    let (values, range) = array.rows(chain, draws.clone())?;
-                    if values.data_type() != header.data_type {
-                        let name = array.name();
-                        return Err(storage(format!("`{name}` holds an integer beyond 64 bits")));
-                    }
-                    if let Values::Integer(integers) = &*values {
-                        header.masked |= integers[range.clone()].contains(&Values::MISSING);
-                    }
-                    let path = header.chunk_path(&folder, chain, draws.start);
-                    fs::create_dir_all(path.parent().unwrap_or(&folder))?;
-                    write_new(&path, |out| {
-                        zarr::write_values(out, &values, range)?;
-                        Ok(zarr::write_padding(out, header, header.chunk_draws - draws.len())?)
-                    })?;
+            for array @ Array { layout, .. } in &group.arrays {
+                let node = nodes[&(Kind::Variable, array.name())].name.clone();
+                fs::create_dir(folder.join(&node))?;
+                // An array that is still on disk keeps its identity, so it survives a save in place.
+                let identity = array.unread().and_then(|source| source.identity()).map_or_else(fresh_id, str::to_owned);
+                let chunk_bytes = if position < streamed { STREAMED_CHUNK_BYTES } else { SAVED_CHUNK_BYTES };
+                let mut header = Header::new(layout, array.leading(), identity.clone(), chunk_bytes);
+                match position < streamed {
+                    true => header.masked = true,
+                    false => write_values(root, &folder.join(&node), array, &mut header)?,
                 }
+                headers.push(header);
+                let (name, dims) = (layout.name.clone(), layout.dims.clone());
+                arrays.push(ArrayEntry { name, node, dims, freedom: layout.freedom, identity: Some(identity) });
             }
+            all_headers.push(headers);
+            let chains = if position < streamed { Vec::new() } else { group.chains.clone() };
+            let attributes = attributes::unportable(&group.attributes);
+            entries.push(GroupEntry { name: group.name.clone(), node, chains, dims, arrays, attributes });
         }
-        Ok(())
+        let manifest = Manifest { version: FORMAT_VERSION, id: fresh_id(), streamed: None, groups: entries };
+        Ok(Self { manifest, headers: all_headers })
     }
 
     /// Writes each `zarr.json` that has changed, the root's last.
-    pub fn write_metadata(&self, root: &Path, groups: &[Group], stage: Stage) -> Result<()> {
+    pub fn write_metadata(&self, site: Site<'_>, groups: &[Group], stage: Stage) -> Result<()> {
         let mut nodes = Map::new();
         let mut all_complete = stage == Stage::Settled;
         for ((group, entry), headers) in groups.iter().zip(&self.manifest.groups).zip(&self.headers) {
-            let mut attributes = zarr::attributes_to_json(&group.attributes);
+            let mut attributes = attributes::to_portable_json(&group.attributes);
             if group.is_sampled() {
                 let finished = group.chains.iter().all(|chain| chain.status == ChainStatus::Complete);
                 all_complete &= finished;
@@ -150,51 +121,97 @@ impl Contents {
             for (array, header) in entry.arrays.iter().zip(headers) {
                 extents.extend(array.dims.iter().zip(&header.shape));
                 let dims: Vec<&str> = array.dims.iter().map(|dim| entry.dims[dim].node.as_str()).collect();
-                nodes.insert(format!("{}/{}", entry.node, array.node), header.to_json(&dims));
+                let json = with_true_name(header.to_json(&dims), &array.name, &array.node);
+                nodes.insert(format!("{}/{}", entry.node, array.node), json);
             }
-            for (dim, &extent) in extents {
-                let DimEntry { node, labelled } = &entry.dims[dim];
-                nodes.extend(
-                    coordinate_json(node, extent, *labelled).map(|json| (format!("{}/{node}", entry.node), json)),
-                );
+            for (name, &extent) in extents {
+                let dim = &entry.dims[name];
+                if let Some(json) = coordinate_json(dim, extent, self.manifest.is_checksummed()) {
+                    nodes.insert(format!("{}/{}", entry.node, dim.node), with_true_name(json, name, &dim.node));
+                }
             }
         }
+        let root = site.root();
         for (node, json) in &nodes {
-            write_json(&root.join(node), json)?;
+            write_json(site, &root.join(node), json)?;
         }
         let mut json = zarr::group_json(self.manifest.to_attributes(all_complete));
         json["consolidated_metadata"] = json!({"kind": "inline", "must_understand": false, "metadata": nodes});
-        write_json(root, &json)?;
-        sync_folder(root);
+        write_json(site, root, &json)?;
+        if let Site::Live(_) = site {
+            sync_folder(root);
+        }
         Ok(())
     }
 }
 
-fn write_json(folder: &Path, json: &Value) -> Result<()> {
+/// xarray shows `long_name` beside an array, and on its plots.
+fn with_true_name(mut json: Value, name: &str, node: &str) -> Value {
+    if name != node {
+        json["attributes"]["long_name"] = json!(name.replace('\0', "%00"));
+    }
+    json
+}
+
+fn write_json(site: Site<'_>, folder: &Path, json: &Value) -> Result<()> {
     let (path, text) = (folder.join(METADATA), json.to_string());
     if fs::read(&path).is_ok_and(|held| held == text.as_bytes()) {
         return Ok(());
     }
-    replace(&path, |out| Ok(out.write_all(text.as_bytes())?))
+    site.write(&path, |out| Ok(out.write_all(text.as_bytes())?))
 }
 
-fn write_coordinate(folder: &Path, group: &Group, dim: &str, extent: usize, labels: Option<&[String]>) -> Result<()> {
-    if labels.is_none() && extent > MOST_POSITIONS {
-        return Ok(fs::remove_dir(folder)?);
+/// Holds one chunk at a time, and tells the header what it finds.
+fn write_values(root: &Path, folder: &Path, array: &Array, header: &mut Header) -> Result<()> {
+    for chain in 0..header.chains() {
+        for draws in header.pieces(0..header.draws()) {
+            let (values, range) = array.rows(chain, draws.clone())?;
+            if values.data_type() != header.data_type {
+                return Err(storage(format!("`{}` holds an integer beyond 64 bits", array.name())));
+            }
+            if let Values::Integer(integers) = &*values {
+                header.masked |= integers[range.clone()].contains(&Values::MISSING);
+            }
+            let path = header.chunk_path(folder, chain, draws.start);
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            let checksum = Site::Draft(root).write(&path, |out| {
+                Ok(chunk::write(
+                    out,
+                    header.checksummed,
+                    |out| zarr::write_values(out, &values, range),
+                    |out| zarr::write_padding(out, header, header.chunk_draws - draws.len()),
+                )?)
+            })?;
+            header.checksums.push(checksum);
+        }
     }
+    Ok(())
+}
+
+/// Gives the checksum of its chunk, if it has one.
+fn write_coordinate(
+    root: &Path,
+    folder: &Path,
+    group: &Group,
+    dim: &str,
+    extent: usize,
+    labels: Option<&[String]>,
+) -> Result<Option<u32>> {
     let bytes = labels.into_iter().flatten().map(|label| 4 + label.len() as u64);
-    if 4 + bytes.sum::<u64>() > LARGEST_SMALL_FILE {
+    if 4 + bytes.sum::<u64>() + chunk::TRAILER as u64 > LARGEST_SMALL_FILE {
         return Err(storage(format!("the labels of `{dim}` take more than 1 GiB")));
     }
+    fs::create_dir(folder)?;
     if extent == 0 {
-        return Ok(());
+        return Ok(None);
     }
     fs::create_dir(folder.join("c"))?;
-    write_new(&folder.join("c/0"), |out| {
-        let number = |at: usize| group.chains.get(at).filter(|_| dim == "chain").map_or(at, |chain| chain.number);
-        Ok(match labels {
+    let number = |at: usize| group.chains.get(at).filter(|_| dim == "chain").map_or(at, |chain| chain.number);
+    Site::Draft(root).write(&zarr::coordinate_path(folder), |out| {
+        let content = |out: &mut chunk::Sink<&mut BufWriter<File>>| match labels {
             Some(labels) => zarr::write_labels(out, labels),
             None => (0..extent).try_for_each(|at| out.write_all(&(number(at) as i64).to_le_bytes())),
-        }?)
+        };
+        Ok(Some(chunk::write(out, true, content, |_| Ok(()))?))
     })
 }

@@ -1,14 +1,19 @@
 //! Appends one chain's rows to a store, in constant memory.
+//!
+//! A chunk's values and its checksum cannot change together in place, so a chunk is always written
+//! whole and then renamed: when it is full, and at each commit until then.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{BufWriter, Seek, SeekFrom, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::files::{replace, sync_folder};
-use super::place::Lock;
+use super::chunk::{self, Listed};
+use super::durable::flush_folder;
+use super::files::Site;
+use super::lock::Lock;
 use super::progress::Progress;
 use super::write::Contents;
 use super::zarr::{self, Header};
@@ -17,8 +22,6 @@ use crate::Result;
 use crate::trace::values::integer_from;
 use crate::trace::{Attribute, ChainStatus, DataType, Values};
 
-/// Rows wait in memory until they make this many values.
-const BUFFERED_VALUES: usize = 1 << 16;
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
 /// Commits are spaced so that they take about one part in this many of the time.
 const TIME_PER_COMMIT: u32 = 20;
@@ -26,41 +29,49 @@ const TIME_PER_COMMIT: u32 = 20;
 pub(crate) struct ChainWriter {
     root: PathBuf,
     position: usize,
-    /// The rows are those handed to the system, committed or not; the checkpoint is the last committed.
+    /// The rows are those given, committed or not; the checkpoint is the last committed.
     progress: Progress,
-    groups: Vec<GroupWriter>,
+    groups: Vec<Vec<ArrayWriter>>,
     due: Instant,
     /// After an error the last commit stands, and nothing more is written.
     broken: bool,
     _lock: Arc<Lock>,
 }
 
-struct GroupWriter {
-    arrays: Vec<(PathBuf, Header)>,
-    row_size: usize,
-    capacity: usize,
-    buffer: Vec<f64>,
-    buffered_rows: usize,
-    /// Chunks whose last rows are not known to be on disk. Full ones are not kept here.
-    unsynced: BTreeSet<PathBuf>,
+/// One chain's part of one array.
+struct ArrayWriter {
+    folder: PathBuf,
+    header: Header,
+    chain: usize,
+    /// The rows in files, and the checksum of those in each file.
+    written: usize,
+    checksums: Vec<u32>,
+    /// The rows after those, which all belong to one chunk.
+    pending: Vec<u8>,
+    /// The folders whose latest renames are not known to be on disk.
+    unflushed: BTreeSet<PathBuf>,
 }
 
 impl ChainWriter {
     pub(super) fn open(root: &Path, contents: &Contents, position: usize, lock: Arc<Lock>) -> Result<Self> {
         let progress = Progress::read(root, position)?;
         let mut groups = Vec::new();
-        for ((entry, headers), &rows) in contents.manifest.groups.iter().zip(&contents.headers).zip(&progress.rows) {
-            let folders = entry.arrays.iter().map(|array| root.join(&entry.node).join(&array.node));
-            let group = GroupWriter {
-                arrays: folders.zip(headers.iter().cloned()).collect(),
-                row_size: headers.iter().map(Header::row_size).sum(),
-                capacity: headers.first().map_or(usize::MAX, Header::draws),
-                buffer: Vec::new(),
-                buffered_rows: 0,
-                unsynced: BTreeSet::new(),
-            };
-            group.erase_from(position, rows)?;
-            groups.push(group);
+        for (group, (headers, &written)) in contents.headers.iter().zip(&progress.rows).enumerate() {
+            let (entry, mut arrays) = (&contents.manifest.groups[group], Vec::new());
+            for (array, header) in headers.iter().enumerate() {
+                let mut writer = ArrayWriter {
+                    folder: root.join(&entry.node).join(&entry.arrays[array].node),
+                    header: header.clone(),
+                    chain: position,
+                    written,
+                    checksums: progress.checksums_of(group, array).to_vec(),
+                    pending: Vec::new(),
+                    unflushed: BTreeSet::new(),
+                };
+                writer.erase_uncommitted(root)?;
+                arrays.push(writer);
+            }
+            groups.push(arrays);
         }
         let (root, due) = (root.to_owned(), Instant::now() + SHORTEST_INTERVAL);
         Ok(Self { root, position, progress, groups, due, broken: false, _lock: lock })
@@ -73,7 +84,17 @@ impl ChainWriter {
 
     /// How many rows a group has been given, in this run and earlier ones.
     pub fn rows(&self, group: usize) -> usize {
-        self.progress.rows[group] + self.groups[group].buffered_rows
+        self.progress.rows[group]
+    }
+
+    /// The row that an earlier run committed to a group that takes only one.
+    pub fn only_row(&self, group: usize) -> Result<Vec<f64>> {
+        let mut row = Vec::new();
+        for array in self.groups[group].iter().filter(|array| array.header.row_size() > 0) {
+            let bytes = array.read_chunk(0)?;
+            row.extend((0..array.header.row_size()).map(|at| zarr::decode_real(&bytes, array.header.data_type, at)));
+        }
+        Ok(row)
     }
 
     pub fn status(&self) -> &ChainStatus {
@@ -86,16 +107,26 @@ impl ChainWriter {
     }
 
     /// Appends the values of all the group's layouts, end to end. They count from the next commit.
-    pub fn push(&mut self, group: usize, row: &[f64]) -> Result<()> {
-        self.guarded(|this| {
-            let rows = this.rows(group);
-            let writer = &mut this.groups[group];
-            if row.len() != writer.row_size || rows >= writer.capacity {
+    pub fn push(&mut self, group: usize, mut row: &[f64]) -> Result<()> {
+        self.guarded(|Self { root, progress, groups, .. }| {
+            let (arrays, rows) = (&mut groups[group], progress.rows[group]);
+            let size: usize = arrays.iter().map(|array| array.header.row_size()).sum();
+            if row.len() != size || arrays.iter().any(|array| rows >= array.header.draws()) {
                 return Err(storage(format!("row {rows} does not fit the store")));
             }
-            writer.buffer.extend_from_slice(row);
-            writer.buffered_rows += 1;
-            if writer.buffer.len() >= BUFFERED_VALUES { this.spill(group) } else { Ok(()) }
+            for array in arrays {
+                let values;
+                (values, row) = row.split_at(array.header.row_size());
+                if array.header.data_type == DataType::Integer {
+                    progress.missing_integers |= values.iter().any(|&x| integer_from(x) == Values::MISSING);
+                }
+                zarr::write_reals(&mut array.pending, array.header.data_type, values.iter().copied())?;
+                if (rows + 1).is_multiple_of(array.header.chunk_draws) {
+                    array.write_pending(root)?;
+                }
+            }
+            progress.rows[group] += 1;
+            Ok(())
         })
     }
 
@@ -112,16 +143,18 @@ impl ChainWriter {
     /// A commit that also says how the chain ended.
     pub fn finish(&mut self, status: ChainStatus, checkpoint: &[u8]) -> Result<()> {
         let began = Instant::now();
-        self.guarded(|this| {
-            for group in 0..this.groups.len() {
-                this.spill(group)?;
-                for path in std::mem::take(&mut this.groups[group].unsynced) {
-                    File::options().write(true).open(path)?.sync_data()?;
-                }
+        self.guarded(|Self { root, position, progress, groups, .. }| {
+            groups.iter_mut().flatten().try_for_each(|array| array.write_pending(root))?;
+            for array in groups.iter_mut().flatten() {
+                std::mem::take(&mut array.unflushed).iter().for_each(|folder| flush_folder(folder));
+                // Only a chain that is being drawn holds memory.
+                array.pending = Vec::new();
             }
-            this.progress.chain.status = status;
-            checkpoint.clone_into(&mut this.progress.checkpoint);
-            this.progress.write(&this.root, this.position)
+            let checksums = |arrays: &Vec<ArrayWriter>| arrays.iter().map(|array| array.checksums.clone()).collect();
+            progress.checksums = groups.iter().map(checksums).collect();
+            progress.chain.status = status;
+            checkpoint.clone_into(&mut progress.checkpoint);
+            progress.write(Site::Live(root), *position)
         })?;
         self.due = Instant::now() + SHORTEST_INTERVAL.max(began.elapsed() * TIME_PER_COMMIT);
         Ok(())
@@ -132,70 +165,61 @@ impl ChainWriter {
         self.broken = outcome.is_err();
         outcome.map_err(|error| during("write draws to", &self.root, error))
     }
-
-    /// Hands a group's buffered rows to the system.
-    fn spill(&mut self, group: usize) -> Result<()> {
-        let GroupWriter { arrays, row_size, buffer, buffered_rows, unsynced, .. } = &mut self.groups[group];
-        let (first, mut column) = (self.progress.rows[group], 0);
-        for (folder, header) in arrays {
-            for draws in header.pieces(first..first + *buffered_rows) {
-                let rows = buffer.chunks_exact(*row_size).skip(draws.start - first).take(draws.len());
-                let values = rows.flat_map(|row| &row[column..column + header.row_size()]).copied();
-                if header.data_type == DataType::Integer {
-                    self.progress.missing_integers |= values.clone().any(|x| integer_from(x) == Values::MISSING);
-                }
-                let path = header.chunk_path(folder, self.position, draws.start);
-                if header.offset(draws.start) == 0 {
-                    let parent = path.parent().unwrap_or(folder);
-                    fs::create_dir_all(parent)?;
-                    replace(&path, |out| {
-                        zarr::write_reals(out, header.data_type, values)?;
-                        Ok(zarr::write_padding(out, header, header.chunk_draws - draws.len())?)
-                    })?;
-                    sync_folder(parent);
-                    continue;
-                }
-                let mut out = overwrite(&path, header, draws.start)?;
-                zarr::write_reals(&mut out, header.data_type, values)?;
-                out.flush()?;
-                if header.offset(draws.end) == 0 {
-                    out.get_ref().sync_data()?;
-                    unsynced.remove(&path);
-                } else {
-                    unsynced.insert(path);
-                }
-            }
-            column += header.row_size();
-        }
-        buffer.clear();
-        self.progress.rows[group] += std::mem::take(buffered_rows);
-        Ok(())
-    }
 }
 
-impl GroupWriter {
+impl ArrayWriter {
+    /// The chunk that holds a written row. It is verified, or rewriting it would hide any damage.
+    fn read_chunk(&self, row: usize) -> Result<Vec<u8>> {
+        let Self { header, folder, chain, .. } = self;
+        let (path, number) = (header.chunk_path(folder, *chain, row), row / header.chunk_draws);
+        header.check_chunk(&path)?;
+        if header.checksummed {
+            let bytes = header.counted_bytes(number, self.written);
+            let listed = self.checksums.get(number).map(|&checksum| Listed { bytes, checksum });
+            chunk::verify(&path, &File::open(&path)?, listed)?;
+        }
+        Ok(fs::read(path)?)
+    }
+
+    fn write_pending(&mut self, root: &Path) -> Result<()> {
+        if self.pending.is_empty() { Ok(()) } else { self.write_chunk(root) }
+    }
+
+    /// Writes the chunk that is being filled: the rows that it has, the pending ones, and padding.
+    fn write_chunk(&mut self, root: &Path) -> Result<()> {
+        let Self { header, folder, chain, written, pending, .. } = &*self;
+        let (held, added) = (written % header.chunk_draws, pending.len() / header.row_bytes());
+        let earlier = if held > 0 { self.read_chunk(*written)? } else { Vec::new() };
+        let path = header.chunk_path(folder, *chain, *written);
+        let parent = path.parent().unwrap_or(folder).to_owned();
+        fs::create_dir_all(&parent)?;
+        let checksum = Site::Live(root).write(&path, |out| {
+            Ok(chunk::write(
+                out,
+                header.checksummed,
+                |out| out.write_all(&earlier[..held * header.row_bytes()]).and_then(|()| out.write_all(pending)),
+                |out| zarr::write_padding(out, header, header.chunk_draws - held - added),
+            )?)
+        })?;
+        if header.checksummed {
+            self.checksums.truncate(self.written / self.header.chunk_draws);
+            self.checksums.push(checksum);
+        }
+        self.written += added;
+        self.pending.clear();
+        self.unflushed.insert(parent);
+        Ok(())
+    }
+
     /// Erases the rows that a killed run wrote after its last commit.
-    fn erase_from(&self, chain: usize, row: usize) -> Result<()> {
-        for (folder, header) in &self.arrays {
-            for draws in header.pieces(row..header.draws()) {
-                let path = header.chunk_path(folder, chain, draws.start);
-                if header.offset(draws.start) > 0 {
-                    let mut out = overwrite(&path, header, draws.start)?;
-                    zarr::write_padding(&mut out, header, draws.len())?;
-                    out.flush()?;
-                } else if fs::remove_file(path).is_err() {
-                    break;
-                }
+    fn erase_uncommitted(&mut self, root: &Path) -> Result<()> {
+        for draws in self.header.pieces(self.written..self.header.draws()) {
+            if self.header.offset(draws.start) > 0 {
+                self.write_chunk(root)?;
+            } else if fs::remove_file(self.header.chunk_path(&self.folder, self.chain, draws.start)).is_err() {
+                break;
             }
         }
         Ok(())
     }
-}
-
-/// Writes land on whole elements, so a kill leaves each one either padding or its true value.
-fn overwrite(path: &Path, header: &Header, draw: usize) -> Result<BufWriter<File>> {
-    header.check_chunk(path)?;
-    let mut file = File::options().write(true).open(path)?;
-    file.seek(SeekFrom::Start(header.offset(draw)))?;
-    Ok(BufWriter::with_capacity(1 << 16, file))
 }

@@ -1,4 +1,4 @@
-//! The parts of Zarr v3 that stores use: array headers, chunk names, bytes and attributes.
+//! The parts of Zarr v3 that stores use: array headers, chunk names and bytes.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -6,16 +6,18 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::chunk::{TRAILER, checksums_from_text, checksums_to_text};
 use super::damaged;
 use super::files::{read_json, size_of_file};
 use crate::Result;
 use crate::trace::array::checked_size;
-use crate::trace::attribute::Attributes;
 use crate::trace::values::{flag_from, integer_from, real_from};
-use crate::trace::{Attribute, DataType, Layout, Values};
+use crate::trace::{DataType, Layout, Values};
 
 pub(super) const METADATA: &str = "zarr.json";
-const CHUNK_BYTES: usize = 4 << 20;
+pub(super) const SAVED_CHUNK_BYTES: usize = 4 << 20;
+/// Smaller, since each commit writes the last one again.
+pub(super) const STREAMED_CHUNK_BYTES: usize = 1 << 20;
 const CHUNK_DRAWS: usize = 1 << 14;
 
 /// An array's `zarr.json`. A chunk holds whole draws of one chain; data is a single chunk.
@@ -30,13 +32,18 @@ pub(super) struct Header {
     pub identity: String,
     /// Whether readers should mask `Values::MISSING`.
     pub masked: bool,
+    /// Whether each chunk ends with a checksum.
+    pub checksummed: bool,
+    /// The listed checksum of each chunk, chain after chain. A stream's are in its commit records.
+    pub checksums: Vec<u32>,
 }
 
 impl Header {
-    pub fn new(layout: &Layout, leading: usize, identity: String) -> Self {
+    pub fn new(layout: &Layout, leading: usize, identity: String, chunk_bytes: usize) -> Self {
         let (shape, data_type) = (layout.shape.clone(), layout.data_type);
-        let mut header = Self { shape, data_type, leading, chunk_draws: 1, identity, masked: false };
-        let most = (CHUNK_BYTES / header.row_bytes().max(1)).clamp(1, CHUNK_DRAWS);
+        let (masked, checksummed, checksums) = (false, true, Vec::new());
+        let mut header = Self { shape, data_type, leading, chunk_draws: 1, identity, masked, checksummed, checksums };
+        let most = (chunk_bytes / header.row_bytes().max(1)).clamp(1, CHUNK_DRAWS);
         // Every chunk has the full size, so equal shares waste the least.
         let draws = header.draws().max(1);
         header.chunk_draws = draws.div_ceil(draws.div_ceil(most));
@@ -88,8 +95,14 @@ impl Header {
         (draw % self.chunk_draws * self.row_bytes()) as u64
     }
 
+    /// How many bytes of a chain's chunk with this number hold its first `draws` draws.
+    pub fn counted_bytes(&self, number: usize, draws: usize) -> usize {
+        draws.saturating_sub(number * self.chunk_draws).min(self.chunk_draws) * self.row_bytes()
+    }
+
     pub fn check_chunk(&self, path: &Path) -> Result<()> {
-        let (found, expected) = (size_of_file(path)?, (self.chunk_draws * self.row_bytes()) as u64);
+        let expected = self.chunk_draws * self.row_bytes() + if self.checksummed { TRAILER } else { 0 };
+        let (found, expected) = (size_of_file(path)?, expected as u64);
         if found != expected {
             return Err(damaged(path, format!("holds {found} bytes, but should hold {expected}")));
         }
@@ -102,8 +115,11 @@ impl Header {
             DataType::Integer => ("int64", json!(Values::MISSING)),
             DataType::Bool => ("bool", json!(false)),
         };
-        let mut json = array_json(&self.shape, &self.chunk_shape(), dims, data_type, fill);
+        let mut json = array_json(&self.shape, &self.chunk_shape(), dims, data_type, fill, self.checksummed);
         json["attributes"]["ppl_id"] = json!(self.identity);
+        if !self.checksums.is_empty() {
+            json["attributes"]["ppl_checksums"] = json!(checksums_to_text(&self.checksums));
+        }
         if self.masked && self.data_type == DataType::Integer {
             json["attributes"]["_FillValue"] = json!(Values::MISSING);
         }
@@ -133,6 +149,9 @@ impl Header {
             chunk_draws: if leading > 1 { chunk_shape[1].max(1) } else { 1 },
             identity: json["attributes"]["ppl_id"].as_str().ok_or_else(|| invalid("ppl_id"))?.into(),
             masked: !json["attributes"]["_FillValue"].is_null(),
+            checksummed: !json["codecs"][1].is_null(),
+            checksums: checksums_from_text(json["attributes"]["ppl_checksums"].as_str().unwrap_or_default())
+                .ok_or_else(|| invalid("ppl_checksums"))?,
         };
         let expected = header.to_json(&[]);
         let fields = ["zarr_format", "node_type", "chunk_grid", "chunk_key_encoding", "codecs"];
@@ -143,16 +162,29 @@ impl Header {
     }
 }
 
+/// The one chunk of a dimension's labels or positions.
+pub(super) fn coordinate_path(folder: &Path) -> PathBuf {
+    folder.join("c").join("0")
+}
+
 pub(super) fn count(json: &Value) -> Option<usize> {
     usize::try_from(json.as_u64()?).ok()
 }
 
-pub(super) fn array_json(shape: &[usize], chunk: &[usize], dims: &[&str], data_type: &str, fill: Value) -> Value {
+pub(super) fn array_json(
+    shape: &[usize],
+    chunk: &[usize],
+    dims: &[&str],
+    data_type: &str,
+    fill: Value,
+    checksummed: bool,
+) -> Value {
     let codec = match data_type {
         "string" => json!({"name": "vlen-utf8", "configuration": {}}),
         "bool" => json!({"name": "bytes"}),
         _ => json!({"name": "bytes", "configuration": {"endian": "little"}}),
     };
+    let codecs: Value = [codec].into_iter().chain(checksummed.then(|| json!({"name": "crc32c"}))).collect();
     json!({
         "zarr_format": 3,
         "node_type": "array",
@@ -161,7 +193,7 @@ pub(super) fn array_json(shape: &[usize], chunk: &[usize], dims: &[&str], data_t
         "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": chunk}},
         "chunk_key_encoding": {"name": "default", "configuration": {"separator": "/"}},
         "fill_value": fill,
-        "codecs": [codec],
+        "codecs": codecs,
         "attributes": {},
         "dimension_names": dims,
     })
@@ -233,32 +265,4 @@ pub(super) fn decode_labels(mut bytes: &[u8]) -> Option<Vec<String>> {
         labels.push(str::from_utf8(bytes.split_off(..length)?).ok()?.to_owned());
     }
     bytes.is_empty().then_some(labels)
-}
-
-pub(super) fn attributes_to_json(attributes: &Attributes) -> Value {
-    fn convert(attribute: &Attribute) -> Value {
-        match attribute {
-            Attribute::Text(text) => json!(text),
-            Attribute::Integer(value) => json!(value),
-            Attribute::Real(value) => json!(value),
-            Attribute::Bool(value) => json!(value),
-            Attribute::List(items) => items.iter().map(convert).collect(),
-        }
-    }
-    attributes.iter().map(|(name, value)| (name.as_str(), convert(value))).collect()
-}
-
-/// What has no counterpart, as an object that another tool added, is kept as its text.
-pub(super) fn attributes_from_json(json: &Value) -> Option<Attributes> {
-    fn convert(json: &Value) -> Attribute {
-        match (json, json.as_i64(), json.as_f64()) {
-            (_, Some(integer), _) => Attribute::Integer(integer),
-            (_, _, Some(real)) => Attribute::Real(real),
-            (Value::String(text), ..) => Attribute::Text(text.clone()),
-            (Value::Bool(flag), ..) => Attribute::Bool(*flag),
-            (Value::Array(items), ..) => Attribute::List(items.iter().map(convert).collect()),
-            _ => Attribute::Text(json.to_string()),
-        }
-    }
-    Some(json.as_object()?.iter().map(|(name, value)| (name.clone(), convert(value))).collect())
 }

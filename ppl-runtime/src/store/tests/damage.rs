@@ -7,6 +7,7 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::*;
+use crate::trace::Values;
 
 /// Loads the specimen with one text replaced in some of its files.
 fn load_edited(files: &[&str], from: &str, to: &str) -> crate::Result<Trace> {
@@ -22,8 +23,8 @@ fn load_edited(files: &[&str], from: &str, to: &str) -> crate::Result<Trace> {
 
 #[test]
 fn a_newer_format_asks_for_an_upgrade() {
-    let newer = load_edited(&["zarr.json"], r#""ppl_format_version":1"#, r#""ppl_format_version":2"#);
-    assert_fails(newer, "format version 2, which is newer than the 1 that this release reads");
+    let newer = load_edited(&["zarr.json"], r#""ppl_format_version":2"#, r#""ppl_format_version":3"#);
+    assert_fails(newer, "format version 3, which is newer than the 2 that this release reads");
 }
 
 #[test]
@@ -35,7 +36,10 @@ fn false_sizes_are_refused_before_any_memory_is_taken() {
             load_edited(&["sample_stats/diverging/zarr.json"], r#""shape":[2,4]"#, &format!(r#""shape":{shape}"#));
         assert_fails(edited, "the store is damaged");
     }
-    assert_fails(load_edited(&["zarr.json"], r#"\"draws\":4"#, r#"\"draws\":5"#), "does not fit the chains");
+    assert_fails(
+        load_edited(&["zarr.json"], r#"\"draws\":4"#, r#"\"draws\":5"#),
+        "`ppl_manifest` that fails its checksum",
+    );
     assert_fails(load_edited(&["posterior/k/zarr.json"], "little", "big"), "unsupported `codecs`");
     assert_fails(load_edited(&["zarr.json"], r#"\"node\":\"k\""#, r#"\"node\":\"../k\""#), "invalid `ppl_manifest`");
 }
@@ -58,6 +62,83 @@ fn a_lost_or_cut_file_is_named() {
         assert_fails(Trace::open(&path), &format!("{file}` is missing"));
         fs::write(path.join(file), whole).unwrap();
     }
+}
+
+/// A saved store, and a streamed one whose chains stopped at different draws within a chunk.
+fn saved_and_streamed() -> [(tempfile::TempDir, PathBuf); 2] {
+    let stores = [scratch(), scratch()];
+    specimen()
+        .with("observed_data", Array::from_data("n", &[2], vec![3, Values::MISSING]).unwrap())
+        .unwrap()
+        .save(&stores[0].1)
+        .unwrap();
+    streaming::abandon_run(&stores[1].1, [5, 3]);
+    stores
+}
+
+fn is_chunk(store: &Path, file: &Path) -> bool {
+    file.strip_prefix(store).unwrap().iter().skip(2).any(|part| part == "c") && !file.ends_with("zarr.json")
+}
+
+fn name_in(store: &Path, file: &Path) -> String {
+    format!("{}`", file.strip_prefix(store).unwrap().display())
+}
+
+#[test]
+fn one_flipped_bit_in_any_chunk_or_record_is_named() {
+    for (_folder, path) in saved_and_streamed() {
+        let is_record = |file: &Path| file.file_name().unwrap().to_string_lossy().starts_with("chain-");
+        let files: Vec<_> =
+            files_under(&path).into_iter().filter(|file| is_chunk(&path, file) || is_record(file)).collect();
+        assert!(files.len() > 12);
+        for file in files {
+            let whole = fs::read(&file).unwrap();
+            for at in [0, whole.len() / 2, whole.len() - 5, whole.len() - 1] {
+                let mut flipped = whole.clone();
+                flipped[at] ^= 0x10;
+                fs::write(&file, flipped).unwrap();
+                assert_fails(Trace::load(&path), &format!("{} fails its checksum", name_in(&path, &file)));
+            }
+            fs::write(&file, whole).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_whole_file_in_the_wrong_place_is_named() {
+    let [(_saved_folder, saved), (_streamed_folder, streamed)] = saved_and_streamed();
+    for (path, a, b) in [
+        (&saved, "posterior/alpha/c/0/0/0", "posterior/alpha/c/1/0/0"),
+        (&saved, "posterior/k/c/0/0", "posterior/draw/c/0"),
+        (&saved, "posterior/alpha/zarr.json", "posterior/k/zarr.json"),
+        (&streamed, "posterior/x/c/0/0/0", "posterior/x/c/1/0/0"),
+        (&streamed, ".ppl/chain-0", ".ppl/chain-1"),
+    ] {
+        let swap = || {
+            let [first, second] = [a, b].map(|file| fs::read(path.join(file)).unwrap());
+            fs::write(path.join(a), second).and(fs::write(path.join(b), first)).unwrap();
+        };
+        swap();
+        let message = Trace::load(path).unwrap_err().to_string();
+        assert!(message.contains("damaged") && (message.contains(a) || message.contains(b)), "{message}");
+        swap();
+        Trace::load(path).unwrap();
+    }
+}
+
+#[test]
+fn damage_reaches_every_reader_of_an_open_trace() {
+    let (folder, path) = scratch();
+    specimen().save(&path).unwrap();
+    let (open, file) = (Trace::open(&path).unwrap(), "posterior/alpha/c/0/0/0");
+    let mut bytes = fs::read(path.join(file)).unwrap();
+    bytes[9] ^= 1;
+    fs::write(path.join(file), bytes).unwrap();
+    assert_fails(open.posterior("alpha"), file);
+    assert_fails(open.summary().get("alpha[Aitkin]"), file);
+    assert_fails(open.save_csv(folder.path().join("draws.csv")), file);
+    assert_fails(open.save(folder.path().join("copy.zarr")), file);
+    assert!(open.verdict().to_string().contains(file));
 }
 
 const TOKENS: [&str; 12] = [

@@ -1,6 +1,8 @@
 //! Saving and loading, damage, and streams that stop at the worst moments.
 
 mod damage;
+mod drafts;
+mod portability;
 mod saving;
 mod streaming;
 
@@ -9,7 +11,7 @@ use std::path::{Path, PathBuf};
 use crate::trace::layout::Freedom;
 use crate::trace::{Array, Chain, ChainStatus, DataType, Group, Layout, Trace};
 
-/// A small trace with one of everything. `tests/fixtures/version-1.zarr` holds it.
+/// A small trace with one of everything. Each store in `tests/fixtures` holds it.
 fn specimen() -> Trace {
     let chains = vec![
         Chain::new(0, 4, ChainStatus::Complete).with_attribute("metric", "dense"),
@@ -53,4 +55,12 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 fn assert_fails<T>(result: crate::Result<T>, words: &str) {
     let message = result.err().expect("an error").to_string();
     assert!(message.contains(words), "{message}");
+}
+
+/// Windows refuses to rename or remove a folder that holds an open file. Linux can show whether it does.
+pub(super) fn assert_nothing_is_open_in(folder: &Path) {
+    let descriptors = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+    for open in descriptors.filter_map(|descriptor| std::fs::read_link(descriptor.path()).ok()) {
+        assert!(!open.starts_with(folder), "`{}` is open", open.display());
+    }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::*;
-use crate::store::place::Replacement;
+use crate::store::place::{Replacement, replace_in_two_steps};
 use crate::{ProblemKind, trace::Values};
 
 #[test]
@@ -22,9 +22,11 @@ fn a_trace_survives_with_all_that_it_knows() {
 }
 
 #[test]
-fn the_first_format_still_opens() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version-1.zarr");
-    assert_eq!(Trace::load(path).unwrap(), specimen());
+fn every_format_still_opens() {
+    for version in 1..=crate::store::manifest::FORMAT_VERSION {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/version-{version}.zarr"));
+        assert_eq!(Trace::load(path).unwrap(), specimen());
+    }
 }
 
 #[test]
@@ -103,12 +105,14 @@ fn a_store_is_replaced_where_folders_cannot_be_exchanged() {
     let ((folder, path), (_other, source)) = (scratch(), scratch());
     Trace::new().save(&path).unwrap();
     specimen().save(&source).unwrap();
-    let replacement = Replacement::begin(&path).unwrap();
-    fs::remove_dir(&replacement.draft).unwrap();
-    assert!(replacement.replace_in_two_steps().is_err());
+    let mut replacement = Replacement::begin(&path).unwrap();
+    replacement.old = None;
+    let draft = &replacement.draft.path;
+    fs::remove_dir(draft).unwrap();
+    assert!(replace_in_two_steps(draft, &path).is_err());
     assert_eq!(Trace::load(&path).unwrap(), Trace::new());
-    fs::rename(&source, &replacement.draft).unwrap();
-    replacement.replace_in_two_steps().unwrap();
+    fs::rename(&source, draft).unwrap();
+    replace_in_two_steps(draft, &path).unwrap();
     drop(replacement);
     assert_eq!(Trace::load(&path).unwrap(), specimen());
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);

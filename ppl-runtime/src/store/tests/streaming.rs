@@ -41,14 +41,29 @@ pub(super) fn write_run(path: &Path, draws: usize) -> Trace {
     complete(Stream::create(path, plan(draws, 1, 0.0)).unwrap(), draws)
 }
 
+/// Commits some of ten draws to each chain, and stops as a kill would.
+pub(super) fn abandon_run(path: &Path, draws: [usize; 2]) {
+    let stream = Stream::create(path, plan(10, 1, 0.0)).unwrap();
+    for (position, draws) in draws.into_iter().enumerate() {
+        let mut writer = stream.chain(position).unwrap();
+        advance(&mut writer, draws).unwrap();
+        writer.commit(b"state").unwrap();
+    }
+}
+
 fn lengths(trace: &Trace) -> Vec<(usize, usize)> {
     trace.chains().iter().map(|chain| (chain.number, chain.draws)).collect()
 }
 
 /// What a Zarr reader sees of the first element of the first chain's `x`.
 fn raw_draws(path: &Path) -> Vec<f64> {
-    let bytes: Vec<u8> =
-        files_under(&path.join("posterior/x/c/0")).iter().flat_map(|file| fs::read(file).unwrap()).collect();
+    let mut bytes = Vec::new();
+    for file in files_under(&path.join("posterior/x/c/0")) {
+        let chunk = fs::read(file).unwrap();
+        let (values, checksum) = chunk.split_last_chunk().unwrap();
+        assert_eq!(crc32c::crc32c(values).to_le_bytes(), *checksum);
+        bytes.extend(values);
+    }
     bytes.as_chunks::<8>().0.iter().step_by(3).map(|&word| f64::from_le_bytes(word)).collect()
 }
 
@@ -60,7 +75,7 @@ fn an_abandoned_run_holds_its_commits_and_resumes_to_the_same_trace() {
     let mut writer = stream.chain(0).unwrap();
     advance(&mut writer, 300).unwrap();
     writer.commit(b"at\n300").unwrap();
-    advance(&mut writer, 15_000).unwrap();
+    advance(&mut writer, DRAWS).unwrap();
     drop((writer, stream));
 
     let partial = Trace::load(&path).unwrap();
@@ -139,4 +154,40 @@ fn a_failed_write_loses_nothing_committed() {
     fs::remove_dir(obstacle).unwrap();
     let resumed = complete(Stream::resume(&path, plan(DRAWS, 1, 0.0)).unwrap(), DRAWS);
     assert!(resumed.is_complete() && resumed.attribute("sampling_time") == Some(&2.5.into()));
+}
+
+#[test]
+fn damage_is_neither_resumed_nor_sealed_in() {
+    let (_folder, path) = scratch();
+    abandon_run(&path, [5, 3]);
+    let mut writer = Stream::resume(&path, plan(10, 1, 0.0)).unwrap().chain(0).unwrap();
+    let file = "posterior/x/c/0/0/0";
+    let mut bytes = fs::read(path.join(file)).unwrap();
+    bytes[30] ^= 4;
+    fs::write(path.join(file), bytes).unwrap();
+    advance(&mut writer, 7).unwrap();
+    assert_fails(writer.commit(b"state"), file);
+    drop(writer);
+    assert_fails(Stream::resume(&path, plan(10, 1, 0.0)), file);
+}
+
+#[test]
+fn a_stream_replaces_a_finished_one_and_survives_a_save_in_place() {
+    let (_folder, path) = scratch();
+    write_run(&path, 3);
+    let open = write_run(&path, 8);
+    open.save(&path).unwrap();
+    assert_eq!(open.posterior("k").unwrap().to_f64()[7], -7.0);
+}
+
+#[test]
+fn counts_with_gaps_stream_and_resume() {
+    let (_folder, path) = scratch();
+    let counts = |last| Array::from_data("n", &[3], vec![1, crate::trace::Values::MISSING, last]).unwrap();
+    let with =
+        |last| StreamPlan { fixed: Trace::new().with("observed_data", counts(last)).unwrap(), ..plan(4, 1, 0.0) };
+    drop(Stream::create(&path, with(2)).unwrap());
+    assert_fails(Stream::resume(&path, with(3)), "its data `n` is different");
+    let trace = complete(Stream::resume(&path, with(2)).unwrap(), 4);
+    assert_eq!((trace.groups.len(), trace.observed_data("n").unwrap()), (3, &counts(2)));
 }
