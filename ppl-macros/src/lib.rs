@@ -12,6 +12,7 @@ mod optimise;
 mod order;
 mod pipeline;
 mod schedule;
+mod source;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -47,7 +47,7 @@ pub fn expand_block(input: TokenStream, diagnostics: &mut Diagnostics) -> TokenS
 }
 
 pub fn expand_with(library: &[Definition], input: TokenStream, diagnostics: &mut Diagnostics) -> TokenStream {
-    let items = syntax::parse(input, false, diagnostics);
+    let items = syntax::parse(input.clone(), false, diagnostics);
     let (library, user) = (namespace(library, diagnostics), namespace(&items.definitions, diagnostics));
     if items.models.is_empty() && diagnostics.error_count() == 0 {
         diagnostics.error(Span::call_site(), "a block needs a model: `model Name(data) { .. }`");
@@ -59,7 +59,8 @@ pub fn expand_with(library: &[Definition], input: TokenStream, diagnostics: &mut
                 let kernels = compile(&mut graph, &mut model);
                 emit::implementation(&graph, &model, &kernels)
             });
-            code.and_then(|code| emit::item(source, &code, &links))
+            let info = crate::source::info(input.clone(), &source.name, &links);
+            code.and_then(|code| emit::item(source, &code, &links, &info))
         });
         if generated.is_none() && diagnostics.error_count() == 0 {
             diagnostics.error(&source.name, BUG);

@@ -20,6 +20,7 @@ pub(crate) struct Recorder {
     keys: Vec<[f64; 2]>,
     values: Vec<Vec<f64>>,
     pointwise: Vec<Pointwise>,
+    priors: Vec<Pointwise>,
     events: Vec<Vec<f64>>,
     terms: Vec<f64>,
     record_scratch: Scratch<f64>,
@@ -76,6 +77,7 @@ impl Recorder {
             keys: vec![[0.0; 2]; count],
             values: (0..count).map(|v| vec![0.0; size(v)]).collect(),
             pointwise: Vec::new(),
+            priors: Vec::new(),
             events: vec![Vec::new(); count],
             terms: vec![0.0; info.terms.len()],
             record_scratch: Scratch::default(),
@@ -108,6 +110,7 @@ impl Recorder {
     fn fresh(&self, chosen: Vec<usize>) -> Self {
         Self {
             pointwise: self.pointwise.clone(),
+            priors: self.priors.clone(),
             events: self.events.clone(),
             ..Self::of(self.reference.clone(), self.kernel, chosen)
         }
@@ -159,16 +162,17 @@ impl Recorder {
         let frame =
             Frame { position, needed: &self.needed, keys: &self.keys, values: &mut self.values, ..Frame::default() };
         (self.kernel)(bound, frame, &mut self.record_scratch);
-        if !self.pointwise.is_empty() {
+        if !self.pointwise.is_empty() || !self.priors.is_empty() {
             self.score_events(position);
         }
     }
 
     fn score_events(&mut self, position: &[f64]) {
+        self.priors.iter().for_each(|prior| self.events[prior.variable].fill(0.0));
         let frame = Frame { position, values: &mut self.events, terms: &mut self.terms, ..Frame::default() };
         let Reference { bound, kernel } = &self.reference;
         kernel(0.0, bound, frame, &mut self.reference_scratch);
-        for pointwise in &mut self.pointwise {
+        for pointwise in self.pointwise.iter_mut().chain(&mut self.priors) {
             let events = &self.events[pointwise.variable];
             for (place, value) in pointwise.values.iter_mut().enumerate() {
                 *value = events[pointwise.kept.as_ref().map_or(place, |kept| kept[place])];
@@ -184,6 +188,28 @@ impl Recorder {
     /// The pointwise log likelihood at the last point; empty unless it was asked for.
     pub fn pointwise(&self) -> &[Pointwise] {
         &self.pointwise
+    }
+
+    /// Also records the log prior of every latent, without its Jacobian.
+    pub fn with_log_prior(mut self) -> Self {
+        let bound = self.reference.bound.clone();
+        for variable in bound.info.latents().filter(|&variable| bound.size(variable) > 0) {
+            let info = &bound.info.variables[variable];
+            let axes = &info.axes[..info.axes.len() - info.event_axes];
+            let values = vec![0.0; bound.shape(axes).iter().product()];
+            self.events[variable] = values.clone();
+            self.priors.push(Pointwise { variable, axes, kept: None, values });
+        }
+        self
+    }
+
+    pub fn reference(&self) -> &Reference {
+        &self.reference
+    }
+
+    /// The log priors at the last point; empty unless they were asked for.
+    pub fn priors(&self) -> &[Pointwise] {
+        &self.priors
     }
 }
 

@@ -234,6 +234,39 @@ mod nutpie {
         Ok(())
     }
 
+    /// With one leapfrog step to a draw, a draw that moved has the largest energy error of its
+    /// trajectory, and from a standard normal that error follows from the step size and the two ends.
+    #[test]
+    fn statistics_are_those_of_their_own_draw() -> ppl::Result<()> {
+        let request = short(&Wide::<1>::new()?).sampler(Nutpie::new().max_depth(1).into()).chains(8);
+        // nuts-rs takes its first metric from the gradient, which is -1 here, and keeps it without warm-up.
+        let fit = request.tune(0).initvals(Initvals::new().set("x", [1.0])).jitter(false).run()?;
+        let [step, error, largest] =
+            ["step_size", "energy_error", "max_energy_error"].map(|name| fit.sample_stats(name).unwrap().to_f64());
+        let (x, mut moves) = (fit.posterior("x")?.to_f64(), [0, 0]);
+        for (at, &to) in x.iter().enumerate() {
+            let is_first = at % fit.chains()[0].draws == 0;
+            let from = if is_first { 1.0 } else { x[at - 1] };
+            if to != from {
+                moves[usize::from(is_first)] += 1;
+                let expected = step[at].powi(2) / 8.0 * (to * to - from * from);
+                assert!((error[at] - expected).abs() < 1e-10, "draw {at}: {} and {expected}", error[at]);
+                assert!((largest[at] - expected).abs() < 1e-10, "draw {at}: {} and {expected}", largest[at]);
+            }
+        }
+        assert!(moves[0] > 20 && moves[1] > 0, "{moves:?}");
+        Ok(())
+    }
+
+    #[test]
+    fn mclmc_alone_is_called_experimental() -> ppl::Result<()> {
+        for (nutpie, warned) in [(Nutpie::mclmc(), true), (Nutpie::new(), false)] {
+            let fit = short(&conjugate()).sampler(nutpie.into()).run()?;
+            assert_eq!(fit.verdict().to_string().contains("highly experimental"), warned);
+        }
+        Ok(())
+    }
+
     #[test]
     fn the_verdict_sees_the_depth_limit() -> ppl::Result<()> {
         let fit = short(&conjugate()).sampler(Nutpie::new().max_depth(1).into()).run()?;

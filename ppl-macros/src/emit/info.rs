@@ -62,7 +62,7 @@ pub(super) fn constant(graph: &Graph, model: &Model, kernels: &Kernels) -> Strin
     });
     format!(
         "const INFO: &'static rt::ModelInfo = &rt::ModelInfo {{ name: {:?}, dims: &{:?}, data: {data}, variables: {variables}, \
-         terms: {terms}, checks: {checks}, ordered_dims: &{:?}, points_in_lanes: {}, rewrites: &{:?} }};\n",
+         terms: {terms}, checks: {checks}, source: __SOURCE, ordered_dims: &{:?}, points_in_lanes: {}, rewrites: &{:?} }};\n",
         model.name,
         model.dims,
         kernels.ordered_dims,

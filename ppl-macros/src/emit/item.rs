@@ -8,7 +8,12 @@ use super::Implementation;
 use crate::check::Links;
 use crate::syntax::{Model, text};
 
-pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> Option<TokenStream> {
+pub fn item(
+    source: &Model,
+    implementation: &Implementation,
+    links: &Links,
+    source_info: &TokenStream,
+) -> Option<TokenStream> {
     let Model { visibility, name, dims, .. } = source;
     let point = format_ident!("{}Point", name, span = Span::call_site());
     let kernels: TokenStream = implementation.kernels.parse().ok()?;
@@ -58,6 +63,8 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
 
         const _: () = {
             #(#externals)*
+
+            const __SOURCE: ::ppl::__private::SourceInfo = #source_info;
 
             fn __constants() -> ::std::vec::Vec<f64> {
                 ::std::vec![#(#constants),*]

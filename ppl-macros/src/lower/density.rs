@@ -52,6 +52,7 @@ pub fn reference(graph: &mut Graph, model: &Model) -> Program {
             add,
             graph.write(Write::Add, sums, &[position], with_jacobian),
             pointwise(graph, model, site, log_density),
+            log_prior(graph, model, site, log_density),
         ];
         let (statements, counted) = (graph.sequence(statements), is_counted(graph, model, site));
         let statements = graph.scope(&[own], statements);
@@ -119,6 +120,20 @@ fn add_event(graph: &mut Graph, model: &Model, term: &Term, site: &Site, value: 
     let log_density = graph.substitute(term.log_density, &[(site.value, value)]);
     let add = graph.write(Write::Add, total, &[], log_density);
     graph.sequence(vec![add, checks])
+}
+
+/// A latent may have pieces with events of different sizes, and the smaller ones add up to the largest.
+fn log_prior(graph: &mut Graph, model: &Model, site: &Site, log_density: Id) -> Id {
+    let variable = &model.variables[site.variable];
+    if variable.role != Role::Latent {
+        return graph.nothing();
+    }
+    let shape = graph.shape(variable.buffer);
+    let rank = shape.len() - variable.event_rank;
+    let output = graph.buffer(Buffer::Values(site.variable), &shape[..rank]);
+    let (length, zero) = (graph.make(Kind::Length, vec![output]), graph.int(0));
+    let (wanted, add) = (graph.less(zero, length), graph.write(Write::Add, output, &site.index[..rank], log_density));
+    graph.when(wanted, add)
 }
 
 fn pointwise(graph: &mut Graph, model: &Model, site: &Site, log_density: Id) -> Id {

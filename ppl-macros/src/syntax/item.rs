@@ -39,7 +39,7 @@ fn too_deep(tokens: TokenStream, depth: usize) -> Option<proc_macro2::Span> {
 }
 
 /// Every item ends with a braced body or a `;`.
-fn split_items(tokens: TokenStream) -> Vec<TokenStream> {
+pub fn split_items(tokens: TokenStream) -> Vec<TokenStream> {
     let (mut items, mut current) = (Vec::new(), Vec::new());
     for token in tokens {
         let last = match &token {

@@ -10,7 +10,7 @@ use proc_macro2::{Ident, TokenStream};
 
 use crate::diagnostics::Place;
 
-pub use item::parse;
+pub use item::{parse, split_items};
 pub use walk::Visit;
 
 #[derive(Default)]

@@ -31,6 +31,7 @@ fn real(name: &'static str, axes: &[Axis]) -> DataInfo {
 fn header(extents: &'static [usize], data: impl Into<Vec<DataInfo>>) -> Target {
     let info = Box::leak(Box::new(ModelInfo {
         name: "Header",
+        source: crate::model::info::SourceInfo::EMPTY,
         dims: &["N", "J"][..extents.len()],
         data: data.into().leak(),
         variables: &[],

@@ -3,6 +3,7 @@
 #[derive(Debug)]
 pub struct ModelInfo {
     pub name: &'static str,
+    pub source: SourceInfo,
     /// The const dimensions, in order of declaration.
     pub dims: &'static [&'static str],
     /// The header's arguments. `Bound::data` has one entry for each, then one for each Rust
@@ -20,6 +21,21 @@ pub struct ModelInfo {
     pub points_in_lanes: bool,
     /// What the optimiser did, a readable line each.
     pub rewrites: &'static [&'static str],
+}
+
+/// What tells a model from an edited one.
+#[derive(Debug)]
+pub struct SourceInfo {
+    /// The model and the definitions that it reaches, without comments or layout.
+    pub text: &'static str,
+    /// The paths of the Rust constants in `Bound::data`.
+    pub constants: &'static [&'static str],
+    /// Whether it calls an `extern fn`.
+    pub calls_rust: bool,
+}
+
+impl SourceInfo {
+    pub const EMPTY: Self = Self { text: "", constants: &[], calls_rust: false };
 }
 
 /// An extent: a constant plus multiples of dimensions.

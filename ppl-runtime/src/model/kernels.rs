@@ -71,7 +71,8 @@ pub trait Kernels: 'static {
     /// (with its log-Jacobian; minus infinity, never NaN, where invalid), and reports broken
     /// conditions to `failures`. Where `values[v]` has an observed variable's size, writes the log
     /// likelihood of each of its events (a multivariate row is one) at the front, and leaves the
-    /// entries of events that have no `~` or are missing as they were.
+    /// entries of events that have no `~` or are missing as they were. Where it has room for a latent's
+    /// events, adds to it the log prior of each, which has no Jacobian.
     #[doc(hidden)]
     fn reference<R: Real>(zero: R, bound: &Bound, frame: Frame<'_, R>, scratch: &mut Scratch<R>);
 

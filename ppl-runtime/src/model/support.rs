@@ -242,6 +242,7 @@ macro_rules! __stand_in {
     (Kernels) => {
         const INFO: &'static $crate::__private::ModelInfo = &$crate::__private::ModelInfo {
             name: "",
+            source: $crate::__private::SourceInfo::EMPTY,
             dims: &[],
             data: &[],
             variables: &[],

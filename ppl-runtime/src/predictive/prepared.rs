@@ -78,7 +78,7 @@ impl Prepared<'_> {
             variables.map(|v| info.variables[v].name).collect()
         };
         let is_recomputed = |v: usize| info.variables[v].role.is_deterministic() && plan.is_open(v);
-        let mut group = group
+        let mut group = crate::sample::identity::with_source(group, &plan.bound)
             .with_attribute("model", info.name)
             .with_attribute("seed", self.seed)
             .with_attribute("backend", self.request.backend.to_string())

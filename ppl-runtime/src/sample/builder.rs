@@ -39,6 +39,7 @@ pub(super) struct Options {
     pub variables: Option<Vec<String>>,
     pub save_warmup: bool,
     pub log_likelihood: bool,
+    pub log_prior: bool,
     pub quiet: bool,
     pub store: Option<Store>,
     pub cancel: CancelHandle,
@@ -76,6 +77,7 @@ impl Sampling {
             variables: None,
             save_warmup: false,
             log_likelihood: false,
+            log_prior: false,
             quiet: false,
             store: None,
             cancel: CancelHandle::new(),
@@ -174,6 +176,13 @@ impl Sampling {
     /// Whether to keep the pointwise log likelihood, which LOO needs, in `log_likelihood`.
     pub fn log_likelihood(mut self, on: bool) -> Self {
         self.options.log_likelihood = on;
+        self
+    }
+
+    /// Whether to keep each latent's log prior, which tests of prior sensitivity need, in `log_prior`.
+    /// It is the density of the constrained value, so it has no Jacobian.
+    pub fn log_prior(mut self, on: bool) -> Self {
+        self.options.log_prior = on;
         self
     }
 

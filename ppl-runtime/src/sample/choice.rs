@@ -67,6 +67,15 @@ impl Method {
         }
     }
 
+    /// What every run of it must tell the user.
+    pub fn warning(&self) -> Option<&'static str> {
+        match self {
+            #[cfg(feature = "nutpie")]
+            Self::Nutpie(nutpie) if !nutpie.builds_trees() => Some(super::nutpie::MCLMC_WARNING),
+            _ => None,
+        }
+    }
+
     /// How many of [`STATS`] it reports.
     pub fn stat_count(&self) -> usize {
         match self {

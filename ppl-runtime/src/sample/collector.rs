@@ -8,6 +8,7 @@ use super::stats::DrawStats;
 use crate::initial::ChainStart;
 use crate::record::Recorder;
 use crate::store::ChainWriter;
+use crate::trace::provenance::is_near;
 use crate::trace::{Attribute, Chain, ChainStatus};
 use crate::{Error, ErrorKind, Result};
 
@@ -61,11 +62,23 @@ pub(super) fn damaged(number: usize) -> Error {
     Error::new(ErrorKind::Storage, message)
 }
 
+/// Whether a stored chain began at these values but for rounding, as on another processor.
+fn began_near(plan: &Plan, writer: &ChainWriter, values: Option<Vec<f64>>) -> Result<bool> {
+    let group = plan.parts.iter().position(|part| part.content == Content::Start);
+    let Some((group, values)) = group.filter(|&group| writer.rows(group) > 0).zip(values) else {
+        return Ok(false);
+    };
+    Ok(writer.only_row(group)?.into_iter().zip(values).all(|(stored, value)| is_near(stored, value, 1e-12)))
+}
+
 impl<'a> Collector<'a> {
     /// Fails if the sink holds a chain that did not begin at `start`.
     pub fn new(plan: &'a Plan, number: usize, start: Option<&ChainStart>, sink: Sink<'a>) -> Result<Self> {
         let (mut tally, mut rows) = (Tally::default(), vec![0; plan.parts.len()]);
-        let start = start.map_or(0, |start| Digest::new().reals(&start.position).finish());
+        let (values, start) = (
+            start.map(|start| plan.start_row(start)),
+            start.map_or(0, |start| Digest::new().reals(&start.position).finish()),
+        );
         if let Sink::Store(writer) = &sink {
             rows = (0..rows.len()).map(|group| writer.rows(group)).collect();
             if let Some(checkpoint) = writer.checkpoint() {
@@ -77,7 +90,7 @@ impl<'a> Collector<'a> {
             if rows[0] != tally.done.saturating_sub(plan.options.tune) {
                 return Err(damaged(number));
             }
-            if tally.start != 0 && tally.start != start {
+            if tally.start != 0 && tally.start != start && !began_near(plan, writer, values)? {
                 return super::refuse(format!(
                     "the run cannot be resumed: chain {number} began at another point, so the \
                      initvals or the jitter have changed"
@@ -128,8 +141,7 @@ impl<'a> Collector<'a> {
         let mut parts = self.plan.parts.iter();
         match parts.position(|part| part.content == Content::Start) {
             Some(group) if self.rows[group] == 0 => {
-                let values = self.plan.started.iter().flat_map(|&variable| &start.values[variable]);
-                self.row = values.copied().collect();
+                self.row = self.plan.start_row(start);
                 self.push(group)
             }
             _ => Ok(()),
@@ -187,6 +199,7 @@ impl<'a> Collector<'a> {
                         self.row.extend_from_slice(&pointwise.values);
                     }
                 }
+                Content::LogPrior => self.row.extend(recorder.priors().iter().flat_map(|prior| &prior.values)),
             }
             self.push(group)?;
         }

@@ -53,6 +53,7 @@ impl Driver<'_> {
             number: collector.number,
             tune: self.plan.options.tune,
             draws: self.plan.options.draws,
+            keeps_first_draw: self.plan.options.tune == 0 || self.plan.options.save_warmup,
         };
         let mut index = 0;
         let result = contain(|| {
@@ -107,7 +108,7 @@ impl Driver<'_> {
         outcomes
     }
 
-    fn prepare(&mut self, nuts: Nuts, start: &ChainStart, collector: &mut Collector<'_>) -> Result<Chain> {
+    fn new_chain(&mut self, nuts: Nuts, start: &ChainStart, number: usize) -> Chain {
         let Plan { options, backend, seed, .. } = self.plan;
         let settings = ChainSettings {
             nuts,
@@ -116,24 +117,42 @@ impl Driver<'_> {
             draws: options.draws,
             data_size: self.plan.bound().cache.iter().map(Vec::len).sum(),
         };
+        Chain::new(settings, *seed, number, &start.position, &mut *self.evaluator)
+    }
+
+    fn prepare(&mut self, nuts: Nuts, start: &ChainStart, collector: &mut Collector<'_>) -> Result<Chain> {
         collector.take_start(start)?;
-        let evaluator = &mut *self.evaluator;
-        let mut chain = Chain::new(settings, *seed, collector.number, &start.position, evaluator);
-        if let Some(saved) = collector.saved_state() {
-            if !chain.restore(saved) || chain.done() > collector.done() {
-                return Err(damaged(collector.number));
-            }
-            let logp = evaluator.logp_grad(chain.position(), &mut vec![0.0; evaluator.dim()]);
-            let agrees = (logp - chain.logp()).abs() <= 1e-6 * (1.0 + chain.logp().abs());
-            if !agrees {
-                return refuse(format!(
-                    "the model has changed: its log density at the last stored draw was {}, and is \
-                     now {logp}",
-                    chain.logp()
-                ));
-            }
+        let mut chain = self.new_chain(nuts, start, collector.number);
+        if collector.saved_state().is_some_and(|saved| !chain.restore(saved) || chain.done() > collector.done()) {
+            return Err(damaged(collector.number));
         }
         Ok(chain)
+    }
+
+    /// Refuses a stored chain, finished or not, if the density at its last draw has changed. That
+    /// finds edits to Rust code which show only where the posterior lies.
+    pub fn check_last_draw(&mut self, start: &ChainStart, collector: &Collector<'_>) -> Result<()> {
+        let (Method::Nuts(nuts), Some(saved)) = (&self.plan.options.sampler.method, collector.saved_state()) else {
+            return Ok(());
+        };
+        let logps = contain(|| {
+            let mut chain = self.new_chain(*nuts, start, collector.number);
+            let gradient = &mut vec![0.0; start.position.len()];
+            Ok(chain.restore(saved).then(|| (chain.logp(), self.evaluator.logp_grad(chain.position(), gradient))))
+        });
+        // What cannot be restored or evaluated fails that chain alone, when its turn comes.
+        let Ok(Some((stored, now))) = logps.inspect_err(|_| self.reopen()) else {
+            return Ok(());
+        };
+        self.evaluator.take_failure().map_or(Ok(()), Err)?;
+        if (now - stored).abs() <= 1e-6 * (1.0 + stored.abs()) {
+            return Ok(());
+        }
+        refuse(format!(
+            "the run cannot be resumed: the model differs: its log density at the last draw of chain {} was \
+             {stored}, and is now {now}",
+            collector.number
+        ))
     }
 
     fn run_alone(&mut self, running: &mut Running<'_>) -> Result<()> {

@@ -5,6 +5,7 @@ mod builder;
 mod choice;
 mod collector;
 mod driver;
+pub(crate) mod identity;
 mod interrupt;
 #[cfg(feature = "nutpie")]
 mod nutpie;

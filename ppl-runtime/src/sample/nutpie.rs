@@ -19,6 +19,9 @@ use super::stop::Stop;
 use crate::density::Evaluator;
 use crate::{Error, ErrorKind, Result};
 
+pub(super) const MCLMC_WARNING: &str = "nuts-rs calls its MCLMC sampler highly experimental: it is not thoroughly \
+    validated, may not return the correct posterior, and is not for results that you rely on. Confirm them with NUTS.";
+
 /// The options of the nuts-rs samplers. Needs the `nutpie` feature.
 ///
 /// ```
@@ -69,6 +72,9 @@ impl Nutpie {
 
     /// Microcanonical Langevin Monte Carlo. It has no accept step, so its draws carry a bias that
     /// shrinks with the step size. It needs at least 2 dimensions.
+    ///
+    /// nuts-rs calls it highly experimental, and warns that it may not return the correct posterior.
+    /// Every run repeats that warning.
     pub fn mclmc() -> Self {
         let kind = Kind::Mclmc;
         Self { kind, ..Self::new() }
@@ -154,7 +160,7 @@ impl Nutpie {
     }
 
     /// Runs one chain, handing each draw to `keep`, until it is complete or stopped.
-    pub(super) fn run(&self, chain: ChainRun<'_>, keep: Keep<'_>) -> Result<()> {
+    pub(super) fn run(&self, mut chain: ChainRun<'_>, keep: Keep<'_>) -> Result<()> {
         // The options' type has bounds that only nuts-rs can name, so this cannot be a function.
         macro_rules! nuts {
             ($defaults:expr) => {{
@@ -167,7 +173,8 @@ impl Nutpie {
                 };
                 let EuclideanAdaptOptions { step_size_settings, .. } = &mut settings.adapt_options;
                 step_size_settings.target_accept = self.tree().0;
-                chain.run(settings, keep)
+                let first = chain.first_step_size(NutsSettings { num_tune: 0, maxdepth: 1, ..settings })?;
+                chain.run(settings, Some(first), keep)
             }};
         }
         macro_rules! mclmc {
@@ -179,7 +186,7 @@ impl Nutpie {
                     momentum_decoherence_length: self.dynamics().1,
                     ..$defaults
                 };
-                chain.run(settings, keep)
+                chain.run(settings, None, keep)
             }};
         }
         match (self.builds_trees(), self.low_rank) {
@@ -201,10 +208,27 @@ pub(super) struct ChainRun<'a> {
     pub number: usize,
     pub tune: usize,
     pub draws: usize,
+    pub keeps_first_draw: bool,
 }
 
 impl ChainRun<'_> {
-    fn run(self, settings: impl Settings, keep: Keep<'_>) -> Result<()> {
+    /// nuts-rs does not report the step size that its search finds for the first draw. But a twin chain
+    /// without warm-up makes the same search, and keeps the result as its `step_size_bar`.
+    fn first_step_size(&mut self, untuned: impl Settings) -> Result<f64> {
+        let mut found = f64::NAN;
+        if self.keeps_first_draw {
+            let twin = ChainRun { evaluator: &mut *self.evaluator, tune: 0, draws: 1, ..*self };
+            twin.run(untuned, None, &mut |_, stats| {
+                found = stats.step_size_bar;
+                Ok(())
+            })?;
+        }
+        Ok(found)
+    }
+
+    /// After a draw, the tree samplers report the step size of the next, so they are given the first
+    /// one's. MCLMC reports the draw's own.
+    fn run(self, settings: impl Settings, mut upcoming_step: Option<f64>, keep: Keep<'_>) -> Result<()> {
         let Self { stop, .. } = self;
         let stream = Digest::new().bytes(b"nutpie").word(self.seed).word(self.number as u64);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(stream.finish());
@@ -230,6 +254,10 @@ impl ChainRun<'_> {
             let mut stats = translate(theirs.get_all(&dims));
             stats.diverging = progress.diverging;
             stats.n_steps = progress.num_gradients as usize;
+            stats.step_size = match &mut upcoming_step {
+                Some(upcoming) => std::mem::replace(upcoming, progress.step_size),
+                None => progress.step_size,
+            };
             keep(&position, &stats)?;
         }
         Ok(())
@@ -238,7 +266,7 @@ impl ChainRun<'_> {
 
 fn translate(theirs: Vec<(&str, Option<Value>)>) -> DrawStats {
     let mut stats = DrawStats::default();
-    let mut energy_change = None;
+    let (mut energy_change, mut divergent_error) = (None, None);
     for entry in theirs {
         match entry {
             (name, Some(Value::ScalarF64(value))) => match name {
@@ -246,9 +274,10 @@ fn translate(theirs: Vec<(&str, Option<Value>)>) -> DrawStats {
                 "energy" => stats.energy = value,
                 "energy_error" => stats.energy_error = value,
                 "energy_change" => energy_change = Some(value),
-                "max_energy_error" => stats.max_energy_error = value,
+                // This one alone is the first energy less the later, and minus infinity for any divergence.
+                "max_energy_error" => stats.max_energy_error = -value,
+                "divergence_energy_error" => divergent_error = Some(value).filter(|error| error.is_finite()),
                 "mean_tree_accept" => stats.acceptance_rate = value,
-                "step_size" => stats.step_size = value,
                 "step_size_bar" => stats.step_size_bar = value,
                 _ => {}
             },
@@ -260,6 +289,7 @@ fn translate(theirs: Vec<(&str, Option<Value>)>) -> DrawStats {
         }
     }
     stats.energy_error = energy_change.unwrap_or(stats.energy_error);
+    stats.max_energy_error = divergent_error.unwrap_or(stats.max_energy_error);
     stats
 }
 

@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use super::archive::Digest;
 use super::builder::{MOST_CHAINS, Options, Sampling, Starts};
 use super::stats::STATS;
-use super::{contain, refuse};
+use super::{identity, refuse};
 use crate::density::{DensitySource, Evaluator};
-use crate::initial::Starter;
+use crate::initial::{ChainStart, Starter};
 use crate::model::bound::Bound;
 use crate::model::info::Role;
 use crate::record::Recorder;
 use crate::store::{Stream, StreamGroup};
+use crate::trace::provenance::FINGERPRINT;
 use crate::trace::{Group, Layout};
 use crate::{Backend, Gradient, Initvals, Result};
 
@@ -24,6 +24,7 @@ pub(super) enum Content {
     Variables,
     Stats,
     LogLikelihood,
+    LogPrior,
     Start,
 }
 
@@ -93,6 +94,12 @@ impl Plan {
                 ));
             }
         }
+        if options.log_prior {
+            recorder = recorder.with_log_prior();
+            if recorder.priors().is_empty() {
+                return refuse(format!("{} has no latent with a `~`, so it has no log prior", bound.info.name));
+            }
+        }
         let is_started =
             |&variable: &usize| bound.coordinates(variable) > 0 || bound.info.variables[variable].role == Role::Latent;
         let plan = Self {
@@ -129,6 +136,11 @@ impl Plan {
         }
     }
 
+    /// What `initial_point` holds of a chain.
+    pub fn start_row(&self, start: &ChainStart) -> Vec<f64> {
+        self.started.iter().flat_map(|&variable| &start.values[variable]).copied().collect()
+    }
+
     /// A description of each of `parts`.
     pub fn groups(&self, evaluator: &mut dyn Evaluator) -> Vec<StreamGroup> {
         let (bound, options) = (self.bound(), &self.options);
@@ -147,6 +159,7 @@ impl Plan {
                 Content::LogLikelihood => {
                     (self.recorder.pointwise().iter()).map(|pointwise| pointwise.layout(bound)).collect()
                 }
+                Content::LogPrior => self.recorder.priors().iter().map(|prior| prior.layout(bound)).collect(),
             };
             let draws = if part.warmup { options.tune } else { options.draws };
             StreamGroup {
@@ -173,10 +186,11 @@ impl Plan {
         };
         let name = |&variable: &usize| self.bound().info.variables[variable].name;
         let kept: Vec<_> = self.recorder.variables().iter().map(name).collect();
-        group
+        let group = sampler.method.warning().into_iter().fold(group, Group::with_warning);
+        identity::with_identity(group, &self.recorder)
             .with_attribute("kept_variables", kept)
             .with_attribute("model", self.bound().info.name)
-            .with_attribute("model_fingerprint", self.fingerprint(evaluator))
+            .with_attribute(FINGERPRINT, identity::fingerprint(self.bound(), &self.recorder, evaluator))
             .with_attribute("sampler", sampler.method.name())
             .with_attribute("sampler_options", sampler.method.options())
             .with_attribute("backend", self.backend.to_string())
@@ -184,36 +198,6 @@ impl Plan {
             .with_attribute("seed", self.seed)
             .with_attribute("tuning_steps", *tune)
             .with_attribute("sampling_steps", *draws)
-    }
-
-    /// Changes when the model is edited. The statements' text misses locals, helper functions and
-    /// Rust constants, so it also takes what the model computes at one arbitrary point, to few
-    /// enough digits that processors agree.
-    fn fingerprint(&self, evaluator: &mut dyn Evaluator) -> String {
-        let texts = self.bound().info.terms.iter().flat_map(|term| term.text.split_whitespace());
-        let text: String = texts.collect();
-        let arbitrary = |index: usize| (index as f64 * 0.618_034 + 0.1).fract() - 0.5;
-        let position: Vec<f64> = (0..evaluator.dim()).map(arbitrary).collect();
-        let behaviour = contain(|| {
-            let logp = evaluator.logp_grad(&position, &mut vec![0.0; position.len()]);
-            let mut recorder = self.recorder.clone();
-            recorder.record(&position, 0, 0, 0);
-            let mut behaviour = format!("{logp:.6e}");
-            for &variable in recorder.variables() {
-                // Sums of terms of one sign lose no digits to cancellation.
-                let mut sums = [0.0; 2];
-                for (index, value) in recorder.values(variable).iter().enumerate() {
-                    let term = (value + 0.137) * (1.0 + arbitrary(index));
-                    if term.is_finite() {
-                        sums[usize::from(term < 0.0)] += term;
-                    }
-                }
-                behaviour += &format!(" {:.6e} {:.6e}", sums[0], sums[1]);
-            }
-            Ok(behaviour)
-        });
-        let digest = Digest::new().bytes(text.as_bytes());
-        format!("{:016x}", digest.bytes(behaviour.unwrap_or_default().as_bytes()).finish())
     }
 }
 
@@ -273,6 +257,7 @@ fn parts(options: &Options) -> Vec<Part> {
         ("posterior", Content::Variables, false, true),
         ("sample_stats", Content::Stats, false, true),
         ("log_likelihood", Content::LogLikelihood, false, options.log_likelihood),
+        ("log_prior", Content::LogPrior, false, options.log_prior),
         ("warmup_posterior", Content::Variables, true, warmup),
         ("warmup_sample_stats", Content::Stats, true, warmup),
         ("initial_point", Content::Start, false, true),

@@ -91,6 +91,10 @@ fn run_chains<'a>(
     let collectors = (plan.numbers.iter().zip(&starts).zip(sinks))
         .map(|((&number, start), sink)| Collector::new(plan, number, start.as_ref().ok(), sink))
         .collect::<Result<Vec<_>>>()?;
+    let mut first = Driver { plan, stop, evaluator };
+    for (start, collector) in starts.iter().zip(&collectors) {
+        start.iter().try_for_each(|start| first.check_last_draw(start, collector))?;
+    }
     let mut bars = Vec::new().into_iter();
     if !plan.options.quiet {
         progress::note_if_unoptimised();
@@ -110,12 +114,12 @@ fn run_chains<'a>(
     }
 
     let width = match plan.options.sampler.method {
-        Method::Nuts(_) => evaluator.batch_width(),
+        Method::Nuts(_) => first.evaluator.batch_width(),
         #[cfg(feature = "nutpie")]
         Method::Nutpie(_) => 1,
     };
     let teams = form_teams(tasks, width);
-    let mut drivers = vec![Driver { plan, stop, evaluator }];
+    let mut drivers = vec![first];
     while drivers.len() < thread_count().min(teams.len()) {
         let evaluator = plan.open()?;
         drivers.push(Driver { plan, stop, evaluator });

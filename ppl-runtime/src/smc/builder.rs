@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::model::bound::Bound;
 use crate::model::info::Drawable;
 use crate::record::Recorder;
-use crate::sample::progress;
+use crate::sample::{identity, progress};
 use crate::trace::{Chain, ChainStatus, DataType, Group, Layout};
 use crate::{Backend, Error, ErrorKind, Gradient, Result, Trace, memory};
 
@@ -30,6 +30,7 @@ pub struct Smc {
     pub(super) gradient: Gradient,
     variables: Option<Vec<String>>,
     log_likelihood: bool,
+    log_prior: bool,
     quiet: bool,
 }
 
@@ -54,6 +55,7 @@ impl Smc {
             gradient: Gradient::default(),
             variables: None,
             log_likelihood: false,
+            log_prior: false,
             quiet: false,
         }
     }
@@ -108,6 +110,12 @@ impl Smc {
         self
     }
 
+    /// Whether to keep each latent's log prior, which has no Jacobian.
+    pub fn log_prior(mut self, on: bool) -> Self {
+        self.log_prior = on;
+        self
+    }
+
     /// Whether to keep a bad verdict off the standard error stream.
     pub fn quiet(mut self, on: bool) -> Self {
         self.quiet = on;
@@ -128,6 +136,9 @@ impl Smc {
         }
         if self.log_likelihood {
             recorder = recorder.with_log_likelihood();
+        }
+        if self.log_prior {
+            recorder = recorder.with_log_prior();
         }
         let mut output = Output::new(&self, recorder)?;
         if !self.quiet {
@@ -200,6 +211,7 @@ struct Output {
     recorder: Recorder,
     posterior: Vec<(Layout, Vec<f64>)>,
     log_likelihood: Vec<(Layout, Vec<f64>)>,
+    log_prior: Vec<(Layout, Vec<f64>)>,
     stats: Vec<(Layout, Vec<f64>)>,
     chains: Vec<Chain>,
     evidences: Vec<f64>,
@@ -210,9 +222,10 @@ impl Output {
     fn new(options: &Smc, recorder: Recorder) -> Result<Self> {
         let bound = options.density.bound();
         let variables = recorder.variables().iter();
-        let layouts: [Vec<Layout>; 3] = [
+        let layouts: [Vec<Layout>; 4] = [
             variables.map(|&v| Layout::of_variable(bound, v)).collect(),
             recorder.pointwise().iter().map(|p| p.layout(bound)).collect(),
+            recorder.priors().iter().map(|p| p.layout(bound)).collect(),
             ["log_marginal_likelihood", "lp"].map(|name| Layout::scalar(name, DataType::Real)).into(),
         ];
         let kept: usize = layouts.iter().flatten().map(Layout::size).sum();
@@ -224,11 +237,13 @@ impl Output {
             let values = Vec::with_capacity(options.chains * options.particles * layout.size());
             (layout, values)
         };
-        let [posterior, log_likelihood, stats] = layouts.map(|layouts| layouts.into_iter().map(buffer).collect());
+        let [posterior, log_likelihood, log_prior, stats] =
+            layouts.map(|layouts| layouts.into_iter().map(buffer).collect());
         Ok(Self {
             recorder,
             posterior,
             log_likelihood,
+            log_prior,
             stats,
             chains: Vec::new(),
             evidences: Vec::new(),
@@ -245,6 +260,9 @@ impl Output {
             }
             for ((_, values), pointwise) in self.log_likelihood.iter_mut().zip(recorder.pointwise()) {
                 values.extend_from_slice(&pointwise.values);
+            }
+            for ((_, values), prior) in self.log_prior.iter_mut().zip(recorder.priors()) {
+                values.extend_from_slice(&prior.values);
             }
             self.stats[0].1.push(outcome.log_evidence);
             self.stats[1].1.push(particle.posterior);
@@ -280,7 +298,8 @@ impl Output {
             });
             Group::new(name).with_chains(self.chains.clone()).with_arrays(arrays)
         };
-        let posterior = group("posterior", self.posterior)
+        let posterior = group("posterior", self.posterior);
+        let posterior = identity::with_identity(posterior, &self.recorder)
             .with_attribute("model", bound.info.name)
             .with_attribute("sampler", "smc")
             .with_attribute("backend", options.backend.to_string())
@@ -293,6 +312,7 @@ impl Output {
             .with_group(self.warnings.iter().fold(posterior, Group::with_warning))
             .with_group(group("sample_stats", self.stats))
             .with_group(group("log_likelihood", self.log_likelihood))
+            .with_group(group("log_prior", self.log_prior))
             .with_data(bound)
     }
 }

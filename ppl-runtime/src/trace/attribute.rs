@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use super::provenance;
+
 /// A fact about a group or a chain, such as the sampler that made it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -23,7 +25,7 @@ pub enum Attribute {
 pub(crate) type Attributes = BTreeMap<String, Attribute>;
 
 /// The attributes that may differ between two runs of the same request.
-const INCIDENTAL: [&str; 3] = ["created_at", "sampling_time", "warnings"];
+const INCIDENTAL: [&str; 4] = ["created_at", "inference_library_version", "sampling_time", "warnings"];
 
 impl Attribute {
     /// The text, if it is text.
@@ -130,10 +132,12 @@ pub(super) fn conventional() -> Attributes {
 
 /// Says how the first attribute that is not incidental differs, as in "its `seed` is 1, not 2".
 pub(crate) fn describe_difference(found: &Attributes, expected: &Attributes) -> Option<String> {
-    let names = found.keys().chain(expected.keys()).map(String::as_str);
-    let differs = |name: &&str| !INCIDENTAL.contains(name) && found.get(*name) != expected.get(*name);
-    // A fingerprint changes with much else, and says the least.
-    let name = names.filter(differs).min_by_key(|name| name.ends_with("fingerprint"))?;
+    if let Some(difference) = provenance::describe_difference(found, expected) {
+        return Some(difference);
+    }
+    let is_compared = |name: &&str| !INCIDENTAL.contains(name) && !provenance::ALL.contains(name);
+    let mut names = found.keys().chain(expected.keys()).map(String::as_str).filter(is_compared);
+    let name = names.find(|name| found.get(*name) != expected.get(*name))?;
     let show = |set: &Attributes| set.get(name).map_or("absent".to_owned(), Attribute::to_string);
     Some(format!("its `{name}` is {}, not {}", show(found), show(expected)))
 }

@@ -1,8 +1,12 @@
 //! Joins chains that were run apart.
 
 use super::attribute::describe_difference;
+use super::provenance::{self, FINGERPRINT, SOURCE};
 use super::{Array, Attribute, Group, Layout, Trace, Values, request};
 use crate::Result;
+
+const UNCONFIRMED: &str = "Some of the merged chains come from an earlier release of ppl, which recorded too little \
+                           to rule out an edit to the model. Compare them with the others, or run them again.";
 
 impl Trace {
     /// Joins runs of differently numbered chains into the trace that one run would have made.
@@ -19,9 +23,11 @@ fn merge(traces: Vec<Trace>) -> Result<Trace> {
     let Some(first) = traces.first() else {
         return Err(request("there are no traces".to_owned()));
     };
-    for (position, trace) in traces.iter().enumerate().skip(1) {
-        if let Some(difference) = difference(first, trace) {
-            return Err(request(format!("trace {position} is not of the same run as trace 0: {difference}")));
+    // A trace of the first release tells too little of its model to stand for the others.
+    let base = traces.iter().position(|trace| trace.attribute(SOURCE).is_some()).unwrap_or(0);
+    for (position, trace) in traces.iter().enumerate().filter(|(position, _)| *position != base) {
+        if let Some(difference) = difference(&traces[base], trace) {
+            return Err(request(format!("trace {position} is not of the same run as trace {base}: {difference}")));
         }
     }
     let names: Vec<String> = first.groups.iter().map(|group| group.name.clone()).collect();
@@ -82,6 +88,14 @@ fn join(mut parts: Vec<Group>) -> Result<Group> {
     for warning in parts.iter().flat_map(Group::warnings) {
         if !joined.warnings().any(|held| held == warning) {
             joined = joined.with_warning(warning);
+        }
+    }
+    let has_source = |part: &Group| part.attribute(SOURCE).is_some();
+    if parts.iter().any(has_source) && !parts.iter().all(has_source) {
+        joined.attributes.retain(|name, _| name == FINGERPRINT || !provenance::ALL.contains(&name.as_str()));
+        if joined.name == "posterior" {
+            crate::sample::progress::say(UNCONFIRMED);
+            joined = joined.with_warning(UNCONFIRMED);
         }
     }
     // Each part gives up an array as it is joined, so only one variable is ever held twice.

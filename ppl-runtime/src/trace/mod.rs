@@ -7,6 +7,7 @@ mod export;
 mod group;
 pub(crate) mod layout;
 mod merge;
+pub(crate) mod provenance;
 pub(crate) mod values;
 
 #[cfg(test)]
@@ -87,6 +88,8 @@ impl Trace {
         warmup_sample_stats,
         /// The pointwise log likelihood of an observed variable, if the run was asked for it.
         log_likelihood,
+        /// The log prior of a latent, event by event, if the run was asked for it.
+        log_prior,
         /// Prior draws of a latent or deterministic.
         prior,
         /// Prior draws of an observed variable.
