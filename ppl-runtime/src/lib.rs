@@ -10,21 +10,18 @@ mod diagnostics;
 mod error;
 mod external;
 mod initial;
-mod lanes;
-mod linalg;
 mod memory;
 mod model;
 mod predictive;
-mod random;
 mod record;
 mod report;
-mod rows;
 mod sample;
 mod smc;
-mod special;
 mod store;
 pub mod trace;
 mod workers;
+
+use ppl_math::{lanes, random};
 
 pub use backend::Backend;
 pub use check::{Calibration, Check};
@@ -59,20 +56,8 @@ pub mod prelude {
 pub mod __private {
     #[cfg(feature = "cuda")]
     pub use crate::cuda::{CudaKernels, CudaSource, density_on_card, forward_kernel_time, forward_on_card};
-    pub use crate::lanes::*;
-    pub mod linalg {
-        pub use crate::linalg::*;
-    }
-    pub mod random {
-        pub use crate::random::*;
-    }
-    pub mod rows {
-        pub use crate::rows::*;
-    }
-
-    pub mod special {
-        pub use crate::special::*;
-    }
+    pub use ppl_math::lanes::{Dual, LogSum, Mask, Real};
+    pub use ppl_math::{linalg, random, rows, special};
 
     pub use crate::backend::{Job, dispatch};
     pub use crate::data::{Along, Column, Field, Input, Leaf, Named, Unnamed};

@@ -1,4 +1,4 @@
-"""Prints the reference values in ppl-runtime/src/special/reference.txt."""
+"""Prints the reference values in ppl-math/src/special/reference.txt."""
 
 from collections.abc import Callable, Iterable
 from functools import partial

@@ -5,8 +5,7 @@ mod emulator;
 
 use super::compile::Module;
 use super::driver::{Memory, Stream};
-use crate::lanes::testing::{normals, same};
-use crate::{linalg, random, special};
+use ppl_math::{linalg, random, special};
 use std::collections::BTreeMap;
 
 /// Runs `body` in each thread of `warps` warps. It sees `in`, `out` and its thread's number `id`.
@@ -30,8 +29,14 @@ fn run(body: &str, warps: usize, input: &[f64], outputs: usize) -> Vec<f64> {
     values
 }
 
+fn normals(seed: u64, count: usize) -> Vec<f64> {
+    let key = random::key(seed, "test", "normal", 0, 0);
+    (0..count as u64).map(|at| random::std_normal(key, at)).collect()
+}
+
 fn is_close(found: f64, expected: f64, floor: f64) -> bool {
-    same(found, expected) || (expected.is_finite() && (found - expected).abs() <= 1e-11 * expected.abs().max(floor))
+    let same = found.to_bits() == expected.to_bits() || (found.is_nan() && expected.is_nan());
+    same || (expected.is_finite() && (found - expected).abs() <= 1e-11 * expected.abs().max(floor))
 }
 
 #[test]
@@ -106,7 +111,7 @@ fn name_of(call: &str) -> &str {
 fn special_functions_match_the_cpu() {
     let functions = special_functions();
     let mut points = BTreeMap::<&str, Vec<[f64; 3]>>::new();
-    for line in include_str!("../special/reference.txt").lines() {
+    for line in include_str!("../../../ppl-math/src/special/reference.txt").lines() {
         let (name, numbers) = line.split_once(' ').unwrap();
         let numbers: Vec<f64> = numbers.split(' ').map(|number| number.parse().unwrap()).collect();
         points.entry(name).or_default().push([0, 1, 2].map(|at| numbers[at.min(numbers.len() - 1)]));

@@ -7,7 +7,7 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 /// The lower lanes, and the upper ones.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Pair<V>(pub V, pub V);
+pub struct Pair<V>(pub(super) V, pub(super) V);
 
 /// Defines methods that apply the method of the same name to each half.
 macro_rules! by_halves {

@@ -9,11 +9,11 @@ use std::mem::transmute;
 /// Only `detect` makes one from nothing.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub(crate) struct Avx512(__m512d);
+pub struct Avx512(__m512d);
 
 /// One bit a lane. Only an `Avx512` makes one.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Avx512Mask(__mmask8);
+pub struct Avx512Mask(__mmask8);
 
 impl Avx512 {
     #[inline]

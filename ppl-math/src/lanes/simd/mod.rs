@@ -86,29 +86,30 @@ mod portable;
 #[cfg(any(test, target_arch = "aarch64"))]
 pub(crate) use portable::Portable;
 #[cfg(target_arch = "x86_64")]
-pub(crate) use {avx2::Avx2, avx512::Avx512, pair::Pair};
+use {avx2::Avx2, avx512::Avx512, pair::Pair};
 
 /// The type with four lanes, which is the default number of chains.
 #[cfg(target_arch = "x86_64")]
-pub(crate) type Narrow = Avx2;
+pub type Narrow = Avx2;
 #[cfg(target_arch = "x86_64")]
-pub(crate) type Wide = Avx512;
+pub type Wide = Avx512;
 #[cfg(target_arch = "aarch64")]
-pub(crate) type Narrow = Portable;
+pub type Narrow = Portable;
 #[cfg(target_arch = "aarch64")]
-pub(crate) type Wide = Portable;
+pub type Wide = Portable;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub(crate) type Narrow = f64;
+pub type Narrow = f64;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub(crate) type Wide = f64;
+pub type Wide = f64;
 
 /// What a density's rows run in where there is no wide type.
 #[cfg(target_arch = "x86_64")]
-pub(crate) type NarrowRows = Pair<Avx2>;
+pub type NarrowRows = Pair<Avx2>;
 #[cfg(not(target_arch = "x86_64"))]
-pub(crate) type NarrowRows = Narrow;
+pub type NarrowRows = Narrow;
 
-pub(crate) fn narrow_rows(zero: Narrow) -> NarrowRows {
+#[inline]
+pub fn narrow_rows(zero: Narrow) -> NarrowRows {
     cfg_select! {
         target_arch = "x86_64" => Pair(zero, zero),
         _ => zero,
@@ -117,7 +118,7 @@ pub(crate) fn narrow_rows(zero: Narrow) -> NarrowRows {
 
 /// Zero in the narrow type, if the processor has its instructions.
 #[inline]
-pub(crate) fn narrow() -> Option<Narrow> {
+pub fn narrow() -> Option<Narrow> {
     cfg_select! {
         target_arch = "x86_64" => Avx2::detect(),
         target_arch = "aarch64" => Some(Portable::ZERO),
@@ -128,7 +129,7 @@ pub(crate) fn narrow() -> Option<Narrow> {
 /// Zero in the wide type, if the processor has its instructions. `PPL_SIMD=avx2` in the
 /// environment turns it off, to reproduce the draws of a processor without them.
 #[inline]
-pub(crate) fn wide() -> Option<Wide> {
+pub fn wide() -> Option<Wide> {
     cfg_select! {
         target_arch = "x86_64" => {
             static ALLOWED: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {

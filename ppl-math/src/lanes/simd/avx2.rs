@@ -8,11 +8,11 @@ use std::mem::transmute;
 /// Only `detect` makes one from nothing.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub(crate) struct Avx2(__m256d);
+pub struct Avx2(__m256d);
 
 /// Each lane is all ones or all zeros. Only an `Avx2` makes one.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Avx2Mask(__m256d);
+pub struct Avx2Mask(__m256d);
 
 impl Avx2 {
     #[inline]

@@ -4,11 +4,11 @@ use super::math::Vector;
 use crate::lanes::{Mask, Real};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Portable([f64; 4]);
+pub struct Portable([f64; 4]);
 
 /// Each lane is all ones or all zeros, as vector comparisons leave it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct PortableMask([u64; 4]);
+pub struct PortableMask([u64; 4]);
 
 /// An array of one expression for each lane.
 macro_rules! each {

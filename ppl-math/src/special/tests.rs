@@ -1,7 +1,7 @@
 //! Special functions against mpmath. `tests/oracle/special.py` writes the reference values.
 
 use super::*;
-use crate::backend::{Backend, Job};
+use crate::lanes::testing::on_every_type;
 
 /// Calls a function on the arguments as the reference lists them, without the redundant ones.
 fn call<R: Real>(name: &str, [a, b, c]: [R; 3]) -> R {
@@ -35,20 +35,14 @@ fn call<R: Real>(name: &str, [a, b, c]: [R; 3]) -> R {
 }
 
 /// One function at many points, with neighbours sharing a vector.
-struct Evaluate<'a>(&'a str, &'a [[f64; 3]]);
-
-impl Job for Evaluate<'_> {
-    type Output = Vec<f64>;
-
-    fn run<R: Real>(self, zero: R) -> Vec<f64> {
-        let mut values = Vec::new();
-        for points in self.1.chunks(R::WIDTH) {
-            let arguments = [0, 1, 2].map(|at| zero.build(|lane| points[lane % points.len()][at]));
-            let result = call(self.0, arguments);
-            values.extend((0..points.len()).map(|lane| result.lane(lane)));
-        }
-        values
+fn evaluate<R: Real>(zero: R, name: &str, points: &[[f64; 3]]) -> Vec<f64> {
+    let mut values = Vec::new();
+    for points in points.chunks(R::WIDTH) {
+        let arguments = [0, 1, 2].map(|at| zero.build(|lane| points[lane % points.len()][at]));
+        let result = call(name, arguments);
+        values.extend((0..points.len()).map(|lane| result.lane(lane)));
     }
+    values
 }
 
 struct Reference {
@@ -76,19 +70,20 @@ fn references() -> Vec<Reference> {
 
 #[test]
 fn values_match_mpmath() {
-    let mut misses = Vec::new();
-    for backend in Backend::all() {
+    fn check<R: Real>(zero: R, misses: &mut Vec<String>) {
         for Reference { name, points, values } in references() {
-            let found = backend.dispatch(Evaluate(name, &points));
+            let found = evaluate(zero, name, &points);
             for ((point, want), got) in points.iter().zip(values).zip(found) {
                 // Near a root, only an absolute bound makes sense.
                 let floor = if matches!(name, "lgamma" | "lbeta") { 0.1 } else { 1e-290 };
                 if got.is_nan() || (got - want).abs() > 2e-12 * want.abs().max(floor) {
-                    misses.push(format!("{backend} {name}{point:?}: {got:e}, not {want:e}"));
+                    misses.push(format!("{zero:?} {name}{point:?}: {got:e}, not {want:e}"));
                 }
             }
         }
     }
+    let mut misses = Vec::new();
+    on_every_type!(check, &mut misses);
     assert!(misses.is_empty(), "{}", misses.join("\n"));
 }
 
@@ -98,17 +93,18 @@ fn lanes_are_independent_whatever_the_input() {
     let count = awkward.len();
     let points: Vec<_> =
         (0..count.pow(3)).map(|at| [at, at / count, at / count / count].map(|at| awkward[at % count])).collect();
-    for backend in Backend::all() {
+    fn check<R: Real>(zero: R, points: &[[f64; 3]]) {
         for Reference { name, .. } in references() {
-            let together = backend.dispatch(Evaluate(name, &points));
+            let together = evaluate(zero, name, points);
             for (point, together) in points.iter().zip(together) {
-                let alone = backend.dispatch(Evaluate(name, &[*point]))[0];
+                let alone = evaluate(zero, name, &[*point])[0];
                 let same = alone == together || (alone.is_nan() && together.is_nan());
-                assert!(same, "{backend} {name}{point:?}: {alone} and {together}");
+                assert!(same, "{zero:?} {name}{point:?}: {alone} and {together}");
                 assert!(alone.is_nan() || !point[0].is_nan(), "{name}{point:?} hides NaN");
             }
         }
     }
+    on_every_type!(check, &points);
 }
 
 #[test]

@@ -12,17 +12,18 @@ use std::sync::LazyLock;
 const LAYERS: usize = 2048;
 
 /// Where the tail begins: the value at which layers of equal area just reach the peak.
-pub(crate) const TAIL: f64 = 4.216370409511897;
+pub const TAIL: f64 = 4.216370409511897;
 
-pub(crate) struct Ziggurat {
+/// The tables of [`std_normal`], with which another implementation can make the same draws.
+pub struct Ziggurat {
     /// Each layer's width. So that one gather serves, its low 16 bits hold the fraction of the
     /// width that lies wholly under the curve; that changes the width by less than `2^-36`.
-    pub(crate) widths: [f64; LAYERS],
+    pub widths: [f64; LAYERS],
     /// The height of each layer's floor, and then of the peak.
-    pub(crate) heights: [f64; LAYERS + 1],
+    pub heights: [f64; LAYERS + 1],
 }
 
-pub(crate) static ZIGGURAT: LazyLock<Ziggurat> = LazyLock::new(|| {
+pub static ZIGGURAT: LazyLock<Ziggurat> = LazyLock::new(|| {
     let mut heights = [0.0; LAYERS + 1];
     heights[1] = curve(TAIL);
     let area = TAIL * heights[1] + FRAC_PI_2.sqrt() * libm::erfc(TAIL * FRAC_1_SQRT_2);

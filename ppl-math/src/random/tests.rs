@@ -4,7 +4,6 @@
 
 use super::bits::random_bits;
 use super::*;
-use crate::backend::{Backend, Job};
 use crate::lanes::testing::{lanes, on_every_type, same};
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
@@ -237,31 +236,30 @@ fn a_billion_normals_fill_fine_bins_out_to_the_tails() {
     const BINS: usize = 3584;
     const PER_UNIT: f64 = 256.0;
 
-    struct Histogram;
-    impl Job for Histogram {
-        type Output = Vec<u32>;
-        fn run<R: Real>(self, zero: R) -> Vec<u32> {
-            let (stream, mut bins) = (Stream::new(1, "test", "tails"), vec![0; BINS]);
-            zero.enable(
-                #[inline(always)]
-                || {
-                    for draw in (0..TOTAL / 1024).step_by(R::WIDTH) {
-                        let keys = [0, 1].map(|half| zero.build(|lane| stream.key(0, draw + lane as u64)[half]));
-                        for at in 0..1024 {
-                            let place =
-                                std_normal(keys, count(0, at)) * zero.splat(PER_UNIT) + zero.splat(BINS as f64 / 2.0);
-                            for lane in 0..R::WIDTH {
-                                bins[(place.lane(lane) as u32 as usize).min(BINS - 1)] += 1;
-                            }
+    fn histogram<R: Real>(zero: R) -> Vec<u32> {
+        let (stream, mut bins) = (Stream::new(1, "test", "tails"), vec![0; BINS]);
+        zero.enable(
+            #[inline(always)]
+            || {
+                for draw in (0..TOTAL / 1024).step_by(R::WIDTH) {
+                    let keys = [0, 1].map(|half| zero.build(|lane| stream.key(0, draw + lane as u64)[half]));
+                    for at in 0..1024 {
+                        let place =
+                            std_normal(keys, count(0, at)) * zero.splat(PER_UNIT) + zero.splat(BINS as f64 / 2.0);
+                        for lane in 0..R::WIDTH {
+                            bins[(place.lane(lane) as u32 as usize).min(BINS - 1)] += 1;
                         }
                     }
-                },
-            );
-            bins
-        }
+                }
+            },
+        );
+        bins
     }
 
-    let bins = Backend::default().dispatch(Histogram);
+    #[cfg(feature = "simd")]
+    let bins = crate::lanes::simd::narrow().map_or_else(|| histogram(0.0), histogram);
+    #[cfg(not(feature = "simd"))]
+    let bins = histogram(0.0);
     let below = |bin: usize| TOTAL as f64 * normal_cdf((bin as f64 - BINS as f64 / 2.0) / PER_UNIT);
     assert_counts("normal", (0..BINS).map(|bin| (f64::from(bins[bin]), below(bin + 1) - below(bin))));
     for beyond in [3.0, 4.0, 4.5, 5.0, 5.5] {

@@ -39,7 +39,7 @@ const LN: [f64; 7] = [
 ];
 
 /// The steps for which a processor may have an instruction of its own.
-pub(crate) trait Vector: Real {
+pub trait Vector: Real {
     /// NaN stays NaN.
     #[inline(always)]
     fn clamp(self, low: Self, high: Self) -> Self {

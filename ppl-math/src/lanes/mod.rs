@@ -4,7 +4,7 @@ mod dual;
 mod log_sum;
 mod scalar;
 #[cfg(feature = "simd")]
-pub(crate) mod simd;
+pub mod simd;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]

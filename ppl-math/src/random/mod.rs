@@ -14,9 +14,7 @@ mod von_mises;
 pub(crate) use bits::mix;
 pub use bits::{Stream, count, key};
 pub use gamma::{ln_std_gamma, std_gamma};
-pub use normal::std_normal;
-#[cfg(feature = "cuda")]
-pub(crate) use normal::{TAIL, ZIGGURAT};
+pub use normal::{TAIL, ZIGGURAT, Ziggurat, std_normal};
 
 use crate::lanes::Real;
 

@@ -71,8 +71,8 @@ impl Stream {
         self.absorb(chain, draw).0.map(|half| f64::from_bits(half & !(1 << 62)))
     }
 
-    #[cfg(feature = "cuda")]
-    pub(crate) fn words(self) -> [u64; 2] {
+    /// The state from which another implementation, such as a card's, can make the same keys.
+    pub fn words(self) -> [u64; 2] {
         self.0
     }
 

@@ -1,0 +1,9 @@
+//! The arithmetic under `ppl`, which knows nothing of models. It may change in any release.
+//!
+//! Whatever a hot loop calls is generic or `#[inline]`, so that it is compiled into its caller.
+
+pub mod lanes;
+pub mod linalg;
+pub mod random;
+pub mod rows;
+pub mod special;
