@@ -36,6 +36,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .draws(draws)
         .seed(1)
         .log_likelihood(true)
+        .log_prior(true)
         .resume(folder.join("run.zarr"))
         .run()?;
     fit.extend(model.prior_predictive().draws(500).seed(2).run()?)?;

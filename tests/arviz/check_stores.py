@@ -1,6 +1,7 @@
 """Opens real fits in ArviZ with warnings as errors: saved, streamed, and killed midway.
 
 Usage: check_stores.py PROGRAM, where PROGRAM is the built example `outputs`.
+The example `arviz-awkward` must be built too.
 """
 
 import json
@@ -15,9 +16,10 @@ import arviz as az
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import stats
 
-FIRST_FORMAT = Path(__file__).parents[2] / "ppl-runtime/tests/fixtures/version-1.zarr"
-SAMPLED = {"posterior", "sample_stats", "log_likelihood", "initial_point"}
+FIXTURES = Path(__file__).parents[2] / "ppl-runtime/tests/fixtures"
+SAMPLED = {"posterior", "sample_stats", "log_likelihood", "log_prior", "initial_point"}
 DATA = {"observed_data", "constant_data"}
 PREDICTIVE = {"prior", "prior_predictive", "posterior_predictive"}
 
@@ -55,6 +57,81 @@ def check_finished(folder: Path, store: str, groups: set[str]) -> None:
         loo = az.loo(tree)
     assert loo.n_data_points == 8 and -32 < loo.elpd < -30, loo
 
+    posterior, prior = tree["posterior"], tree["log_prior"]
+    assert set(prior.data_vars) == {"mu", "tau", "z"}
+    np.testing.assert_allclose(
+        prior["tau"], stats.halfcauchy(0, 5).logpdf(posterior["tau"]), rtol=1e-12
+    )
+    np.testing.assert_allclose(prior["z"], stats.norm.logpdf(posterior["z"]), rtol=1e-12)
+    sensitivity = az.psense_summary(tree, var_names=["mu", "tau"])
+    assert (sensitivity[["prior", "likelihood"]].astype(float) > 0.01).all(axis=None), (
+        sensitivity
+    )
+    check_netcdf(tree, folder / f"{store}.nc")
+
+
+def check_netcdf(tree: xr.DataTree, path: Path) -> None:
+    """Every value, type, label and name of an attribute comes back from netCDF."""
+    tree.to_netcdf(path, engine="h5netcdf")
+    with az.from_netcdf(path, engine="h5netcdf") as copy:
+        assert set(copy.children) == set(tree.children)
+        for name, group in tree.children.items():
+            xr.testing.assert_equal(copy[name].to_dataset(), group.to_dataset())
+            assert set(copy[name].attrs) == set(group.attrs)
+            assert all(
+                copy[name][variable].dtype == group[variable].dtype
+                for variable in group.data_vars
+            )
+
+
+def check_awkward(folder: Path) -> None:
+    """Counts with gaps are integers, and names that clash on some system stay apart."""
+    for store in ("visits-run.zarr", "visits.zarr"):
+        tree = open_store(folder / store)
+        check_netcdf(tree, folder / f"{store}.nc")
+        seen = tree["observed_data"]["visits"]
+        assert seen.dtype == np.int64 and seen.values.tolist() == [3, 2, 5, 3]
+        xr.testing.assert_equal(
+            seen["visits_observed"], tree["log_likelihood"]["visits_observed"]
+        )
+        np.testing.assert_array_equal(
+            tree["observed_data_with_gaps"]["visits"], [3, np.nan, 2, 5, np.nan, 3]
+        )
+
+        posterior = tree["posterior"]
+        assert set(posterior.data_vars) == {
+            "sigma",
+            "Sigma_2",
+            "aux_2",
+            "k",
+            "n",
+            "visits",
+        }
+        assert posterior["Sigma_2"].attrs["long_name"] == "Sigma"
+        np.testing.assert_allclose(posterior["Sigma_2"], posterior["sigma"] ** 2)
+        assert sorted(posterior["k"]["K_2"].values) == ["Ely", "Århus"]
+
+    assert tree["prior"].attrs["potentials_ignored"] == 1
+    whole = tree["posterior_predictive_with_gaps"]["visits"]
+    np.testing.assert_array_equal(
+        tree["posterior_predictive"]["visits"], whole.isel(N=[0, 2, 3, 5])
+    )
+    rootogram = az.plot_ppc_rootogram(tree, backend="none")
+    assert "visits" in rootogram.viz["observed_markers"]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Estimated shape parameter of Pareto")
+        assert az.loo(tree).n_data_points == 4
+
+
+def check_damage(store: Path) -> None:
+    """Zarr itself tests the checksums."""
+    chunk = store / "posterior/mu/c/0/0"
+    content = bytearray(chunk.read_bytes())
+    content[6] ^= 0x10
+    chunk.write_bytes(content)
+    with np.testing.assert_raises_regex(ValueError, "checksum"):
+        open_store(store)["posterior"]["mu"].load()
+
 
 def committed_draws(store: Path, chain: int) -> int:
     try:
@@ -84,8 +161,8 @@ def check_killed(program: str, folder: Path) -> None:
             assert np.isnan(drawn[-1]) and not (drawn <= 0).any()
 
 
-def check_unequal_chains() -> None:
-    posterior = open_store(FIRST_FORMAT)["posterior"]
+def check_unequal_chains(store: Path) -> None:
+    posterior = open_store(store)["posterior"]
     assert posterior.attrs["chain_lengths"] == [4, 1]
     np.testing.assert_array_equal(posterior["k"].sel(chain=3), [-8] + [np.nan] * 3)
     assert posterior["alpha"].sel(chain=0, draw=0, J="Åland") == 0.1
@@ -102,7 +179,12 @@ def main() -> None:
         check_finished(folder, "fit.zarr", SAMPLED | DATA | PREDICTIVE)
         check_finished(folder, "run.zarr", SAMPLED | DATA)
         check_killed(program, folder / "killed")
-    check_unequal_chains()
+        check_damage(folder / "fit.zarr")
+        check_damage(folder / "run.zarr")
+        subprocess.run([Path(program).with_stem("arviz-awkward"), folder], check=True)
+        check_awkward(folder)
+    for version in (1, 2):
+        check_unequal_chains(FIXTURES / f"version-{version}.zarr")
     print("ArviZ opens every store.")
 
 
