@@ -1,5 +1,6 @@
 //! The compiler's stages, in order.
 
+use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use proc_macro2::{Span, TokenStream};
@@ -9,6 +10,7 @@ use crate::diagnostics::Diagnostics;
 use crate::ir::Graph;
 use crate::model::Model;
 use crate::schedule::{Kernel, Lanes, schedule};
+use crate::source::Sources;
 use crate::syntax::{self, Definition, text};
 use crate::{emit, library, lower, optimise, order};
 
@@ -52,6 +54,8 @@ pub fn expand_with(library: &[Definition], input: TokenStream, diagnostics: &mut
     if items.models.is_empty() && diagnostics.error_count() == 0 {
         diagnostics.error(Span::call_site(), "a block needs a model: `model Name(data) { .. }`");
     }
+    // Lazily, since a block that nests too deeply to walk has no models.
+    let sources = LazyCell::new(|| Sources::of(input));
     let mut output = TokenStream::new();
     for source in &items.models {
         let generated = check::check(source, &library, &user, diagnostics).and_then(|(mut graph, mut model, links)| {
@@ -59,7 +63,7 @@ pub fn expand_with(library: &[Definition], input: TokenStream, diagnostics: &mut
                 let kernels = compile(&mut graph, &mut model);
                 emit::implementation(&graph, &model, &kernels)
             });
-            let info = crate::source::info(input.clone(), &source.name, &links);
+            let info = sources.info(&source.name, &links);
             code.and_then(|code| emit::item(source, &code, &links, &info))
         });
         if generated.is_none() && diagnostics.error_count() == 0 {

@@ -22,33 +22,42 @@ struct Item {
     calls: BTreeSet<String>,
 }
 
-/// The `SourceInfo` of a model in a block that has no mistakes.
-pub fn info(block: TokenStream, model: &Ident, links: &Links) -> TokenStream {
-    let text = standard_text(block, &text(model));
-    let constants = links.constants.iter().map(|path| Item::of(path.clone()).words.concat());
-    let calls_rust = !links.externals.is_empty();
-    quote!(::ppl::__private::SourceInfo { text: #text, constants: &[#(#constants),*], calls_rust: #calls_rust })
+/// The items of a block, by name.
+#[derive(Default)]
+pub struct Sources {
+    models: BTreeMap<String, Item>,
+    definitions: BTreeMap<String, Item>,
 }
 
-/// The model, and then by name each definition that it reaches, a line each.
-fn standard_text(block: TokenStream, model: &str) -> String {
-    let (mut own, mut definitions) = (Item::default(), BTreeMap::new());
-    for (keyword, name, item) in split_items(block).into_iter().filter_map(named_item) {
-        match keyword.as_str() {
-            "model" if name == model => own = item,
-            "model" => {}
-            _ => drop(definitions.insert(name, item)),
+impl Sources {
+    pub fn of(block: TokenStream) -> Self {
+        let mut sources = Self::default();
+        for (keyword, name, item) in split_items(block).into_iter().filter_map(named_item) {
+            let items = if keyword == "model" { &mut sources.models } else { &mut sources.definitions };
+            items.insert(name, item);
         }
+        sources
     }
-    let (mut reached, mut waiting) = (BTreeMap::new(), Vec::from_iter(own.calls.iter().cloned()));
-    while let Some(name) = waiting.pop() {
-        if let Some(item) = definitions.remove(&name) {
-            waiting.extend(item.calls.iter().cloned());
-            reached.insert(name, item);
+
+    /// The `SourceInfo` of a model that has no mistakes.
+    pub fn info(&self, model: &Ident, links: &Links) -> TokenStream {
+        let text = self.standard_text(&text(model));
+        let constants = links.constants.iter().map(|path| Item::of(path.clone()).words.concat());
+        let calls_rust = !links.externals.is_empty();
+        quote!(::ppl::__private::SourceInfo { text: #text, constants: &[#(#constants),*], calls_rust: #calls_rust })
+    }
+
+    /// The model, and then by name each definition that it reaches, a line each.
+    fn standard_text(&self, model: &str) -> String {
+        let own = self.models.get(model);
+        let (mut reached, mut waiting) = (BTreeMap::new(), Vec::from_iter(own));
+        while let Some(caller) = waiting.pop() {
+            let callees = caller.calls.iter().filter_map(|name| self.definitions.get_key_value(name));
+            waiting.extend(callees.filter(|&(name, item)| reached.insert(name, item).is_none()).map(|(_, item)| item));
         }
+        let lines = own.into_iter().chain(reached.into_values()).map(|item| item.words.join(" "));
+        lines.collect::<Vec<_>>().join("\n")
     }
-    let lines = [&own].into_iter().chain(reached.values()).map(|item| item.words.join(" "));
-    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// An item's keyword and name, and the item without its visibility.
@@ -160,7 +169,7 @@ mod tests {
 
     fn after(from: &str, to: &str) -> String {
         assert!(BLOCK.contains(from), "{from}");
-        standard_text(BLOCK.replace(from, to).parse().unwrap(), "M")
+        Sources::of(BLOCK.replace(from, to).parse().unwrap()).standard_text("M")
     }
 
     #[test]
@@ -168,7 +177,7 @@ mod tests {
         let block =
             "#[initval(random)] pub model M(x: f64,) { a ~ D(-2, r#f(1.5)); } pub extern fn f(x: f64) -> f64 = g;";
         assert_eq!(
-            standard_text(block.parse().unwrap(), "M"),
+            Sources::of(block.parse().unwrap()).standard_text("M"),
             "# [ initval ( random ) ] model M ( x : f64 ) { a ~ D ( - 2 , f ( f3ff8000000000000 ) ) ; }\n\
              fn f ( x : f64 ) - > f64 = g ;"
         );

@@ -133,7 +133,7 @@ fn a_resume_of_another_run_is_refused() -> ppl::Result<()> {
     let path = folder.path().join("fit.zarr");
     let request = || short(&conjugate());
     let stopped = request().time_limit(Duration::ZERO).store(&path).run()?;
-    let y = [Some(1.0), None, Some(3.0)];
+    let (y, metadata) = ([Some(1.0), None, Some(3.0)], std::fs::read(path.join("zarr.json"))?);
     for (other, cause) in [
         (request().seed(2), "seed"),
         (request().tune(61), "tuning_steps"),
@@ -148,6 +148,7 @@ fn a_resume_of_another_run_is_refused() -> ppl::Result<()> {
         assert!(message.contains(cause), "{message}");
     }
     assert!(request().store(&path).run().is_err());
+    assert_eq!(std::fs::read(path.join("zarr.json"))?, metadata);
     assert_eq!(Trace::load(&path)?, stopped);
     let unseeded = conjugate().sample().tune(60).draws(40).quiet(true);
     assert_eq!(unseeded.resume(&path).run()?, request().run()?);
@@ -194,6 +195,12 @@ fn child() -> ppl::Result<()> {
         ["short"] => {
             short(&smoothing()).chains(5).quiet(false).store(path).run()?;
             short(&smoothing()).chains(1).quiet(false).run()?;
+        }
+        ["saving"] => {
+            let fit = short(&conjugate()).run()?;
+            loop {
+                fit.save(&path)?;
+            }
         }
         ["memory", tune, draws] => {
             let request = short(&Wide::<1000>::new()?).chains(1).tune(tune.parse().unwrap());
@@ -255,6 +262,23 @@ fn a_killed_run_opens_incomplete_and_resumes_to_the_same_draws() -> ppl::Result<
         assert_begins(&partial, &whole, "a");
     }
     assert_eq!(long_run().resume(&path).run()?, whole);
+    Ok(())
+}
+
+#[test]
+fn what_a_killed_save_leaves_is_cleared_by_the_next() -> ppl::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("fit.zarr");
+    let names = || std::fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().file_name());
+    let has_draft = || names().any(|name| name.to_string_lossy().starts_with(".ppl-partial-"));
+    while !has_draft() {
+        let mut child = child_command(&[], "saving", &path).spawn()?;
+        wait_until(&mut child, has_draft);
+        child.kill()?;
+        child.wait()?;
+    }
+    short(&conjugate()).run()?.save(&path)?;
+    assert!(names().eq(["fit.zarr"]));
     Ok(())
 }
 

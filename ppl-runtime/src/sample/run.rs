@@ -27,7 +27,7 @@ pub(super) fn run(request: Sampling) -> Result<Trace> {
             let mut arrays = Arrays::new(groups, plan.numbers.len())?;
             let starts = find_starts(&plan, &mut evaluator)?;
             let sinks = arrays.shares().into_iter().map(Sink::Memory).collect();
-            let outcomes = run_chains(&plan, &stop, evaluator, starts, sinks)?;
+            let outcomes = run_chains(&plan, &stop, evaluator, starts, sinks, None)?;
             let trace = arrays.into_trace(&outcomes, began.elapsed().as_secs_f64());
             (trace.with_data(plan.bound()), outcomes)
         }
@@ -42,7 +42,7 @@ pub(super) fn run(request: Sampling) -> Result<Trace> {
             let sinks = (0..plan.numbers.len())
                 .map(|position| Ok(Sink::Store(Box::new(stream.chain(position)?))))
                 .collect::<Result<_>>()?;
-            let outcomes = run_chains(&plan, &stop, evaluator, starts, sinks)?;
+            let outcomes = run_chains(&plan, &stop, evaluator, starts, sinks, Some(&stream))?;
             for (position, outcome) in outcomes.iter().enumerate() {
                 if let Some(cause) = outcome.failure() {
                     stream.fail(position, cause);
@@ -86,6 +86,7 @@ fn run_chains<'a>(
     evaluator: Box<dyn Evaluator>,
     starts: Vec<Result<ChainStart>>,
     sinks: Vec<Sink<'a>>,
+    stream: Option<&Stream>,
 ) -> Result<Vec<Outcome>> {
     // A refusal to resume any chain comes before a write to any other.
     let collectors = (plan.numbers.iter().zip(&starts).zip(sinks))
@@ -95,6 +96,7 @@ fn run_chains<'a>(
     for (start, collector) in starts.iter().zip(&collectors) {
         start.iter().try_for_each(|start| first.check_last_draw(start, collector))?;
     }
+    stream.map_or(Ok(()), Stream::begin)?;
     let mut bars = Vec::new().into_iter();
     if !plan.options.quiet {
         progress::note_if_unoptimised();

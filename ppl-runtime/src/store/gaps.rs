@@ -90,7 +90,7 @@ impl<'a> Gapped<'a> {
             return None;
         }
         let axes: Vec<_> = whole.dims().iter().map(String::as_str).zip(whole.shape().iter().copied()).collect();
-        let layout = Layout::scalar(whole.name(), whole.layout.data_type);
+        let layout = Layout { dims: Vec::new(), shape: Vec::new(), labels: Vec::new(), ..whole.layout.clone() };
         let layout = layout.axis(&self.dim, self.seen.len(), Some(Arc::clone(&self.labels))).led_by(&axes[..leading]);
         Some(Array::lazy(layout, Arc::new(SeenPart { whole: whole.clone(), seen: Arc::clone(&self.seen) })))
     }

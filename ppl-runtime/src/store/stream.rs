@@ -69,6 +69,8 @@ pub(crate) struct Stream {
     contents: Contents,
     lock: Arc<Lock>,
     failures: Vec<(usize, String)>,
+    /// The groups of a resumed run that has more to draw.
+    unfinished: Option<Vec<Group>>,
 }
 
 impl Stream {
@@ -101,10 +103,10 @@ impl Stream {
         replacement.commit()?;
         // Only now, since Windows cannot rename a folder that holds an open file.
         let lock = Arc::new(Lock::take(&root, &contents.manifest)?);
-        Ok(Self { root, contents, lock, failures: Vec::new() })
+        Ok(Self { root, contents, lock, failures: Vec::new(), unfinished: None })
     }
 
-    /// Reopens the store of the same plan, or starts one if nothing is there.
+    /// Reopens the store of the same plan, as yet unchanged, or starts one if nothing is there.
     pub fn resume(path: &Path, plan: StreamPlan) -> Result<Self> {
         let reopen = || {
             if is_vacant(path)? {
@@ -119,10 +121,8 @@ impl Stream {
             clear_abandoned(&root.join(PRIVATE));
             root.parent().into_iter().for_each(clear_abandoned);
             let Opened { trace, contents, .. } = opened;
-            if !trace.is_complete() {
-                contents.write_metadata(Site::Live(&root), &trace.groups, Stage::Running)?;
-            }
-            Ok(Self { root, contents, lock, failures: Vec::new() })
+            let unfinished = (!trace.is_complete()).then_some(trace.groups);
+            Ok(Self { root, contents, lock, failures: Vec::new(), unfinished })
         };
         reopen().map_err(|error| during("resume", path, error))
     }
@@ -140,6 +140,12 @@ impl Stream {
     pub fn chain(&self, position: usize) -> Result<ChainWriter> {
         let writer = ChainWriter::open(&self.root, &self.contents, position, Arc::clone(&self.lock));
         writer.map_err(|error| during("stream to", &self.root, error))
+    }
+
+    /// Tells other readers that the chains' lengths are about to change.
+    pub fn begin(&self) -> Result<()> {
+        let mark = |groups: &Vec<Group>| self.contents.write_metadata(Site::Live(&self.root), groups, Stage::Running);
+        self.unfinished.iter().try_for_each(mark).map_err(|error| during("resume", &self.root, error))
     }
 
     /// Marks a chain as failed when the stream finishes, whether or not its writer could.

@@ -33,6 +33,8 @@ pub(crate) struct ChainWriter {
     progress: Progress,
     groups: Vec<Vec<ArrayWriter>>,
     due: Instant,
+    /// Nothing is touched before the first write, since the resumption may yet be refused.
+    begun: bool,
     /// After an error the last commit stands, and nothing more is written.
     broken: bool,
     _lock: Arc<Lock>,
@@ -59,7 +61,7 @@ impl ChainWriter {
         for (group, (headers, &written)) in contents.headers.iter().zip(&progress.rows).enumerate() {
             let (entry, mut arrays) = (&contents.manifest.groups[group], Vec::new());
             for (array, header) in headers.iter().enumerate() {
-                let mut writer = ArrayWriter {
+                arrays.push(ArrayWriter {
                     folder: root.join(&entry.node).join(&entry.arrays[array].node),
                     header: header.clone(),
                     chain: position,
@@ -67,14 +69,12 @@ impl ChainWriter {
                     checksums: progress.checksums_of(group, array).to_vec(),
                     pending: Vec::new(),
                     unflushed: BTreeSet::new(),
-                };
-                writer.erase_uncommitted(root)?;
-                arrays.push(writer);
+                });
             }
             groups.push(arrays);
         }
         let (root, due) = (root.to_owned(), Instant::now() + SHORTEST_INTERVAL);
-        Ok(Self { root, position, progress, groups, due, broken: false, _lock: lock })
+        Ok(Self { root, position, progress, groups, due, begun: false, broken: false, _lock: lock })
     }
 
     /// The checkpoint of the last commit.
@@ -160,8 +160,18 @@ impl ChainWriter {
         Ok(())
     }
 
+    fn begin(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.begun, true) {
+            return Ok(());
+        }
+        self.groups.iter_mut().flatten().try_for_each(|array| array.erase_uncommitted(&self.root))
+    }
+
     fn guarded(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let outcome = if self.broken { Err(storage("an earlier write failed")) } else { write(self) };
+        let outcome = match self.broken {
+            true => Err(storage("an earlier write failed")),
+            false => self.begin().and_then(|()| write(self)),
+        };
         self.broken = outcome.is_err();
         outcome.map_err(|error| during("write draws to", &self.root, error))
     }

@@ -91,8 +91,10 @@ fn an_abandoned_run_holds_its_commits_and_resumes_to_the_same_trace() {
     assert_fails(Stream::create(&path, plan(DRAWS, 1, 0.0)), "unfinished run");
     assert_eq!(Stream::stored_attribute(&path, "seed").unwrap(), Some(1_u64.into()));
     let stream = Stream::resume(&path, plan(DRAWS, 1, 0.0)).unwrap();
-    let writer = stream.chain(0).unwrap();
+    let mut writer = stream.chain(0).unwrap();
     assert_eq!((writer.checkpoint(), writer.rows(0)), (Some(&b"at\n300"[..]), 300));
+    assert_eq!(raw_draws(&path), raw);
+    writer.commit(b"at\n300").unwrap();
     assert!(raw_draws(&path)[300..].iter().all(|x| x.is_nan()));
     drop(writer);
     let resumed = complete(stream, DRAWS);
