@@ -101,3 +101,37 @@ fn a_statistic_that_is_guarded_or_taken_from_the_fit_raises_nothing() -> ppl::Re
     assert_silent(&none.predictions(&fitted).seed(1).run()?);
     Ok(())
 }
+
+#[test]
+fn a_factor_keeps_its_order_unless_r_only_sorted_it() -> ppl::Result<()> {
+    let drawn = |levels: &str| {
+        let file = format!(r#"rating <- structure(c(1L, 2L, 3L, 3L), levels = c({levels}), class = "factor")"#);
+        prior(&Ordinal::<DYN, DYN>::from_data(&Data::reader().parse(file)?)?)
+    };
+    assert_silent(&drawn(r#""low", "medium", "high""#)?);
+    assert_warns(&drawn(r#""high", "low", "medium""#)?, &["`rating`", "`K`"]);
+    Ok(())
+}
+
+#[test]
+fn a_warning_from_a_file_reaches_every_trace() -> ppl::Result<()> {
+    let data = Data::reader().parse("site,y,n\nx,10,4\ny,20,5\nz,40,6\nGesamt,70,15\n")?;
+    let (model, folder) = (Groups::<DYN, DYN>::from_data(&data)?, tempfile::tempdir()?);
+    let (fitted, path) = (fit(&model)?, folder.path().join("fit.zarr"));
+    let stored = || model.sample().chains(1).tune(50).draws(20).seed(1).quiet(true).resume(&path).run();
+    for trace in [
+        prior(&model)?,
+        model.posterior_predictive(&fitted).seed(1).run()?,
+        model.predictions(&fitted).seed(1).run()?,
+        stored()?,
+        stored()?,
+        Trace::load(&path)?,
+        fitted,
+    ] {
+        assert_eq!(warnings(&trace).len(), 1);
+        assert_warns(&trace, &["line 5", "\"Gesamt\""]);
+    }
+    let tempered = model.smc().chains(1).particles(200).seed(1).quiet(true).run()?;
+    assert!(warnings(&tempered).iter().any(|warning| warning.contains("Gesamt")));
+    Ok(())
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::column::Column;
+use super::column::{Column, listed};
 use super::elements::Argument;
 use super::entry::{Entry, Groups};
 use super::extents::{Extents, MAX_ELEMENTS};
@@ -154,7 +154,9 @@ impl Dimensions<'_> {
         self.take_stated()?;
         self.take_joined()?;
         self.take_shapes()?;
+        self.take_levels()?;
         self.take_text()?;
+        self.check_labels()?;
         self.take_shapes()?;
         let extent = |dim| (self.extents.get(dim)).ok_or_else(|| self.unknown(dim, absent_note));
         let dims = (0..self.info.dims.len()).map(extent);
@@ -277,10 +279,80 @@ impl Dimensions<'_> {
                 } else if info.axes.is_empty() && shape == [1] && entry.origin().is_some() {
                     // Tables, and JSON from R, have no other way to write a single value.
                     shape.clear();
+                } else if info.axes.len() == 1
+                    && shape.is_empty()
+                    && entry.origin().is_some_and(|at| at.file.lacks_scalars)
+                {
+                    shape.push(1);
                 }
                 let place = entry.origin().map(|at| format!(" in {}", at.file.name));
                 let place = place.unwrap_or_default();
                 learnt |= self.extents.fit(info.name, &place, info.axes, &shape)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The arrays from R that have names along a dimension.
+    fn named_along(&self, dim: usize) -> Vec<(&'static str, Arc<Vec<String>>)> {
+        let named = self.arguments.iter().filter(|argument| argument.entry.groups.is_none()).flat_map(|argument| {
+            let axes = argument.info.axes.iter().zip(&argument.entry.axis_names);
+            let along = axes.filter(|(axis, _)| axis.dim() == Some(dim));
+            along.filter_map(|(_, names)| Some((argument.info.name, names.clone()?)))
+        });
+        named.collect()
+    }
+
+    /// Takes the order of labels from R: the levels of a factor, or the names along an array.
+    fn take_levels(&mut self) -> Result<()> {
+        for dim in 0..self.info.dims.len() {
+            let indexes = |index: &&&Argument| index.labelled && index.info.element == Element::Index(dim);
+            let indices: Vec<_> = self.arguments.iter().filter(indexes).map(|at| (at.info.name, &at.entry)).collect();
+            let named = self.named_along(dim);
+            let factors = indices.iter().filter_map(|&(name, entry)| Some((name, entry.levels.as_ref()?)));
+            let factors = factors.map(|(name, levels)| (name, &levels.labels[..], levels.is_ordered));
+            let mut sources: Vec<_> = named.iter().map(|(name, names)| (*name, &names[..], false)).collect();
+            // An array cannot follow a factor's order, but a factor can follow an array's if order means nothing.
+            let at = if self.info.ordered_dims.contains(&dim) { 0 } else { sources.len() };
+            sources.splice(at..at, factors);
+            if self.labels[dim].is_some() || indices.is_empty() || sources.is_empty() {
+                continue;
+            }
+            let found = labels::distinct(&indices)?;
+            let covers = |labels: &[String]| {
+                let known = labels::positions(labels);
+                found.iter().all(|label| known.contains_key(label.as_str()))
+            };
+            if let Some(&(name, labels, is_ordered)) = sources.iter().find(|(_, labels, _)| covers(labels)) {
+                self.label(dim, labels, format!("the levels or names of `{name}`"))?;
+                // R too sorts labels unless it is told otherwise.
+                let is_sorted = labels.is_sorted() || labels.is_sorted_by_key(|label| label.to_lowercase());
+                if is_sorted && !is_ordered {
+                    self.doubt_order(dim, name, labels);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses an array whose names show it to be in another order, and warns of garbled labels.
+    fn check_labels(&mut self) -> Result<()> {
+        for (dim, dim_name) in self.info.dims.iter().enumerate() {
+            let (labels, named) = (self.labels[dim].as_ref(), self.named_along(dim));
+            if let Some(warning) = labels.and_then(|labels| labels::garbled(dim_name, labels)) {
+                self.warnings.raise(&warning);
+            }
+            let Some(expected) = labels.or(named.first().map(|(_, names)| &**names)) else { continue };
+            for (name, names) in &named {
+                let positions = labels::positions(expected);
+                let shared = names.iter().filter(|name| positions.contains_key(name.as_str())).count();
+                if **names != *expected && (shared == names.len() || (shared > 0 && labels.is_some())) {
+                    let [names, expected] = [&**names, expected].map(|all| listed(all.iter().map(String::as_str)));
+                    return Err(invalid(format!(
+                        "`{name}` has the names {names}, but elsewhere `{dim_name}` is in the order {expected}; \
+                         put them in one order"
+                    )));
+                }
             }
         }
         Ok(())
@@ -326,7 +398,8 @@ impl Dimensions<'_> {
 
     fn doubt_order(&mut self, dim: usize, index: &str, sorted: &[String]) {
         let spans = |argument: &&&Argument| argument.info.axes.iter().any(|axis| axis.dim() == Some(dim));
-        let array = self.arguments.iter().filter(|argument| argument.info.name != index).find(spans);
+        let is_unnamed = |argument: &&&Argument| argument.entry.axis_names.iter().all(Option::is_none);
+        let array = self.arguments.iter().filter(|argument| argument.info.name != index).filter(is_unnamed).find(spans);
         if let Some(warning) = order::doubt(self.info, dim, index, sorted, array.map(|array| array.info.name)) {
             self.warnings.raise_in_fit(warning);
         }

@@ -99,12 +99,14 @@ pub(crate) struct File {
     pub lines: Vec<(usize, usize)>,
     /// A skipped line of a one-column table, which may have stood for a missing value.
     pub doubtful_blank: Option<usize>,
+    /// Whether a single value is also a vector of one element, as in R.
+    pub lacks_scalars: bool,
     /// What was printed when it was read.
     pub warnings: Vec<String>,
 }
 
 impl File {
-    fn line(&self, row: usize) -> usize {
+    pub fn line(&self, row: usize) -> usize {
         let run = self.lines.partition_point(|&(first, _)| first <= row);
         let (first, line) = self.lines[..run].last().copied().unwrap_or((0, 0));
         line + row - first
@@ -116,7 +118,7 @@ pub(crate) struct Origin {
     pub file: Arc<File>,
     /// The column's name as the file has it.
     pub name: String,
-    /// The position of a table's column, from 1; `None` in JSON.
+    /// The position of a table's column, from 1; `None` in JSON and R's dumps.
     pub column: Option<usize>,
     pub decimal: Decimal,
 }

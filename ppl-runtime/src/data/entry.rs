@@ -20,6 +20,17 @@ pub(super) struct Entry {
     pub categorical: bool,
     /// The group of each row, for a column of a joined table.
     pub groups: Option<Groups>,
+    /// R's `names` or `dimnames`, for as many leading axes as have any.
+    pub axis_names: Vec<Option<Arc<Vec<String>>>>,
+    pub levels: Option<Arc<Levels>>,
+}
+
+/// The levels of a factor from R, in their order.
+#[derive(Debug)]
+pub(super) struct Levels {
+    pub labels: Vec<String>,
+    /// Whether R was told that the order has a meaning.
+    pub is_ordered: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -31,7 +42,15 @@ pub(super) struct Groups {
 
 impl From<Column> for Entry {
     fn from(column: Column) -> Self {
-        Self { parts: vec![Arc::new(column)], column_names: None, one_based: false, categorical: false, groups: None }
+        Self {
+            parts: vec![Arc::new(column)],
+            column_names: None,
+            one_based: false,
+            categorical: false,
+            groups: None,
+            axis_names: Vec::new(),
+            levels: None,
+        }
     }
 }
 
@@ -154,6 +173,12 @@ fn not_a_number(name: &str, cell: &str, origin: &Origin) -> String {
         (None, None) if origin.column.is_none() => format!("is not a number, as `{name}` must be"),
         (None, None) if cell.contains(['%', '$', '€', '£', '¥']) => {
             format!("is not a plain number, as `{name}` must be; save the column without its unit")
+        }
+        (None, None) if Readings::of(cell.trim_matches(['(', ')', '-'])).is_number() => {
+            format!("is not a plain number, as `{name}` must be; save negative numbers with a minus sign in front")
+        }
+        (None, None) if cell.contains(|c: char| c.is_numeric() && !c.is_ascii()) => {
+            format!("is not a plain number, as `{name}` must be; save it with the digits 0 to 9")
         }
         (None, None) => format!(
             "is not a number, as `{name}` must be; if it marks a missing value, list it in \

@@ -13,7 +13,7 @@ pub(super) fn first_repeat(labels: &[String]) -> Option<usize> {
     labels.iter().position(|label| !seen.insert(label))
 }
 
-fn positions(labels: &[String]) -> HashMap<&str, usize> {
+pub(super) fn positions(labels: &[String]) -> HashMap<&str, usize> {
     labels.iter().map(String::as_str).zip(0..).collect()
 }
 
@@ -56,7 +56,7 @@ pub(super) fn holds_labels(name: &str, entry: &Entry) -> Result<bool> {
     }
 }
 
-/// The distinct labels of some entries: numbers by value, then the rest by code point.
+/// The distinct labels of some entries, sorted.
 pub(super) fn distinct(entries: &[(&str, &Entry)]) -> Result<Vec<String>> {
     let mut seen = HashSet::new();
     let mut spellings = HashMap::new();
@@ -74,11 +74,31 @@ pub(super) fn distinct(entries: &[(&str, &Entry)]) -> Result<Vec<String>> {
             }
         }
     }
+    Ok(sorted(seen))
+}
+
+/// Each label once: numbers by value, then the rest by code point.
+pub(super) fn sorted<'a>(labels: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let value = |label: &str| label.parse().ok().filter(|n: &f64| n.is_finite());
     let keyed = |label| (value(label).unwrap_or(f64::INFINITY), label);
-    let mut sorted: Vec<_> = seen.into_iter().map(keyed).collect();
+    let mut sorted: Vec<_> = labels.into_iter().map(keyed).collect();
     sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1)));
-    Ok(sorted.into_iter().map(|(_, label)| label.into()).collect())
+    sorted.dedup_by_key(|(_, label)| *label);
+    sorted.into_iter().map(|(_, label)| label.into()).collect()
+}
+
+/// A warning if a label was spoilt by reading, in one encoding, a file that mixes two.
+pub(super) fn garbled(dim: &str, labels: &[String]) -> Option<String> {
+    let is_garbled = |label: &&String| {
+        let (bytes, _, is_foreign) = encoding_rs::WINDOWS_1252.encode(label);
+        label.contains(char::REPLACEMENT_CHARACTER)
+            || !is_foreign && str::from_utf8(&bytes).is_ok_and(|text| text != *label)
+    };
+    let label = quoted(labels.iter().filter(|label| !label.is_ascii()).find(is_garbled)?);
+    Some(format!(
+        "the label {label} of `{dim}` looks garbled, as when a file mixes encodings, so groups may be \
+         split or merged; save the whole file as UTF-8"
+    ))
 }
 
 /// The label of each row of a table of groups.

@@ -249,7 +249,11 @@ impl Data {
         let mut entries = self.entries.iter().flat_map(|(_, entry)| entry);
         if let Some(origin) = entries.find_map(Entry::origin) {
             message += &format!(", from {}", origin.file.name);
-            if let Some(line) = origin.file.header_line.filter(|_| suggestion.is_empty()) {
+            let holds_name = |other: &str| other.split([' ', '\t']).any(|word| folded(word) == folded(name));
+            if origin.column.is_some() && self.names().any(holds_name) {
+                message += "; if spaces separate its columns, use `Data::reader().delimiter(' ')`, with \
+                            quotes around cells that hold one";
+            } else if let Some(line) = origin.file.header_line.filter(|_| suggestion.is_empty()) {
                 message += &format!(
                     ", line {line} (`Data::reader().header_line(..)` and `.delimiter(..)` change \
                      how names are found)"
@@ -288,6 +292,10 @@ impl Data {
         Ok(Entry {
             parts: columns.iter().map(|c| c.parts[0].clone()).collect(),
             column_names: Some(names),
+            levels: first
+                .levels
+                .clone()
+                .filter(|own| columns.iter().all(|c| c.levels.as_ref().is_some_and(|l| l.labels == own.labels))),
             ..first.clone()
         })
     }

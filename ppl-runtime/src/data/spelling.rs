@@ -68,6 +68,18 @@ impl Readings {
     }
 }
 
+/// The decimal places of a number such as `12` or `-1.25`, and `None` for anything else.
+pub(crate) fn plain_places(text: &str) -> Option<usize> {
+    let bytes = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    match bytes.split_at(bytes.iter().take_while(|byte| byte.is_ascii_digit()).count()) {
+        ([_, ..], []) => Some(0),
+        ([_, ..], [b'.', places @ ..]) if !places.is_empty() && places.iter().all(u8::is_ascii_digit) => {
+            Some(places.len())
+        }
+        _ => None,
+    }
+}
+
 /// The common case of a decimal comma, with no groups.
 fn plain_with_comma(text: &str) -> Option<f64> {
     let mut buffer = [0; 32];

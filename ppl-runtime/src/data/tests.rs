@@ -280,3 +280,40 @@ fn a_name_in_another_case_serves_only_one_argument() {
     let renamed = table("X,w\n1,2\n").rename("w", "x");
     assert_eq!(model.bind_data(&renamed).unwrap().data, [[2.0], [1.0]]);
 }
+
+#[test]
+fn r_gives_its_order_of_levels_and_names() {
+    let model = header(&[DYN, DYN], [argument("g", INDEX, &[N])]);
+    let factor = r#"g <- structure(c(3L, 1L), .Label = c("low", "medium", "high"), class = "factor")"#;
+    let bound = model.bind_data(&table(factor)).unwrap();
+    assert_eq!(labels(&bound), ["low", "medium", "high"]);
+    assert_eq!(bound.data, [[2.0, 0.0]]);
+    assert_eq!(model.bind_data(&table("g <- \"NA\"\nN <- 1")).unwrap().data, [[0.0]]);
+
+    let model = header(&[DYN, DYN], [argument("g", INDEX, &[N]), real("dose", &[J])]);
+    let data = table(&format!("{factor}\ndose <- c(high = 9, low = 1, medium = 5)"));
+    let bound = model.bind_data(&data).unwrap();
+    assert_eq!(bound.data[0].iter().map(|&at| bound.data[1][at as usize]).collect::<Vec<_>>(), [9.0, 1.0]);
+    assert_refused(model.bind_data(&data.labels("J", ["low", "medium", "high"])), &["`dose`", "order"]);
+}
+
+#[test]
+fn an_array_beside_sorted_steps_of_a_scale_is_doubted() {
+    let model = header(&[DYN, DYN], [argument("g", INDEX, &[N]), real("dose", &[J])]);
+    let doubts = |g: [&str; 2]| {
+        let bound = model.bind_data(&Data::new().with("g", g).with("dose", [1, 9])).unwrap();
+        bound.warnings.of_fit().filter(|warning| warning.contains("`dose`")).count()
+    };
+    assert_eq!([["low", "high"], ["plot2", "plot10"], ["Oslo", "Bergen"]].map(doubts), [1, 1, 0]);
+}
+
+#[test]
+fn a_file_that_mixes_encodings_does_not_split_a_group_in_silence() {
+    let model = header(&[DYN, DYN], [argument("g", INDEX, &[N])]);
+    let warnings = |content: &[u8]| {
+        model.bind_data(&Data::reader().parse(content).unwrap()).unwrap().warnings.of_prediction().count()
+    };
+    assert_eq!(warnings(b"g,y\nL\xe9on,1\nL\xc3\xa9on,2\n"), 1);
+    assert_eq!(warnings(b"\xef\xbb\xbfg,y\nL\xe9on,1\n"), 1);
+    assert_eq!(warnings("g,y\nLéon,1\nSão Tomé,2\n東京,3\n".as_bytes()), 0);
+}

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::{Source, encoding, unreadable};
+use super::{Source, unreadable};
 use crate::Result;
 use crate::data::column::{Collector, File, Origin};
 use crate::data::entry::Entry;
@@ -135,12 +135,11 @@ enum State {
     AfterBackslash,
 }
 
-/// Makes strict JSON of what Stan, R and Python write: it quotes a bare `NaN`, `Infinity` or `NA`,
-/// and turns strings in Windows-1252 into UTF-8.
+/// Makes strict JSON of what Stan, R and Python write: it quotes a bare `NaN`, `Infinity` or `NA`.
 struct Lenient<'a> {
     bytes: Box<dyn BufRead + 'a>,
     state: State,
-    /// The unfinished string or bare word.
+    /// The unfinished bare word.
     token: Vec<u8>,
     ready: VecDeque<u8>,
 }
@@ -162,18 +161,13 @@ impl Lenient<'_> {
                         *state = State::InString;
                     }
                 }
-                (State::InString, b'"') => {
-                    ready.extend(encoding::text(token).bytes().chain([byte]));
-                    token.clear();
-                    *state = State::Outside;
-                }
-                (State::InString, b'\\') => {
-                    token.push(byte);
-                    *state = State::AfterBackslash;
-                }
                 (State::InString | State::AfterBackslash, _) => {
-                    token.push(byte);
-                    *state = State::InString;
+                    ready.push_back(byte);
+                    *state = match (*state, byte) {
+                        (State::InString, b'"') => State::Outside,
+                        (State::InString, b'\\') => State::AfterBackslash,
+                        _ => State::InString,
+                    };
                 }
             }
         }

@@ -1,17 +1,25 @@
-//! Reads delimited tables and Stan-style JSON.
+//! Reads delimited tables, Stan-style JSON and R's dumps.
 
+mod dump;
 mod encoding;
+mod foreign;
 mod json;
 mod layout;
 mod records;
+mod row_names;
+mod sample;
+mod spaces;
 mod table;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 use std::fs;
-use std::io::{BufRead, Read};
+use std::io::{self, BufRead, Read};
 use std::ops::{Bound, RangeBounds};
 use std::path::Path;
+
+use encoding_rs::Encoding;
 
 use super::column::File;
 use super::spelling::Missing;
@@ -19,7 +27,8 @@ use super::{Data, invalid};
 use crate::{Error, ErrorKind, Result};
 
 impl Data {
-    /// Reads a table (CSV and its relatives) or a JSON object of arrays, as Stan has them.
+    /// Reads a table (CSV and its relatives), a JSON object of arrays as Stan has them, or what R's
+    /// `dump` and `dput` write.
     ///
     /// The format, encoding, delimiter, decimal mark and header are found from the content. What
     /// is ambiguous is an error that names the option of [`Data::reader`] that settles it.
@@ -35,7 +44,7 @@ impl Data {
 
 /// How to read a file. Each option replaces something that is otherwise found from the content.
 ///
-/// Lines count from 1, as in an editor. Only [`missing`](Self::missing) applies to JSON.
+/// Lines count from 1, as in an editor. Only [`missing`](Self::missing) applies to JSON and R's dumps.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct DataReader {
@@ -108,22 +117,21 @@ impl DataReader {
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Data> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let is_json = path.extension().is_some_and(|e| e.eq_ignore_ascii_case("json"));
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         if path.is_file() {
-            return self.load(&Source::new(&name, Bytes::File(path)), is_json);
+            return self.load(&name, Bytes::File(path), &extension);
         }
         // A table is read more than once, which a pipe does not allow.
         let bytes = fs::read(path).map_err(|error| unreadable(&name, &error))?;
-        self.load(&Source::new(&name, Bytes::Memory(&bytes)), is_json)
+        self.load(&name, Bytes::Memory(&bytes), &extension)
     }
 
     /// Reads what a file would hold, from memory.
     pub fn parse(&self, content: impl AsRef<[u8]>) -> Result<Data> {
-        let source = Source::new("the input", Bytes::Memory(content.as_ref()));
-        self.load(&source, false)
+        self.load("the input", Bytes::Memory(content.as_ref()), "")
     }
 
-    fn load(&self, source: &Source<'_>, is_json: bool) -> Result<Data> {
+    fn load(&self, name: &str, bytes: Bytes<'_>, extension: &str) -> Result<Data> {
         let refuse = |message| Err(Error::new(ErrorKind::Request, message));
         if let Some(mark) = self.decimal.filter(|mark| !matches!(mark, '.' | ',')) {
             return refuse(format!("the decimal mark is '.' or ',', not {mark:?}"));
@@ -135,13 +143,22 @@ impl DataReader {
         if self.header_line == Some(0) {
             return refuse("lines count from 1, so the header cannot be on line 0".to_owned());
         }
+        let source = &Source::new(name, bytes).map_err(|error| unreadable(name, &error))?;
         let file = File { name: source.name.to_owned(), missing: self.missing.clone(), ..File::default() };
         match source.first_characters()?[..] {
             [] => Err(invalid(format!("{} is empty", source.name))),
             [b'{', b'"' | b'}'] | [b'[', b'{'] => json::read(source, file),
-            _ if is_json => json::read(source, file),
-            _ => table::read(source, self, file),
+            _ if extension == "json" => json::read(source, file),
+            _ if self.describes_table() => table::read(source, self, file),
+            _ => match dump::read(source, &self.missing, matches!(extension, "r" | "rdump"))? {
+                Some(data) => Ok(data),
+                None => table::read(source, self, file),
+            },
         }
+    }
+
+    fn describes_table(&self) -> bool {
+        self.delimiter.is_some() || self.header_line.is_some() || self.column_names.is_some()
     }
 }
 
@@ -150,23 +167,35 @@ enum Bytes<'a> {
     Memory(&'a [u8]),
 }
 
+impl<'a> Bytes<'a> {
+    fn open(&self) -> io::Result<Box<dyn Read + 'a>> {
+        Ok(match *self {
+            Self::File(path) => Box::new(fs::File::open(path)?),
+            Self::Memory(bytes) => Box::new(bytes),
+        })
+    }
+}
+
 /// Content that can be read from its start any number of times.
 struct Source<'a> {
     name: &'a str,
     bytes: Bytes<'a>,
+    encoding: &'static Encoding,
 }
 
 impl<'a> Source<'a> {
-    fn new(name: &'a str, bytes: Bytes<'a>) -> Self {
-        Self { name, bytes }
+    fn new(name: &'a str, bytes: Bytes<'a>) -> io::Result<Self> {
+        let mut head = Vec::new();
+        bytes.open()?.take(foreign::HEAD).read_to_end(&mut head)?;
+        if let Some(kind) = foreign::kind(&head) {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, format!("it is {kind}")));
+        }
+        Ok(Self { name, encoding: encoding::detect(bytes.open()?)?, bytes })
     }
 
-    /// The content with no byte order mark, and with UTF-16 turned into UTF-8.
+    /// The content as UTF-8.
     fn open(&self) -> Result<Box<dyn BufRead + 'a>> {
-        let opened = match self.bytes {
-            Bytes::File(path) => fs::File::open(path).and_then(encoding::decode),
-            Bytes::Memory(bytes) => encoding::decode(bytes),
-        };
+        let opened = self.bytes.open().and_then(|bytes| encoding::decode(bytes, self.encoding));
         opened.map_err(|error| unreadable(self.name, &error))
     }
 
@@ -178,9 +207,9 @@ impl<'a> Source<'a> {
     }
 }
 
-fn unreadable(name: &str, error: &std::io::Error) -> Error {
+fn unreadable(name: &str, error: &io::Error) -> Error {
     let kind = match error.kind() {
-        std::io::ErrorKind::InvalidData => ErrorKind::Data,
+        io::ErrorKind::InvalidData => ErrorKind::Data,
         _ => ErrorKind::Storage,
     };
     Error::new(kind, format!("cannot read {name}: {error}"))

@@ -6,8 +6,9 @@
 use std::io::BufRead;
 use std::ops::Range;
 
-use super::{Source, encoding, unreadable};
+use super::{Source, unreadable};
 use crate::data::invalid;
+use crate::data::spelling::Readings;
 use crate::{Error, Result};
 
 /// The most bytes in one row: enough for a million columns.
@@ -63,6 +64,27 @@ impl Record {
         }
     }
 
+    pub fn is_quoted(&self, column: usize) -> bool {
+        self.has_quotes && self.cells.get(column).is_some_and(|range| self.text[..range.start].ends_with('"'))
+    }
+
+    pub fn is_all_quoted(&self) -> bool {
+        (0..self.reach()).all(|column| self.is_quoted(column))
+    }
+
+    pub fn has_number(&self) -> bool {
+        self.cells().any(is_number)
+    }
+
+    pub fn is_all_numbers(&self) -> bool {
+        self.cells().all(|cell| cell.is_empty() || is_number(cell))
+    }
+
+    /// Whether it reads as a remark, where spaces have split it into words.
+    pub fn is_prose(&self) -> bool {
+        !self.has_number() || self.cell(0).ends_with(':')
+    }
+
     pub fn filled(&self) -> usize {
         self.cells().filter(|cell| !cell.is_empty()).count()
     }
@@ -82,6 +104,11 @@ impl Record {
         // Spreadsheets write errors as `#N/A` and `#DIV/0!`, and people number things `#1`.
         first == "#" || first.starts_with("# ") || first.starts_with("##")
     }
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    // "Inf" and "Nan" may be names.
+    cell.contains(|c: char| c.is_ascii_digit()) && Readings::of(cell).is_number()
 }
 
 /// Zero-width marks that pasting leaves behind, and the end-of-file mark of DOS.
@@ -158,12 +185,21 @@ impl<'a> Records<'a> {
         record.has_quotes = true;
         let opened = self.lines;
         let mut at = start + 1;
-        let mut doubled = false;
+        // How a quote inside the cell is written, if there is one.
+        let mut escape = None;
         let close = loop {
             match record.text[at..].find('"') {
+                Some(offset)
+                    if at == start + 1
+                        && record.text[..at + offset].ends_with('\\')
+                        && let Some(close) = self.close_after_backslashes(&record.text[at..]) =>
+                {
+                    escape = Some("\\\"");
+                    break at + close;
+                }
                 Some(offset) if record.text[at + offset + 1..].starts_with('"') => {
                     at += offset + 2;
-                    doubled = true;
+                    escape = Some("\"\"");
                 }
                 Some(offset) => break at + offset,
                 None => {
@@ -184,14 +220,21 @@ impl<'a> Records<'a> {
             };
         }
         let mut end = close;
-        if doubled {
+        if let Some(escape) = escape {
             // Padding keeps the length, so that the rest of the row stays where it is.
-            let mut unquoted = record.text[start + 1..close].replace("\"\"", "\"");
+            let mut unquoted = record.text[start + 1..close].replace(escape, "\"");
             end = start + 1 + unquoted.len();
             unquoted.extend(std::iter::repeat_n(' ', close - end));
             record.text.replace_range(start + 1..close, &unquoted);
         }
         Ok((close + 1, Some(start + 1..end)))
+    }
+
+    /// Where a quoted cell ends if its own quotes are written `\"`, as R's `write.table` has them.
+    fn close_after_backslashes(&self, text: &str) -> Option<usize> {
+        let (close, _) = text.match_indices('"').find(|(at, _)| !text[..*at].ends_with('\\'))?;
+        let rest = &text[close + 1..];
+        (rest.is_empty() || self.delimiter.find(rest) == Some(0)).then_some(close)
     }
 
     fn unclosed(&self, line: usize, record: &Record) -> Error {
@@ -204,7 +247,8 @@ impl<'a> Records<'a> {
 
     fn append_line(&mut self, record: &mut Record) -> Result<bool> {
         let found = self.read_line()?;
-        record.text.push_str(&encoding::text(&self.line));
+        let line = str::from_utf8(&self.line).map_err(|error| unreadable(self.name, &std::io::Error::other(error)))?;
+        record.text.push_str(line);
         Ok(found)
     }
 

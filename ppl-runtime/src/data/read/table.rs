@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::layout::{self, Layout};
 use super::records::{Delimiter, Record, Records};
-use super::{DataReader, Source};
+use super::{DataReader, Source, row_names, totals};
 use crate::data::column::{Cells, Column, File, Origin, Text, quoted};
 use crate::data::entry::Entry;
-use crate::data::spelling::{Decimal, Missing, Readings, composed, is_among, is_code};
-use crate::data::{Data, invalid};
+use crate::data::spelling::{Decimal, Missing, Readings, composed, is_among, is_code, plain_places};
+use crate::data::{Data, invalid, warnings};
 use crate::{Error, Result};
 
 pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) -> Result<Data> {
@@ -59,6 +59,10 @@ pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) ->
         return Err(changed());
     }
 
+    file.warnings.extend(totals::doubt(&columns, &file, [options.first_line.is_none(), options.last_line.is_none()]));
+    file.warnings.extend(row_names::doubt(&table.names, &columns, &file));
+    file.warnings.iter().for_each(|warning| warnings::print(warning));
+
     let file = Arc::new(file);
     let mut data = Data::new();
     for (at, (name, cells)) in table.names.into_iter().zip(columns).enumerate() {
@@ -95,6 +99,12 @@ impl Survey {
         self.bytes += cell.len();
         if missing.among_numbers(cell) {
             return;
+        }
+        // Most cells are plain, and need not be parsed until they are stored. Three places could be thousands.
+        match plain_places(cell) {
+            Some(0) => return self.has_text |= is_code(cell),
+            Some(places) if places != 3 => return self.points += 1,
+            _ => {}
         }
         let readings = Readings::of(cell);
         self.has_text |= !readings.is_number() || is_code(cell);
@@ -147,7 +157,12 @@ impl<'a> Table<'a> {
             }
             (header, body_line) = (Some(record), records.next_line_number());
         }
-        Ok(Self { source, options, layout, header, names: options.column_names.clone().unwrap_or(names), body_line })
+        let written = names.len();
+        let mut names = options.column_names.clone().unwrap_or(names);
+        if layout.has_row_names && names.len() == written {
+            names.insert(0, String::new());
+        }
+        Ok(Self { source, options, layout, header, names, body_line })
     }
 
     /// The decimal mark of each column: by its own cells, else by the other columns', else by the
@@ -196,7 +211,9 @@ impl<'a> Table<'a> {
             let is_short = record.len() < named;
             let is_set_apart = !gap.is_empty() || ending.note.is_some();
             let is_note = is_set_apart && named > 1 && is_lone_word(&record);
-            if is_short && is_note {
+            let is_sentence =
+                || self.layout.delimiter == Delimiter::Spaces && record.len() != named && record.is_prose();
+            if (is_short && is_note) || (is_set_apart && is_sentence()) {
                 ending.note.get_or_insert_with(|| self.ragged(&record));
                 continue;
             }
@@ -229,7 +246,8 @@ impl<'a> Table<'a> {
 
     /// Files that were pasted together repeat it. A single label may equal its column's name.
     fn repeats_header(&self, record: &Record) -> bool {
-        let repeats = |header: &Record| header.cells().eq(record.cells()) && header.filled() > 1;
+        let repeats =
+            |header: &Record| header.cells().eq(record.cells()) && (header.filled() > 1 || self.layout.has_row_names);
         self.header.as_ref().is_some_and(repeats)
     }
 
@@ -244,12 +262,17 @@ impl<'a> Table<'a> {
     fn ragged(&self, record: &Record) -> Error {
         let (width, count) = (self.names.len(), record.len());
         let names = match self.layout.header_line {
+            Some(line) if self.layout.has_row_names => format!("the header on line {line} and a row name make {width}"),
             Some(line) => format!("the header on line {line} has {width}"),
             None => format!("there are {width} column names"),
         };
-        let fix = match count > width {
-            true => "put quotes around a cell that holds the delimiter",
-            false => "write a missing value as NA or an empty cell",
+        let fix = match (count > width, self.layout.delimiter) {
+            (true, _) if count == width + 1 && !self.layout.has_row_names => {
+                "put quotes around a cell that holds the delimiter, give a column of row names a name"
+            }
+            (true, _) => "put quotes around a cell that holds the delimiter",
+            (false, Delimiter::Spaces) => "write a missing value as NA",
+            (false, _) => "write a missing value as NA or an empty cell",
         };
         invalid(format!(
             "{}, line {}, column {}: the row has {count} cell{}, but {names}; {fix}, or set \

@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 use super::DataReader;
 use crate::Data;
 
-fn parse(content: impl AsRef<[u8]>) -> Data {
+pub(super) fn parse(content: impl AsRef<[u8]>) -> Data {
     Data::reader().parse(content).unwrap()
 }
 
@@ -14,14 +14,14 @@ fn numbers(reader: DataReader, content: &str, name: &str) -> Vec<f64> {
     reader.parse(content).unwrap().to_f64(name).unwrap()
 }
 
-fn texts(data: &Data, name: &str) -> Vec<String> {
+pub(super) fn texts(data: &Data, name: &str) -> Vec<String> {
     let entry = data.entry(data.position(name).unwrap()).unwrap();
     let text = |row| entry.text(row).unwrap().to_owned();
     (0..entry.len()).map(text).collect()
 }
 
 #[track_caller]
-fn assert_refused(content: impl AsRef<[u8]>, parts: &[&str]) {
+pub(super) fn assert_refused(content: impl AsRef<[u8]>, parts: &[&str]) {
     let result = Data::reader().parse(content).and_then(|d| d.to_f64("y"));
     let message = result.unwrap_err().to_string();
     for part in parts {
@@ -119,6 +119,8 @@ fn malformed_tables_name_the_line_and_column() {
     assert_refused("g,y\n\"a\nb\",1\nc,no\nd,2\n", &["line 4, column 2", "\"no\""]);
     assert_refused("x,y\n1,2\n3,#DIV/0!\n", &["line 3, column 2", ".missing("]);
     assert_refused("x,y\n1,5%\n", &["line 2, column 2", "unit"]);
+    assert_refused("x,y\n1,(4)\n", &["line 2, column 2", "minus sign"]);
+    assert_refused("x,y\n1,４\n", &["line 2, column 2", "digits"]);
     assert_refused("y,x,y\n1,2,3\n", &["column 1", "column 3"]);
     assert_refused("x,yy\n1,2\n", &["no `y`", ".rename(\"yy\", \"y\")"]);
     assert_refused(b"PK\x03\x04\0\0", &["save the sheet as CSV"]);
@@ -182,11 +184,224 @@ fn utf16_pairs_survive_buffer_boundaries() {
     assert_eq!(texts(&data, "g"), vec!["𝛼𝛽"; 20_000]);
 }
 
+#[test]
+fn one_encoding_is_found_for_the_whole_file() {
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+    let western = "Léon Århus Müller Æbeltoft São Île Ñuble Þórshöfn Škoda Œuvre Cœur Straße Tromsø Åland Väst \
+                   Besançon Forlì Cefalù Göteborg µg/l 25°C €5 m² ½ ±1 “a” a–b ÅÄÖ Ø É àè Côte Ísafjörður Žižek £";
+    let ascii = "a,1\n".repeat(10_000);
+    let mut cases: Vec<_> = western.split(' ').chain([western]).map(|label| (WINDOWS_1252, label)).collect();
+    cases.extend([
+        (WINDOWS_1251, "Московская область и Республика Татарстан"),
+        (SHIFT_JIS, "東京都と神奈川県のデータです"),
+    ]);
+    let misread = cases.into_iter().filter(|(encoding, label)| {
+        let read = |before: &str| texts(&parse(encoding.encode(&format!("g,y\n{before}{label},1\n")).0), "g").pop();
+        read("").as_deref() != Some(*label) || label.len() > 20 && read(&ascii).as_deref() != Some(*label)
+    });
+    assert_eq!(misread.map(|(_, label)| label).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn tables_from_r_and_between_spaces_read_as_the_clean_one() {
+    for file in [
+        r#""site" "x" "y" / "1" "a" 0.5 10 / "2" "b" 1.5 20 / "3" "a" 2.5 30"#,
+        r#""site"~"x"~"y" / "1"~"a"~0.5~10 / "2"~"b"~1.5~20 / "3"~"a"~2.5~30"#,
+        r#""site","x","y" / "4","a",0.5,10 / "9","b",1.5,20 / "2","a",2.5,30"#,
+        r#""site" "x" "y" / "p, q" "a" 0,5 10 / "r, s" "b" 1,5 20 / "t, u" "a" 2,5 30"#,
+        r#""";"site";"x";"y" / "1";"a";0,5;10 / "2";"b";1,5;20 / "3";"a";2,5;30"#,
+        r#""site" "x" "y" "z" / "1" "a" 0.5 10 NA / "2" "b" 1.5 20 "5\" \"x\"" / "3" "a" 2.5 30 "\" ""#,
+        r#""site" "x" "y" / "1" "a" 0.5 10 / "site" "x" "y" / "1" "b" 1.5 20 / "2" "a" 2.5 30"#,
+        r#"Plots~~~ / Year~2024~~ / "site"~"x"~"y" / "1"~"a"~0.5~10 / "2"~"b"~1.5~20 / "3"~"a"~2.5~30"#,
+        r#""site"~"x"~"y"~ / "1"~"a"~0.5~10~ / "2"~"b"~1.5~20~ / "3"~"a"~2.5~30~"#,
+        "site x y / 1 a 0.5 10 / 2 b 1.5 20 / 3 a 2.5 30",
+        "site,x,y / 1,a,0.5,10 / 2,b,1.5,20 / 3,a,2.5,30",
+        "x y site / one 0.5 10 a / two 1.5 20 b / six 2.5 30 a",
+        "site~x~y / one~a~0.5~10 / two~b~1.5~20 / six~a~2.5~30",
+        "  site   x  y / 0    a 0.5 10 / 1    b 1.5 20 / 2    a 2.5 30",
+        "site x y / a 0,5 10 / b 1,5 20 / a 2,5 30",
+        "x y site / 0,5 10 a / 1,5 20 b / 2,5 30 a",
+        "town site x y / Ely,MN a 0.5 10 / Ada,OK b 1.5 20 / Rye;NY a 2.5 30",
+        "site~x y / a~0.5 10 / b~1.5 20 / a~2.5 30",
+        "site x~y / a 0.5~10 / b 1.5~20 / a 2.5~30",
+        "site x y / a~0.5~10 / b~1.5~20 / a~2.5~30",
+        "site~x~y / a 0.5 10 / b 1.5 20 / a 2.5 30",
+        "site~x~y / a~0.5 10 / b 1.5~20 / a~2.5~30",
+        "site~x~y / a~~0.5~10 / b~1.5~~20 / a~2.5~30",
+        "Yields of the plots / Second season / site x y / a 0.5 10 / b 1.5 20 / a 2.5 30",
+        "Yields, by plot / Two, or more / One two three four / site x y / a 0.5 10 / b 1.5 20 / a 2.5 30",
+        "Yields of plots / Season 2 / site x y / a 0.5 10 / b 1.5 20 / a 2.5 30 /  / Source: a survey of 2024",
+        "Yields of plots / site x y / a 0.5 10 / b 1.5 20 / a 2.5 30",
+        "Plot yields / site x y / a 0.5 10 / b 1.5 20 / a 2.5 30",
+        r#"Plot yields for all / "site" "x" "y" / "1" "a" 0.5 10 / "2" "b" 1.5 20 / "3" "a" 2.5 30"#,
+        "n = 3 / p = 2 / site,x,y / a,0.5,10 / b,1.5,20 / a,2.5,30",
+        "My data / site, x, y / a, 0.5, 10 / b, 1.5, 20 / a, 2.5, 30",
+    ] {
+        println!("{file}");
+        let data = lines(file);
+        assert_eq!(texts(&data, "site"), ["a", "b", "a"]);
+        assert_eq!(data.to_f64("x").unwrap(), [0.5, 1.5, 2.5]);
+        assert_eq!(data.to_f64("y").unwrap(), [10.0, 20.0, 30.0]);
+    }
+    assert_eq!(texts(&lines("site y / Ely,MN 10 / Ada,OK 20 / Rye,NY 30"), "site"), ["Ely,MN", "Ada,OK", "Rye,NY"]);
+    assert_eq!(lines("x y / 1,5 100 / 2,5 200 / 3,5 300").to_f64("x").unwrap(), [1.5, 2.5, 3.5]);
+    assert_eq!(lines("x~y z / 1~10 5 / 2~20 6 / 3~30 7").to_f64("z").unwrap(), [5.0, 6.0, 7.0]);
+    assert_eq!(lines(r#""x" / "1" 0.5 / "2" NA"#).to_f64("x").unwrap()[0], 0.5);
+    assert_eq!(texts(&lines(r#""g" / "1" "a \"b\"" / "2" "c""#), "g"), [r#"a "b""#, "c"]);
+    assert_eq!(texts(&lines(r#""g" "h" / "a b" "c" / "d" "e""#), "g"), ["a b", "d"]);
+    assert_eq!(texts(&lines(r#""g" "h" / "u" "a" "c" / "v" "d" "e""#), "g"), ["a", "d"]);
+    assert_eq!(numbers(Data::reader().column_names(["x", "y"]), "0,5 100\n1,5 200\n", "y"), [100.0, 200.0]);
+    let renamed = Data::reader().header_line(1).column_names(["u", "v"]);
+    assert_eq!(numbers(renamed, "\"x\" \"y\"\n\"1\" 4 5\n", "v"), [5.0]);
+}
+
+/// A file with ` / ` for each line end, and `~` for each tab.
+fn lines(file: &str) -> Data {
+    parse(file.replace(" / ", "\n").replace('~', "\t"))
+}
+
+#[test]
+fn spaces_and_backslashes_inside_cells_stay_there() {
+    for (file, name, cells) in [
+        ("plot id~y / Plot 1~10 / Plot 2~20", "plot_id", ["Plot 1", "Plot 2"]),
+        ("full name~y / Ann Lee~10 / Bo Ek~20", "full_name", ["Ann Lee", "Bo Ek"]),
+        ("dose level~y / 0.5 mg~10 / 1.5 g~20", "dose_level", ["0.5 mg", "1.5 g"]),
+        ("soil type~y / pH 6.5~10 / pH 7.5~20", "soil_type", ["pH 6.5", "pH 7.5"]),
+        ("site~log y / New York~10 / San Jose~20", "site", ["New York", "San Jose"]),
+        ("Sales report / plot id,y / Plot 1,10 / Plot 2,20", "plot_id", ["Plot 1", "Plot 2"]),
+        ("date of birth / 1 Jan 2020 / not known", "date_of_birth", ["1 Jan 2020", "not known"]),
+        (r#"dir,y / "C:\a\",1 / "D:\","2""#, "dir", [r"C:\a\", r"D:\"]),
+        (r#""Title" / "site","2020" / "a",1 / "b",2"#, "site", ["a", "b"]),
+        (r#""Title" / "g","h" / "a","c" / "b","d""#, "g", ["a", "b"]),
+        ("c(t),g / 1,a / 2,b", "g", ["a", "b"]),
+        ("t<-5,g / 1,a / 2,b", "g", ["a", "b"]),
+    ] {
+        assert_eq!(texts(&lines(file), name), cells, "{file}");
+    }
+    for file in ["body mass~y / 1 234~1 / 2 345~2", "body_mass / 1 234 / 2 345"] {
+        assert_eq!(lines(file).to_f64("body_mass").unwrap(), [1234.0, 2345.0], "{file}");
+    }
+}
+
+#[test]
+fn an_extra_cell_is_a_row_name_only_on_evidence() {
+    assert_refused("x,y\n1,5,10\n2,5,20\n", &["line 2", "3 cells"]);
+    assert_refused("x\ty\n7\t5\t10\n4\t6\t20\n", &["line 2", "row names"]);
+    assert_refused("x y\n7 5 10\n4 6 20\n", &["line 2", "row names"]);
+    assert_refused("site y\nNew York 10\nSan Jose 20\n", &[".delimiter(' ')", "quotes"]);
+    assert!(warnings(&lines("x,y, / 1,5,10 / 2,6,20"))[0].contains("column on its right"));
+    assert!(warnings(&lines("id,y, / 1,5, / 2,6,late")).is_empty());
+    assert_refused("x y z\n1 2 3\n4 5\n6 7 8\n", &["line 3", "2 cells"]);
+    assert_refused("x\ty z\n1\t10 500\n2\t20 600\n", &[".delimiter(' ')"]);
+    assert_refused("x y z\nkg m s\n1 2 3\n4 5 6\n", &["line 1 or line 2"]);
+    assert_refused("x\ty z\n1\t10\t5\n2\t20\t6\n", &["line 1", "row names", ".delimiter(' ')"]);
+}
+
+fn warnings(data: &Data) -> &[String] {
+    &data.entry(0).unwrap().origin().unwrap().file.warnings
+}
+
+#[test]
+fn a_row_of_totals_or_means_is_found_under_any_name() {
+    for (file, place) in [
+        ("site,y,n / x,10,4 / y,20,5 / z,40,6 / All,70,15", "line 5 (\"All\")"),
+        ("site,y,n / x,10,4 / y,20,5 / z,40,6 / Jumla,70,15", "line 5"),
+        ("site,y,n / x,10,4 / y,20,5 / Jumla,30,9", "line 4"),
+        ("site,y,n / x,10,4 / y,20,5 / z,40,6 / ,70,15", "line 5"),
+        ("site,y / x,10 / y,20 / z,30 / Jumla,60", "line 5"),
+        ("site,y / x,10 / y,20 / Gesamt,30", "line 4"),
+        ("year,y / 2020,13 / 2021,25 / 2022,8 / ,46", "line 5"),
+        ("id,site,y / 1,x,10 / 2,y,NA / 3,z,41 / 4,w,7 / 5,Jumla,58", "line 6"),
+        ("site,y,rate / x,113,0.5 / y,207,0.25 / z,41,0.1 / Jumla,361,0.31", "line 5"),
+        ("site;y / x;1,33 / y;2,33 / z;4,33 / Jumla;8,00", "line 5"),
+        ("y,n / 113,47 / 207,52 / 41,69 / 361,168", "line 5"),
+        ("site,y,n / Kenya,70,15 / x,10,4 / y,20,5 / z,40,6", "line 2"),
+        ("site,y,n / x,10,4 / y,20,5 / z,40,6 / Wastani,23.33,5", "means"),
+        ("site,y,n / x,10,4 / y,20,5 / z,40,6 / Total,70,15 / Mean,23.3,5", "line 5"),
+    ] {
+        let data = lines(file);
+        assert!(matches!(warnings(&data), [only] if only.contains(place)), "{file}: {:?}", warnings(&data));
+    }
+    let file = "site,y,n\nx,10,4\ny,20,5\nz,40,6\nAll,70,15\n";
+    for reader in [Data::reader().data_lines(..5), Data::reader().data_lines(..=5)] {
+        assert!(warnings(&reader.parse(file).unwrap()).is_empty());
+    }
+}
+
+#[test]
+fn sound_small_tables_are_not_taken_to_have_totals() {
+    for file in [
+        "y / 1 / 2 / 3",
+        "y / 1 / 2 / 3 / 6",
+        "x,y / 1,10 / 2,20 / 3,30",
+        "site,x,y / Ely,1,10 / Ada,2,20 / Rye,3,30",
+        "site,y / Ely,30 / Ada,20 / Rye,10",
+        "site,y / Ely,10 / Ada,30 / Rye,20",
+        "g,y / a,1 / b,2 / c,3 / d,6",
+        "g,y / week 1,10 / week 2,20 / week 3,40 / week 4,70",
+        "g,y / one,1 / two,1 / six,2 / ten,4 / end,8",
+        "g,y / one,0 / two,1 / six,0 / ten,1",
+        "g,y / one,-1 / two,1 / six,0",
+        "g,y,n / one,5,2 / two,5,2 / six,5,2",
+        "site,y,n / Ely,10,4 / Ada,20,5 / Rye,40,6 / Ayr,70,7",
+    ] {
+        assert_eq!(warnings(&lines(file)), [""; 0], "{file}");
+    }
+    // Counts of a few named groups are where chance matches are likeliest.
+    use rand::{RngExt, SeedableRng};
+    let (mut random, names) = (rand::rngs::SmallRng::seed_from_u64(1), ["Ely", "Ada", "Rye", "Ayr", "Ulm", "Pau"]);
+    let alarms = (0..2000).filter(|_| {
+        let rows = &names[..random.random_range(3..=6)];
+        let rows =
+            rows.iter().map(|name| format!("{name},{},{}\n", random.random_range(0..10), random.random_range(10..40)));
+        !warnings(&parse(format!("g,y,n\n{}", rows.collect::<String>()))).is_empty()
+    });
+    assert!(alarms.count() <= 4);
+}
+
 /// Pieces that mean something to one reader or the other.
 fn fragments() -> impl Strategy<Value = Vec<u8>> {
     const PIECES: &[&str] = &[
-        ",", ",", ";", "\t", " ", "\n", "\n", "\r", "\"", "\"\"", "y", "é", "1", "0", ".", "-", "e", "NA", "# ", "#",
-        "sep=", "Total", "{\"y\":", "[", "]", "}", "null", "NaN", "\\", "\u{feff}",
+        ",",
+        ",",
+        ";",
+        "\t",
+        " ",
+        "\n",
+        "\n",
+        "\r",
+        "\"",
+        "\"\"",
+        "y",
+        "é",
+        "1",
+        "0",
+        ".",
+        "-",
+        "e",
+        "NA",
+        "# ",
+        "#",
+        "sep=",
+        "Total",
+        "{\"y\":",
+        "[",
+        "]",
+        "}",
+        "null",
+        "NaN",
+        "\\",
+        "\u{feff}",
+        "y <- ",
+        "c(",
+        ")",
+        ":",
+        "=",
+        "list(",
+        "structure(",
+        "dim=",
+        "matrix(",
+        "factor(",
     ];
     let piece = prop_oneof![
         30 => prop::sample::select(PIECES).prop_map(Vec::from),
