@@ -185,6 +185,11 @@ impl Recorder {
         &self.values[variable]
     }
 
+    /// The same as a trace holds them.
+    pub fn coded_values(&self, variable: usize) -> impl Iterator<Item = f64> {
+        self.reference.bound.coded(variable, &self.values[variable])
+    }
+
     /// The pointwise log likelihood at the last point; empty unless it was asked for.
     pub fn pointwise(&self) -> &[Pointwise] {
         &self.pointwise

@@ -9,7 +9,7 @@ use super::extents::{Extents, MAX_ELEMENTS};
 use super::spelling::folded;
 use super::{Data, Warnings, invalid, labels, order};
 use crate::Result;
-use crate::model::bound::Bound;
+use crate::model::bound::{Bound, GivenAs};
 use crate::model::info::{CheckKind, Element, ModelInfo};
 use crate::model::kernels::{Failures, Kernels};
 
@@ -75,10 +75,18 @@ impl Target {
             dimensions.arguments.iter().flat_map(|argument| &argument.entry.parts).flat_map(|part| &part.origin);
         files.flat_map(|origin| &origin.file.warnings).for_each(|warning| dimensions.warnings.keep(warning));
         let dims = dimensions.solve(&absent_note)?;
+        let each = |test: fn(&Argument) -> bool| arguments.iter().map(|at| at.as_ref().is_some_and(test)).collect();
+        let is_listed = |dim| data.labels.iter().any(|(name, _)| dimensions.dim_called(name) == Some(dim));
+        let given_as = GivenAs {
+            one_based: each(|argument| argument.entry.one_based),
+            text: each(|argument| argument.labelled),
+            listed: (0..dims.len()).map(is_listed).collect(),
+        };
         let mut bound = Bound {
             info,
             dims,
             labels: dimensions.labels,
+            given_as,
             data: Vec::new(),
             absent,
             absent_note,

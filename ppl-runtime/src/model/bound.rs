@@ -9,6 +9,7 @@ pub struct Bound {
     /// The extent of each dimension.
     pub dims: Vec<usize>,
     pub labels: Vec<Option<Vec<String>>>,
+    pub given_as: GivenAs,
     /// Row-major values of each header argument (empty if absent), then each Rust constant.
     pub data: Vec<Vec<f64>>,
     /// Positions in `ModelInfo::data` of the observed data that was not given.
@@ -22,6 +23,17 @@ pub struct Bound {
     /// What `Kernels::prepare` returned; empty while any observed data is absent.
     pub cache: Vec<Vec<f64>>,
     pub(crate) warnings: crate::data::Warnings,
+}
+
+/// How the user wrote what `Bound::data` holds as numbers and as positions from 0.
+#[derive(Clone, Debug)]
+pub struct GivenAs {
+    /// For each header argument, whether it counted from 1.
+    pub one_based: Vec<bool>,
+    /// For each header argument, whether it held labels.
+    pub text: Vec<bool>,
+    /// For each dimension, whether `Data::labels` gave its labels and their order.
+    pub listed: Vec<bool>,
 }
 
 impl Bound {
@@ -58,6 +70,17 @@ impl Bound {
         }
     }
 
+    /// What a trace adds to a variable's values: 1 for observed data that counted from 1.
+    pub(crate) fn first_code(&self, variable: usize) -> f64 {
+        f64::from(matches!(self.info.variables[variable].role, Role::Observed(data) if self.given_as.one_based[data]))
+    }
+
+    /// A variable's values as a trace holds them.
+    pub(crate) fn coded<'a>(&self, variable: usize, values: &'a [f64]) -> impl Iterator<Item = f64> + use<'a> {
+        let first = self.first_code(variable);
+        values.iter().map(move |&value| if first == 0.0 { value } else { value + first })
+    }
+
     /// Fails, naming it, if any observed data is absent. `purpose` is such as "sampling".
     pub fn require_observed(&self, purpose: &str) -> Result<()> {
         if self.absent.is_empty() {
@@ -83,20 +106,45 @@ impl Bound {
         format!("{name}[{}]", indices.join(", "))
     }
 
-    /// A distinct name for each axis: its dimension's (`K`, then `K_2`), or else `x_dim_0`.
+    /// A distinct name for each axis: its dimension's (`K`, then `K_2`), one made from its
+    /// dimensions (`K_minus_1`), or else `x_dim_0`.
     pub fn dim_names(&self, name: &str, axes: &[Axis]) -> Vec<String> {
         let axis_name = |(at, axis): (usize, &Axis)| {
-            let Some(dim) = axis.dim() else {
+            if axis.dims.is_empty() {
                 return format!("{name}_dim_{at}");
-            };
-            let base = self.info.dims[dim];
-            let earlier = axes[..at].iter().filter(|other| other.dim() == Some(dim));
+            }
+            let base = self.axis_name(axis);
+            let earlier = axes[..at].iter().filter(|other| (other.dims, other.constant) == (axis.dims, axis.constant));
             // The model may have a dimension of its own called `K_2`.
             let repeats = (2..).map(|count| format!("{base}_{count}"));
             let free = repeats.filter(|repeat| !self.info.dims.contains(&repeat.as_str()));
-            let mut names = std::iter::once(base.to_owned()).chain(free);
+            let mut names = std::iter::once(base.clone()).chain(free);
             names.nth(earlier.count()).unwrap_or_default()
         };
         axes.iter().enumerate().map(axis_name).collect()
+    }
+
+    /// An axis in words, which unlike its signs can name a folder or be a keyword in Python.
+    fn axis_name(&self, axis: &Axis) -> String {
+        let info = self.info;
+        if let Some(dim) = axis.dim() {
+            return info.dims[dim].to_owned();
+        }
+        let term = |&(dim, times): &(usize, i64)| match times.abs() {
+            1 => (times < 0, info.dims[dim].to_owned()),
+            count => (times < 0, format!("{}_times_{count}", info.dims[dim])),
+        };
+        let mut terms: Vec<_> = axis.dims.iter().map(term).collect();
+        terms.extend((axis.constant != 0).then(|| (axis.constant < 0, axis.constant.abs().to_string())));
+        terms.sort_by_key(|(negative, _)| *negative);
+        let mut name = terms[0].1.clone();
+        for (negative, term) in &terms[1..] {
+            name += &format!("_{}_{term}", if *negative { "minus" } else { "plus" });
+        }
+        let is_data = |name: &str| info.data.iter().any(|data| data.name == name);
+        while info.dims.contains(&name.as_str()) || info.variable_named(&name).is_some() || is_data(&name) {
+            name.push('_');
+        }
+        name
     }
 }

@@ -11,6 +11,7 @@ impl Bound {
             info: self.info,
             dims: self.dims.clone(),
             labels: self.labels.clone(),
+            given_as: self.given_as.clone(),
             data: self.data.clone(),
             absent: self.absent.clone(),
             absent_note: self.absent_note.clone(),

@@ -191,7 +191,7 @@ impl<'a> Collector<'a> {
                 }
                 Content::Variables => {
                     for &variable in recorder.variables() {
-                        self.row.extend_from_slice(recorder.values(variable));
+                        self.row.extend(recorder.coded_values(variable));
                     }
                 }
                 Content::LogLikelihood => {

@@ -138,7 +138,7 @@ impl Plan {
 
     /// What `initial_point` holds of a chain.
     pub fn start_row(&self, start: &ChainStart) -> Vec<f64> {
-        self.started.iter().flat_map(|&variable| &start.values[variable]).copied().collect()
+        self.started.iter().flat_map(|&variable| self.bound().coded(variable, &start.values[variable])).collect()
     }
 
     /// A description of each of `parts`.
@@ -166,7 +166,7 @@ impl Plan {
                 group: match part.name {
                     "posterior" => {
                         let group = self.bound().warnings.of_fit().fold(Group::new(part.name), Group::with_warning);
-                        self.describe_run(group, evaluator)
+                        self.describe_run(group.with_dimensions(bound), evaluator)
                     }
                     name => Group::new(name),
                 },

@@ -256,7 +256,7 @@ impl Output {
         for (draw, particle) in outcome.particles.iter().enumerate() {
             recorder.record(particle.position, seed, chain, draw);
             for ((_, values), &variable) in self.posterior.iter_mut().zip(recorder.variables()) {
-                values.extend_from_slice(recorder.values(variable));
+                values.extend(recorder.coded_values(variable));
             }
             for ((_, values), pointwise) in self.log_likelihood.iter_mut().zip(recorder.pointwise()) {
                 values.extend_from_slice(&pointwise.values);
@@ -298,7 +298,7 @@ impl Output {
             });
             Group::new(name).with_chains(self.chains.clone()).with_arrays(arrays)
         };
-        let posterior = group("posterior", self.posterior);
+        let posterior = group("posterior", self.posterior).with_dimensions(bound);
         let posterior = identity::with_identity(posterior, &self.recorder)
             .with_attribute("model", bound.info.name)
             .with_attribute("sampler", "smc")

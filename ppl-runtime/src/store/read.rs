@@ -130,6 +130,7 @@ fn open_group(
         group.arrays.push(Array::lazy(layout, stored));
         headers.push(header);
     }
+    group.restore_codings().ok_or_else(|| damaged(&path, "has invalid `codings`"))?;
     group.validate().map_err(|error| damaged(folder, format!("is inconsistent: {error}")))?;
     Ok((group, headers))
 }

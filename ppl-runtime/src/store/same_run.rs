@@ -33,6 +33,7 @@ fn difference(opened: &Opened, planned: &[Group], streamed: usize) -> Result<Opt
             let same = match (held.find(name), planned.find(name)) {
                 (Some(held), Some(planned)) => {
                     agree(&held.layout, &planned.layout) && held.fetch()? == planned.fetch()?
+                        || is_old && held.is_same_data(planned)
                 }
                 _ => false,
             };
@@ -69,6 +70,7 @@ fn difference(opened: &Opened, planned: &[Group], streamed: usize) -> Result<Opt
 /// Whether the same rows fit both, under whatever labels `held` has.
 fn are_compatible(held: &Layout, planned: &Layout) -> bool {
     let mut labels = held.labels.iter().zip(&planned.labels).zip(held.dims.iter().zip(&planned.dims));
-    (&held.shape, held.data_type) == (&planned.shape, planned.data_type)
+    (&held.shape, held.data_type, held.coding.one_based)
+        == (&planned.shape, planned.data_type, planned.coding.one_based)
         && labels.all(|((held, planned), (dim, new_dim))| held == planned || held.is_none() && dim != new_dim)
 }

@@ -107,6 +107,9 @@ impl Contents {
         let mut all_complete = stage == Stage::Settled;
         for ((group, entry), headers) in groups.iter().zip(&self.manifest.groups).zip(&self.headers) {
             let mut attributes = attributes::to_portable_json(&group.attributes);
+            if let Some(codings) = group.codings() {
+                attributes[crate::trace::coding::CODINGS] = json!(codings);
+            }
             if group.is_sampled() {
                 let finished = group.chains.iter().all(|chain| chain.status == ChainStatus::Complete);
                 all_complete &= finished;

@@ -174,10 +174,20 @@ impl Array {
         &self.layout.dims
     }
 
-    /// The labels along an axis, if it exists and has any.
+    /// The labels of a dimension that is one of its axes or that its elements index, if it has any.
     pub fn labels(&self, dim: &str) -> Option<&[String]> {
-        let axis = self.layout.dims.iter().position(|known| known == dim)?;
-        self.layout.labels[axis].as_deref()
+        match self.layout.dims.iter().position(|known| known == dim) {
+            Some(axis) => self.layout.labels[axis].as_deref(),
+            None => self.layout.coding.categories.as_ref().filter(|own| own.0 == dim).map(|own| &*own.1),
+        }
+    }
+
+    /// The label that each element stands for, row-major, if they index a dimension with labels.
+    /// A missing element is `None`.
+    pub fn to_labels(&self) -> Option<Vec<Option<&str>>> {
+        let (values, (_, labels)) = (self.values(), self.layout.coding.categories.as_ref()?);
+        let label = |index: usize| Some(labels.get(self.layout.coding.position(values.real(index))?)?.as_str());
+        Some((0..values.len()).map(label).collect())
     }
 
     /// The elements, without a copy.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use super::dimensions::DIMENSIONS;
 use super::provenance;
 
 /// A fact about a group or a chain, such as the sampler that made it.
@@ -137,7 +138,11 @@ pub(crate) fn describe_difference(found: &Attributes, expected: &Attributes) -> 
     }
     let is_compared = |name: &&str| !INCIDENTAL.contains(name) && !provenance::ALL.contains(name);
     let mut names = found.keys().chain(expected.keys()).map(String::as_str).filter(is_compared);
-    let name = names.find(|name| found.get(*name) != expected.get(*name))?;
+    let is_older = |name: &str| name == DIMENSIONS && found.get(name).and(expected.get(name)).is_none();
+    let name = names.find(|name| !is_older(name) && found.get(*name) != expected.get(*name))?;
+    if name == DIMENSIONS {
+        return Some("its dimensions have other extents or labels, or its data counts from another number".to_owned());
+    }
     let show = |set: &Attributes| set.get(name).map_or("absent".to_owned(), Attribute::to_string);
     Some(format!("its `{name}` is {}, not {}", show(found), show(expected)))
 }

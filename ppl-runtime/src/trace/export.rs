@@ -16,7 +16,7 @@ impl Trace {
     /// Writes the posterior (or else the first group of draws) as CSV, a row for each draw.
     ///
     /// The columns are `chain`, `draw`, each element, and then the sampler's statistics, whose
-    /// names end in `__`.
+    /// names end in `__`. An index into a dimension with labels is written as its label.
     pub fn save_csv(&self, path: impl AsRef<Path>) -> Result<()> {
         let Some(group) = self.main_group() else {
             return Err(request("the trace holds no draws to export".to_owned()));
@@ -67,8 +67,9 @@ fn save_draws(group: &Group, stats: Option<&Group>, path: &Path) -> Result<()> {
         return Err(request(format!("`{}` holds no draws to export", group.name)));
     }
     let step = (VALUES_AT_ONCE / names.len()).max(1);
+    let cells: Vec<Vec<Cow<'_, str>>> = arrays.iter().map(|array| category_cells(array)).collect();
     write_whole(path, |out| {
-        mark_encoding(out, names.iter().map(String::as_str))?;
+        mark_encoding(out, names.iter().map(String::as_str).chain(cells.iter().flatten().map(AsRef::as_ref)))?;
         write!(out, "chain,draw")?;
         names.iter().try_for_each(|name| write!(out, ",{}", text_cell(name)))?;
         writeln!(out)?;
@@ -79,10 +80,15 @@ fn save_draws(group: &Group, stats: Option<&Group>, path: &Path) -> Result<()> {
                 let blocks = blocks.collect::<Result<Vec<_>>>()?;
                 for draw in draws.clone() {
                     write!(out, "{},{draw}", chain.number)?;
-                    for (values, range) in &blocks {
+                    for (((values, range), array), cells) in blocks.iter().zip(&arrays).zip(&cells) {
                         let size = range.len() / draws.len();
                         let start = range.start + (draw - first) * size;
-                        (start..start + size).try_for_each(|index| write_value(out, values, index))?;
+                        for index in start..start + size {
+                            match array.layout.coding.position(values.real(index)).and_then(|at| cells.get(at)) {
+                                Some(label) => write!(out, ",{label}")?,
+                                None => write_value(out, values, index)?,
+                            }
+                        }
                     }
                     writeln!(out)?;
                 }
@@ -90,6 +96,13 @@ fn save_draws(group: &Group, stats: Option<&Group>, path: &Path) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// The cell for each category of an array. A label that is a short whole number is written as one.
+fn category_cells(array: &Array) -> Vec<Cow<'_, str>> {
+    let is_number = |label: &str| label.parse::<i32>().is_ok_and(|number| number.to_string() == label);
+    let labels = array.layout.coding.categories.iter().flat_map(|(_, labels)| labels.iter());
+    labels.map(|label| if is_number(label) { label.into() } else { text_cell(label) }).collect()
 }
 
 /// Without a byte-order mark, spreadsheets take UTF-8 for their system's old encoding.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::attribute::{self, Attribute, Attributes};
+use super::coding::Coding;
 use super::{Array, Chain, ChainStatus, request, unknown};
 use crate::Result;
 
@@ -111,7 +112,8 @@ impl Group {
 
     /// The name of an array that the two groups do not hold alike.
     pub(crate) fn first_different_array<'a>(&'a self, other: &'a Group) -> Option<&'a str> {
-        let changed = self.arrays.iter().find(|array| other.find(array.name()) != Some(array));
+        let changed =
+            self.arrays.iter().find(|array| !other.find(array.name()).is_some_and(|own| own.is_same_data(array)));
         let added = || other.arrays.iter().find(|array| self.find(array.name()).is_none());
         changed.or_else(added).map(Array::name)
     }
@@ -152,7 +154,13 @@ impl Group {
         for array in other.arrays {
             match self.find(array.name()) {
                 None => joined.push(array),
-                Some(held) if held.leading() == 0 && *held == array => {}
+                Some(held) if held.leading() == 0 && held.is_same_data(&array) => {
+                    // Draws that come with the data are coded as it is there.
+                    if array.layout.coding != Coding::default() {
+                        let place = self.arrays.iter().take_while(|own| own.name() != array.name()).count();
+                        joined.arrays[place] = array;
+                    }
+                }
                 Some(held) => {
                     let name = held.name();
                     let which = if held.leading() == 0 { "other values of " } else { "" };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Group;
 use super::array::{Array, Source};
+use super::coding::Coding;
 use super::values::{DataType, Values};
 use crate::Result;
 use crate::model::bound::Bound;
@@ -31,6 +32,7 @@ pub(crate) struct Layout {
     pub labels: Vec<Option<Arc<[String]>>>,
     pub data_type: DataType,
     pub freedom: Freedom,
+    pub coding: Coding,
 }
 
 impl Layout {
@@ -43,6 +45,7 @@ impl Layout {
             labels: Vec::new(),
             data_type,
             freedom: Freedom::Derived,
+            coding: Coding::default(),
         }
     }
 
@@ -77,7 +80,8 @@ impl Layout {
             (_, Coordinates::Triangles(..)) => Freedom::LowerTriangle,
             _ => Freedom::Free,
         };
-        Self { freedom, ..Self::of_axes(bound, info.name, info.axes, data_type) }
+        let coding = coding_of(bound, info.element, bound.first_code(variable) != 0.0);
+        Self { freedom, coding, ..Self::of_axes(bound, info.name, info.axes, data_type) }
     }
 
     /// The number of elements.
@@ -110,6 +114,11 @@ impl Layout {
     }
 }
 
+fn coding_of(bound: &Bound, element: Element, one_based: bool) -> Coding {
+    let categories = |dim: usize| Some((bound.info.dims[dim].to_owned(), bound.labels[dim].as_deref()?.into()));
+    Coding { one_based, categories: if let Element::Index(dim) = element { categories(dim) } else { None } }
+}
+
 /// Bound data is copied into a trace only when someone asks for it.
 struct BoundData {
     bound: Arc<Bound>,
@@ -118,7 +127,11 @@ struct BoundData {
 
 impl Source for BoundData {
     fn read(&self, layout: &Layout) -> Result<Values> {
-        Ok(Values::from_reals(layout.data_type, self.bound.data[self.position].clone()))
+        let mut values = self.bound.data[self.position].clone();
+        if layout.coding.one_based {
+            values.iter_mut().for_each(|value| *value += 1.0);
+        }
+        Ok(Values::from_reals(layout.data_type, values))
     }
 }
 
@@ -128,12 +141,16 @@ fn data_group(bound: &Arc<Bound>, name: &str, observed: bool) -> Group {
         if info.observed != observed || bound.absent.contains(&position) {
             continue;
         }
+        let one_based = observed && bound.given_as.one_based[position];
         let data_type = match info.element {
             Element::Real => DataType::Real,
-            Element::Bool if !info.optional => DataType::Bool,
+            Element::Bool if !info.optional && !one_based => DataType::Bool,
             _ => DataType::Integer,
         };
-        let layout = Layout::of_axes(bound, info.name, info.axes, data_type);
+        let mut layout = Layout::of_axes(bound, info.name, info.axes, data_type);
+        if observed {
+            layout.coding = coding_of(bound, info.element, one_based);
+        }
         let bound = Arc::clone(bound);
         group.push(Array::lazy(layout, Arc::new(BoundData { bound, position })));
     }

@@ -54,10 +54,10 @@ fn difference(first: &Trace, other: &Trace) -> Option<String> {
             return Some(format!("its `{}` has other variables", a.name));
         }
         let unlike = |(a, b): &(&Array, &Array)| match a.leading() {
-            0 => a != b,
+            0 => !a.is_same_data(b),
             leading => {
                 let shape = [&a.shape()[..leading], b.shape().get(leading..).unwrap_or_default()].concat();
-                b.shape().len() < leading || Layout { shape, ..b.layout.clone() } != a.layout
+                b.shape().len() < leading || !a.layout.matches(&Layout { shape, ..b.layout.clone() })
             }
         };
         let (array, _) = a.arrays.iter().zip(&b.arrays).find(unlike)?;

@@ -3,6 +3,8 @@
 pub(crate) mod array;
 pub(crate) mod attribute;
 mod chain;
+pub(crate) mod coding;
+pub(crate) mod dimensions;
 mod export;
 mod group;
 pub(crate) mod layout;
