@@ -11,6 +11,7 @@ mod model;
 mod optimise;
 mod order;
 mod pipeline;
+mod reuse;
 mod schedule;
 mod source;
 mod syntax;

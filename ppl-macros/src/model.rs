@@ -1,6 +1,6 @@
 //! A checked model: what `check` makes of the syntax, and every kernel is lowered from.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Graph, Id, Symbol};
 use crate::optimise::Passes;
@@ -20,6 +20,25 @@ pub struct Model {
     pub samplers: Vec<String>,
     pub externals: Vec<String>,
     pub passes: Passes,
+    pub pins: Vec<Pin>,
+    /// By the position of each `~` among the terms.
+    pub inputs: FxHashMap<usize, Inputs>,
+}
+
+/// A `#[pinned] let`, with a leading axis for each loop in whose passes it differs.
+pub struct Pin {
+    pub name: String,
+    /// The entry of the bound data that stands in for `value`, wherever it is not NaN.
+    pub entry: usize,
+    pub value: Id,
+}
+
+/// The arguments of a `~`.
+#[derive(Clone, Default)]
+pub struct Inputs {
+    pub values: Vec<Id>,
+    /// The axes along which the distribution takes an argument whole.
+    pub joint_axes: Vec<Id>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,6 +9,7 @@ use crate::check::{self, Namespace};
 use crate::diagnostics::Diagnostics;
 use crate::ir::Graph;
 use crate::model::Model;
+use crate::reuse::{self, Reuse};
 use crate::schedule::{Kernel, Lanes, schedule};
 use crate::source::Sources;
 use crate::syntax::{self, Definition, text};
@@ -29,6 +30,8 @@ pub struct Kernels {
     pub record: Kernel,
     pub initial: Kernel,
     pub forward: Kernel,
+    pub statistics: Option<Kernel>,
+    pub reuse: Reuse,
     /// What the optimiser did, for the user to read.
     pub rewrites: Vec<String>,
     pub ordered_dims: Vec<usize>,
@@ -77,11 +80,14 @@ pub fn expand_with(library: &[Definition], input: TokenStream, diagnostics: &mut
 pub fn compile(graph: &mut Graph, model: &mut Model) -> Kernels {
     let objective = lower::objective(graph, model, |_| true);
     let prior = lower::objective(graph, model, |term| lower::is_prior(model, term));
+    let [objective, prior] = [objective, prior].map(|program| reuse::unpinned(graph, model, program));
     let optimised = optimise::optimise(graph, model, objective, prior);
     let validate = lower::validate(graph, model);
     let [reference, record, forward] =
         [lower::reference, lower::record, lower::forward].map(|lower| lower(graph, model));
     let initial = lower::initial(graph, model);
+    let reuse = reuse::analyse(graph, model);
+    let statistics = (!reuse.statistics.is_empty()).then(|| lower::statistics(graph, model, &reuse));
     Kernels {
         validate: schedule(graph, &validate, Lanes::None),
         prepare: schedule(graph, &optimised.prepare, Lanes::None),
@@ -92,6 +98,8 @@ pub fn compile(graph: &mut Graph, model: &mut Model) -> Kernels {
         record: schedule(graph, &record, Lanes::None),
         initial: schedule(graph, &initial, Lanes::None),
         forward: schedule(graph, &forward, Lanes::Inputs),
+        statistics: statistics.map(|program| schedule(graph, &program, Lanes::None)),
+        reuse,
         rewrites: optimised.rewrites,
         ordered_dims: order::dims_used_in_order(graph, model),
     }

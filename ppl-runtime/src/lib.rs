@@ -65,5 +65,6 @@ pub mod __private {
     pub use crate::model::bound::*;
     pub use crate::model::info::*;
     pub use crate::model::kernels::*;
+    pub use crate::model::reuse::*;
     pub use crate::model::support::*;
 }

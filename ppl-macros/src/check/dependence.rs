@@ -109,6 +109,8 @@ impl Checker<'_> {
             samplers: std::mem::take(&mut self.samplers),
             externals: std::mem::take(&mut self.externals),
             passes,
+            pins: std::mem::take(&mut self.pins),
+            inputs: std::mem::take(&mut self.inputs),
         })
     }
 

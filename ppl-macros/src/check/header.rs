@@ -50,6 +50,8 @@ pub fn check<'a>(
         samplers: Vec::new(),
         externals: Vec::new(),
         links: Links::default(),
+        pins: Vec::new(),
+        inputs: Default::default(),
     };
     let mut passes = Passes::default();
     let attributes = all(model.attributes.iter().map(|attribute| checker.model_attribute(attribute, &mut passes)));

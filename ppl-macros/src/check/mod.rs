@@ -12,8 +12,10 @@ mod elementwise_if;
 mod expression;
 mod header;
 mod indexing;
+mod inputs;
 mod intrinsic;
 mod linear_algebra;
+mod pin;
 mod restriction;
 mod site;
 mod statement;
@@ -26,7 +28,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostics::{Diagnostics, Place};
 use crate::ir::{Graph, Id, Kind, Order, Range};
-use crate::model::{Class, Condition, Data, Start, Term};
+use crate::model::{Class, Condition, Data, Inputs, Pin, Start, Term};
 use crate::syntax::{self, Definition};
 use value::Value;
 
@@ -119,6 +121,8 @@ struct Checker<'a> {
     samplers: Vec<String>,
     externals: Vec<String>,
     links: Links,
+    pins: Vec<Pin>,
+    inputs: FxHashMap<usize, Inputs>,
 }
 
 impl<'a> Checker<'a> {

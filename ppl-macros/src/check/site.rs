@@ -67,6 +67,7 @@ impl<'a> Checker<'a> {
             }
             _ => distribution,
         };
+        self.note_inputs(&distribution);
         let text = format!("{target} ~ {expr}");
         self.over_shape(&batch, |checker, at| {
             let value = checker.graph.local(&shape[batch.len()..]);

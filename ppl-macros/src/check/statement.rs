@@ -47,8 +47,8 @@ impl<'a> Checker<'a> {
 
     fn statement(&mut self, statement: &'a Statement) -> Checked<()> {
         let (place, result) = match statement {
-            Statement::Let { name, mutable, ty, value } => {
-                (value.place, self.define_local(name, *mutable, ty.as_ref(), value))
+            Statement::Let { name, mutable, pinned, ty, value } => {
+                (value.place, self.define_local(name, (*mutable, *pinned), ty.as_ref(), value))
             }
             Statement::Assign(target, operator, value) => (value.place, self.assign(target, *operator, value)),
             Statement::Declare(target) => (target.place, self.define_with(target, Self::declare)),
@@ -84,12 +84,12 @@ impl<'a> Checker<'a> {
     fn define_local(
         &mut self,
         name: &Ident,
-        mutable: bool,
+        (mutable, pinned): (bool, bool),
         ty: Option<&'a syntax::Type>,
         expr: &'a Expr,
     ) -> Checked<()> {
         let value = self.evaluate(expr).and_then(|value| match (value, ty) {
-            (value, None) if !mutable && !matches!(value, Value::Tensor(Tensor { optional: false, .. })) => {
+            (value, None) if !mutable && !pinned && !matches!(value, Value::Tensor(Tensor { optional: false, .. })) => {
                 Ok(self.hold_value(value))
             }
             (value, ty) => {
@@ -100,7 +100,9 @@ impl<'a> Checker<'a> {
                     Element::Constant if mutable => Element::Real,
                     element => element,
                 };
-                Ok(self.hold(Tensor::new(tensor.node, element)).into())
+                let tensor = Tensor::new(tensor.node, element);
+                let tensor = if pinned { self.pin(name, tensor, expr.place)? } else { tensor };
+                Ok(self.hold(tensor).into())
             }
         });
         self.check_local_name(name)?;

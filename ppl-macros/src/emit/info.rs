@@ -4,7 +4,7 @@ use crate::ir::{Graph, Id, Kind};
 use crate::model::{Class, Coordinates, Drawable, Element, Model, Role, Variable};
 use crate::pipeline::Kernels;
 
-fn list<T>(items: impl IntoIterator<Item = T>, print: impl FnMut(T) -> String) -> String {
+pub(super) fn list<T>(items: impl IntoIterator<Item = T>, print: impl FnMut(T) -> String) -> String {
     format!("&[{}]", items.into_iter().map(print).collect::<Vec<_>>().join(", "))
 }
 
@@ -20,7 +20,7 @@ fn axis(graph: &Graph, axis: Id) -> String {
     format!("rt::Axis {{ constant: {constant}, dims: &{dims:?} }}")
 }
 
-fn axes(graph: &Graph, shape: &[Id]) -> String {
+pub(super) fn axes(graph: &Graph, shape: &[Id]) -> String {
     list(shape, |&extent| axis(graph, extent))
 }
 

@@ -4,6 +4,7 @@
 mod cuda;
 mod info;
 mod item;
+mod reuse;
 mod rust;
 
 pub use item::{item, stand_in};
@@ -26,6 +27,7 @@ pub fn implementation(graph: &Graph, model: &Model, kernels: &Kernels) -> Implem
     let members = [
         info::constant(graph, model, kernels),
         rust::functions(graph, model, kernels),
+        reuse::members(graph, model, kernels),
         #[cfg(feature = "cuda")]
         cuda::constant(graph, model, kernels),
     ];

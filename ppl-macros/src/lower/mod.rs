@@ -5,6 +5,7 @@ mod forward;
 mod initial;
 mod logarithms;
 mod no_rows;
+mod statistics;
 mod unknown;
 mod validate;
 
@@ -14,6 +15,7 @@ use crate::model::{Coordinates, Model, Role, Term};
 pub use density::{is_prior, never_nan, objective, reference};
 pub use forward::{forward, record};
 pub use initial::initial;
+pub use statistics::statistics;
 pub use validate::validate;
 
 pub struct Program {
@@ -43,8 +45,17 @@ enum Step<'a> {
 }
 
 /// The model's statements with each step replaced, and without the checks of bound data.
-fn expand(graph: &mut Graph, model: &Model, mut lower: impl FnMut(&mut Graph, Step, Id) -> Id) -> Id {
-    graph.map_leaves(model.body, &mut |graph, statement| match *graph.kind(statement) {
+fn expand(graph: &mut Graph, model: &Model, lower: impl FnMut(&mut Graph, Step, Id) -> Id) -> Id {
+    expand_statement(graph, model, model.body, lower)
+}
+
+fn expand_statement(
+    graph: &mut Graph,
+    model: &Model,
+    body: Id,
+    mut lower: impl FnMut(&mut Graph, Step, Id) -> Id,
+) -> Id {
+    graph.map_leaves(body, &mut |graph, statement| match *graph.kind(statement) {
         Kind::Site(position) => lower(graph, Step::Term(position, &model.terms[position]), statement),
         Kind::Write(_) => {
             let buffer = graph.arguments(statement)[0];

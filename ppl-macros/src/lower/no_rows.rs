@@ -70,6 +70,11 @@ impl Reach<'_> {
         let (kind, arguments) = self.graph.parts(id);
         match kind {
             Kind::Buffer(..) | Kind::Op(Op::Detach) => self.graph.nothing(),
+            Kind::If if crate::reuse::tests_a_pin(self.graph, self.model, arguments[0]) => {
+                let (subject, done) = (self.subject.clone(), FxHashMap::default());
+                Reach { graph: self.graph, model: self.model, subject, fit_only: true, done }
+                    .checks(arguments[2], tested)
+            }
             Kind::If => {
                 let [test, then, otherwise] = [0, 1, 2].map(|at| self.checks(arguments[at], tested));
                 if self.is_fixed(arguments[0]) {

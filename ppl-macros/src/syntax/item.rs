@@ -142,7 +142,7 @@ impl Parser<'_> {
         while !content.is_empty() {
             self.attributes(&content)?;
             if content.peek(Token![let]) {
-                distribution.shared.push(self.binding(&content)?);
+                distribution.shared.push(self.binding(&content, &[])?);
                 continue;
             }
             let keyword = content.call(Ident::parse_any)?;

@@ -97,6 +97,7 @@ pub enum Statement {
     Let {
         name: Ident,
         mutable: bool,
+        pinned: bool,
         ty: Option<Type>,
         value: Expr,
     },

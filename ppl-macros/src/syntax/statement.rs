@@ -49,12 +49,12 @@ impl Parser<'_> {
         if input.peek(syn::Ident) && defines(input) {
             return self.definition(input, attributes).map(Entry::Statement);
         }
-        if let Some(attribute) = attributes.first() {
-            let message = "an attribute goes on a `~` statement or a deterministic";
-            return Err(syn::Error::new(attribute.name.span(), message));
-        }
         if input.peek(Token![let]) {
-            return self.binding(input).map(Entry::Statement);
+            return self.binding(input, &attributes).map(Entry::Statement);
+        }
+        if let Some(attribute) = attributes.first() {
+            let message = "an attribute goes on a `~` statement, a deterministic or a `let`";
+            return Err(syn::Error::new(attribute.name.span(), message));
         }
         if input.parse::<Option<Token![for]>>()?.is_some() {
             let variable = loop_variable(input)?;
@@ -84,9 +84,17 @@ impl Parser<'_> {
         }
     }
 
-    pub fn binding(&mut self, input: ParseStream) -> Result<Statement> {
+    pub fn binding(&mut self, input: ParseStream, attributes: &[Attribute]) -> Result<Statement> {
         input.parse::<Token![let]>()?;
-        let mutable = input.parse::<Option<Token![mut]>>()?.is_some();
+        let (mutable, pinned) = (input.parse::<Option<Token![mut]>>()?.is_some(), !attributes.is_empty());
+        for Attribute { name, arguments } in attributes {
+            if name != "pinned" || !arguments.is_empty() {
+                return Err(syn::Error::new(name.span(), "a `let` takes only `#[pinned]`"));
+            } else if mutable {
+                let message = "a `let mut` cannot be pinned; pin its last value, as in `#[pinned] let total = total;`";
+                return Err(syn::Error::new(name.span(), message));
+            }
+        }
         let (name, ty) = (input.parse()?, self.annotation(input)?);
         if input.peek(Token![~]) {
             return Err(input.error("`~` defines its own variable; remove `let`"));
@@ -94,7 +102,7 @@ impl Parser<'_> {
         input.parse::<Token![=]>()?;
         let value = self.expression(input)?;
         input.parse::<Token![;]>()?;
-        Ok(Statement::Let { name, mutable, ty, value })
+        Ok(Statement::Let { name, mutable, pinned, ty, value })
     }
 
     fn definition(&mut self, input: ParseStream, attributes: Vec<Attribute>) -> Result<Statement> {

@@ -1,7 +1,7 @@
 //! Finding variables by name, and following what they depend on.
 
 use super::bound::Bound;
-use super::info::{ModelInfo, Role};
+use super::info::{ModelInfo, Role, VariableInfo};
 
 impl ModelInfo {
     pub(crate) fn variable_named(&self, name: &str) -> Option<usize> {
@@ -48,6 +48,12 @@ impl ModelInfo {
             None => format!("it has {}", quoted_list(names)),
         };
         format!("{} has no {kind} `{name}`; {hint}", self.name)
+    }
+}
+
+impl VariableInfo {
+    pub(crate) fn is_latent_along(&self, dim: usize) -> bool {
+        self.role == Role::Latent && self.axes.iter().flat_map(|axis| axis.dims).any(|term| term.0 == dim)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::bound::Bound;
 use super::info::ModelInfo;
+use super::reuse::Reuse;
 use crate::lanes::Real;
 
 /// A model's generated code. Kernels generic over `R` are `#[inline(always)]`: call them inside
@@ -19,7 +20,17 @@ pub trait Kernels: 'static {
     const CUDA: crate::cuda::CudaKernels =
         crate::cuda::CudaKernels { density: crate::cuda::CudaSource::Absent, forward: crate::cuda::CudaSource::Absent };
 
-    /// The Rust constants that the model reads.
+    #[doc(hidden)]
+    const REUSE: Reuse = Reuse { statistics: &[], uses: &[] };
+
+    /// The row-major values of each of `Reuse::statistics`. It needs only `dims` and `data` of the
+    /// bound model, and goes by those extents even where the model's type has others.
+    #[doc(hidden)]
+    fn statistics(_: &Bound) -> Vec<Vec<f64>> {
+        Vec::new()
+    }
+
+    /// The Rust constants that the model reads, and NaN for each of its pins.
     #[doc(hidden)]
     fn constants() -> Vec<f64>;
 

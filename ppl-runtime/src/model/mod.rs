@@ -7,6 +7,7 @@ pub(crate) mod info;
 pub(crate) mod kernels;
 mod rebind;
 pub(crate) mod reference;
+pub(crate) mod reuse;
 pub(crate) mod support;
 
 use crate::predictive::{ForwardSource, Purpose};

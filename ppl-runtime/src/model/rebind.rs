@@ -1,13 +1,14 @@
-//! Copies of a bound model with other observations.
+//! Copies of a bound model with other data.
+
+use std::sync::Arc;
 
 use super::bound::Bound;
 use super::info::Role;
 
 impl Bound {
-    /// A copy in which these observed variables hold these row-major values. They are not
-    /// validated, and there is no cache, so only the density cannot run on it.
-    pub(crate) fn with_observed(&self, observed: Vec<(usize, Vec<f64>)>) -> Self {
-        let mut bound = Self {
+    /// A copy with no cache, so only the density cannot run on it.
+    pub(crate) fn copy(&self) -> Self {
+        Self {
             info: self.info,
             dims: self.dims.clone(),
             labels: self.labels.clone(),
@@ -16,10 +17,23 @@ impl Bound {
             absent: self.absent.clone(),
             absent_note: self.absent_note.clone(),
             needs_observed: self.needs_observed.clone(),
-            offsets: vec![0],
-            cache: Vec::new(),
             warnings: Default::default(),
-        };
+            offsets: self.offsets.clone(),
+            cache: Vec::new(),
+        }
+    }
+
+    /// A model to change, which is first copied if it is shared.
+    pub(crate) fn edit(bound: &mut Arc<Self>) -> &mut Self {
+        if Arc::get_mut(bound).is_none() {
+            *bound = Arc::new(bound.copy());
+        }
+        Arc::get_mut(bound).expect("nothing shares a fresh copy")
+    }
+
+    /// A copy in which these observed variables hold these row-major values. They are not validated.
+    pub(crate) fn with_observed(&self, observed: Vec<(usize, Vec<f64>)>) -> Self {
+        let mut bound = self.copy();
         for (variable, values) in observed {
             if let Role::Observed(data) = self.info.variables[variable].role {
                 bound.data[data] = values;
@@ -27,11 +41,17 @@ impl Bound {
                 bound.needs_observed.retain(|&needed| needed != variable);
             }
         }
-        for variable in 0..self.info.variables.len() {
-            let end = bound.dim() + bound.coordinates(variable);
-            bound.offsets.push(end);
-        }
+        bound.count_coordinates();
         bound
+    }
+
+    /// Brings `offsets` up to date with the extents and the gaps.
+    pub(crate) fn count_coordinates(&mut self) {
+        self.offsets = vec![0];
+        for variable in 0..self.info.variables.len() {
+            let end = self.dim() + self.coordinates(variable);
+            self.offsets.push(end);
+        }
     }
 
     /// The bound values of an observed variable, unless they are absent.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::inherit::out_of_order;
 use super::refusal;
 use crate::Result;
 use crate::model::bound::Bound;
@@ -30,18 +31,40 @@ impl Growth {
         self.time.is_some_and(|dim| spans(axis, dim))
     }
 
-    fn allows(&self, axis: &Axis) -> bool {
-        self.is_time(axis) || self.groups.iter().any(|&dim| spans(axis, dim))
+    pub fn includes(&self, dim: usize) -> bool {
+        self.time == Some(dim) || self.groups.contains(&dim)
+    }
+
+    pub fn allows(&self, axis: &Axis) -> bool {
+        axis.dims.iter().any(|&(dim, _)| self.includes(dim))
     }
 }
 
 /// Where each position along each of a variable's axes lies in a fitted array, if it does.
 pub(super) struct Alignment {
     pub axes: Vec<Vec<Option<usize>>>,
-    fitted_shape: Vec<usize>,
+    pub fitted_shape: Vec<usize>,
+}
+
+/// Where each of `labels` is `among` others, if it is.
+pub(super) fn places(labels: &[String], among: &[String]) -> Vec<Option<usize>> {
+    let known: HashMap<&String, usize> = among.iter().zip(0..).collect();
+    labels.iter().map(|label| known.get(label).copied()).collect()
 }
 
 impl Alignment {
+    /// Of the same axes in two bindings of one model: by label where both have them.
+    pub fn between(own: &Bound, other: &Bound, axes: &[Axis]) -> Self {
+        let along = |axis: &Axis| match axis.dim().map(|dim| (&own.labels[dim], &other.labels[dim])) {
+            Some((Some(labels), Some(among))) => places(labels, among),
+            _ => {
+                let extent = other.extent(axis);
+                (0..own.extent(axis)).map(|at| (at < extent).then_some(at)).collect()
+            }
+        };
+        Self { axes: axes.iter().map(along).collect(), fitted_shape: other.shape(axes) }
+    }
+
     fn is_identity_along(&self, axis: usize) -> bool {
         let places = &self.axes[axis];
         places.iter().copied().eq((0..self.fitted_shape[axis]).map(Some))
@@ -120,8 +143,8 @@ impl Matcher<'_> {
         let fitted_labels = array.layout.labels[array.leading() + at].as_deref();
         let places: Vec<_> = match (labels, fitted_labels) {
             (Some(labels), Some(fitted_labels)) => {
-                let known: HashMap<&String, usize> = fitted_labels.iter().zip(0..).collect();
-                let new = labels.iter().filter(|label| !known.contains_key(label));
+                let found = places(labels, fitted_labels);
+                let new = labels.iter().zip(&found).filter(|pair| pair.1.is_none()).map(|pair| pair.0);
                 if new.clone().next().is_some() && !self.growth.allows(axis) {
                     return Err(refusal(format!(
                         "the trace has no `{name}` for these labels of {along}: {}. {}",
@@ -129,7 +152,7 @@ impl Matcher<'_> {
                         remedy("")
                     )));
                 }
-                labels.iter().map(|label| known.get(label).copied()).collect()
+                found
             }
             (Some(_), None) if extent > 0 => {
                 return Err(refusal(format!(
@@ -153,21 +176,17 @@ impl Matcher<'_> {
                 (0..extent).map(|at| (at < fitted).then_some(at)).collect()
             }
         };
-        let is_series = self.growth.is_time(axis) || info.axes.len() == 1 && self.recurs(variable);
-        if is_series && !continues(&places, fitted) {
-            return Err(refusal(format!(
-                "`{name}` is a series along {along}, so its fitted steps must come first, in their \
-                 order and up to the last, and the new steps after them. `Data::labels` sets the \
-                 order"
-            )));
+        if (self.growth.is_time(axis) || self.is_recurrence(variable)) && !continues(&places, fitted) {
+            return Err(out_of_order(name, dim.unwrap_or_default()));
         }
         Ok(places)
     }
 
-    fn recurs(&self, variable: usize) -> bool {
+    /// Whether a variable is a vector whose elements follow from its earlier ones.
+    pub fn is_recurrence(&self, variable: usize) -> bool {
         let info = self.bound.info;
         let parents = info.variables[variable].parents.iter().copied();
-        info.ancestry(parents, |_| true)[variable]
+        info.variables[variable].axes.len() == 1 && info.ancestry(parents, |_| true)[variable]
     }
 
     /// An axis such as `K - 1` has no labels, so those of `K` must be where they were.
@@ -217,7 +236,7 @@ impl Matcher<'_> {
 }
 
 /// Whether any new steps follow an unbroken run of fitted ones that ends with the last.
-fn continues(places: &[Option<usize>], fitted: usize) -> bool {
+pub(super) fn continues(places: &[Option<usize>], fitted: usize) -> bool {
     let kept = places.iter().flatten().count();
     let is_tail = || (places[..kept].iter().copied()).eq((fitted - kept..fitted).map(Some));
     kept == places.len() || (kept > 0 || fitted == 0) && is_tail()

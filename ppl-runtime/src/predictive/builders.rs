@@ -46,6 +46,13 @@ macro_rules! forward_options {
             self
         }
 
+        /// Holds these observed variables at their bound values, in place of drawing them. What
+        /// reads them follows those values, but nothing learns from them. Gaps are still drawn.
+        pub fn given(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+            self.request.given.extend(owned(names));
+            self
+        }
+
         /// Draws as if the model had no `target +=`, where a potential would be an error. This
         /// suits a potential that is a likelihood, when it is the priors that are being checked.
         pub fn ignore_potentials(mut self) -> Self {

@@ -12,7 +12,8 @@ use crate::backend::{Backend, Job};
 use crate::lanes::Real;
 use crate::model::Model;
 use crate::model::bound::Bound;
-use crate::model::kernels::{Frame, Kernels, Scratch};
+use crate::model::kernels::{Failures, Frame, Kernels, Scratch};
+use crate::model::reuse::Reuse;
 use crate::{Result, workers};
 
 /// Runs one plan. A draw's values depend on the plan, its chain and its number alone.
@@ -65,8 +66,13 @@ pub(crate) struct ForwardSource {
     /// A `ForwardKernel<R>` for the backend's lane type. Passing it as `Any` keeps the engine,
     /// which is generic over `R`, out of the user's crate.
     kernel: fn(Backend) -> Box<dyn Any>,
+    pub(super) extents: &'static [usize],
+    pub(super) reuse: Reuse,
+    pub(super) statistics: fn(&Bound) -> Vec<Vec<f64>>,
+    pub(super) validate: fn(&Bound) -> Failures,
+    /// A program keeps its data on the card, and each plan may have other data.
     #[cfg(feature = "cuda")]
-    cuda: crate::cuda::Program,
+    cuda: fn() -> crate::cuda::Program,
 }
 
 impl ForwardSource {
@@ -74,15 +80,19 @@ impl ForwardSource {
         Self {
             bound: model.bound().clone(),
             kernel: |backend| backend.dispatch(PickKernel::<M>(PhantomData)),
+            extents: M::EXTENTS,
+            reuse: M::REUSE,
+            statistics: M::statistics,
+            validate: M::validate,
             #[cfg(feature = "cuda")]
-            cuda: crate::cuda::Program::new(M::CUDA.forward),
+            cuda: || crate::cuda::Program::new(M::CUDA.forward),
         }
     }
 
     pub fn open<'a>(&self, backend: Backend, plan: &'a Plan) -> Result<Box<dyn Engine + 'a>> {
         #[cfg(feature = "cuda")]
         if backend == Backend::Cuda {
-            return Ok(Box::new(crate::cuda::ForwardOnCard::open(&self.cuda, plan)?));
+            return Ok(Box::new(crate::cuda::ForwardOnCard::open(&(self.cuda)(), plan)?));
         }
         let kernel = (self.kernel)(backend);
         Ok(backend.dispatch(lanes::Open { plan, kernel }))

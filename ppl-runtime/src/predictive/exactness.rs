@@ -1,10 +1,12 @@
 //! Refuses a plan whose draws would not follow the model.
 
+use super::align::Growth;
 use super::plan::Plan;
 use super::refusal;
 use crate::Result;
 use crate::model::graph::quoted_list;
 use crate::model::info::{Drawable, Role};
+use crate::model::reuse::{Reach, Reuse, Use};
 
 /// `hint` says how the caller can leave a variable out or supply it.
 pub(super) fn check_drawable(plan: &Plan, hint: &str) -> Result<()> {
@@ -20,11 +22,14 @@ pub(super) fn check_drawable(plan: &Plan, hint: &str) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn check_observed(plan: &Plan) -> Result<()> {
+/// `has_pins` says that pins hold the fit's values, and so read none of this model's data.
+pub(super) fn check_observed(plan: &Plan, reuse: Reuse, has_pins: bool) -> Result<()> {
     let (bound, variables) = (&plan.bound, plan.bound.info.variables);
+    let has_pins = has_pins && reuse.statistics.iter().any(|statistic| statistic.pin.is_some());
     for variable in (0..variables.len()).filter(|&v| plan.needed[v] && plan.is_open(v)) {
         let parents = variables[variable].parents;
-        if let Some(&absent) = parents.iter().find(|v| bound.needs_observed.contains(v)) {
+        let is_read = |parent: usize| !has_pins || reuse.uses.contains(&(variable, Use::Observations(parent)));
+        if let Some(&absent) = parents.iter().find(|&&v| bound.needs_observed.contains(&v) && is_read(v)) {
             return Err(crate::Error::new(
                 crate::ErrorKind::Data,
                 format!(
@@ -32,6 +37,32 @@ pub(super) fn check_observed(plan: &Plan) -> Result<()> {
                     variables[variable].name, variables[absent].name, bound.absent_note
                 ),
             ));
+        }
+    }
+    Ok(())
+}
+
+/// A longer dimension must not change what the fit says of the groups or steps that it had.
+pub(super) fn check_growth(plan: &Plan, reuse: Reuse, growth: &Growth) -> Result<()> {
+    let info = plan.bound.info;
+    // The fitted part of a variable stays as it is, whatever the rest is drawn from.
+    let passes = |v: usize| plan.given[v].is_none() || info.variables[v].role.is_observed() && plan.is_open(v);
+    let feeds = plan.feeding_observations(passes);
+    for &(variable, found) in reuse.uses.iter().filter(|&&(v, _)| plan.needed[v] && passes(v) && feeds[v]) {
+        let (dim, added) = match found {
+            Use::Axis(dim, Reach::AllData | Reach::AllLatents) if growth.groups.contains(&dim) => (dim, "groups"),
+            Use::Axis(dim, Reach::AllLatents) if growth.time == Some(dim) => (dim, "steps"),
+            _ => continue,
+        };
+        let has_grown =
+            |&v: &usize| info.variables[v].is_latent_along(dim) && plan.given[v].is_some() && plan.is_open(v);
+        if let Some(latent) = info.latents().find(has_grown) {
+            return Err(refusal(format!(
+                "`{}` works across all of `{}`, so new {added} of `{}` would change what it gives for the fitted \
+                 ones. Make the part that does so `#[pinned]`, as in `#[pinned] centre = mean(..);`, or leave the new \
+                 {added} out",
+                info.variables[variable].name, info.dims[dim], info.variables[latent].name
+            )));
         }
     }
     Ok(())

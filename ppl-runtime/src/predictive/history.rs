@@ -1,11 +1,13 @@
 //! The observations that a prediction keeps: gaps that were fitted, and a forecast's history.
 
+use std::sync::Arc;
+
 use super::align::Matcher;
 use super::plan::{Fitted, Given, Plan};
 use super::refusal;
 use crate::Result;
 use crate::model::info::Role;
-use crate::trace::Array;
+use crate::trace::{Array, Values};
 
 impl Matcher<'_> {
     fn fitted_array(&self, group: &str, variable: usize) -> Result<Option<&Array>> {
@@ -22,7 +24,7 @@ impl Matcher<'_> {
         let size = self.bound.size(variable);
         let (mut values, mut covered) = (vec![f64::NAN; size], vec![false; size]);
         for (to, from) in self.align(variable, array)?.columns() {
-            (values[to], covered[to]) = (array.values().real(from), true);
+            (values[to], covered[to]) = (array.values().real(from) - array.layout.coding.first(), true);
         }
         Ok(Some((values, covered)))
     }
@@ -45,11 +47,11 @@ impl Matcher<'_> {
         }
         let mut columns = alignment.columns();
         columns.retain(|&(to, _)| values[to].is_nan());
-        Ok((!columns.is_empty()).then_some(Fitted {
-            values: array.fetch()?,
-            width: array.draw_size(),
-            columns: Some(columns),
-        }))
+        let values = match array.layout.coding.one_based {
+            true => Arc::new(Values::Real(array.to_f64().iter().map(|code| code - 1.0).collect())),
+            false => array.fetch()?,
+        };
+        Ok((!columns.is_empty()).then_some(Fitted { values, width: array.draw_size(), columns: Some(columns) }))
     }
 
     /// What a forecast keeps of an observed series: the model's own values, or else the fit's.

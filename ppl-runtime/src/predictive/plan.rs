@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::model::bound::Bound;
+use crate::model::info::Role;
 use crate::random::Stream;
 use crate::trace::{Chain, Values};
 
@@ -109,6 +110,17 @@ impl Plan {
         let is_computed = |v: usize| info.variables[v].role.is_deterministic();
         let inputs = info.ancestry(parents, |v| is_computed(v) && self.is_open(v));
         (0..inputs.len()).filter(move |&v| inputs[v] && v != variable && info.variables[v].axes.is_empty())
+    }
+
+    /// Marks the observed variables, and all that reaches one through variables that `passes` accepts.
+    pub fn feeding_observations(&self, passes: impl Fn(usize) -> bool) -> Vec<bool> {
+        let variables = self.bound.info.variables;
+        // A model that only predicts may draw its outcomes as latents.
+        let is_outcome = |&v: &usize| match variables[v].role {
+            Role::Latent => self.given[v].is_none(),
+            role => role.is_observed(),
+        };
+        self.bound.info.ancestry((0..variables.len()).filter(is_outcome), passes)
     }
 
     pub fn total_draws(&self) -> usize {

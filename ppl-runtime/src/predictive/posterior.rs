@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use super::align::{Growth, Matcher, spans};
+use super::inherit::{Heir, Inherited};
 use super::plan::{Fitted, Given, Plan};
 use super::prepared::Prepared;
-use super::refusal;
 use super::request::{Purpose, Request};
-use crate::Result;
+use super::{exactness, refusal, statistics};
 use crate::model::bound::Bound;
 use crate::model::graph::quoted_list;
-use crate::model::info::Role;
+use crate::model::info::{CheckKind, Role};
 use crate::trace::{Array, Group, Trace, unknown};
+use crate::{Error, ErrorKind, Result};
 
 impl Request {
     pub fn posterior(&self, fit: &Trace) -> Result<Prepared<'_>> {
@@ -23,10 +24,11 @@ impl Request {
             return Err(refusal("the trace's posterior holds no draws"));
         }
         let growth = &self.growth()?;
-        let matcher = Matcher { bound, fit, growth };
         let redrawn = self.redrawn()?;
-
         let is_fitted = |v: usize| is_storable(info.variables[v].role) && !redrawn.contains(&v);
+        let Inherited { whole, shown, mut warnings } = self.inherit(&Matcher { bound, fit, growth }, is_fitted)?;
+
+        let matcher = Matcher { bound: &whole, fit, growth };
         let has_grown = |v: usize| {
             let array = posterior.find(info.variables[v].name);
             let alignment = array.and_then(|array| matcher.align(v, array).ok());
@@ -38,14 +40,51 @@ impl Request {
         })?;
         let given = self.gather(&matcher, &outputs, is_fitted)?;
 
-        let (bound, seed) = (with_recalled_history(bound, &given), self.seed());
-        let chains = (posterior.chains().to_vec(), draws);
-        let plan = Plan::new(bound, (seed, self.purpose.group()), given, outputs, chains);
+        let (chains, seed) = ((posterior.chains().to_vec(), draws), self.seed());
+        let mut plan = Plan::new(whole.clone(), (seed, self.purpose.group()), given, outputs, chains);
         matcher.check_forecast(&plan)?;
-        let warnings = self.doubts(&plan, fit, &redrawn);
+        exactness::check_growth(&plan, self.source.reuse, growth)?;
+        warnings.extend(statistics::follow_fit(&self.source, &mut plan, fit, growth)?);
+        self.validate(&mut plan.bound)?;
+        plan.bound = with_recalled_history(&plan.bound, &plan.given);
+        warnings.extend(self.doubts(&plan, fit, &redrawn));
+        if self.purpose == Purpose::Prediction {
+            warnings.extend(self.ignored_values(&plan));
+        }
         let hint = "Only a fitted value can stand in for it: keep it in the trace, with the same \
                     labels or extents, and do not redraw it";
-        self.checked(plan, seed, hint, warnings)
+        self.checked(plan, shown, seed, hint, warnings)
+    }
+
+    fn inherit(&self, matcher: &Matcher<'_>, is_fitted: impl Fn(usize) -> bool) -> Result<Inherited> {
+        let info = matcher.bound.info;
+        let is_computed = |v: usize| !is_fitted(v) || info.variables[v].axes.iter().any(|a| matcher.growth.allows(a));
+        let outputs = self.outputs(|v| match self.purpose {
+            Purpose::Replication => info.variables[v].role.is_observed(),
+            _ => is_computed(v),
+        })?;
+        let needed = info.ancestry(outputs, is_computed);
+        let among = |test: &dyn Fn(usize) -> bool| (0..needed.len()).map(|v| needed[v] && test(v)).collect();
+        Heir { source: &self.source, matcher, fitted: among(&is_fitted), computed: among(&is_computed) }.inherit()
+    }
+
+    /// Checks the data again, if it now has the fit's labels or pins.
+    fn validate(&self, bound: &mut Arc<Bound>) -> Result<()> {
+        if Arc::ptr_eq(bound, &self.source.bound) {
+            return Ok(());
+        }
+        let (failures, info) = ((self.source.validate)(bound), bound.info);
+        for ((check, _), message) in failures.found.iter().zip(failures.messages(info)) {
+            match info.checks[*check].kind {
+                CheckKind::Invalid => {
+                    let message = format!("with the fit's labels and pinned values, {message}");
+                    return Err(Error::new(ErrorKind::Data, message));
+                }
+                CheckKind::NeedsObserved(variable) => Bound::edit(bound).needs_observed.push(variable),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     /// Looks up only what the outputs lead to, so the trace may lack or misfit the rest.
@@ -60,6 +99,12 @@ impl Request {
         // What is never looked up still counts as held, which shields its parents from potentials.
         let held = |v: usize| is_fitted(v).then(|| Given::whole(Vec::new()));
         let mut given: Vec<_> = (0..variables.len()).map(held).collect();
+        for (variable, mut values) in self.held(matcher.bound)? {
+            if self.purpose == Purpose::Replication || matcher.growth.time_axis(variables[variable].axes).is_some() {
+                values.fitted = matcher.fitted_gaps(variable, &values.constant)?;
+            }
+            given[variable] = Some(values);
+        }
         let mut seen = vec![false; given.len()];
         let mut pending: Vec<usize> = outputs.iter().rev().copied().collect();
         while let Some(variable) = pending.pop() {
@@ -68,7 +113,7 @@ impl Request {
             }
             if is_fitted(variable) {
                 given[variable] = Some(matcher.reuse(variable, posterior)?);
-            } else if variables[variable].role.is_observed() {
+            } else if variables[variable].role.is_observed() && given[variable].is_none() {
                 given[variable] = self.kept_observations(matcher, variable)?;
             }
             if !given[variable].as_ref().is_some_and(|given| given.is_whole) {
@@ -141,7 +186,7 @@ impl Request {
                 ));
             }
             let dims = own.axes.iter().filter_map(|axis| axis.dim());
-            for dim in dims.filter(|&dim| bound.labels[dim].is_none() && self.forecast.is_none()) {
+            for dim in dims.filter(|&dim| self.source.bound.labels[dim].is_none() && self.forecast.is_none()) {
                 if let Some(data) = changed_data(bound, fit, dim) {
                     doubts.push(format!(
                         "`{0}` keeps its fitted values, by position along `{1}`, although `{data}` \

@@ -1,26 +1,39 @@
 //! Runs a checked plan, and labels its result.
 
+use std::sync::Arc;
+
 use super::failed::FailedDraws;
 use super::plan::Plan;
 use super::request::{Purpose, Request};
 use super::run;
 use super::summaries::ElementSummaries;
+use super::view::View;
 use crate::Result;
+use crate::model::bound::Bound;
 use crate::model::info::Role;
 use crate::sample::progress::say;
-use crate::trace::{Chain, Group, Layout, Trace};
+use crate::trace::{Chain, Group, Trace};
 
 /// A plan, with what its result will say of it.
 pub(super) struct Prepared<'a> {
     pub request: &'a Request,
     pub plan: Plan,
+    /// One for each output, and the data that they are shown along.
+    pub views: Vec<View>,
+    pub shown: Arc<Bound>,
     pub seed: u64,
     pub warnings: Vec<String>,
 }
 
 impl Prepared<'_> {
     pub fn draw(&self) -> Result<(Vec<Vec<f64>>, FailedDraws)> {
-        run::draw_all(&self.request.source, self.request.backend, &self.plan)
+        let elements: Vec<_> = self.views.iter().map(|view| view.elements.as_deref()).collect();
+        let (mut values, failed) =
+            run::draw_elements(&self.request.source, self.request.backend, &self.plan, &elements)?;
+        for (values, _) in values.iter_mut().zip(&self.views).filter(|(_, view)| view.layout.coding.one_based) {
+            values.iter_mut().for_each(|value| *value += 1.0);
+        }
+        Ok((values, failed))
     }
 
     pub fn into_trace(mut self) -> Result<Trace> {
@@ -28,9 +41,8 @@ impl Prepared<'_> {
         self.warn(&failed);
         let (plan, purpose) = (&self.plan, self.request.purpose);
         let (mut unobserved, mut rest) = (Vec::new(), Vec::new());
-        for (&variable, values) in plan.outputs.iter().zip(values) {
-            let layout = Layout::of_variable(&plan.bound, variable);
-            let array = layout.draws(plan.chains.len(), plan.draws, values);
+        for ((&variable, values), view) in plan.outputs.iter().zip(values).zip(&self.views) {
+            let array = view.layout.clone().draws(plan.chains.len(), plan.draws, values);
             match (purpose, plan.bound.info.variables[variable].role) {
                 (Purpose::Prior, Role::Latent | Role::Deterministic { .. }) => unobserved.push(array),
                 _ => rest.push(array),
@@ -42,7 +54,7 @@ impl Prepared<'_> {
             self.describe(group.with_arrays(arrays), &failed)
         };
         let trace = Trace::new().with_group(group("prior", unobserved)).with_group(group(purpose.group(), rest));
-        let bound = &self.request.source.bound;
+        let bound = &self.shown;
         Ok(match purpose {
             Purpose::Prior => trace.with_data(bound),
             Purpose::Replication => trace.with_group(Group::observed_data(bound)),
@@ -55,7 +67,7 @@ impl Prepared<'_> {
         let (moments, failed) = run::summarise_all(&request.source, request.backend, &self.plan)?;
         self.warn(&failed);
         let (group, describe) = (request.purpose.group(), |group| self.describe(group, &failed));
-        Ok(ElementSummaries::new(group, &self.plan, &moments, describe))
+        Ok(ElementSummaries::new(group, &self.views, &moments, describe))
     }
 
     fn warn(&mut self, failed: &FailedDraws) {

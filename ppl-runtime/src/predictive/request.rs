@@ -1,10 +1,14 @@
 //! What the user asked for, and the plan of a prior run.
 
+use std::sync::Arc;
+
 use super::engine::ForwardSource;
 use super::plan::Plan;
 use super::prepared::Prepared;
+use super::view::View;
 use super::{exactness, refusal};
 use crate::initial::fresh_seed;
+use crate::model::bound::Bound;
 use crate::{Backend, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +36,7 @@ pub(super) struct Request {
     pub backend: Backend,
     pub seed: Option<u64>,
     pub variables: Option<Vec<String>>,
+    pub given: Vec<String>,
     pub redraw: Vec<String>,
     pub new_groups: Vec<String>,
     pub forecast: Option<String>,
@@ -46,6 +51,7 @@ impl Request {
             backend: Backend::default(),
             seed: None,
             variables: None,
+            given: Vec::new(),
             redraw: Vec::new(),
             new_groups: Vec::new(),
             forecast: None,
@@ -58,12 +64,15 @@ impl Request {
             return Err(refusal("the number of draws must be at least 1"));
         }
         let bound = self.source.bound.clone();
-        let given = bound.info.variables.iter().map(|_| None).collect();
+        let mut given: Vec<_> = bound.info.variables.iter().map(|_| None).collect();
+        for (variable, values) in self.held(&bound)? {
+            given[variable] = Some(values);
+        }
         let (outputs, seed) = (self.outputs(|_| true)?, self.seed());
         let streams = (seed, self.purpose.group());
         let plan = Plan::new(bound, streams, given, outputs, Plan::single_chain(draws));
         let hint = "Give it a proper prior, or choose `.variables([..])` that do not depend on it";
-        self.checked(plan, seed, hint, Vec::new())
+        self.checked(plan, self.source.bound.clone(), seed, hint, Vec::new())
     }
 
     pub fn seed(&self) -> u64 {
@@ -91,13 +100,20 @@ impl Request {
         Ok(outputs)
     }
 
-    pub fn checked(&self, plan: Plan, seed: u64, hint: &str, warnings: Vec<String>) -> Result<Prepared<'_>> {
+    pub fn checked(
+        &self,
+        plan: Plan,
+        shown: Arc<Bound>,
+        seed: u64,
+        hint: &str,
+        warnings: Vec<String>,
+    ) -> Result<Prepared<'_>> {
         exactness::check_drawable(&plan, hint)?;
-        exactness::check_observed(&plan)?;
+        exactness::check_observed(&plan, self.source.reuse, self.purpose != Purpose::Prior)?;
         exactness::check_bounds(&plan)?;
         if !self.ignore_potentials {
             exactness::check_potentials(&plan)?;
         }
-        Ok(Prepared { request: self, plan, seed, warnings })
+        Ok(Prepared { request: self, views: View::of_outputs(&plan, &shown), plan, shown, seed, warnings })
     }
 }

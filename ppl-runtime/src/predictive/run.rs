@@ -3,12 +3,23 @@
 use super::engine::{Engine, ForwardSource};
 use super::failed::FailedDraws;
 use super::moments::{Moments, Running};
-use super::plan::Plan;
+use super::plan::{Plan, Span};
 use crate::{Backend, Result, memory, workers};
 
 /// Each output over `[chain, draw, ..]`.
 pub(crate) fn draw_all(source: &ForwardSource, backend: Backend, plan: &Plan) -> Result<(Vec<Vec<f64>>, FailedDraws)> {
-    let sizes: Vec<usize> = plan.outputs.iter().map(|&v| plan.bound.size(v)).collect();
+    draw_elements(source, backend, plan, &vec![None; plan.outputs.len()])
+}
+
+/// The same, with only the listed elements of each output that has a list.
+pub(super) fn draw_elements(
+    source: &ForwardSource,
+    backend: Backend,
+    plan: &Plan,
+    elements: &[Option<&[usize]>],
+) -> Result<(Vec<Vec<f64>>, FailedDraws)> {
+    let size = |(&v, elements): (&usize, &Option<&[usize]>)| elements.map_or(plan.bound.size(v), <[usize]>::len);
+    let sizes: Vec<usize> = plan.outputs.iter().zip(elements).map(size).collect();
     let mut arrays = allocate(plan, &sizes)?;
     let mut engines = open(source, backend, plan)?;
     let length = engines[0].draw_span();
@@ -30,13 +41,44 @@ pub(crate) fn draw_all(source: &ForwardSource, backend: Backend, plan: &Plan) ->
         }
     }
 
-    let results =
-        workers::share(&mut engines, tasks.into_iter(), |engine, (mut rows, span)| engine.draw(&span, &mut rows));
+    let results = workers::share(&mut engines, tasks.into_iter(), |engine, (mut rows, span)| {
+        match elements.iter().all(Option::is_none) {
+            true => engine.draw(&span, &mut rows),
+            false => draw_and_pick(&mut **engine, &span, elements, rows),
+        }
+    });
     let mut failed = FailedDraws::default();
     for result in results {
         failed.merge(result?);
     }
     Ok((arrays, failed))
+}
+
+/// Draws a batch at a time, so that the elements that are left out take little memory.
+fn draw_and_pick(
+    engine: &mut dyn Engine,
+    span: &Span,
+    elements: &[Option<&[usize]>],
+    mut outputs: Vec<&mut [f64]>,
+) -> Result<FailedDraws> {
+    const VALUES_AT_ONCE: usize = 1 << 20;
+    let sizes: Vec<usize> = engine.plan().outputs.iter().map(|&v| engine.plan().bound.size(v)).collect();
+    let length = (VALUES_AT_ONCE / sizes.iter().sum::<usize>().max(1)).max(1).next_multiple_of(8);
+    let (mut failed, mut buffers) = (FailedDraws::default(), vec![Vec::new(); sizes.len()]);
+    for batch in span.split(length) {
+        let draws = batch.draws.len();
+        buffers.iter_mut().zip(&sizes).for_each(|(buffer, size)| buffer.resize(draws * size, 0.0));
+        failed.merge(engine.draw(&batch, &mut buffers.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>())?);
+        for (at, (buffer, &size)) in buffers.iter().zip(&sizes).enumerate() {
+            let kept = elements[at].map_or(size, <[usize]>::len);
+            let output = outputs[at].split_off_mut(..draws * kept).unwrap_or_default();
+            for (place, value) in output.iter_mut().enumerate() {
+                let element = elements[at].map_or(place % kept, |elements| elements[place % kept]);
+                *value = buffer[place / kept * size + element];
+            }
+        }
+    }
+    Ok(failed)
 }
 
 /// Each output's summaries. Spans are merged in their order, whichever threads made them.

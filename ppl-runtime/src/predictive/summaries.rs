@@ -1,8 +1,10 @@
 //! Summaries of each element, made without keeping the draws.
 
 use super::moments::{Moments, Running};
-use super::plan::Plan;
+use super::view::View;
 use crate::Result;
+use crate::trace::coding::Coding;
+use crate::trace::layout::Freedom;
 use crate::trace::{Array, Attribute, DataType, Group, Layout, Trace};
 
 /// The mean, standard deviation and range of each element of some variables, over all draws.
@@ -30,22 +32,24 @@ impl ElementSummaries {
     /// `describe` gives a group the run's attributes.
     pub(super) fn new(
         group: &'static str,
-        plan: &Plan,
+        views: &[View],
         moments: &[Moments],
         describe: impl Fn(Group) -> Group,
     ) -> Self {
         let mut trace = Trace::new();
         for (statistic, fewest, value) in STATISTICS {
-            let array = |(&variable, moments): (&usize, &Moments)| {
-                let info = &plan.bound.info.variables[variable];
-                let layout = Layout::of_axes(&plan.bound, info.name, info.axes, DataType::Real);
-                let value = |running: &Running| match running.count >= fewest {
-                    true => value(running),
-                    false => f64::NAN,
+            let array = |(View { layout, elements }, moments): (&View, &Moments)| {
+                let first = layout.coding.first();
+                let value = |at: usize| {
+                    let own = moments.0[elements.as_ref().map_or(at, |elements| elements[at])];
+                    let coded = Running { mean: own.mean + first, min: own.min + first, max: own.max + first, ..own };
+                    if own.count >= fewest { value(&coded) } else { f64::NAN }
                 };
-                layout.filled(moments.0.iter().map(value).collect())
+                let (data_type, freedom) = (DataType::Real, Freedom::Derived);
+                Layout { data_type, freedom, coding: Coding::default(), ..layout.clone() }
+                    .filled((0..layout.size()).map(value).collect())
             };
-            let arrays = plan.outputs.iter().zip(moments).map(array);
+            let arrays = views.iter().zip(moments).map(array);
             let group = Group::new(&format!("{group}_{statistic}")).with_arrays(arrays);
             trace = trace.with_group(describe(group));
         }

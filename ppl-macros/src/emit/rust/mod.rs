@@ -74,6 +74,15 @@ pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Kernels) -> Stri
     .concat()
 }
 
+/// It also runs on a fit's data, whose extents need not be those of the model's type.
+pub(super) fn statistics(graph: &Graph, model: &Model, kernel: &Kernel) -> String {
+    let dims: String = (0..model.dims.len()).map(|dim| format!("let d{dim} = bound.dims[{dim}] as i64;\n")).collect();
+    let (prologue, body) = (prologue(graph, model, kernel, false), Printer::print(graph, model, kernel));
+    format!(
+        "#[cold] fn statistics({BOUND}) -> ::std::vec::Vec<::std::vec::Vec<f64>> {{ {PLAIN} {OWN_SCRATCH} {prologue} {dims} {body} }}\n"
+    )
+}
+
 /// The number of elements in a shape, which is a constant unless a dimension is `DYN`.
 fn volume(graph: &Graph, shape: &[Id]) -> String {
     let extent = |&axis: &Id| {
