@@ -1,5 +1,6 @@
 //! The models that ppl is checked and timed on, and their references.
 
+mod convergence;
 pub mod forward;
 mod posteriordb;
 pub mod posteriors;
@@ -8,6 +9,7 @@ mod reference;
 use ppl::prelude::*;
 use ppl::{Density, Result, Sampling};
 
+pub use convergence::{Assessment, Span};
 pub use posteriordb::Posteriordb;
 pub use reference::{Agreement, Estimate, Estimates};
 
@@ -18,6 +20,9 @@ pub trait AnyModel {
 
     /// [`Model::density`].
     fn log_density(&self) -> Density;
+
+    /// The unconstrained coordinates of the start that has these values.
+    fn position(&self, values: &Initvals) -> Result<Vec<f64>>;
 }
 
 impl<M: Model> AnyModel for M {
@@ -27,6 +32,10 @@ impl<M: Model> AnyModel for M {
 
     fn log_density(&self) -> Density {
         self.density()
+    }
+
+    fn position(&self, values: &Initvals) -> Result<Vec<f64>> {
+        self.unconstrain(&self.initial_point().initvals(values).run()?)
     }
 }
 

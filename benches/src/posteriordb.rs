@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use ppl::{Data, Result};
 
-use crate::posteriors::{Draws, Posterior};
+use crate::posteriors::{Draws, Posterior, Reference};
 use crate::{Estimate, Estimates, malformed};
 
 /// A checkout.
@@ -30,9 +30,16 @@ impl Posteriordb {
         Data::reader().parse(self.unzip("data/data", name)?)
     }
 
-    /// A summary of its reference draws or, where it has none, the one in `references/`.
-    pub fn reference(&self, posterior: &Posterior) -> Result<Estimates> {
-        let id = posterior.id;
+    /// A summary of its reference draws, or the one in `references/`, if it has either.
+    pub fn reference(&self, posterior: &Posterior) -> Result<Option<Estimates>> {
+        match posterior.reference {
+            Reference::Present => self.summary(posterior.id).map(Some),
+            Reference::Of(id) => self.summary(id).map(Some),
+            Reference::Absent => Ok(None),
+        }
+    }
+
+    fn summary(&self, id: &str) -> Result<Estimates> {
         let own = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("references/{id}.json"));
         if own.exists() {
             return saved_summary(&fs::read(own)?).or_else(|error| malformed(id, error));

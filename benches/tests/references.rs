@@ -9,7 +9,7 @@ fn matches_reference(name: &str) -> ppl::Result<()> {
     // With the default 1000 draws, chance alone puts some of IRT's 144 deviations over 10%.
     let fit = model.sampling().draws(5000).seed(1).run()?;
     let estimates = Estimates::of(&posterior.reported(&fit)?)?;
-    let mut agreements = estimates.against(&database.reference(posterior)?)?;
+    let mut agreements = estimates.against(&database.reference(posterior)?.expect("it has a reference"))?;
     assert!(!agreements.is_empty());
     let agrees = |scalar: &Agreement| scalar.z <= 4.5 && scalar.sd_error <= 0.1;
     agreements.retain(|scalar| !agrees(scalar));

@@ -1,4 +1,19 @@
-//! Ten posteriors of posteriordb. Each module stands alone: a model, and how to bind its data.
+//! Posteriors of posteriordb. Each one's module stands alone: a model, and how to bind its data.
+//!
+//! Ten are always built. The rest are slow to compile, and so come in groups that each have a feature.
+
+macro_rules! posteriors {
+    ($($name:ident, $id:literal, $reference:ident $(($other:literal))?, $reported:literal;)*) => {
+        &[$($crate::posteriors::Posterior {
+            name: stringify!($name),
+            id: $id,
+            source: include_str!(concat!(stringify!($name), ".rs")),
+            bind: |data| Ok(Box::new($name::bind(data)?)),
+            reference: $crate::posteriors::Reference::$reference $(($other))?,
+            reported: $reported,
+        }),*]
+    };
+}
 
 pub mod ark;
 pub mod diamonds;
@@ -10,6 +25,15 @@ pub mod irt;
 pub mod mixture;
 pub mod radon;
 pub mod wells;
+
+#[cfg(feature = "hierarchies")]
+pub mod hierarchies;
+#[cfg(feature = "latents")]
+pub mod latents;
+#[cfg(feature = "regressions")]
+pub mod regressions;
+#[cfg(feature = "series")]
+pub mod series;
 
 use ppl::prelude::*;
 use ppl::{Error, ErrorKind, Result};
@@ -26,35 +50,47 @@ pub struct Posterior {
     pub source: &'static str,
     /// Binds the data set.
     pub bind: fn(&Data) -> Result<Box<dyn AnyModel>>,
+    /// What its fits can be compared with.
+    pub reference: Reference,
     /// The variables that posteriordb reports. `theirs=ours` where the names differ, and
     /// `theirs=ours.0` for one row of ours.
     reported: &'static str,
 }
 
-macro_rules! posteriors {
-    ($($name:ident, $id:literal, $reported:literal;)*) => {
-        [$(Posterior {
-            name: stringify!($name),
-            id: $id,
-            source: include_str!(concat!(stringify!($name), ".rs")),
-            bind: |data| Ok(Box::new($name::bind(data)?)),
-            reported: $reported,
-        }),*]
-    };
+/// Whether a posterior has reference draws in posteriordb, or a summary in `references/`.
+#[derive(Clone, Copy)]
+pub enum Reference {
+    /// It has.
+    Present,
+    /// It is another spelling of the posterior with this id, which has.
+    Of(&'static str),
+    /// It has neither.
+    Absent,
 }
 
-/// All ten.
-pub static POSTERIORS: [Posterior; 10] = posteriors! {
-    eight_schools, "eight_schools-eight_schools_noncentered", "theta mu tau";
-    diamonds, "diamonds-diamonds", "b Intercept=intercept sigma";
-    radon, "radon_all-radon_hierarchical_intercept_noncentered", "alpha beta mu_alpha sigma_alpha sigma_y";
-    wells, "wells_data-wells_dae_inter_model", "alpha beta";
-    irt, "irt_2pl-irt_2pl", "sigma_theta theta sigma_a a mu_b sigma_b b";
-    ark, "arK-arK", "alpha beta sigma";
-    garch, "garch-garch11", "mu alpha0 alpha1 beta1";
-    mixture, "low_dim_gauss_mix-low_dim_gauss_mix", "mu sigma theta=weight.0";
-    hmm, "hmm_example-hmm_example", "theta1=theta.0 theta2=theta.1 mu";
-    gp, "gp_pois_regr-gp_pois_regr", "rho alpha f";
+static GROUPS: &[&[Posterior]] = &[
+    POSTERIORS,
+    #[cfg(feature = "regressions")]
+    regressions::POSTERIORS,
+    #[cfg(feature = "hierarchies")]
+    hierarchies::POSTERIORS,
+    #[cfg(feature = "latents")]
+    latents::POSTERIORS,
+    #[cfg(feature = "series")]
+    series::POSTERIORS,
+];
+
+static POSTERIORS: &[Posterior] = posteriors! {
+    eight_schools, "eight_schools-eight_schools_noncentered", Present, "theta mu tau";
+    diamonds, "diamonds-diamonds", Present, "b Intercept=intercept sigma";
+    radon, "radon_all-radon_hierarchical_intercept_noncentered", Present, "alpha beta mu_alpha sigma_alpha sigma_y";
+    wells, "wells_data-wells_dae_inter_model", Present, "alpha beta";
+    irt, "irt_2pl-irt_2pl", Present, "sigma_theta theta sigma_a a mu_b sigma_b b";
+    ark, "arK-arK", Present, "alpha beta sigma";
+    garch, "garch-garch11", Present, "mu alpha0 alpha1 beta1";
+    mixture, "low_dim_gauss_mix-low_dim_gauss_mix", Present, "mu sigma theta=weight.0";
+    hmm, "hmm_example-hmm_example", Present, "theta1=theta.0 theta2=theta.1 mu";
+    gp, "gp_pois_regr-gp_pois_regr", Present, "rho alpha f";
 };
 
 /// The draws of one scalar, chain after chain.
@@ -68,12 +104,23 @@ pub struct Draws {
 }
 
 impl Posterior {
+    /// Those that are in this build.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        GROUPS.iter().copied().flatten()
+    }
+
+    /// The names of those that are in this build.
+    pub fn names() -> Vec<&'static str> {
+        Self::all().map(|posterior| posterior.name).collect()
+    }
+
     /// The posterior with this name or id.
     pub fn named(name: &str) -> Result<&'static Self> {
-        let found = POSTERIORS.iter().find(|p| p.name == name || p.id == name);
+        let found = Self::all().find(|p| p.name == name || p.id == name);
         found.ok_or_else(|| {
-            let names = POSTERIORS.each_ref().map(|p| p.name).join(", ");
-            let message = format!("there is no posterior `{name}`; there are {names}");
+            let names = Self::names().join(", ");
+            let message =
+                format!("this build has no posterior `{name}` (`--features all` builds them all); it has {names}");
             Error::new(ErrorKind::Request, message)
         })
     }

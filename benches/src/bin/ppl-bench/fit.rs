@@ -1,10 +1,10 @@
-//! Times the ten posteriors: their gradients, and whole fits.
+//! Times the posteriors: their gradients, and whole fits.
 
 use std::path::PathBuf;
 
 use pico_args::Arguments;
 use ppl::prelude::*;
-use ppl_benchmarks::posteriors::{POSTERIORS, Posterior};
+use ppl_benchmarks::posteriors::Posterior;
 use ppl_benchmarks::{Agreement, Estimates, Posteriordb};
 use serde_json::json;
 
@@ -12,7 +12,7 @@ use crate::Result;
 use crate::measure::{self, figure, table, timed};
 
 fn chosen(arguments: Arguments) -> Result<Vec<&'static Posterior>> {
-    let names = crate::names(arguments, &POSTERIORS.each_ref().map(|p| p.name))?;
+    let names = crate::names(arguments, &Posterior::names())?;
     let posteriors = names.iter().map(|name| Posterior::named(name));
     Ok(posteriors.collect::<ppl::Result<_>>()?)
 }
@@ -80,26 +80,26 @@ pub fn fits(mut arguments: Arguments) -> Result<()> {
             continue;
         }
         let estimates = Estimates::of(&scalars)?;
-        let agreements = estimates.against(&database.reference(posterior)?)?;
-        let largest = |of: fn(&Agreement) -> f64| {
-            let values = agreements.iter().map(|scalar| of(scalar).abs());
-            values.max_by(f64::total_cmp).unwrap_or(f64::NAN)
+        let agreements = database.reference(posterior)?.map(|reference| estimates.against(&reference)).transpose()?;
+        let largest = |of: fn(&Agreement) -> f64, unit: &str| {
+            let values = agreements.iter().flatten().map(|scalar| of(scalar).abs());
+            values.max_by(f64::total_cmp).map_or("-".to_owned(), |value| format!("{value:.1}{unit}"))
         };
         let (cpu, ess) = (timing.cpu, estimates.min_ess_bulk());
         let figures = [cpu, steps as f64, 1e6 * cpu / steps as f64, ess, ess / cpu].map(figure);
         println!(
-            "| {} | {} | {divergences} | {:.1} | {:.1}% |",
+            "| {} | {} | {divergences} | {} | {} |",
             posterior.name,
             figures.join(" | "),
-            largest(|scalar| scalar.z),
-            100.0 * largest(|scalar| scalar.sd_error)
+            largest(|scalar| scalar.z, ""),
+            largest(|scalar| 100.0 * scalar.sd_error, "%")
         );
     }
     Ok(())
 }
 
 /// The steps of all chains, warm-up included.
-fn leapfrog_steps(fit: &Trace) -> Result<u64> {
+pub fn leapfrog_steps(fit: &Trace) -> Result<u64> {
     let chains = fit.chains().iter();
     let steps = chains.map(|chain| chain.attribute("leapfrog_steps")?.as_u64());
     Ok(steps.sum::<Option<u64>>().ok_or("a chain did not count its steps")?)

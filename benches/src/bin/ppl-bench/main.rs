@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cuda")]
 mod card;
+mod converge;
 mod fit;
 mod forward;
 mod measure;
@@ -27,6 +28,8 @@ With POSTERIORDB naming a posteriordb checkout:
                         --seed 1 --chains 4 --tune 1000 --draws 1000 --sampler nuts
                         --diagonal: NUTS with a diagonal metric
                         --json, --save-draws FILE: what compare.py reads
+  converge [MODEL..]    on how many seeds a fit at the defaults is good, and why not
+                        --seeds 10 --cap 60: the most seconds for one fit
   cores [MODEL..]       four chains on one thread and on two
 With nothing else:
   forward [WORKLOAD..]  prior predictive draws per second
@@ -39,6 +42,9 @@ With nothing else:
   spellings             six models, each written four ways (needs --features spellings)
   card [DRAWS..]        what card.py reads (needs --features cuda)
                         --rows 1000000
+
+Ten posteriors are always built. The features regressions, hierarchies, latents and series add more,
+reproducers adds cases for `converge` that need no checkout, and all adds them all.
 
 All but `cores` and `rows` use one thread, unless RAYON_NUM_THREADS says otherwise.";
 
@@ -66,6 +72,7 @@ fn run(mut arguments: Arguments) -> Result<()> {
     match arguments.subcommand()?.as_deref().unwrap_or_default() {
         "gradient" => fit::gradients(arguments),
         "fit" => fit::fits(arguments),
+        "converge" => converge::run(arguments),
         "cores" => fit::cores(arguments),
         "forward" => forward::run(arguments),
         "rows" => scale::rows_on_two_threads(),

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use pico_args::Arguments;
-use ppl_benchmarks::posteriors::{POSTERIORS, Posterior};
+use ppl_benchmarks::posteriors::Posterior;
 
 use crate::Result;
 use crate::measure::{table, timed};
@@ -23,7 +23,7 @@ fn main() -> ppl::Result<()> {
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
     let keep = arguments.contains("--warm");
-    let mut all = POSTERIORS.each_ref().map(|p| p.name).to_vec();
+    let mut all = Posterior::names();
     all.extend(["huge_radon", "200_statements"]);
     let names = crate::names(arguments, &all)?;
     let sources = names.iter().map(|name| source(name));
