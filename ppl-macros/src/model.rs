@@ -122,6 +122,7 @@ pub struct Term {
     pub distribution: String,
     pub custom: bool,
     pub atoms: bool,
+    pub circular: bool,
     pub log_density: Id,
     pub site: Option<Site>,
     pub reads: Vec<usize>,

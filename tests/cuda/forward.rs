@@ -69,6 +69,32 @@ fn predictions_take_latents_from_a_fit() -> ppl::Result<()> {
     Ok(())
 }
 
+ppl::model! {
+    model Extremes<const N: usize>(offset: [f64; N], scale: [f64; N]) {
+        z ~ Uniform(-1.0, 1.0);
+        x = offset + scale * z;
+        angle ~ VonMises(3.1, 20.0);
+    }
+}
+
+#[test]
+fn summaries_of_angles_and_extreme_scales_match() -> ppl::Result<()> {
+    // The card summarises the first tile of elements, and the host the second.
+    let offset = [vec![1e9; 32], vec![0.0; 3]].concat();
+    let scale = [vec![0.5_f64.powi(10); 32], vec![1e-170, 1e170, 1e308]].concat();
+    let request = Extremes::<DYN>::new(offset, scale)?.prior_predictive().draws(300).seed(1);
+    let (found, expected) =
+        (request.clone().backend(cuda()).summarise()?, request.backend(Backend::Scalar).summarise()?);
+    for name in ["x", "angle"] {
+        let figures =
+            |of: &ppl::ElementSummaries| [of.mean(name).unwrap().to_f64(), of.sd(name).unwrap().to_f64()].concat();
+        let ratios: Vec<f64> =
+            figures(&found).iter().zip(figures(&expected)).map(|(found, expected)| found / expected).collect();
+        assert_all_close(&ratios, &vec![1.0; ratios.len()], name);
+    }
+    Ok(())
+}
+
 /// On the emulator's small card, this takes several batches.
 #[test]
 fn batches_of_draws_and_of_summaries_match() -> ppl::Result<()> {

@@ -73,6 +73,15 @@ impl<'a> Distribution<'a> {
         self.body().atoms || self.base().is_some_and(|base| base.has_atoms())
     }
 
+    /// Whether its support is `circular`, or a union of such.
+    pub fn is_circular(&self) -> bool {
+        match self.body().support.as_ref().map(|support| &support.kind) {
+            Some(syntax::ExprKind::Name(name)) => name == "circular",
+            Some(syntax::ExprKind::Call(..)) => self.base().is_some_and(|base| base.is_circular()),
+            _ => false,
+        }
+    }
+
     pub fn is_custom(&self) -> bool {
         !self.callee.library || self.parts().any(|part| part.is_custom())
     }

@@ -89,6 +89,9 @@ impl<'a> Checker<'a> {
             checker.add_site(variable, [&piece.index, at].concat(), value, event, start, (text, &distribution));
             Ok(())
         })?;
+        if let Some(term) = self.terms.last_mut() {
+            term.circular = options.restriction.is_none() && distribution.is_circular();
+        }
         self.close_piece(variable, &piece);
         Ok(())
     }
@@ -433,6 +436,7 @@ impl<'a> Checker<'a> {
             distribution: name,
             custom,
             atoms: distribution.has_atoms(),
+            circular: false,
             log_density,
             site: Some(site),
             reads: Vec::new(),

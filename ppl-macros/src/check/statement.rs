@@ -221,6 +221,7 @@ impl<'a> Checker<'a> {
             distribution: String::new(),
             custom: false,
             atoms: false,
+            circular: false,
             log_density,
             site: None,
             reads: Vec::new(),

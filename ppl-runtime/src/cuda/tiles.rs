@@ -3,7 +3,8 @@
 use super::compile::{Kernel, Module};
 use super::driver::{Memory, Stream};
 use crate::error::Result;
-use crate::predictive::moments::{Moments, Running};
+use crate::predictive::moments::Moments;
+use crate::predictive::running::Running;
 use std::ops::Range;
 
 /// The draws in a tile, which is stored as `[element][draw]`.
@@ -82,8 +83,17 @@ impl Tiles {
         let mut summaries = vec![[0.0; SUMMARY]; elements.len()];
         let blocks = elements.len().div_ceil(WARPS_PER_BLOCK);
         self.run(stream, (&self.summarise, blocks, WARPS_PER_BLOCK), elements, draws, summaries.as_flattened_mut())?;
-        for (running, [count, mean, squares, min, max]) in moments.0.iter_mut().zip(summaries) {
-            running.merge(Running { count, mean, squares, min, max });
+        let running =
+            |&[count, excess, squares, min, max]: &[f64; SUMMARY]| Running { count, excess, squares, min, max };
+        for (first, part) in (0..).step_by(TILE).zip(summaries.chunks(TILE)) {
+            if !moments.is_circular() && part.iter().all(|summary| running(summary).units() == 1.0) {
+                moments.values[first..].iter_mut().zip(part).for_each(|(own, summary)| own.merge(running(summary)));
+                continue;
+            }
+            // The kernel knows neither angles nor extreme scales, so the host takes these.
+            let (start, mut rows) = (elements.start + first, vec![0.0; draws * part.len()]);
+            self.read_rows(stream, &(start..start + part.len()), draws, &mut rows)?;
+            moments.add_part(first..first + part.len(), &rows);
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::circle;
 use super::estimates::{
     ESS_PER_CHAIN, Estimator, FEWEST_DRAWS, Halves, Mixing, R_HAT_LIMIT, has_nan, is_constant, must_move,
 };
@@ -38,10 +39,16 @@ pub(super) fn problems(posterior: &Group) -> Vec<Problem> {
         return vec![Problem::new(ProblemKind::Ess, finding, "Take more draws.")];
     }
     let arrays = sampled_arrays(posterior);
-    let examine = |(screen, estimator): &mut (Screen, Estimator), _: &Array, _, draws: &[f64]| {
+    let examine = |(screen, estimator): &mut (Screen, Estimator), array: &Array, _, draws: &[f64]| {
         if has_nan(draws) {
             return Finding { has_nan: true, ..Finding::default() };
         }
+        let mut angles = Vec::new();
+        if array.layout.circular {
+            angles.extend_from_slice(draws);
+            circle::unwrap(&mut angles);
+        }
+        let draws = if array.layout.circular { &angles } else { draws };
         let doubtful = !is_constant(draws) && !screen.clears(&halves, draws);
         let mixing = doubtful.then(|| estimator.mixing(&halves, draws));
         Finding { still_chains: halves.still_chains(draws).collect(), has_nan: false, mixing }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::autocovariance::{Centred, mean_of};
+use super::autocovariance::Centred;
 use super::ranks::{Scores, Sorted};
 use super::summary::SummaryRow;
+use super::{circle, moments};
 use crate::trace::Array;
 use crate::trace::layout::Freedom;
 
@@ -98,6 +99,7 @@ pub(super) struct Estimator {
     sorted: Sorted,
     halves: Vec<f64>,
     work: Vec<f64>,
+    copy: Vec<f64>,
 }
 
 impl Estimator {
@@ -116,14 +118,14 @@ impl Estimator {
             sorted.sort(draws);
         }
         let [low, high] = TAILS.map(|probability| {
-            let quantile = sorted.quantile(probability);
-            ess_of(split, halves, work, |draw| if draw <= quantile { 1.0 } else { 0.0 })
+            let cut = sorted.cut_at(probability);
+            ess_of(split, halves, work, |draw| if draw <= cut { 1.0 } else { 0.0 })
         });
         Mixing { r_hat, ess_bulk, ess_tail: low.min(high) }
     }
 
     pub fn summarise(&mut self, halves: &Halves, array: &Array, element: usize, draws: &[f64]) -> SummaryRow {
-        let mut row = SummaryRow::unknown(array.element_name(element));
+        let mut row = SummaryRow::unknown(array, element);
         if draws.is_empty() || has_nan(draws) {
             return row;
         }
@@ -138,26 +140,29 @@ impl Estimator {
             }
             return row;
         }
-        let (count, mean) = (draws.len() as f64, mean_of(draws, |draw| draw));
-        let square = |draw: f64| (draw - mean) * (draw - mean);
-        let second_moment = mean_of(draws, square);
-        (row.mean, row.sd) = (mean, (second_moment * count / (count - 1.0)).sqrt());
+        let mut copy = std::mem::take(&mut self.copy);
+        draws.clone_into(&mut copy);
+        let direction = (row.circular && draws.iter().all(|draw| draw.is_finite())).then(|| circle::unwrap(&mut copy));
         if halves.chain_count() == 0 {
-            self.sorted.sort(draws);
+            self.sorted.sort(&copy);
         } else {
-            let mixing = self.mixing(halves, draws);
+            let mixing = self.mixing(halves, &copy);
             (row.ess_bulk, row.ess_tail) = (mixing.ess_bulk, mixing.ess_tail);
             if halves.chain_count() > 1 {
                 row.r_hat = mixing.r_hat;
             }
-            let split = halves.of(draws, &mut self.halves);
-            row.mcse_mean = row.sd / ess_of(split, halves, &mut self.work, |draw| draw).sqrt();
-            let spread = mean_of(draws, |draw| (square(draw) - second_moment).powi(2));
-            let ess = ess_of(split, halves, &mut self.work, square);
-            row.mcse_sd = (spread / ess / second_moment / 4.0).sqrt();
         }
         let edge = (1.0 - INTERVAL) / 2.0;
         (row.eti89_lb, row.eti89_ub) = (self.sorted.quantile(edge), self.sorted.quantile(1.0 - edge));
+        let mut ess = |values: &[f64], function: fn(f64) -> f64| match halves.chain_count() {
+            0 => f64::NAN,
+            _ => ess_of(halves.of(values, &mut self.halves), halves, &mut self.work, function),
+        };
+        match direction {
+            Some(direction) => moments::on_a_circle(&mut row, direction, &mut copy, &mut ess),
+            None => moments::on_a_line(&mut row, &mut copy, &mut ess),
+        }
+        self.copy = copy;
         row
     }
 }

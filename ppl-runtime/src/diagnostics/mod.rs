@@ -4,12 +4,16 @@
 //! localization", with ArviZ's conventions.
 
 mod autocovariance;
+pub(crate) mod circle;
 mod convergence;
 mod estimates;
+mod moments;
 mod ranks;
+pub(crate) mod scale;
 pub(crate) mod scan;
 mod screen;
 mod summary;
+mod table;
 mod verdict;
 
 #[cfg(test)]

@@ -96,6 +96,13 @@ impl Sorted {
         interpolate(self.items.len(), probability, |position| self.items[position].0)
     }
 
+    /// A value with the same draws at or below it as the quantile has. The quantile itself may round
+    /// up to the next draw, where draws differ only in their last digits.
+    pub fn cut_at(&self, probability: f64) -> f64 {
+        let position = (self.items.len() - 1) as f64 * probability;
+        if position.fract() > 1.0 - 1e-9 { self.quantile(probability) } else { self.items[position as usize].0 }
+    }
+
     /// Writes each draw's normal score at its position.
     pub fn scores(&self, scores: &Scores, out: &mut [f64]) {
         write_scores(&self.items, scores, out);
@@ -105,10 +112,13 @@ impl Sorted {
     pub fn folded_scores(&mut self, scores: &Scores, out: &mut [f64]) {
         let Self { items, spare } = self;
         let middle = items.len() / 2;
-        let median = (items[(items.len() - 1) / 2].0 + items[middle].0) / 2.0;
+        let median = items[(items.len() - 1) / 2].0.midpoint(items[middle].0);
+        // Only the order of the distances counts, so they are halved if any could overflow.
+        let factor = if (items[items.len() - 1].0 - items[0].0).is_finite() { 1.0 } else { 0.5 };
+        let distance = |value: f64| (factor * value - factor * median).abs();
         let (mut low, mut high) = (0, items.len() - 1);
         for slot in spare.iter_mut().rev() {
-            let (below, above) = ((items[low].0 - median).abs(), (items[high].0 - median).abs());
+            let (below, above) = (distance(items[low].0), distance(items[high].0));
             let from_below = below >= above;
             *slot = (below.max(above), items[if from_below { low } else { high }].1);
             low += usize::from(from_below);

@@ -1,7 +1,6 @@
 //! The table of means, intervals and diagnostics.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::OnceLock;
 
 use super::estimates::{Estimator, Halves};
@@ -14,7 +13,8 @@ pub(crate) const COLUMNS: [&str; 9] =
 
 /// One row for each element of each variable.
 ///
-/// It prints at most 100 rows, shared among the variables; `{:#}` prints them all.
+/// It prints at most 100 rows, shared among the variables; `{:#}` prints them all. The table is
+/// at most 120 characters wide, or as wide as asked for: `{:80}`.
 #[derive(Clone, Default)]
 pub struct Summary {
     rows: Vec<SummaryRow>,
@@ -51,13 +51,16 @@ pub struct SummaryRow {
     pub mcse_sd: f64,
     /// Whether it is a free parameter that some chain never moved.
     pub stuck: bool,
+    /// Whether it is an angle. Its mean and standard deviation are then the circular ones, and its
+    /// interval lies around that mean, so an end may be beyond ±π.
+    pub circular: bool,
 }
 
 impl SummaryRow {
-    pub(super) fn unknown(name: String) -> Self {
+    pub(super) fn unknown(array: &Array, element: usize) -> Self {
         let nan = f64::NAN;
         Self {
-            name,
+            name: array.element_name(element),
             mean: nan,
             sd: nan,
             eti89_lb: nan,
@@ -68,6 +71,7 @@ impl SummaryRow {
             mcse_mean: nan,
             mcse_sd: nan,
             stuck: false,
+            circular: array.layout.circular,
         }
     }
 
@@ -75,45 +79,6 @@ impl SummaryRow {
     pub(crate) fn values(&self) -> [f64; 9] {
         let Self { mean, sd, eti89_lb, eti89_ub, ess_bulk, ess_tail, r_hat, mcse_mean, mcse_sd, .. } = *self;
         [mean, sd, eti89_lb, eti89_ub, ess_bulk, ess_tail, r_hat, mcse_mean, mcse_sd]
-    }
-
-    /// The values for reading: estimates to the place of the third digit of the sd.
-    pub(crate) fn cells(&self) -> [String; 9] {
-        let scale = if self.sd.is_normal() { self.sd } else { self.mean };
-        let estimate = |value| rounded(value, scale, 3);
-        let fixed = |value: f64, places: usize| match value {
-            _ if value.is_nan() => "-".to_owned(),
-            1e9.. => format!("{value:.1e}"),
-            _ => format!("{value:.places$}"),
-        };
-        [
-            estimate(self.mean),
-            estimate(self.sd),
-            estimate(self.eti89_lb),
-            estimate(self.eti89_ub),
-            fixed(self.ess_bulk, 0),
-            fixed(self.ess_tail, 0),
-            if self.stuck { "stuck".to_owned() } else { fixed(self.r_hat, 3) },
-            rounded(self.mcse_mean, self.mcse_mean, 2),
-            rounded(self.mcse_sd, self.mcse_sd, 2),
-        ]
-    }
-}
-
-/// `value`, down to the place of the last of the first `digits` digits of `scale`.
-fn rounded(value: f64, scale: f64, digits: i32) -> String {
-    if value.is_nan() {
-        return "-".to_owned();
-    }
-    if !value.is_normal() || !scale.is_normal() {
-        return format!("{value:.0}");
-    }
-    let exponent = |x: f64| x.abs().log10().floor() as i32;
-    let places = digits - 1 - exponent(scale);
-    if places <= 7 && value.abs() < 1e9 {
-        format!("{value:.*}", places.max(0) as usize)
-    } else {
-        format!("{value:.*e}", (exponent(value) + places).clamp(0, 15) as usize)
     }
 }
 
@@ -172,53 +137,17 @@ impl Summary {
             .map(move |(name, end)| (name.as_str(), &self.rows[std::mem::replace(&mut start, *end)..*end]))
     }
 
+    /// The variables that have circular statistics.
+    pub(crate) fn angles(&self) -> impl Iterator<Item = &str> {
+        self.by_variable().filter(|(_, rows)| rows.first().is_some_and(|row| row.circular)).map(|(name, _)| name)
+    }
+
     /// The most rows that each variable may show if all are to fit in `total`; at least one.
     pub(crate) fn share_of(&self, total: usize) -> usize {
         let shown = |share: usize| self.by_variable().map(|(_, rows)| rows.len().min(share)).sum::<usize>();
         let shares: Vec<usize> = (1..=total).collect();
         shares.partition_point(|&share| shown(share) <= total).max(1)
     }
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let share = if f.alternate() { usize::MAX } else { self.share_of(100) };
-        let mut lines = vec![(String::new(), Some(COLUMNS.map(str::to_owned)))];
-        for (name, rows) in self.by_variable() {
-            let shown = rows.iter().take(share);
-            lines.extend(shown.map(|row| (printable(&row.name), Some(row.cells()))));
-            if rows.len() > share {
-                let (name, hidden) = (printable(name), rows.len() - share);
-                lines.push((format!("... and {hidden} more of {name} ({{:#}} prints all)"), None));
-            }
-        }
-        let (mut name_width, mut widths) = (0, [0; 9]);
-        for (name, cells) in &lines {
-            for (width, cell) in widths.iter_mut().zip(cells.iter().flatten()) {
-                (name_width, *width) = (name_width.max(name.chars().count().min(60)), cell.len().max(*width));
-            }
-        }
-        for (line, (name, cells)) in lines.iter().enumerate() {
-            let (break_before, name_width) =
-                (if line > 0 { "\n" } else { "" }, cells.as_ref().map_or(0, |_| name_width));
-            write!(f, "{break_before}{name:name_width$}")?;
-            for (cell, width) in cells.iter().flatten().zip(widths) {
-                write!(f, "  {cell:>width$}")?;
-            }
-        }
-        self.failures.iter().try_for_each(|failure| write!(f, "\n{}", printable(failure)))
-    }
-}
-
-impl fmt::Debug for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// Keeps a label's line breaks and terminal escapes from acting.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 impl Trace {

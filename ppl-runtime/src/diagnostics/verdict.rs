@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::convergence;
+use super::scale::unit_for;
 use super::scan::{for_each_draw, statistic};
-use super::summary::printable;
-use crate::trace::{ChainStatus, Group, Trace};
+use super::table::printable;
+use crate::trace::layout::Freedom;
+use crate::trace::{Array, ChainStatus, Group, Trace};
 use crate::{Error, ErrorKind, Result};
 
 const E_BFMI_LIMIT: f64 = 0.3;
@@ -131,7 +133,7 @@ impl Trace {
             problems.extend(convergence::problems(posterior));
         }
         if let Some(stats) = self.find("sample_stats") {
-            for found in [divergences(stats), tree_depth(stats), energy(stats)] {
+            for found in [divergences(stats), tree_depth(stats, self.find("posterior")), energy(stats)] {
                 problems.extend(found.unwrap_or_else(|error| Some(Problem::unreadable(&error))));
             }
         }
@@ -206,9 +208,15 @@ fn divergences(stats: &Group) -> Result<Option<Problem>> {
     flagged(stats, "diverging", ProblemKind::Divergences, "diverged", advice)
 }
 
-fn tree_depth(stats: &Group) -> Result<Option<Problem>> {
-    let advice = "This costs time but does not bias the draws. Centre and scale the predictors, \
-                  tighten vague priors, or allow deeper trees.";
+fn tree_depth(stats: &Group, posterior: Option<&Group>) -> Result<Option<Problem>> {
+    let is_free_angle = |array: &Array| array.layout.circular && array.layout.freedom != Freedom::Derived;
+    let advice = if posterior.is_some_and(|posterior| posterior.arrays.iter().any(is_free_angle)) {
+        "Trajectories can go round and round a widely spread angle. That costs time, and the draws of \
+         an angle that nothing informs are wrong. Use `smc()`, or write it as `atan2` of two normals."
+    } else {
+        "This costs time but does not bias the draws. Centre and scale the predictors, tighten vague \
+         priors, or allow deeper trees."
+    };
     flagged(stats, "reached_max_treedepth", ProblemKind::TreeDepth, "reached the greatest tree depth", advice)
 }
 
@@ -218,8 +226,12 @@ fn energy(stats: &Group) -> Result<Option<Problem>> {
     };
     let (mut chains, mut lowest) = (Vec::new(), f64::INFINITY);
     for (position, chain) in stats.chains().iter().enumerate() {
+        let mut greatest = 0.0_f64;
+        for_each_draw(array, position, chain.draws, |_, energy| greatest = greatest.max(energy.abs()))?;
+        let unit = unit_for(0.0, greatest);
         let (mut previous, mut jumps, mut mean, mut spread) = (0.0, 0.0, 0.0, 0.0);
         for_each_draw(array, position, chain.draws, |draw, energy| {
+            let energy = energy / unit;
             jumps += if draw > 0 { (energy - previous).powi(2) } else { 0.0 };
             let shift = energy - mean;
             mean += shift / (draw + 1) as f64;

@@ -38,6 +38,14 @@ impl SourceInfo {
     pub const EMPTY: Self = Self { text: "", constants: &[], calls_rust: false };
 }
 
+impl ModelInfo {
+    /// Whether every piece of a variable is an angle.
+    pub fn is_circular(&self, variable: usize) -> bool {
+        let mut terms = self.terms.iter().filter(|term| term.variable == Some(variable)).peekable();
+        terms.peek().is_some() && terms.all(|term| term.circular)
+    }
+}
+
 /// An extent: a constant plus multiples of dimensions.
 #[derive(Clone, Copy, Debug)]
 pub struct Axis {
@@ -156,6 +164,8 @@ pub struct TermInfo {
     pub custom: bool,
     /// Whether the distribution is continuous but for some point masses.
     pub atoms: bool,
+    /// Whether the left side ranges over the whole circle.
+    pub circular: bool,
     /// The variables that it reads, through any locals but not through variables.
     pub reads: &'static [usize],
 }

@@ -20,6 +20,7 @@ mod prepared;
 mod relabel;
 mod request;
 mod run;
+pub(crate) mod running;
 mod statistics;
 mod summaries;
 mod view;

@@ -2,7 +2,7 @@
 
 use super::engine::{Engine, ForwardSource};
 use super::failed::FailedDraws;
-use super::moments::{Moments, Running};
+use super::moments::Moments;
 use super::plan::{Plan, Span};
 use crate::{Backend, Result, memory, workers};
 
@@ -88,8 +88,8 @@ pub(super) fn summarise_all(
     plan: &Plan,
 ) -> Result<(Vec<Moments>, FailedDraws)> {
     let empty = || -> Vec<Moments> {
-        let sizes = plan.outputs.iter().map(|&v| plan.bound.size(v));
-        sizes.map(Moments::new).collect()
+        let of = |&v: &usize| Moments::new(plan.bound.size(v), plan.bound.info.is_circular(v));
+        plan.outputs.iter().map(of).collect()
     };
     let mut engines = open(source, backend, plan)?;
     let mut spans = plan.spans(engines[0].summary_span()).peekable();
@@ -98,7 +98,7 @@ pub(super) fn summarise_all(
     while spans.peek().is_some() {
         let wave = parts.iter_mut().zip(&mut spans);
         let results = workers::share(&mut engines, wave, |engine, (part, span)| {
-            (part.iter_mut()).for_each(|moments| moments.0.fill(Running::EMPTY));
+            part.iter_mut().for_each(Moments::clear);
             engine.summarise(&span, part)
         });
         for (result, part) in results.into_iter().zip(&parts) {

@@ -1,6 +1,6 @@
 //! Summaries of each element, made without keeping the draws.
 
-use super::moments::{Moments, Running};
+use super::moments::Moments;
 use super::view::View;
 use crate::Result;
 use crate::trace::coding::Coding;
@@ -10,22 +10,23 @@ use crate::trace::{Array, Attribute, DataType, Group, Layout, Trace};
 /// The mean, standard deviation and range of each element of some variables, over all draws.
 ///
 /// Each array has its variable's own shape, dimensions and labels. Draws in which an element is
-/// NaN are left out of that element's summaries.
+/// NaN are left out of that element's summaries. An angle has the circular mean and standard
+/// deviation, as in a [`Summary`](crate::Summary).
 #[derive(Clone, Debug, PartialEq)]
 pub struct ElementSummaries {
     group: &'static str,
     trace: Trace,
 }
 
-type Statistic = fn(&Running) -> f64;
+type Statistic = fn(&Moments, usize) -> f64;
 
 /// Each statistic's name, the fewest draws that define it, and its value.
 const STATISTICS: [(&str, f64, Statistic); 5] = [
-    ("mean", 1.0, |running| running.mean),
-    ("sd", 2.0, |running| (running.squares / (running.count - 1.0)).sqrt()),
-    ("min", 1.0, |running| running.min),
-    ("max", 1.0, |running| running.max),
-    ("count", 0.0, |running| running.count),
+    ("mean", 1.0, Moments::mean),
+    ("sd", 2.0, Moments::sd),
+    ("min", 1.0, |moments, element| moments.values[element].min),
+    ("max", 1.0, |moments, element| moments.values[element].max),
+    ("count", 0.0, |moments, element| moments.values[element].count),
 ];
 
 impl ElementSummaries {
@@ -39,14 +40,13 @@ impl ElementSummaries {
         let mut trace = Trace::new();
         for (statistic, fewest, value) in STATISTICS {
             let array = |(View { layout, elements }, moments): (&View, &Moments)| {
-                let first = layout.coding.first();
+                let first = if matches!(statistic, "sd" | "count") { 0.0 } else { layout.coding.first() };
                 let value = |at: usize| {
-                    let own = moments.0[elements.as_ref().map_or(at, |elements| elements[at])];
-                    let coded = Running { mean: own.mean + first, min: own.min + first, max: own.max + first, ..own };
-                    if own.count >= fewest { value(&coded) } else { f64::NAN }
+                    let element = elements.as_ref().map_or(at, |elements| elements[at]);
+                    if moments.values[element].count >= fewest { first + value(moments, element) } else { f64::NAN }
                 };
                 let (data_type, freedom) = (DataType::Real, Freedom::Derived);
-                Layout { data_type, freedom, coding: Coding::default(), ..layout.clone() }
+                Layout { data_type, freedom, coding: Coding::default(), circular: false, ..layout.clone() }
                     .filled((0..layout.size()).map(value).collect())
             };
             let arrays = views.iter().zip(moments).map(array);
@@ -65,7 +65,7 @@ impl ElementSummaries {
         self.get("mean", variable)
     }
 
-    /// Each element's standard deviation, with `n - 1` as the divisor.
+    /// Each element's standard deviation, with `n - 1` as the divisor unless it is an angle.
     pub fn sd(&self, variable: &str) -> Result<&Array> {
         self.get("sd", variable)
     }

@@ -2,8 +2,11 @@
 
 use super::figure::Point;
 use crate::diagnostics::quantile;
+use crate::diagnostics::scale::unit_for;
 
 const GRID: usize = 96;
+/// Past this, an `f64` cannot hold the halves at which steps rise and fall.
+const LARGEST_STEPPED: f64 = 1e15;
 
 /// Where several curves are drawn.
 #[derive(Clone, Copy)]
@@ -23,7 +26,8 @@ impl Window {
             true => (at(0.0).max(at(0.05) - reach), at(1.0).min(at(0.95) + reach)),
             false => (at(0.0), at(1.0)),
         };
-        let discrete = high - low <= 60.0 && sorted.iter().all(|value| value.fract() == 0.0);
+        let discrete =
+            high - low <= 60.0 && high.abs() < LARGEST_STEPPED && sorted.iter().all(|value| value.fract() == 0.0);
         if discrete { Self { low: low.floor(), high: high.ceil(), discrete } } else { Self { low, high, discrete } }
     }
 
@@ -37,7 +41,8 @@ impl Window {
     /// so that it does not sag at a bound. Heights are comparable within one window.
     pub fn curve(self, sorted: &[f64]) -> Vec<Point> {
         let Self { low, high, discrete } = self;
-        let step = if discrete { 1.0 } else { (high - low) / GRID as f64 };
+        let unit = if discrete { 1.0 } else { unit_for(low, high) };
+        let step = if discrete { 1.0 } else { (high / unit - low / unit) / GRID as f64 };
         if sorted.is_empty() || !step.is_finite() {
             return Vec::new();
         }
@@ -47,7 +52,7 @@ impl Window {
         let mut shares = vec![0.0; if discrete { (high - low) as usize + 1 } else { GRID }];
         let last = shares.len() - 1;
         for value in sorted.iter().filter(|value| (low..=high).contains(value)) {
-            shares[(((value - low) / step) as usize).min(last)] += 1.0 / sorted.len() as f64;
+            shares[(((value / unit - low / unit) / step) as usize).min(last)] += 1.0 / sorted.len() as f64;
         }
         if discrete {
             let steps = shares.iter().zip(0..).map(|(&share, at)| (low + f64::from(at), share));
@@ -55,7 +60,7 @@ impl Window {
             return [(low - 0.5, 0.0)].into_iter().chain(steps).chain([(high + 0.5, 0.0)]).collect();
         }
         // Silverman's rule, with two robust estimates of the standard deviation.
-        let spread = |tail: f64| quantile(sorted, 1.0 - tail) - quantile(sorted, tail);
+        let spread = |tail: f64| quantile(sorted, 1.0 - tail) / unit - quantile(sorted, tail) / unit;
         let deviation = (spread(0.25) / 1.35).min(spread(0.05) / 3.29);
         let bandwidth = (1.06 * deviation * (sorted.len() as f64).powf(-0.2) / step).clamp(0.8, GRID as f64 / 4.0);
         let kernel: Vec<f64> =
@@ -64,6 +69,6 @@ impl Window {
             let images = |bin: usize| kernel[at.abs_diff(bin)] + kernel[at + bin + 1] + kernel[2 * GRID - 1 - at - bin];
             shares.iter().enumerate().map(|(bin, share)| share * images(bin)).sum()
         };
-        (0..GRID).map(|at| (low + (at as f64 + 0.5) * step, height(at))).collect()
+        (0..GRID).map(|at| ((low / unit + (at as f64 + 0.5) * step) * unit, height(at))).collect()
     }
 }

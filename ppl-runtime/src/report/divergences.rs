@@ -3,7 +3,7 @@
 use super::density::Window;
 use super::figure::{Figure, Ink, Point, Side};
 use super::html::{Page, name};
-use super::{Featured, Fit, by_chain, sorted_finite, spaced};
+use super::{Featured, Fit, by_chain, shown, sorted_finite, spaced};
 use crate::Result;
 use crate::diagnostics::scan::{for_each_draw, statistic};
 use crate::trace::Group;
@@ -90,26 +90,28 @@ fn pairs(page: &mut Page, featured: &[Featured], divergent: &Divergent) -> Resul
         let (all, mut at_divergences) = (draws.concat(), Vec::new());
         let block = Block { elements: *element..element + 1, chains: chains.clone(), stride: 1 };
         array.read_block(&block, &mut at_divergences)?;
+        at_divergences.iter_mut().for_each(|draw| *draw = shown(row, *draw));
         let sorted = sorted_finite(all.iter().copied());
         let centred_rank = |&x: &f64| sorted.partition_point(|&y| y < x) as f64 / sorted.len().max(1) as f64 - 0.5;
         let shift = at_divergences.iter().map(centred_rank).sum::<f64>().abs();
-        elements.push((shift, name(&row.name), all, at_divergences));
+        elements.push((shift, row, all, at_divergences));
     }
     elements.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let Some(((_, y_name, y_all, y_divergent), others)) = elements.split_first() else {
+    let Some(((_, y_row, y_all, y_divergent), others)) = elements.split_first() else {
         return Ok(());
     };
     // A funnel's neck shows only on a log scale.
-    let positive = y_all.iter().chain(y_divergent).all(|&y| y > 0.0);
-    let y_name = if positive { format!("ln {y_name}") } else { y_name.clone() };
+    let is_wide = !y_row.circular && y_row.eti89_ub > 1.5 * y_row.eti89_lb;
+    let positive = is_wide && y_all.iter().chain(y_divergent).all(|&y| y > 0.0);
+    let y_name = if positive { "ln " } else { "" }.to_owned() + &name(&y_row.name);
     let points = |xs: &[f64], ys: &[f64]| -> Vec<Point> {
         xs.iter().zip(ys).map(|(&x, &y)| (x, if positive { y.ln() } else { y })).collect()
     };
-    for (_, x_name, x_all, x_divergent) in others.iter().take(PAIRS) {
+    for (_, x_row, x_all, x_divergent) in others.iter().take(PAIRS) {
         let mut figure = Figure::new(360, 240, Side::Numbers);
         figure.dots(Ink::MAIN.faded(0.25), 2.0, spaced(&points(x_all, y_all), OTHER_DOTS).copied());
         figure.dots(Ink::ALARM.faded(0.8), 2.3, points(x_divergent, y_divergent));
-        page.figure(&format!("{y_name}<small>against {x_name}</small>"), &figure.svg()?);
+        page.figure(&format!("{y_name}<small>against {}</small>", name(&x_row.name)), &figure.svg()?);
     }
     Ok(())
 }
@@ -121,7 +123,7 @@ fn energy(page: &mut Page, fit: &Fit, stats: &Group) -> Result<()> {
     };
     let (mut levels, mut changes) = (Vec::new(), Vec::new());
     for (position, draws) in by_chain(&fit.selection, array, 0)?.into_iter().enumerate() {
-        let mean = draws.iter().sum::<f64>() / draws.len() as f64;
+        let mean = draws.iter().map(|energy| energy / draws.len() as f64).sum::<f64>();
         levels.extend(draws.iter().map(|energy| energy - mean));
         let mut previous = f64::NAN;
         for_each_draw(array, position, draws.len(), |_, energy| {

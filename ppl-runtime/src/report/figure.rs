@@ -5,14 +5,13 @@ use plotters::prelude::{
 };
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::axis::Axis;
 use super::html::shortened;
 use crate::{Error, ErrorKind, Result};
 
 /// The backend's coordinates are whole numbers, so it draws at this multiple of the size shown.
 const ZOOM: u32 = 3;
 const LONGEST_LABEL: usize = 26;
-/// Values beyond this are drawn at it, so that differences stay finite.
-const LARGEST: f64 = 1e300;
 
 pub(super) type Point = (f64, f64);
 
@@ -96,8 +95,7 @@ impl Figure {
 
     fn mark(&mut self, mark: Mark, ink: Ink, points: &mut dyn Iterator<Item = Point>) {
         let finite = points.filter(|(x, y)| x.is_finite() && y.is_finite());
-        let points = finite.map(|(x, y)| (x.clamp(-LARGEST, LARGEST), y.clamp(-LARGEST, LARGEST)));
-        self.marks.push((mark, ink, points.collect()));
+        self.marks.push((mark, ink, finite.collect()));
     }
 
     pub fn line(&mut self, ink: Ink, width: f64, points: impl IntoIterator<Item = Point>) {
@@ -126,12 +124,12 @@ impl Figure {
 
     fn draw(&self, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
         let points = || self.marks.iter().filter(|mark| !matches!(mark.0, Mark::Rug)).flat_map(|mark| &mark.2);
-        let (x, mut y) = (Scale::spanning(points().map(|p| p.0)), Scale::spanning(points().map(|p| p.1)));
+        let (x, mut y) = (Axis::spanning(points().map(|p| p.0)), Axis::spanning(points().map(|p| p.1)));
         let (labels, side_characters) = match &self.side {
             Side::Nothing => (Vec::new(), 0),
             Side::Numbers => (Vec::new(), y.label(y.low.round()).len().max(y.label(y.high.round()).len()).max(4) + 1),
             Side::Labels(labels) => {
-                y = Scale { low: 0.4 - labels.len() as f64, high: 0.6, exponent: 0 };
+                y = Axis::plain(0.4 - labels.len() as f64, 0.6);
                 let labels: Vec<_> = labels.iter().map(|label| shortened(label, LONGEST_LABEL)).collect();
                 let widest = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
                 (labels, widest + 1)
@@ -139,8 +137,13 @@ impl Figure {
         };
         let zoomed = |length: f64| (length * f64::from(ZOOM)).round() as u32;
         let root = SVGBackend::with_string(svg, (self.size.0 * ZOOM, self.size.1 * ZOOM)).into_drawing_area();
+        let x_offset = x.offset().filter(|_| self.x_numbers);
+        let y_offset = y.offset().filter(|_| matches!(self.side, Side::Numbers));
+        let margin = |offset: &Option<String>| zoomed(if offset.is_some() { 19.0 } else { 4.0 });
         let mut chart = ChartBuilder::on(&root)
-            .margin(zoomed(4.0))
+            .margin_top(margin(&y_offset))
+            .margin_bottom(margin(&x_offset))
+            .margin_left(zoomed(4.0))
             .margin_right(zoomed(14.0))
             .x_label_area_size(zoomed(18.0))
             .y_label_area_size(zoomed(8.0 + 7.2 * side_characters as f64))
@@ -165,6 +168,13 @@ impl Figure {
             .y_label_formatter(&|&tick| y.label(tick))
             .draw()?;
 
+        let far_corner = ((self.size.0 * ZOOM - zoomed(14.0)) as i32, (self.size.1 * ZOOM - zoomed(9.0)) as i32);
+        let near_corner = (zoomed(4.0) as i32, zoomed(9.0) as i32);
+        for (offset, at, side) in [(x_offset, far_corner, HPos::Right), (y_offset, near_corner, HPos::Left)] {
+            if let Some(offset) = offset {
+                root.draw(&Text::new(offset, at, font.pos(Pos::new(side, VPos::Center))))?;
+            }
+        }
         let place = |point: &Point| chart.backend_coord(&(x.scaled(point.0), y.scaled(point.1)));
         for (row, label) in labels.into_iter().enumerate() {
             let (left, level) = chart.backend_coord(&(x.low, -(row as f64)));
@@ -193,37 +203,5 @@ impl Figure {
             }
         }
         Ok(root.present()?)
-    }
-}
-
-/// An axis in units of a power of ten that makes its length ordinary, as the search for ticks needs.
-struct Scale {
-    low: f64,
-    high: f64,
-    exponent: i32,
-}
-
-impl Scale {
-    fn spanning(values: impl Iterator<Item = f64>) -> Self {
-        let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)));
-        let (low, high) = if low <= high { (low, high) } else { (0.0, 1.0) };
-        let magnitude = low.abs().max(high.abs());
-        let margin = match high - low {
-            0.0 => magnitude.max(1.0) / 2.0,
-            length => (0.025 * length).max(1e-11 * magnitude).max(1.0 / LARGEST),
-        };
-        let exponent = (high - low + 2.0 * margin).log10().floor() as i32 - 1;
-        let unit = 10_f64.powi(exponent);
-        Self { low: (low - margin) / unit, high: (high + margin) / unit, exponent }
-    }
-
-    fn scaled(&self, value: f64) -> f64 {
-        value / 10_f64.powi(self.exponent)
-    }
-
-    /// Ticks lie at whole units, so decimal text gives their values exactly.
-    fn label(&self, tick: f64) -> String {
-        let value: f64 = format!("{}e{}", tick.round() as i64, self.exponent).parse().unwrap_or(0.0);
-        if value == 0.0 || (1e-4..1e7).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Every section has a budget, so the page's size does not grow with the model's.
 
+mod axis;
 mod chains;
 mod density;
 mod divergences;
@@ -18,7 +19,7 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::diagnostics::scan::Selection;
-use crate::diagnostics::{ESS_PER_CHAIN, R_HAT_LIMIT};
+use crate::diagnostics::{ESS_PER_CHAIN, R_HAT_LIMIT, circle};
 use crate::store::write_whole;
 use crate::trace::{Array, Group, Trace};
 use crate::{Error, ErrorKind, Result, Summary, SummaryRow};
@@ -72,7 +73,7 @@ struct Featured<'a> {
     row: &'a SummaryRow,
     array: &'a Array,
     element: usize,
-    /// Its selected draws in each chain.
+    /// Its selected draws in each chain, as they are [`shown`].
     chains: Vec<Vec<f64>>,
 }
 
@@ -119,11 +120,17 @@ impl<'a> Fit<'a> {
         let variables: Vec<_> = self.variables().collect();
         let feature = |(variable, element): (usize, usize)| {
             let (array, rows) = variables[variable];
-            let chains = by_chain(&self.selection, array, element)?;
+            let mut chains = by_chain(&self.selection, array, element)?;
+            chains.iter_mut().flatten().for_each(|draw| *draw = shown(&rows[element], *draw));
             Ok(Featured { row: &rows[element], array, element, chains })
         };
         self.choose(FEATURED, |row| row.sd != 0.0 || row.stuck).into_iter().map(feature).collect()
     }
+}
+
+/// An angle is shown within half a turn of its mean, so that the ends of a plot do not split its mass.
+fn shown(row: &SummaryRow, draw: f64) -> f64 {
+    if row.circular { circle::near(row.mean, draw) } else { draw }
 }
 
 fn by_chain(selection: &Selection, array: &Array, element: usize) -> Result<Vec<Vec<f64>>> {

@@ -83,6 +83,11 @@ pub(super) fn summary(page: &mut Page, fit: &Fit) {
             chosen.len()
         ));
     }
+    let angles: Vec<&str> = fit.summary.angles().collect();
+    if !angles.is_empty() {
+        let angles = text(&angles.join(", "), 300);
+        page.note(format!("Circular statistics, in radians, with plots centred on the mean: {angles}."));
+    }
     let heads = COLUMNS.map(|column| format!("<th>{column}</th>")).concat();
     page.add(format!("<div class=\"table\"><table><thead><tr><th></th>{heads}</tr></thead><tbody>"));
     let variables: Vec<_> = fit.variables().collect();

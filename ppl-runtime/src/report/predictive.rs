@@ -5,8 +5,8 @@ use super::figure::{Figure, Ink, Side};
 use super::html::{Page, name};
 use super::{intervals, sorted_finite, spaced};
 use crate::Result;
-use crate::diagnostics::quantile;
 use crate::diagnostics::scan::{Selection, sampled_arrays};
+use crate::diagnostics::{circle, quantile};
 use crate::trace::array::Block;
 use crate::trace::{Array, Group, Trace};
 
@@ -74,7 +74,13 @@ fn overlay(page: &mut Page, group: &Group, array: &Array, observed: Option<&[f64
             replicates.push(sorted_finite(values.into_iter().enumerate().filter(is_seen).map(|pair| pair.1)));
         }
     }
-    let data = sorted_finite(observed.into_iter().flatten().copied());
+    let mut data = sorted_finite(observed.into_iter().flatten().copied());
+    if array.layout.circular {
+        let centre = circle::mean_direction(&replicates.concat());
+        for angles in replicates.iter_mut().chain([&mut data]) {
+            *angles = sorted_finite(angles.iter().map(|&angle| circle::near(centre, angle)));
+        }
+    }
     let mut window = Window::around(&sorted_finite(replicates.iter().flat_map(|values| spaced(values, 2000)).copied()));
     if !data.is_empty() {
         window = window.including(Window::around(&data));
@@ -98,9 +104,13 @@ fn pointwise(page: &mut Page, group: &Group, array: &Array, observed: &[f64]) ->
     let selection = Selection::thinned(group, (INTERVAL_DRAWS / group.chains().len().max(1)).max(1));
     let mut points = Vec::new();
     for &element in spaced(&seen, INTERVALS) {
-        let draws = sorted_finite(selection.column(array, element)?);
-        let mean = draws.iter().sum::<f64>() / draws.len() as f64;
-        points.push(([0.055, 0.5, 0.945].map(|probability| quantile(&draws, probability)), mean, observed[element]));
+        let (mut draws, mut value) = (selection.column(array, element)?, observed[element]);
+        if array.layout.circular {
+            value = circle::near(circle::unwrap(&mut draws), value);
+        }
+        let draws = sorted_finite(draws);
+        let mean = draws.iter().map(|draw| draw / draws.len() as f64).sum::<f64>();
+        points.push(([0.055, 0.5, 0.945].map(|probability| quantile(&draws, probability)), mean, value));
     }
     points.sort_by(|a, b| a.0[1].total_cmp(&b.0[1]).then(a.1.total_cmp(&b.1)));
     let (mut figure, mut inside) = (Figure::new(540, 220, Side::Numbers), 0);

@@ -62,6 +62,7 @@ pub(super) struct ArrayEntry {
     pub node: String,
     pub dims: Vec<String>,
     pub freedom: Freedom,
+    pub circular: bool,
     /// That of the array's header, which shows that the right array is in the folder.
     pub identity: Option<String>,
 }
@@ -139,9 +140,9 @@ impl GroupEntry {
         let dims = self.dims.iter().map(|(name, DimEntry { node, labelled, has_folder, checksum })| {
             json!({"name": name, "node": node, "labelled": labelled, "folder": has_folder, "checksum": checksum})
         });
-        let arrays = self.arrays.iter().map(|ArrayEntry { name, node, dims, freedom, identity }| {
+        let arrays = self.arrays.iter().map(|ArrayEntry { name, node, dims, freedom, circular, identity }| {
             let free = FREEDOMS.iter().find(|pair| pair.0 == *freedom).map(|pair| pair.1);
-            json!({"name": name, "node": node, "dims": dims, "free": free, "id": identity})
+            json!({"name": name, "node": node, "dims": dims, "free": free, "circular": circular, "id": identity})
         });
         json!({
             "name": self.name,
@@ -170,6 +171,7 @@ impl GroupEntry {
                 node: node(&array["node"])?,
                 dims: list(&array["dims"], |dim| text(dim).filter(|dim| dims.contains_key(dim)))?,
                 freedom: FREEDOMS.iter().find(|pair| array["free"] == pair.1)?.0,
+                circular: array["circular"] == true,
                 identity: text(&array["id"]),
             })
         })?;

@@ -105,6 +105,7 @@ fn open_group(
             return Err(damaged(&array_folder.join(METADATA), "is of another array"));
         }
         let mut layout = Layout { freedom: array.freedom, ..Layout::scalar(&array.name, header.data_type) };
+        layout.circular = array.circular;
         for (dim, &extent) in array.dims.iter().zip(&header.shape) {
             if !labels.contains_key(dim) {
                 labels.insert(dim, read_coordinate(folder, &entry.dims[dim], extent)?);

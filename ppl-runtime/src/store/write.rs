@@ -15,7 +15,7 @@ use super::place::Replacement;
 use super::zarr::{self, Header, METADATA, SAVED_CHUNK_BYTES, STREAMED_CHUNK_BYTES};
 use super::{attributes, chunk, gaps, storage};
 use crate::Result;
-use crate::trace::{Array, ChainStatus, Group, Trace, Values};
+use crate::trace::{Array, ChainStatus, Group, Layout, Trace, Values};
 
 /// Longer axes without labels get no array of positions, which readers do not need.
 const MOST_POSITIONS: usize = 1 << 20;
@@ -90,7 +90,8 @@ impl Contents {
                 }
                 headers.push(header);
                 let (name, dims) = (layout.name.clone(), layout.dims.clone());
-                arrays.push(ArrayEntry { name, node, dims, freedom: layout.freedom, identity: Some(identity) });
+                let Layout { freedom, circular, .. } = *layout;
+                arrays.push(ArrayEntry { name, node, dims, freedom, circular, identity: Some(identity) });
             }
             all_headers.push(headers);
             let chains = if position < streamed { Vec::new() } else { group.chains.clone() };

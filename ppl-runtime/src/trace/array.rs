@@ -147,6 +147,12 @@ impl Array {
         self
     }
 
+    /// Marks its values as angles in radians, so that summaries and reports use circular statistics.
+    pub fn circular(mut self) -> Self {
+        self.layout.circular = true;
+        self
+    }
+
     /// Takes the values as they are, and their type.
     pub(crate) fn from_parts(mut layout: Layout, values: impl Into<Values>) -> Self {
         let values = values.into();

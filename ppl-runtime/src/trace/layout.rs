@@ -33,6 +33,8 @@ pub(crate) struct Layout {
     pub data_type: DataType,
     pub freedom: Freedom,
     pub coding: Coding,
+    /// Whether the values are angles in radians.
+    pub circular: bool,
 }
 
 impl Layout {
@@ -46,6 +48,7 @@ impl Layout {
             data_type,
             freedom: Freedom::Derived,
             coding: Coding::default(),
+            circular: false,
         }
     }
 
@@ -81,7 +84,8 @@ impl Layout {
             _ => Freedom::Free,
         };
         let coding = coding_of(bound, info.element, bound.first_code(variable) != 0.0);
-        Self { freedom, coding, ..Self::of_axes(bound, info.name, info.axes, data_type) }
+        let circular = bound.info.is_circular(variable);
+        Self { freedom, coding, circular, ..Self::of_axes(bound, info.name, info.axes, data_type) }
     }
 
     /// The number of elements.

@@ -115,6 +115,8 @@ fn stack<'a>(pieces: &[Array], chains: impl ExactSizeIterator<Item = (&'a Array,
     };
     let longest = pieces.iter().map(draws).max().unwrap_or(0);
     let mut layout = pieces[0].layout.clone();
+    // The first release did not record which variables are angles.
+    layout.circular = pieces.iter().any(|piece| piece.layout.circular);
     let leading = pieces[0].leading();
     layout.shape[..leading].copy_from_slice(&[chains.len(), longest][..leading]);
     let per_chain = longest * pieces[0].draw_size();

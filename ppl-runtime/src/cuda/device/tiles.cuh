@@ -37,12 +37,12 @@ extern "C" __global__ void find_nan(Variable variable) {
     variable.out[draw] = element < variable.size ? element : -1;
 }
 
-// Writes each element's count, mean, sum of squared distances, least and greatest, leaving out NaN.
-// A warp takes one element, in two passes.
+// Writes each element's count, mean less its least, sum of squared distances, least and greatest,
+// leaving out NaN. A warp takes one element, in two passes.
 extern "C" __global__ void summarise(Variable variable) {
     i64 element = (i64)blockIdx.x * blockDim.y + threadIdx.y;
     if (element >= variable.size) return;
-    double count = 0.0, total = 0.0, least = INF, most = -INF, squares = 0.0;
+    double count = 0.0, total = 0.0, least = INF, most = -INF, squares = 0.0, error = 0.0;
 #pragma unroll 8
     for (i64 draw = Warp::rank(); draw < variable.draws; draw += 32) {
         double x = variable.at(draw, element);
@@ -60,8 +60,11 @@ extern "C" __global__ void summarise(Variable variable) {
 #pragma unroll 8
     for (i64 draw = Warp::rank(); draw < variable.draws; draw += 32) {
         double x = variable.at(draw, element);
+        error += is_nan(x) ? 0.0 : x - mean;
         squares += is_nan(x) ? 0.0 : (x - mean) * (x - mean);
     }
-    double results[] = {count, mean, Warp::sum(squares), least, most};
+    // What rounding cost the first pass, which matters far from zero.
+    error = Warp::sum(error) / count;
+    double results[] = {count, (mean - least) + error, Warp::sum(squares) - error * error * count, least, most};
     if (Warp::rank() < 5) variable.out[5 * element + Warp::rank()] = results[Warp::rank()];
 }
