@@ -107,7 +107,7 @@ impl Instance<'_> {
             _ => (self.model.density)(backend, self),
         };
         let variables = self.model.info.variables.iter();
-        let parts = variables.zip(self.bound.offsets.windows(2));
+        let parts = variables.zip(self.bound.offsets().windows(2));
         let parts = parts.filter(|(v, _)| v.role == Role::Latent);
         let named = parts.map(|(v, span)| (v.name, gradient[span[0]..span[1]].to_vec()));
         (logp, named.collect())

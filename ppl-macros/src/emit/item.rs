@@ -40,7 +40,7 @@ pub fn item(
         type Point = #point;
 
         fn point_from_values(bound: &rt::Bound, values: &[::std::vec::Vec<f64>]) -> #point {
-            #point { #(#fields: rt::Field::from_values(&bound.shape(bound.info.variables[#positions].axes), &values[#positions])),* }
+            #point { #(#fields: rt::Field::from_values(&bound.shape(bound.info().variables[#positions].axes), &values[#positions])),* }
         }
 
         fn point_to_values(point: &#point) -> ::std::vec::Vec<rt::Shaped> {

@@ -3,25 +3,26 @@
 use super::info::{Axis, Coordinates, ModelInfo, Role};
 use crate::{Error, ErrorKind, Result};
 
+/// Only binding makes one, and other crates can only read it.
 #[derive(Debug)]
 pub struct Bound {
-    pub info: &'static ModelInfo,
+    pub(crate) info: &'static ModelInfo,
     /// The extent of each dimension.
-    pub dims: Vec<usize>,
-    pub labels: Vec<Option<Vec<String>>>,
-    pub given_as: GivenAs,
+    pub(crate) dims: Vec<usize>,
+    pub(crate) labels: Vec<Option<Vec<String>>>,
+    pub(crate) given_as: GivenAs,
     /// Row-major values of each header argument (empty if absent), then each Rust constant.
-    pub data: Vec<Vec<f64>>,
+    pub(crate) data: Vec<Vec<f64>>,
     /// Positions in `ModelInfo::data` of the observed data that was not given.
-    pub absent: Vec<usize>,
+    pub(crate) absent: Vec<usize>,
     /// A clause that names the absent data, and any entry that may have been meant for it.
-    pub absent_note: String,
+    pub(crate) absent_note: String,
     /// Variables for which `validate` reported `CheckKind::NeedsObserved`.
-    pub needs_observed: Vec<usize>,
+    pub(crate) needs_observed: Vec<usize>,
     /// Where each variable's unconstrained coordinates begin, then their total.
-    pub offsets: Vec<usize>,
+    pub(crate) offsets: Vec<usize>,
     /// What `Kernels::prepare` returned; empty while any observed data is absent.
-    pub cache: Vec<Vec<f64>>,
+    pub(crate) cache: Vec<Vec<f64>>,
     pub(crate) warnings: crate::data::Warnings,
 }
 
@@ -37,6 +38,31 @@ pub struct GivenAs {
 }
 
 impl Bound {
+    #[inline(always)]
+    pub fn info(&self) -> &'static ModelInfo {
+        self.info
+    }
+
+    #[inline(always)]
+    pub fn dims(&self) -> &[usize] {
+        &self.dims
+    }
+
+    #[inline(always)]
+    pub fn data(&self) -> &[Vec<f64>] {
+        &self.data
+    }
+
+    #[inline(always)]
+    pub fn offsets(&self) -> &[usize] {
+        &self.offsets
+    }
+
+    #[inline(always)]
+    pub fn cache(&self) -> &[Vec<f64>] {
+        &self.cache
+    }
+
     pub fn dim(&self) -> usize {
         self.offsets.last().copied().unwrap_or(0)
     }

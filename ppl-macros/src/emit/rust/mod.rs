@@ -76,7 +76,7 @@ pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Kernels) -> Stri
 
 /// It also runs on a fit's data, whose extents need not be those of the model's type.
 pub(super) fn statistics(graph: &Graph, model: &Model, kernel: &Kernel) -> String {
-    let dims: String = (0..model.dims.len()).map(|dim| format!("let d{dim} = bound.dims[{dim}] as i64;\n")).collect();
+    let dims: String = (0..model.dims.len()).map(|dim| format!("let d{dim} = bound.dims()[{dim}] as i64;\n")).collect();
     let (prologue, body) = (prologue(graph, model, kernel, false), Printer::print(graph, model, kernel));
     format!(
         "#[cold] fn statistics({BOUND}) -> ::std::vec::Vec<::std::vec::Vec<f64>> {{ {PLAIN} {OWN_SCRATCH} {prologue} {dims} {body} }}\n"
@@ -115,7 +115,7 @@ fn prologue(graph: &Graph, model: &Model, kernel: &Kernel, all_data: bool) -> St
             let length = match &variable.coordinates {
                 Coordinates::None => "0".to_owned(),
                 Coordinates::Block(shape) => volume(graph, shape),
-                _ => format!("bound.offsets[{position} + 1] - bound.offsets[{position}]"),
+                _ => format!("bound.offsets()[{position} + 1] - bound.offsets()[{position}]"),
             };
             let _ = writeln!(
                 code,
@@ -133,10 +133,10 @@ fn prologue(graph: &Graph, model: &Model, kernel: &Kernel, all_data: bool) -> St
     for buffer in externals {
         let source = match buffer {
             Buffer::Data(data) if all_data && data < model.data.len() => {
-                format!("&bound.data[{data}][..{}]", volume(graph, graph.arguments(model.data[data].buffer)))
+                format!("&bound.data()[{data}][..{}]", volume(graph, graph.arguments(model.data[data].buffer)))
             }
-            Buffer::Data(data) => format!("&bound.data[{data}][..]"),
-            Buffer::Cache(entry) => format!("&bound.cache[{entry}][..]"),
+            Buffer::Data(data) => format!("&bound.data()[{data}][..]"),
+            Buffer::Cache(entry) => format!("&bound.cache()[{entry}][..]"),
             Buffer::Given(variable) => format!("rt::buffer(given, {variable})"),
             _ => continue,
         };
