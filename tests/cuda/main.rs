@@ -7,6 +7,7 @@ mod density;
 mod emulator;
 mod examples;
 mod forward;
+mod mixed_up;
 mod models;
 mod refusals;
 

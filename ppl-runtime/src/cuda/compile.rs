@@ -39,6 +39,7 @@ pub(crate) struct Module(sys::CUmodule);
 
 // SAFETY: a module is immutable, and may be used from any thread on which its context is current.
 unsafe impl Send for Module {}
+// SAFETY: as for `Send`.
 unsafe impl Sync for Module {}
 
 pub(crate) struct Kernel {

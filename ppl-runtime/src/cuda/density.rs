@@ -79,8 +79,8 @@ impl DensityOnCard {
         let warps = points * self.shards;
         Ok(Buffers {
             points,
-            positions: Memory::new(points * self.dim)?,
-            parts: Memory::new(warps * (self.dim + 1))?,
+            positions: Memory::new(points.saturating_mul(self.dim))?,
+            parts: Memory::new(warps.saturating_mul(self.dim + 1))?,
             scratch: Memory::new(warps.saturating_mul(self.slots.words()))?,
             results: self.stream.store(&vec![0.0; self.slots.count() + points * (self.dim + 1)])?,
         })
@@ -102,7 +102,8 @@ impl DensityOnCard {
         ];
         let (blocks, numbers) = ((points * self.shards).div_ceil(WARPS_PER_BLOCK), points * (self.dim + 1));
         // SAFETY: the arguments are the fields of `Arguments` in density.cuh, the buffers have room
-        // for these points and slots, and the download below waits on every path.
+        // for these points and slots, the model's code is trusted as `CudaSource::Code` says, and
+        // the download below waits on every path.
         let queued = unsafe {
             (self.stream.queue_upload(positions, &buffers.positions, 0))
                 .and_then(|()| self.stream.launch(&self.density, blocks, WARPS_PER_BLOCK, &arguments))

@@ -20,6 +20,7 @@ pub(crate) struct Card {
 
 // SAFETY: a context may be current on any number of threads, and this one is never released.
 unsafe impl Send for Card {}
+// SAFETY: the driver's calls are thread-safe, and no field changes.
 unsafe impl Sync for Card {}
 
 impl Card {
@@ -42,13 +43,15 @@ impl Card {
             return Err(unavailable("no NVIDIA driver was found (libcuda, or nvcuda.dll)"));
         }
         let device = result::init().and_then(|()| result::device::get(0)).during("starting the driver")?;
-        // SAFETY (all three): the driver has just given this device.
+        // SAFETY: the driver has just given this device.
         let attribute = |name| unsafe { result::device::get_attribute(device, name) }.during("examining the card");
         Ok(Self {
             architecture: 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
                 + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+            // SAFETY: as above.
             words: unsafe { result::device::total_mem(device) }.during("examining the card")? / 8,
+            // SAFETY: as above.
             context: unsafe { result::primary_ctx::retain(device) }.during("opening the card")?,
         })
     }
@@ -130,11 +133,12 @@ impl Stream {
     /// # Safety
     /// `values` must stay as it is until the stream has been waited for.
     pub unsafe fn queue_upload(&self, values: &[f64], memory: &Memory, first: usize) -> Result<()> {
-        assert!(first + values.len() <= memory.words);
+        assert!(first.saturating_add(values.len()) <= memory.words);
         if values.is_empty() {
             return Ok(());
         }
         Card::current()?;
+        // SAFETY: the target is in range, and the caller keeps the source alive.
         unsafe { result::memcpy_htod_async(memory.at(first), values, self.0) }.during("copying to the card")
     }
 
@@ -151,7 +155,7 @@ impl Stream {
     }
 
     pub fn download(&self, memory: &Memory, first: usize, values: &mut [f64]) -> Result<()> {
-        assert!(first + values.len() <= memory.words);
+        assert!(first.saturating_add(values.len()) <= memory.words);
         if !values.is_empty() {
             Card::current()?;
             // SAFETY: the source is in range, and the copy ends before `values` is released.
@@ -164,7 +168,7 @@ impl Stream {
     ///
     /// # Safety
     /// `arguments` must be the fields of the kernel's one parameter, and describe memory that
-    /// lives until the stream has been waited for.
+    /// lives until the stream has been waited for. The kernel must stay within that memory.
     pub unsafe fn launch(&self, kernel: &Kernel, blocks: usize, warps: usize, arguments: &[u64]) -> Result<()> {
         if blocks == 0 {
             return Ok(());
@@ -173,6 +177,8 @@ impl Stream {
         // The driver refuses a grid this large.
         let blocks = u32::try_from(blocks).unwrap_or(u32::MAX);
         let mut parameters = [arguments.as_ptr().cast_mut().cast()];
+        // SAFETY: the kernel keeps its module loaded, the driver copies the parameter before it
+        // returns, and the caller vouches for what that describes.
         unsafe {
             result::launch_kernel(kernel.function, (blocks, 1, 1), (32, warps as u32, 1), 0, self.0, &mut parameters)
         }

@@ -180,7 +180,8 @@ impl<'a> ForwardOnCard<'a> {
         ];
         let start = Instant::now();
         // SAFETY: the arguments are the fields of `Arguments` in forward.cuh, the buffers have room
-        // for this batch and these slots, and the next line waits.
+        // for this batch and these slots, the model's code is trusted as `CudaSource::Code` says,
+        // and the next line waits.
         unsafe { self.stream.launch(&self.kernel, batch.draws.len().div_ceil(TILE), buffers.workers, &arguments) }?;
         self.stream.wait()?;
         KERNEL_NANOSECONDS.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);

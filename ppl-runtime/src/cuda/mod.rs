@@ -1,6 +1,8 @@
 //! The CUDA backend. The compiler prints a model's kernels as CUDA C, and this module wraps them
 //! in the device library, compiles them on first use with the extents as constants, and runs them.
 
+#![allow(unsafe_code, reason = "NVIDIA's libraries are called through C")]
+
 mod compile;
 mod density;
 mod direct;

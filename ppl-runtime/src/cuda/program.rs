@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 /// Arrays start on a multiple of this many words, so that a warp's reads span few cache lines.
 const ALIGNMENT: usize = 32;
+/// The most numbers in one point or draw: 8 TB, which no card has.
+const MAX_NUMBERS: u64 = 1 << 40;
 
 #[derive(Clone, Copy, Debug)]
 pub struct CudaKernels {
@@ -17,6 +19,9 @@ pub struct CudaKernels {
 #[derive(Clone, Copy, Debug)]
 pub enum CudaSource {
     /// The body of `model(Frame &frame)`, and how many scratch slots it uses.
+    ///
+    /// Both are trusted to be what the compiler printed, which reaches memory only through the
+    /// device library's checked operations. Other text runs unchecked, as any C would.
     Code { body: &'static str, slots: usize },
     /// The kernel calls the Rust function of this name.
     CallsRust(&'static str),
@@ -61,6 +66,9 @@ impl Program {
                 return refuse("it was compiled without the `cuda` feature of ppl".into());
             }
         };
+        if !is_addressable(&bound.offsets, bound.info.variables.iter().map(|variable| bound.shape(variable.axes))) {
+            return refuse(format!("its variables have more than {MAX_NUMBERS} numbers, or overlap"));
+        }
         let stream = Stream::new()?;
         let mut definitions = String::new();
         for (dim, extent) in bound.dims.iter().enumerate() {
@@ -78,7 +86,7 @@ impl Program {
             }
         }
         let mut resident = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
-        let inputs = match resident.upgrade() {
+        let inputs = match resident.upgrade().filter(|inputs| inputs.words() == words) {
             Some(inputs) => inputs,
             None => {
                 let inputs = Arc::new(Memory::new(words)?);
@@ -89,6 +97,14 @@ impl Program {
         *resident = Arc::downgrade(&inputs);
         Ok((Loaded { inputs, slots, definitions, body }, stream))
     }
+}
+
+/// Whether each variable has a place of its own, and no size made from these can overflow. Kernels
+/// trust those places, and a `Bound` may come from a description that was written by hand.
+fn is_addressable(offsets: &[usize], shapes: impl IntoIterator<Item = Vec<usize>>) -> bool {
+    let size = |shape: Vec<usize>| shape.into_iter().fold(1, |size: u64, extent| size.saturating_mul(extent as u64));
+    let numbers = shapes.into_iter().map(size).fold(0, u64::saturating_add);
+    offsets.is_sorted() && offsets.iter().all(|&offset| offset as u64 <= MAX_NUMBERS) && numbers <= MAX_NUMBERS
 }
 
 impl Loaded {
@@ -134,5 +150,19 @@ impl Slots {
         stream.upload(&Vec::from_iter((0..=sizes.len()).map(offset)), &self.offsets, 0)?;
         self.sizes = sizes;
         Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn places_that_overlap_or_overflow_are_not_addressable() {
+        assert!(is_addressable(&[0, 3, 3, 9], [vec![3], vec![usize::MAX, 0], vec![2, 3]]));
+        assert!(!is_addressable(&[0, 9, 3], []));
+        assert!(!is_addressable(&[0, usize::MAX], []));
+        assert!(!is_addressable(&[0], [vec![1 << 16; 4]]));
+        assert!(!is_addressable(&[0], [vec![usize::MAX], vec![2]]));
     }
 }

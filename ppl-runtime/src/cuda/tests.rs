@@ -177,13 +177,22 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     let sound = [toeplitz.collect(), normals(1, SIZE)].concat();
     let mut broken = sound.clone();
     (broken[0], broken[SIZE]) = (0.0, f64::NAN);
-    for team in ["Solo", "Warp"] {
+    let program = |team: &str, extent: i64| {
         let mut body = format!(
-            "typedef {team} Team; if (id >= Team::size()) return; i64 n = {N}; auto a = in, b = in + n * n; double *x, *work = out + 8 * n * n;"
+            "typedef {team} Team; if (id >= Team::size()) return; i64 n = {extent}ll;
+            Input<{SIZE}> a = {{in}}, b = {{in + {SIZE}}}; Output<{SIZE}, 1> x, work = {{out + 8 * {SIZE}}};"
         );
         for (place, (call, ..)) in operations.iter().enumerate() {
-            body += &format!("x = out + {place} * n * n; linalg::{call};\n");
+            body += &format!("x.start = out + {place} * {SIZE}; linalg::{call};\n");
         }
+        body
+    };
+    // Extents that the arrays do not hold, one of them with a square that wraps round to 0.
+    for extent in [-1, 1 << 32] {
+        assert!(run(&program("Warp", extent), 1, &sound, 9 * SIZE)[..8 * SIZE].iter().all(|x| x.is_nan()));
+    }
+    for team in ["Solo", "Warp"] {
+        let body = program(team, N as i64);
         for input in [&sound, &broken] {
             let results = run(&body, 1, input, 9 * SIZE);
             for ((call, size, operation), found) in operations.iter().zip(results.chunks(SIZE)) {

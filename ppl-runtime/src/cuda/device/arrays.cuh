@@ -65,6 +65,7 @@ struct Scratch {
     // Places copy number `copy` of `copies`, each of which is STEP interleaved arrays.
     template <int STEP>
     METHOD void claim(Slot<STEP> &array, int slot, i64 length, int copy, int copies) const {
+        length = greater(length, 0ll);
         i64 words = lesser(length, 1ll << 40) * STEP;
         array.has_memory = words * copies <= offsets[slot + 1] - offsets[slot];
         array.length = array.has_memory ? length : 0;

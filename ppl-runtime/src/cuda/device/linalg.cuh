@@ -1,5 +1,5 @@
-// The operations of the runtime's `linalg` module, shared among a team. An array is anything that
-// can be indexed. The team must be in step on entry, and is in step on return.
+// The operations of ppl-math's `linalg` module, shared among a team. The team must be in step on
+// entry, and is in step on return. If an array is too short for the extents, the output is NaN.
 
 namespace linalg {
 
@@ -14,12 +14,20 @@ template <class Team, class Out> INLINE void fail_unless(bool sound, i64 size, O
     Team::sync();
 }
 
+// Whether each array has room for a matrix of these extents.
+template <class... Arrays> INLINE bool hold(i64 rows, i64 columns, Arrays &...arrays) {
+    return rows >= 0 && columns >= 0 && (columns == 0 || ((rows <= arrays.length / columns) && ...));
+}
+
+#define REQUIRE(fits) if (!(fits)) return fail_unless<Team>(false, out.length, out)
+
 template <class Team, class A, class Out> INLINE void copy(i64 size, A &a, Out &out) {
     SHARE(at, 0, size) out[at] = a[at];
     Team::sync();
 }
 
 template <class Team, class A, class Out> INLINE void cholesky(i64 n, A &a, Out &out) {
+    REQUIRE(hold(n, n, a, out));
     bool sound = true;
     for (i64 j = 0; j < n; j++) {
         double known = 0.0;
@@ -60,6 +68,7 @@ INLINE bool substitute(i64 n, i64 m, bool is_lower, Entry entry, X &x) {
 
 template <class Team, class L, class B, class Out>
 INLINE void solve_lower(i64 n, i64 m, L &l, B &b, Out &out) {
+    REQUIRE(hold(n, n, l) && hold(n, m, b, out));
     copy<Team>(n * m, b, out);
     auto entry = [&](i64 row, i64 column) -> double { return l[row * n + column]; };
     fail_unless<Team>(substitute<Team>(n, m, true, entry, out), n * m, out);
@@ -67,6 +76,7 @@ INLINE void solve_lower(i64 n, i64 m, L &l, B &b, Out &out) {
 
 template <class Team, class L, class B, class Out>
 INLINE void solve_lower_transposed(i64 n, i64 m, L &l, B &b, Out &out) {
+    REQUIRE(hold(n, n, l) && hold(n, m, b, out));
     copy<Team>(n * m, b, out);
     auto entry = [&](i64 row, i64 column) -> double { return l[column * n + row]; };
     fail_unless<Team>(substitute<Team>(n, m, false, entry, out), n * m, out);
@@ -75,6 +85,7 @@ INLINE void solve_lower_transposed(i64 n, i64 m, L &l, B &b, Out &out) {
 // The adjoint is L^-T S L^-1 / 2, where S mirrors the lower triangle of L^T l_bar.
 template <class Team, class L, class Bar, class Out, class Work>
 INLINE void cholesky_adjoint(i64 n, L &l, Bar &l_bar, Out &out, Work &work) {
+    REQUIRE(hold(n, n, l, l_bar, out, work));
     SHARE(at, 0, n * n) {
         i64 i = at / n > at % n ? at / n : at % n, j = at / n + at % n - i;
         double sum = 0.0;
@@ -117,6 +128,7 @@ template <class Team, class A, class X> INLINE void eliminate(i64 n, i64 m, A &a
 
 template <class Team, class A, class B, class Out, class Work>
 INLINE void solve(i64 n, i64 m, A &a, B &b, Out &out, Work &upper) {
+    REQUIRE(hold(n, n, a, upper) && hold(n, m, b, out));
     copy<Team>(n * n, a, upper);
     copy<Team>(n * m, b, out);
     eliminate<Team>(n, m, upper, out);
@@ -126,6 +138,7 @@ INLINE void solve(i64 n, i64 m, A &a, B &b, Out &out, Work &upper) {
 
 template <class Team, class A, class Out, class Work>
 INLINE void log_det(i64 n, A &a, Out &out, Work &upper) {
+    REQUIRE(hold(n, n, a, upper) && hold(1, 1, out));
     copy<Team>(n * n, a, upper);
     eliminate<Team>(n, 0, upper, out);
     double total = 0.0;
@@ -136,6 +149,7 @@ INLINE void log_det(i64 n, A &a, Out &out, Work &upper) {
 
 template <class Team, class A, class B, class Out>
 INLINE void matmul(i64 n, i64 k, i64 m, A &a, B &b, Out &out) {
+    REQUIRE(hold(n, k, a) && hold(k, m, b) && hold(n, m, out));
     SHARE(at, 0, n * m) {
         double sum = 0.0;
         for (i64 j = 0; j < k; j++) sum = fma(a[at / m * k + j], b[j * m + at % m], sum);
@@ -154,6 +168,7 @@ template <class A> INLINE void sift_down(A &heap, i64 at, i64 end) {
 
 // Heapsort, by one member.
 template <class Team, class A, class Out> INLINE void sort(i64 n, A &a, Out &out) {
+    REQUIRE(hold(n, 1, a, out));
     copy<Team>(n, a, out);
     bool sound = true;
     if (Team::rank() == 0) {
@@ -167,6 +182,7 @@ template <class Team, class A, class Out> INLINE void sort(i64 n, A &a, Out &out
     fail_unless<Team>(sound, n, out);
 }
 
+#undef REQUIRE
 #undef SHARE
 
 }  // namespace linalg
