@@ -14,6 +14,8 @@
 //!
 //! The manual is in the repository's `docs` folder, and its README lists the cargo features.
 
+#![forbid(unsafe_code)]
+
 /// Defines Bayesian models.
 ///
 /// Each `model Name<dimensions>(data) { .. }` in the block becomes a type that implements [`Model`].

@@ -4,6 +4,9 @@
 
 pub mod lanes;
 pub mod linalg;
+#[forbid(unsafe_code)]
 pub mod random;
+#[forbid(unsafe_code)]
 pub mod rows;
+#[forbid(unsafe_code)]
 pub mod special;

@@ -56,7 +56,7 @@ pub mod prelude {
 pub mod __private {
     #[cfg(feature = "cuda")]
     pub use crate::cuda::{CudaKernels, CudaSource, density_on_card, forward_kernel_time, forward_on_card};
-    pub use ppl_math::lanes::{Dual, LogSum, Mask, Real};
+    pub use ppl_math::lanes::{Dual, LogSum, Mask, Real, load_whole, spans};
     pub use ppl_math::{linalg, random, rows, special};
 
     pub use crate::backend::{Job, dispatch};

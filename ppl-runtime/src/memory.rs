@@ -1,4 +1,7 @@
 //! Refuses output that cannot fit in memory, before any work is done.
+//!
+//! `sysinfo` takes 6 s to compile, and counts a control group's file cache as used, which would
+//! refuse runs that fit once a large file has been read.
 
 use crate::{Error, ErrorKind, Result};
 
@@ -81,6 +84,7 @@ pub(crate) fn for_draws(length: usize) -> Result<Vec<f64>> {
 
 /// Faulting in a fresh array by 4 kB pages costs more than making its draws.
 #[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "the advice is given through C")]
 fn ask_for_huge_pages(values: &mut [f64]) {
     const HUGE_PAGE: usize = 2 << 20;
     let start = values.as_mut_ptr().cast::<u8>();

@@ -1,5 +1,7 @@
 //! Evaluations allocate nothing, and large arrays stay off the stack.
 
+#![allow(unsafe_code, reason = "an allocator cannot be written without it")]
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -18,10 +20,12 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller makes the promises that the system needs.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the system allocated this block, with this layout.
         unsafe { System.dealloc(pointer, layout) }
     }
 }

@@ -10,16 +10,27 @@ pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 mod transpose;
+mod whole;
 
 pub use dual::Dual;
 pub use log_sum::LogSum;
 pub use transpose::{read_rows, write_rows};
+pub use whole::{load_whole, spans};
 
 use std::fmt::Debug;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
+mod sealed {
+    /// Unsafe code trusts the widths and masks of lane types, so only this crate may define one.
+    pub trait Sealed {}
+
+    impl Sealed for bool {}
+    impl Sealed for f64 {}
+    impl Sealed for super::Dual {}
+}
+
 /// One truth value per lane.
-pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
+pub trait Mask: sealed::Sealed + Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
     fn any(self) -> bool;
     fn all(self) -> bool;
 }
@@ -27,9 +38,11 @@ pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output
 /// `WIDTH` reals operated on together. No lane's result depends on another lane's value.
 ///
 /// Holding a value proves that the processor has the type's instructions, so constructors take
-/// `self` as a witness and ignore its lanes.
+/// `self` as a witness and ignore its lanes. Any index, count or slice is safe to pass: one that
+/// breaks a method's conditions gives a panic or a meaningless number.
 pub trait Real:
-    Copy
+    sealed::Sealed
+    + Copy
     + Debug
     + Send
     + Sync
@@ -89,7 +102,7 @@ pub trait Real:
     /// Adds the lanes in `mask` to `array[at..]`. Only those lanes need lie in the array.
     fn add_into(self, array: &mut [f64], at: i64, mask: Self::Mask);
 
-    /// Transposes `WIDTH` vectors in place.
+    /// Transposes `WIDTH` vectors in place; `block` holds just that many.
     fn transpose(block: &mut [Self]);
 
     // These read each lane as a `u64`. A dual loses its derivatives.

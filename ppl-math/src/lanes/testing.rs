@@ -41,3 +41,10 @@ pub(crate) fn normals(seed: u64, count: usize) -> Vec<f64> {
     let key = Stream::new(seed, "test", "normal").key(0, 0);
     (0..count as u64).map(|at| std_normal(key, at)).collect()
 }
+
+/// The message with which `work` panics, if it does.
+pub(crate) fn panic_of<T>(work: impl FnOnce() -> T) -> Option<String> {
+    let payload = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).err()?;
+    let literal = payload.downcast_ref::<&str>().copied();
+    Some(literal.or(payload.downcast_ref::<String>().map(String::as_str))?.to_owned())
+}

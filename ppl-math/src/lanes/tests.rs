@@ -1,6 +1,6 @@
 //! Every lane type against plain `f64`.
 
-use super::testing::{lanes, normals, on_every_type, same, uniforms};
+use super::testing::{lanes, normals, on_every_type, panic_of, same, uniforms};
 use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -171,10 +171,53 @@ fn memory_operations_are_right_at_every_length_and_offset() {
 }
 
 #[test]
-fn a_store_outside_the_array_panics() {
+fn no_offset_reaches_the_neighbours_of_an_array() {
+    const NEIGHBOUR: f64 = -7.0;
     fn check<R: Real>(zero: R) {
-        let store = || zero.store(&mut [0.0; 9], 10 - R::WIDTH as i64, zero.splat_mask(true));
-        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(store)).is_err());
+        // Times the 8 bytes of a number, 2^61 wraps round to the array's own start.
+        let far = [i64::MIN, i64::MIN + 1, -(1 << 61), 1 << 61, (1 << 61) + 1, i64::MAX - 3, i64::MAX];
+        for (length, at) in [0, 1, 9].into_iter().flat_map(|length| (-9..11).chain(far).map(move |at| (length, at))) {
+            let mut memory = [NEIGHBOUR; 48];
+            let array = &mut memory[16..16 + length];
+            array.fill(1.0);
+            assert!(!lanes(zero.load(array, at)).contains(&NEIGHBOUR));
+            let is_outside = at < 0 || at > length as i64 - R::WIDTH as i64;
+            assert_eq!(panic_of(|| load_whole(zero, array, at)).is_some(), is_outside);
+            assert_eq!(panic_of(|| zero.store(array, at, zero.splat_mask(false))), None);
+            assert_eq!(panic_of(|| zero.store(array, at, zero.splat_mask(true))).is_some(), is_outside);
+            assert_eq!(panic_of(|| zero.splat(1.0).add_into(array, at, zero.splat_mask(true))).is_some(), is_outside);
+            assert!(memory[..16].iter().chain(&memory[16 + length..]).all(|&x| x == NEIGHBOUR));
+        }
+    }
+    on_every_type!(check);
+}
+
+#[test]
+fn no_index_gathers_from_outside_an_array() {
+    fn check<R: Real>(zero: R) {
+        let table = [3.0, 5.0, 7.0, 9.0];
+        for index in AWKWARD.into_iter().chain([4f64.next_down(), 4.0, 2f64.powi(52), 2f64.powi(61), i64::MIN as f64]) {
+            let expected = if (0.0..4.0).contains(&index) { table[index as usize] } else { f64::NAN };
+            assert!(lanes(zero.splat(index).gather(&table)).iter().all(|&x| same(x, expected)), "{index}");
+            assert!(lanes(zero.splat(index).gather(&[])).iter().all(|x| x.is_nan()), "{index}");
+            assert!(lanes(zero.splat(index).bits_lookup(&table)).iter().all(|x| table.contains(x)), "{index}");
+        }
+    }
+    on_every_type!(check);
+}
+
+#[test]
+fn too_few_vectors_or_rows_panic() {
+    fn check<R: Real>(zero: R) {
+        if R::WIDTH > 1 {
+            assert!(panic_of(|| R::transpose(&mut [])).is_some());
+            assert!(panic_of(|| R::transpose(&mut vec![zero; R::WIDTH - 1])).is_some());
+            assert!(panic_of(|| zero.lane(R::WIDTH)).is_some());
+        }
+        for stride in [8, usize::MAX] {
+            assert!(panic_of(|| write_rows(&[zero; 8], R::WIDTH, &mut [0.0; 7], stride)).is_some());
+            assert!(panic_of(|| read_rows(&mut [zero; 8], R::WIDTH, &[0.0; 7], stride)).is_some());
+        }
     }
     on_every_type!(check);
 }
@@ -215,7 +258,9 @@ fn duals_match_derivatives_in_closed_form() {
 #[test]
 fn an_infinite_slope_spoils_only_its_own_direction() {
     let x = Dual { value: 0.0, tangents: [1.0, 0.0, 0.0, 0.0] };
-    assert_eq!(x.sqrt().tangents, [f64::INFINITY, 0.0, 0.0, 0.0]);
+    assert_eq!(x.ln().tangents, [f64::INFINITY, 0.0, 0.0, 0.0]);
+    // The square root is given slope 0 there, as in generated gradients.
+    assert_eq!(x.sqrt().tangents, [0.0; 4]);
     let chained = x.detach().chain(x, x.splat(f64::INFINITY));
     assert_eq!(chained.tangents, [f64::INFINITY, 0.0, 0.0, 0.0]);
 }

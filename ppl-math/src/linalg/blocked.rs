@@ -1,6 +1,8 @@
 //! Large `f64` operations, arranged so that nearly all their work is matrix products.
 //!
-//! nalgebra's factorisations are not blocked, so these call the product kernel that it uses.
+//! nalgebra's factorisations are not blocked, so these call the product kernel that it uses. faer's
+//! are, but it would add more than a tenth to every user's first build.
+//!
 //! `None` is a failure.
 
 use super::loops::{divide, is_pivot, is_symmetric_at, subtract_multiple, symmetrised};
@@ -45,12 +47,14 @@ impl<'a> View<'a> {
 }
 
 /// `c += sign * a * b`, where `a` is `n` by `k`, `b` is `k` by `m`, and rows of `c` are `down` apart.
+#[allow(unsafe_code, reason = "the product kernel takes pointers")]
 fn add_product(sign: f64, [n, k, m]: [usize; 3], a: View, b: View, c: &mut [f64], down: usize) {
     if n == 0 || k == 0 || m == 0 {
         return;
     }
     let holds = |view: View, rows: usize, columns: usize| {
-        (rows - 1) * view.down + (columns - 1) * view.across < view.values.len()
+        let last = (rows - 1).saturating_mul(view.down).saturating_add((columns - 1).saturating_mul(view.across));
+        last < view.values.len()
     };
     assert!(holds(a, n, k) && holds(b, k, m) && holds(View::new(c, down), n, m) && down >= m);
     // SAFETY: each matrix's last element lies in its slice, and the rows of `c`, which is borrowed
@@ -242,4 +246,16 @@ pub(super) fn matmul(n: usize, k: usize, m: usize, a: &[f64], b: &[f64]) -> Vec<
     let mut product = vec![0.0; n * m];
     add_product(1.0, [n, k, m], View::new(a, k), View::new(b, m), &mut product, m);
     product
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "holds")]
+    fn a_last_element_that_wraps_round_is_not_in_the_slice() {
+        let rows = usize::MAX / 2 + 2;
+        add_product(1.0, [rows, 2, 2], View::new(&[0.0; 4], 2), View::new(&[0.0; 4], 2), &mut [0.0; 4], 2);
+    }
 }

@@ -1,6 +1,7 @@
 //! Linear algebra on row-major slices, one matrix per lane.
 //!
-//! Outputs are wholly overwritten. A failure fills that lane's output with NaN.
+//! Outputs are wholly overwritten. A failure fills that lane's output with NaN. A slice that is too
+//! short for the extents is a panic.
 
 mod blocked;
 mod loops;
@@ -11,6 +12,12 @@ use crate::lanes::Real;
 
 /// Up to this size an operation is inlined, so that constant sizes unroll.
 const INLINE_UP_TO: usize = if cfg!(debug_assertions) { 0 } else { 6 };
+
+/// The elements of a matrix. A product that overflows is longer than any slice, so slicing panics.
+#[inline(always)]
+fn area(rows: usize, columns: usize) -> usize {
+    rows.saturating_mul(columns)
+}
 
 /// Whether the blocked code, which takes one lane at a time, beats plain loops.
 fn is_blocked<R: Real>(size: usize) -> bool {
@@ -61,14 +68,14 @@ fn out_of_line(work: impl FnOnce()) {
 /// the scale that its diagonal sets.
 #[inline(always)]
 pub fn cholesky<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
-    let (a, out) = (&a[..n * n], &mut out[..n * n]);
+    let (a, out) = (&a[..area(n, n)], &mut out[..area(n, n)]);
     by_size!(zero, n, n, loops::cholesky(zero, n, a, out), each_lane(zero, [a], out, &|[a]| blocked::cholesky(n, a)))
 }
 
 /// The symmetric adjoint of the matrix whose factor `l` has the adjoint `l_bar`.
 #[inline(always)]
 pub fn cholesky_adjoint<R: Real>(zero: R, n: usize, l: &[R], l_bar: &[R], out: &mut [R], _work: &mut [R]) {
-    let (l, l_bar, out) = (&l[..n * n], &l_bar[..n * n], &mut out[..n * n]);
+    let (l, l_bar, out) = (&l[..area(n, n)], &l_bar[..area(n, n)], &mut out[..area(n, n)]);
     by_size!(
         zero,
         n,
@@ -81,7 +88,7 @@ pub fn cholesky_adjoint<R: Real>(zero: R, n: usize, l: &[R], l_bar: &[R], out: &
 /// Solves `l x = b`, where `b` is `n` by `m`. Only the lower triangle of `l` is read.
 #[inline(always)]
 pub fn solve_lower<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: &mut [R]) {
-    let (l, b, out) = (&l[..n * n], &b[..n * m], &mut out[..n * m]);
+    let (l, b, out) = (&l[..area(n, n)], &b[..area(n, m)], &mut out[..area(n, m)]);
     out.copy_from_slice(b);
     by_size!(
         zero,
@@ -95,7 +102,7 @@ pub fn solve_lower<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: 
 /// Solves `transpose(l) x = b`, where `b` is `n` by `m`. Only the lower triangle of `l` is read.
 #[inline(always)]
 pub fn solve_lower_transposed<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: &mut [R]) {
-    let (l, b, out) = (&l[..n * n], &b[..n * m], &mut out[..n * m]);
+    let (l, b, out) = (&l[..area(n, n)], &b[..area(n, m)], &mut out[..area(n, m)]);
     out.copy_from_slice(b);
     by_size!(
         zero,
@@ -109,7 +116,7 @@ pub fn solve_lower_transposed<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: 
 /// Solves `a x = b`, where `b` is `n` by `m`. It fails if `a` is singular.
 #[inline(always)]
 pub fn solve<R: Real>(zero: R, n: usize, m: usize, a: &[R], b: &[R], out: &mut [R], work: &mut [R]) {
-    let (a, b, out, work) = (&a[..n * n], &b[..n * m], &mut out[..n * m], &mut work[..n * n]);
+    let (a, b, out, work) = (&a[..area(n, n)], &b[..area(n, m)], &mut out[..area(n, m)], &mut work[..area(n, n)]);
     by_size!(
         zero,
         n.max(m),
@@ -122,7 +129,7 @@ pub fn solve<R: Real>(zero: R, n: usize, m: usize, a: &[R], b: &[R], out: &mut [
 /// Writes `ln |det a|` to `out[0]`. It fails if `a` is singular.
 #[inline(always)]
 pub fn log_det<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R], work: &mut [R]) {
-    let (a, out, work) = (&a[..n * n], &mut out[..1], &mut work[..n * n]);
+    let (a, out, work) = (&a[..area(n, n)], &mut out[..1], &mut work[..area(n, n)]);
     by_size!(
         zero,
         n,
@@ -135,7 +142,7 @@ pub fn log_det<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R], work: &mut [R
 /// The product of `a`, which is `n` by `k`, and `b`, which is `k` by `m`.
 #[inline(always)]
 pub fn matmul<R: Real>(zero: R, n: usize, k: usize, m: usize, a: &[R], b: &[R], out: &mut [R]) {
-    let (a, b, out) = (&a[..n * k], &b[..k * m], &mut out[..n * m]);
+    let (a, b, out) = (&a[..area(n, k)], &b[..area(k, m)], &mut out[..area(n, m)]);
     by_size!(
         zero,
         n.max(k).max(m),

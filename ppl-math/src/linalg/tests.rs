@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::lanes::Dual;
-use crate::lanes::testing::{normals, on_every_type};
+use crate::lanes::testing::{normals, on_every_type, panic_of};
 use nalgebra::DMatrix;
 
 type Matrix = DMatrix<f64>;
@@ -154,4 +154,29 @@ fn sort_orders_each_lane() {
     for n in [0, 1, 2, 9, 70] {
         on_every_type!(check, n);
     }
+}
+
+#[test]
+fn extents_beyond_the_slices_panic_even_if_their_products_wrap() {
+    fn check<R: Real>(zero: R) {
+        type Routine<'a, R> = &'a dyn Fn(usize, &[R], &mut [R], &mut [R]);
+        let routines: [Routine<R>; 8] = [
+            &|n, a, out, _| cholesky(zero, n, a, out),
+            &|n, a, out, work| cholesky_adjoint(zero, n, a, a, out, work),
+            &|n, a, out, _| solve_lower(zero, n, n, a, a, out),
+            &|n, a, out, _| solve_lower_transposed(zero, n, n, a, a, out),
+            &|n, a, out, work| solve(zero, n, n, a, a, out, work),
+            &|n, a, out, work| log_det(zero, n, a, out, work),
+            &|n, a, out, _| matmul(zero, n, n, n, a, a, out),
+            &|n, a, out, _| sort(zero, n, a, out),
+        ];
+        // The squares of the last three wrap round to 0, 1 and 1.
+        for n in [5, 1 << (usize::BITS / 2), usize::MAX / 2 + 2, usize::MAX] {
+            for routine in routines {
+                let message = panic_of(|| routine(n, &[zero; 4], &mut [zero; 4], &mut [zero; 4]));
+                assert!(message.is_some_and(|message| message.contains("out of range for slice of length 4")));
+            }
+        }
+    }
+    on_every_type!(check);
 }

@@ -125,20 +125,6 @@ pub fn read<R: Real>(zero: R, array: &[R], at: i64) -> R {
     if (at as usize) < array.len() { array[at as usize] } else { zero.splat(f64::NAN) }
 }
 
-/// Whether `at..at + count` lies in the array.
-#[inline(always)]
-pub fn spans(array: &[f64], at: i64, count: i64) -> bool {
-    (at as usize) < array.len().saturating_sub(count as usize - 1)
-}
-
-/// `Real::load`, where `spans` has held. With no slow path to rejoin, values stay in registers.
-#[inline(always)]
-pub fn load_whole<R: Real>(zero: R, array: &[f64], at: i64) -> R {
-    assert!(spans(array, at, R::WIDTH as i64));
-    // SAFETY: the range was just found to lie in the array.
-    zero.load(unsafe { array.get_unchecked(at as usize..at as usize + R::WIDTH) }, 0)
-}
-
 #[inline(always)]
 fn position(index: f64) -> usize {
     if index >= 0.0 { index as usize } else { usize::MAX }

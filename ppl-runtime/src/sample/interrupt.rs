@@ -3,6 +3,8 @@
 //! The `ctrlc` and `signal-hook` crates keep the signal for the life of the process, which a
 //! library must not do.
 
+#![allow(unsafe_code, reason = "signals are set through C")]
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 

@@ -4,6 +4,8 @@
 //! compiles each program twice: to a cubin with the real NVRTC, if that is installed, and as host
 //! C++, which its driver then runs. `PPL_REQUIRE_NVRTC=1` makes a missing NVRTC a failure.
 
+#![allow(unsafe_code, reason = "libraries are loaded through C")]
+
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;

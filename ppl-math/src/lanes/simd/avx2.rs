@@ -1,6 +1,7 @@
 //! Four lanes, with AVX2 and FMA.
 
 use super::math::Vector;
+use crate::lanes::sealed::Sealed;
 use crate::lanes::{Mask, Real};
 use std::arch::x86_64::*;
 use std::mem::transmute;
@@ -24,7 +25,8 @@ impl Avx2 {
 
     #[inline(always)]
     fn with_lanes(self, lanes: [f64; 4]) -> Self {
-        // SAFETY: the types have one size, and every bit pattern is valid in both.
+        // SAFETY: the types have one size, and every bit pattern is valid in both. `self` proves
+        // that the processor has the instructions, as the new value must.
         unsafe { transmute(lanes) }
     }
 
@@ -62,6 +64,7 @@ impl Avx2 {
     /// The lanes in `mask` must be readable.
     #[inline(always)]
     unsafe fn load_masked(start: *const f64, mask: Avx2Mask) -> Self {
+        // SAFETY: `mask` proves that the processor has the instruction, which reads only its lanes.
         Self(unsafe { _mm256_maskload_pd(start, _mm256_castpd_si256(mask.0)) })
     }
 
@@ -70,6 +73,8 @@ impl Avx2 {
     #[inline(always)]
     unsafe fn store_masked(self, start: *mut f64, mask: Avx2Mask) {
         // The masked store is very slow on AMD processors, so the ends of arrays do without it.
+        // SAFETY: `self` proves that the processor has the instructions, and each arm writes just
+        // the lanes in `mask`.
         unsafe {
             let (lanes, lower) = (_mm256_movemask_pd(mask.0), _mm256_castpd256_pd128(self.0));
             match lanes {
@@ -90,6 +95,7 @@ impl Avx2 {
     #[inline(always)]
     unsafe fn gather_masked(self, start: *const f64, mask: Avx2Mask) -> Self {
         let outside = self.splat(f64::NAN).0;
+        // SAFETY: `self` proves that the processor has the instruction, which reads only for `mask`.
         Self(unsafe { _mm256_mask_i64gather_pd::<8>(outside, start, self.bits(), mask.0) })
     }
 }
@@ -114,6 +120,9 @@ impl std::ops::Not for Avx2Mask {
             Self(_mm256_xor_pd(self.0, _mm256_set1_pd(f64::from_bits(u64::MAX))));
     }
 }
+
+impl Sealed for Avx2 {}
+impl Sealed for Avx2Mask {}
 
 impl Mask for Avx2Mask {
     in_registers! {

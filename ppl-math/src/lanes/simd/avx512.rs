@@ -2,6 +2,7 @@
 
 use super::Avx2;
 use super::math::Vector;
+use crate::lanes::sealed::Sealed;
 use crate::lanes::{Mask, Real};
 use std::arch::x86_64::*;
 use std::mem::transmute;
@@ -28,7 +29,8 @@ impl Avx512 {
 
     #[inline(always)]
     fn with_lanes(self, lanes: [f64; 8]) -> Self {
-        // SAFETY: the types have one size, and every bit pattern is valid in both.
+        // SAFETY: the types have one size, and every bit pattern is valid in both. `self` proves
+        // that the processor has the instructions, as the new value must.
         unsafe { transmute(lanes) }
     }
 
@@ -68,6 +70,7 @@ impl Avx512 {
     /// The lanes in `mask` must be readable.
     #[inline(always)]
     unsafe fn load_masked(start: *const f64, mask: Avx512Mask) -> Self {
+        // SAFETY: `mask` proves that the processor has the instruction, which reads only its lanes.
         Self(unsafe { _mm512_maskz_loadu_pd(mask.0, start) })
     }
 
@@ -75,6 +78,7 @@ impl Avx512 {
     /// The lanes in `mask` must be writable.
     #[inline(always)]
     unsafe fn store_masked(self, start: *mut f64, mask: Avx512Mask) {
+        // SAFETY: `self` proves that the processor has the instruction, which writes only `mask`.
         unsafe { _mm512_mask_storeu_pd(start, mask.0, self.0) }
     }
 
@@ -83,6 +87,7 @@ impl Avx512 {
     #[inline(always)]
     unsafe fn gather_masked(self, start: *const f64, mask: Avx512Mask) -> Self {
         let outside = self.splat(f64::NAN).0;
+        // SAFETY: `self` proves that the processor has the instruction, which reads only for `mask`.
         Self(unsafe { _mm512_mask_i64gather_pd::<8>(outside, mask.0, self.bits(), start) })
     }
 }
@@ -121,6 +126,9 @@ impl std::ops::Not for Avx512Mask {
         Self(!self.0)
     }
 }
+
+impl Sealed for Avx512 {}
+impl Sealed for Avx512Mask {}
 
 impl Mask for Avx512Mask {
     #[inline(always)]

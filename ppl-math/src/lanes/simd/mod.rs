@@ -4,6 +4,8 @@
 //! or `scalef`, which are what make short arrays, indexing, `exp` and `ln` cheap, and its generic
 //! layers would be compiled again in every user's model.
 
+#![allow(unsafe_code, reason = "vector instructions, which are chosen at run time")]
+
 /// Implements `exp` and the logarithms for a `Vector`.
 macro_rules! vector_functions {
     () => {

@@ -2,6 +2,7 @@
 //! with four lanes has room to run two such chains at once.
 
 use super::math::Vector;
+use crate::lanes::sealed::Sealed;
 use crate::lanes::{Mask, Real};
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
@@ -30,6 +31,8 @@ macro_rules! halved_operators {
 
 halved_operators!(Real: Add add(other), Sub sub(other), Mul mul(other), Div div(other), Neg neg());
 halved_operators!(Mask: BitAnd bitand(other), BitOr bitor(other), Not not());
+
+impl<V: Sealed> Sealed for Pair<V> {}
 
 impl<M: Mask> Mask for Pair<M> {
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Four lanes in plain Rust, which the compiler turns into pairs of NEON registers on AArch64.
 
 use super::math::Vector;
+use crate::lanes::sealed::Sealed;
 use crate::lanes::{Mask, Real};
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +65,9 @@ impl std::ops::Not for PortableMask {
         Self(each!(|i| !self.0[i]))
     }
 }
+
+impl Sealed for Portable {}
+impl Sealed for PortableMask {}
 
 impl Mask for PortableMask {
     #[inline(always)]

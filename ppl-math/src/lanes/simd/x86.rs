@@ -77,13 +77,13 @@ macro_rules! memory_items {
             self.enable(
                 #[inline(always)]
                 move || {
-                    let length = self.splat(array.len() as i64 as f64);
+                    let length = self.splat(array.len().min(1 << 52) as i64 as f64);
                     let inside = self.splat(0.0).less_equal(self) & self.less(length);
                     // Adding 2^52 leaves a whole number in the low bits.
                     let shift = self.splat((1u64 << 52) as f64);
                     let indices = (self.floor() + shift).bits_xor(shift);
-                    // SAFETY: only indices below the length are read. No slice has 2^52 elements, so
-                    // the conversions are exact.
+                    // SAFETY: NaN fails both comparisons, so only indices in `0..length` are read.
+                    // That is at most 2^52, so the conversions are exact.
                     unsafe { indices.gather_masked(array.as_ptr(), inside) }
                 },
             )
@@ -91,8 +91,9 @@ macro_rules! memory_items {
 
         #[inline(always)]
         fn bits_lookup<const N: usize>(self, table: &[f64; N]) -> Self {
+            const { assert!(N.is_power_of_two()) };
             let indices = self.bits_and(self.splat_bits(const { N as u64 - 1 }));
-            // SAFETY: no index exceeds `N - 1`.
+            // SAFETY: the table is not empty, and no index exceeds `N - 1`.
             unsafe { indices.gather_masked(table.as_ptr(), self.splat_mask(true)) }
         }
     };
