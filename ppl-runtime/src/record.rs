@@ -195,6 +195,28 @@ impl Recorder {
         &self.pointwise
     }
 
+    /// Says so where a partly missing row is left out of the pointwise log likelihood.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let bound = &self.reference.bound;
+        let scored = (0..self.events.len()).filter(|&v| !self.events[v].is_empty());
+        scored.filter_map(move |variable| {
+            let (info, values) = (&bound.info.variables[variable], bound.observations(variable)?);
+            let (rows, row) = info.axes.split_at(info.axes.len() - info.event_axes);
+            let kept = match self.pointwise.iter().find(|pointwise| pointwise.variable == variable) {
+                Some(pointwise) => pointwise.kept.as_deref()?,
+                None => &[],
+            };
+            let is_partial = |row: &[f64]| row.iter().any(|x| x.is_nan()) && !row.iter().all(|x| x.is_nan());
+            let mut events = values.chunks(bound.shape(row).iter().product()).enumerate();
+            let (first, _) = events.find(|(event, row)| is_partial(row) && kept.binary_search(event).is_err())?;
+            Some(format!(
+                "partly missing rows such as `{}` have no pointwise log likelihood: give their distribution a \
+                 `fn marginal(x)`",
+                bound.element_name(info.name, rows, first)
+            ))
+        })
+    }
+
     /// Also records the log prior of every latent, without its Jacobian.
     pub fn with_log_prior(mut self) -> Self {
         let bound = self.reference.bound.clone();

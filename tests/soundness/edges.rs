@@ -51,6 +51,16 @@ model! {
         l: [[f64; 2]; 2] ~ LkjCholesky(eta);
     }
 
+    distribution Spherical<const K: usize>(mu: [f64; K]) -> [f64; K] {
+        fn logp(x) { -0.5 * dot(x - mu, x - mu) }
+        fn moment() { mu }
+    }
+
+    model Unscored<const N: usize>(#[observed] y: [[Option<f64>; 2]; N]) {
+        mu ~ Normal(0.0, 1.0);
+        y ~ Spherical([mu, mu]);
+    }
+
     model Pairs<const N: usize>(form: i64, #[observed] y: [[Option<f64>; 2]; N]) {
         mu ~ Normal(0.0, 1.0);
         let scale = [[4.0, 1.0], [1.0, 1.0]];
@@ -183,5 +193,14 @@ fn a_partly_missing_row_has_the_likelihood_of_what_was_seen() -> ppl::Result<()>
             assert_close(scores[2], marginal(-1.0 - mu, 1.0), 1e-12, "the second column");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn a_partly_missing_row_without_a_marginal_is_named() -> ppl::Result<()> {
+    let model = Unscored::new([[Some(1.0), Some(2.0)], [None, None], [Some(3.0), None]])?;
+    let fit = model.sample().chains(1).tune(20).draws(5).log_likelihood(true).seed(1).run()?;
+    let warnings = format!("{:?}", fit.attribute("warnings"));
+    assert!(warnings.contains("such as `y[2]` have no pointwise log likelihood"), "{warnings}");
     Ok(())
 }

@@ -166,6 +166,7 @@ impl Plan {
                 group: match part.name {
                     "posterior" => {
                         let group = self.bound().warnings.of_fit().fold(Group::new(part.name), Group::with_warning);
+                        let group = self.recorder.warnings().fold(group, Group::with_warning);
                         self.describe_run(group.with_dimensions(bound), evaluator)
                     }
                     name => Group::new(name),

@@ -240,6 +240,7 @@ impl Output {
         let [posterior, log_likelihood, log_prior, stats] =
             layouts.map(|layouts| layouts.into_iter().map(buffer).collect());
         Ok(Self {
+            warnings: recorder.warnings().collect(),
             recorder,
             posterior,
             log_likelihood,
@@ -247,7 +248,6 @@ impl Output {
             stats,
             chains: Vec::new(),
             evidences: Vec::new(),
-            warnings: Vec::new(),
         })
     }
 
