@@ -2,6 +2,7 @@
 
 use crate::model::Model;
 use crate::model::bound::Bound;
+use crate::model::graph::no_such_variable;
 use crate::model::info::{Axis, Role};
 use crate::model::kernels::{Frame, Scratch};
 use crate::model::reference::Reference;
@@ -98,7 +99,7 @@ impl Recorder {
             let found = bound.info.variable_named(name).filter(|&v| recordable(v));
             chosen.push(found.ok_or_else(|| {
                 let kind = "latent or deterministic";
-                let message = bound.info.no_such_variable(name, kind, recordable);
+                let message = no_such_variable(bound.info, name, kind, recordable);
                 Error::new(ErrorKind::Request, message)
             })?);
         }

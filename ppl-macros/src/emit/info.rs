@@ -48,8 +48,14 @@ pub(super) fn constant(graph: &Graph, model: &Model, kernels: &Kernels) -> Strin
     let terms = list(&model.terms, |term| {
         let variable = term.site.as_ref().map(|site| site.variable);
         format!(
-            "rt::TermInfo {{ text: {:?}, variable: {variable:?}, distribution: {:?}, custom: {}, atoms: {}, circular: {}, reads: &{:?} }}",
-            term.text, term.distribution, term.custom, term.atoms, term.circular, term.reads,
+            "rt::TermInfo {{ text: {:?}, variable: {variable:?}, distribution: {:?}, custom: {}, atoms: {}, circular: {}, improper: {}, reads: &{:?} }}",
+            term.text,
+            term.distribution,
+            term.custom,
+            term.atoms,
+            term.circular,
+            term.distribution.ends_with("Flat") && !term.custom,
+            term.reads,
         )
     });
     let checks = list(&model.conditions, |condition| {

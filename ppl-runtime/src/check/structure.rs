@@ -2,7 +2,8 @@
 
 use super::{Check, OUR_FAULT};
 use crate::initial::{ChainStart, Plan};
-use crate::model::info::{Drawable, Role};
+use crate::model::graph::no_such_variable;
+use crate::model::info::Role;
 use crate::{Error, ErrorKind, Result};
 
 impl Check {
@@ -11,7 +12,7 @@ impl Check {
         let is_latent = |v: usize| info.variables[v].role == Role::Latent;
         for name in &self.allowed_unused {
             if !info.variable_named(name).is_some_and(is_latent) {
-                let message = info.no_such_variable(name, "latent", is_latent);
+                let message = no_such_variable(info, name, "latent", is_latent);
                 return Err(Error::new(ErrorKind::Request, message));
             }
         }
@@ -24,14 +25,14 @@ impl Check {
         // In a model that is all prior, the last latents are the point of it.
         let has_likelihood = info.terms.iter().any(|term| !term.variable.is_some_and(is_latent));
         let finding = |variable: usize| {
-            let own = &info.variables[variable];
-            let name = own.name;
-            let effect = match own.draw {
-                _ if is_used[variable] || self.allowed_unused.iter().any(|a| a == name) => {
-                    return None;
-                }
-                _ if has_likelihood => "so the data say nothing about it",
-                Drawable::No("Flat" | "HalfFlat") => "and its prior is improper",
+            let name = info.variables[variable].name;
+            if is_used[variable] || self.allowed_unused.iter().any(|a| a == name) {
+                return None;
+            }
+            let is_improper = info.terms.iter().any(|term| term.improper && term.variable == Some(variable));
+            let effect = match (has_likelihood, is_improper) {
+                (true, _) => "so the data say nothing about it",
+                (_, true) => "and its prior is improper",
                 _ => return None,
             };
             Some(format!(

@@ -40,10 +40,8 @@ struct Buffers {
 
 /// A power of two that depends on the data and the card alone, as it decides how sums round.
 fn shard_count(bound: &Bound, card: &Card) -> usize {
-    let [_, _, rows, repeated] = bound.cache[0][..] else {
-        return 1;
-    };
-    let affordable = rows / ROWS_PER_SHARD.max(repeated + bound.dim() as f64);
+    let plan = bound.work_plan();
+    let affordable = plan.divided_rows / ROWS_PER_SHARD.max(plan.repeated_work + bound.dim() as f64);
     let useful = (WARPS_PER_MULTIPROCESSOR * card.multiprocessors).next_power_of_two();
     1 << (affordable as usize).clamp(1, useful).ilog2()
 }

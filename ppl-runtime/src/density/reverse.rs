@@ -24,11 +24,6 @@ pub(super) fn rows<K: Kernels, R: Real>(
     )
 }
 
-pub(super) fn shard_count(bound: &Bound) -> usize {
-    let count = bound.cache.first().and_then(|entry| entry.first());
-    count.map_or(1, |&count| (count as usize).max(1))
-}
-
 /// One shard's result.
 #[derive(Clone)]
 struct Part {
@@ -48,7 +43,7 @@ pub(super) struct Rows<R> {
 
 impl<R: Real> Rows<R> {
     pub(super) fn new(bound: Arc<Bound>, zero: R, kernel: RowsKernel<R>) -> Self {
-        let parts = match shard_count(&bound) {
+        let parts = match bound.work_plan().shards {
             1 => Vec::new(),
             count => vec![Part { logp: 0.0, gradient: vec![0.0; bound.dim()] }; count],
         };

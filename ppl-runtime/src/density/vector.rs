@@ -1,7 +1,7 @@
 //! Evaluators for the SIMD backend, where a batch may put one point in each lane.
 
 use super::Evaluator;
-use super::reverse::{Rows, RowsKernel, rows, shard_count};
+use super::reverse::{Rows, RowsKernel, rows};
 use crate::lanes::simd::{Narrow, NarrowRows, Wide, narrow, narrow_rows, wide};
 use crate::lanes::{Real, read_rows, write_rows};
 use crate::model::bound::Bound;
@@ -47,8 +47,8 @@ impl VectorKernels {
             None => Box::new(Rows::new(Arc::clone(bound), narrow_rows(zero), self.narrow)),
         };
         // A density with sums long enough to shard fills the lanes with rows.
-        let pays = bound.cache.first().and_then(|header| header.get(1)) == Some(&1.0);
-        let Some(kernel) = self.points.filter(|_| pays && shard_count(bound) == 1) else {
+        let plan = bound.work_plan();
+        let Some(kernel) = self.points.filter(|_| plan.points_in_lanes && plan.shards == 1) else {
             return Some(single);
         };
         Some(Box::new(Points {

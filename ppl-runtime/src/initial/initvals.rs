@@ -7,6 +7,7 @@ use super::start_error;
 use super::value::{Shaped, StartValue, describe_shape};
 use crate::Result;
 use crate::model::bound::Bound;
+use crate::model::graph::no_such_variable;
 use crate::model::info::Role;
 
 /// A way to start a latent from its own distribution, given its parents' starts.
@@ -175,7 +176,7 @@ impl Earlier<'_> {
                 "`{name}` is not wholly defined before `{}`, so it has no start yet",
                 own.name
             ))),
-            None => Err(start_error(info.no_such_variable(name, "earlier variable", is_earlier))),
+            None => Err(start_error(no_such_variable(info, name, "earlier variable", is_earlier))),
         }
     }
 }

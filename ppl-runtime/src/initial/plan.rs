@@ -6,6 +6,7 @@ use super::start_error;
 use super::value::{Shaped, describe_shape};
 use crate::Result;
 use crate::model::bound::Bound;
+use crate::model::graph::no_such_variable;
 use crate::model::info::{Coordinates, Drawable, Element, Role, StartKind};
 use crate::model::kernels::{Start, Strategy};
 
@@ -188,7 +189,7 @@ fn latent_named(bound: &Bound, name: &str, what: &str) -> Result<usize> {
         None if info.data.iter().any(|data| data.name == name) => "data",
         None => {
             let is_latent = |variable: usize| info.variables[variable].role == Role::Latent;
-            let problem = info.no_such_variable(name, "latent", is_latent);
+            let problem = no_such_variable(info, name, "latent", is_latent);
             return Err(start_error(format!("{what} was given, but {problem}")));
         }
     };

@@ -1,5 +1,7 @@
 //! A model's data, checked and frozen.
 
+use ppl_abi::WorkPlan;
+
 use super::info::{Axis, Coordinates, ModelInfo, Role};
 use crate::{Error, ErrorKind, Result};
 
@@ -65,6 +67,10 @@ impl Bound {
 
     pub fn dim(&self) -> usize {
         self.offsets.last().copied().unwrap_or(0)
+    }
+
+    pub(crate) fn work_plan(&self) -> WorkPlan {
+        WorkPlan::read(&self.cache)
     }
 
     pub fn extent(&self, axis: &Axis) -> usize {

@@ -1,70 +1,25 @@
-//! Finding variables by name, and following what they depend on.
+//! The names of variables and elements, as messages give them.
 
 use super::bound::Bound;
-use super::info::{ModelInfo, Role, VariableInfo};
+use super::info::{ModelInfo, Role};
 
-impl ModelInfo {
-    pub(crate) fn variable_named(&self, name: &str) -> Option<usize> {
-        self.variables.iter().position(|info| info.name == name)
-    }
-
-    pub(crate) fn latents(&self) -> impl Iterator<Item = usize> {
-        (0..self.variables.len()).filter(|&variable| self.variables[variable].role == Role::Latent)
-    }
-
-    /// Marks `roots` and their ancestors, looking past only those variables that `open` accepts.
-    pub(crate) fn ancestry(&self, roots: impl IntoIterator<Item = usize>, open: impl Fn(usize) -> bool) -> Vec<bool> {
-        let mut marked = vec![false; self.variables.len()];
-        let mut pending: Vec<usize> = roots.into_iter().collect();
-        while let Some(variable) = pending.pop() {
-            if !std::mem::replace(&mut marked[variable], true) && open(variable) {
-                pending.extend(self.variables[variable].parents);
-            }
-        }
-        marked
-    }
-
-    /// The random variables among `roots`, and those that they read through deterministics.
-    pub(crate) fn random_inputs(&self, roots: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        let computed = |variable: usize| self.variables[variable].role.is_deterministic();
-        let marked = self.ancestry(roots, computed);
-        (0..marked.len()).filter(|&variable| marked[variable] && !computed(variable)).collect()
-    }
-
-    /// Says that `name` is none of the variables that `eligible` accepts, and lists those.
-    pub(crate) fn no_such_variable(&self, name: &str, kind: &str, eligible: impl Fn(usize) -> bool) -> String {
-        let names: Vec<&str> = (0..self.variables.len())
-            .filter(|&variable| eligible(variable))
-            .map(|variable| self.variables[variable].name)
-            .collect();
-        let nearest = names
-            .iter()
-            .map(|known| (strsim::jaro_winkler(name, known), known))
-            .filter(|(likeness, _)| *likeness > 0.8)
-            .max_by(|a, b| a.0.total_cmp(&b.0));
-        let hint = match nearest {
-            Some((_, known)) => format!("did you mean `{known}`?"),
-            None if names.is_empty() => "it has none".to_owned(),
-            None => format!("it has {}", quoted_list(names)),
-        };
-        format!("{} has no {kind} `{name}`; {hint}", self.name)
-    }
-}
-
-impl VariableInfo {
-    pub(crate) fn is_latent_along(&self, dim: usize) -> bool {
-        self.role == Role::Latent && self.axes.iter().flat_map(|axis| axis.dims).any(|term| term.0 == dim)
-    }
-}
-
-impl Role {
-    pub(crate) fn is_observed(self) -> bool {
-        matches!(self, Self::Observed(_))
-    }
-
-    pub(crate) fn is_deterministic(self) -> bool {
-        matches!(self, Self::Deterministic { .. })
-    }
+/// Says that `name` is none of the variables that `eligible` accepts, and lists those.
+pub(crate) fn no_such_variable(info: &ModelInfo, name: &str, kind: &str, eligible: impl Fn(usize) -> bool) -> String {
+    let names: Vec<&str> = (0..info.variables.len())
+        .filter(|&variable| eligible(variable))
+        .map(|variable| info.variables[variable].name)
+        .collect();
+    let nearest = names
+        .iter()
+        .map(|known| (strsim::jaro_winkler(name, known), known))
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    let hint = match nearest {
+        Some((_, known)) => format!("did you mean `{known}`?"),
+        None if names.is_empty() => "it has none".to_owned(),
+        None => format!("it has {}", quoted_list(names)),
+    };
+    format!("{} has no {kind} `{name}`; {hint}", info.name)
 }
 
 impl Bound {

@@ -1,5 +1,7 @@
 //! The functions that the compiler generates for a model.
 
+pub use ppl_abi::Strategy;
+
 use super::bound::Bound;
 use super::info::ModelInfo;
 use super::reuse::Reuse;
@@ -39,9 +41,7 @@ pub trait Kernels: 'static {
     #[doc(hidden)]
     fn validate(bound: &Bound) -> Failures;
 
-    /// The density's data-only work. The first entry holds the number of shards, a power of two,
-    /// and then 1 if `density_of_points` pays at these extents. Its last two numbers, the rows
-    /// that shards divide and the work that each repeats, let a backend choose its own count.
+    /// The density's data-only work, which becomes `Bound::cache`. One entry is the `WorkPlan`.
     #[doc(hidden)]
     fn prepare(bound: &Bound) -> Vec<Vec<f64>>;
 
@@ -153,19 +153,6 @@ pub struct Start {
     pub strategy: Strategy,
     /// The half-width of the uniform jitter on the unconstrained scale.
     pub jitter: f64,
-}
-
-/// Generated code compares against these numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strategy {
-    /// The variable's own `#[initval(expression)]`; a piece with none takes its moment.
-    Expression = 0,
-    Random = 1,
-    Moment = 2,
-    /// `given[v]` holds its values, in the variable's whole shape.
-    Constrained = 3,
-    /// `given[v]` holds its unconstrained coordinates.
-    Unconstrained = 4,
 }
 
 /// Working memory, which grows on a kernel's first call and is then reused.

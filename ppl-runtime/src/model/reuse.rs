@@ -1,51 +1,6 @@
-//! What the compiler tells prediction about running a model on data other than the fit's.
+//! What prediction must know of a model, which in the runtime is made of constants.
 
-use super::info::Axis;
+pub use ppl_abi::{Reach, Use};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Reuse {
-    pub statistics: &'static [Statistic],
-    /// Each variable with something that its definition does, through locals but not through variables.
-    pub uses: &'static [(usize, Use)],
-}
-
-/// A `#[pinned] let`, or a value that is made from many rows of the data.
-#[derive(Debug)]
-pub struct Statistic {
-    /// A pin's name, and the entry of `Bound::data` that stands in for it wherever that is not NaN.
-    pub pin: Option<(&'static str, usize)>,
-    /// Whether `Kernels::statistics` computes it. If not, only its data can be compared.
-    pub has_value: bool,
-    /// Empty for a scalar, and for an array whose size depends on more than dimensions.
-    pub axes: &'static [Axis],
-    /// What it reads, as positions in `ModelInfo::data` and in `ModelInfo::dims`.
-    pub data: &'static [usize],
-    pub dims: &'static [usize],
-}
-
-/// What a definition does outside its pins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Use {
-    /// It reads this one of `Reuse::statistics`.
-    Statistic(usize),
-    /// It reads this observed variable after its `~`, where forward sampling has drawn it.
-    Draws(usize),
-    /// It may read the bound values of this observed variable.
-    Observations(usize),
-    /// It does more along this dimension than to take its own element.
-    Axis(usize, Reach),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    /// It indexes with plain integers of the data, which cannot be renumbered as an `Idx` can.
-    ByInteger,
-    /// A position matters as a number, as in `region == 0` or a trend in `t`.
-    Position,
-    /// It reads other elements, but none added at the end changes it: a lag or a running total.
-    Others,
-    /// It changes when the dimension grows, through data or the extent itself.
-    AllData,
-    /// It changes when the dimension grows, through latents.
-    AllLatents,
-}
+pub type Reuse = ppl_abi::Reuse<'static>;
+pub type Statistic = ppl_abi::Statistic<'static>;

@@ -4,6 +4,7 @@ use super::plan::{Given, Plan};
 use super::refusal;
 use super::request::Request;
 use crate::model::bound::Bound;
+use crate::model::graph::no_such_variable;
 use crate::model::reuse::Use;
 use crate::{Error, ErrorKind, Result};
 
@@ -14,7 +15,7 @@ impl Request {
         let is_observed = |&variable: &usize| info.variables[variable].role.is_observed();
         let hold = |name: &String| {
             let Some(variable) = info.variable_named(name).filter(is_observed) else {
-                return Err(refusal(info.no_such_variable(name, "observed variable", |v| is_observed(&v))));
+                return Err(refusal(no_such_variable(info, name, "observed variable", |v| is_observed(&v))));
             };
             if self.redraw.contains(name) {
                 return Err(refusal(format!("`{name}` cannot be both given and redrawn")));

@@ -9,6 +9,7 @@ use super::prepared::Prepared;
 use super::request::{Purpose, Request};
 use super::{exactness, refusal, statistics};
 use crate::model::bound::Bound;
+use crate::model::graph::no_such_variable;
 use crate::model::graph::quoted_list;
 use crate::model::info::{CheckKind, Role};
 use crate::trace::{Array, Group, Trace, unknown};
@@ -137,7 +138,7 @@ impl Request {
             Some(variable) => Ok(variable),
             None => {
                 let storable = |v: usize| is_storable(info.variables[v].role);
-                Err(refusal(info.no_such_variable(name, "latent", storable)))
+                Err(refusal(no_such_variable(info, name, "latent", storable)))
             }
         };
         self.redraw.iter().map(find).collect()

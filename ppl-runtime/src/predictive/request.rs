@@ -9,6 +9,7 @@ use super::view::View;
 use super::{exactness, refusal};
 use crate::initial::fresh_seed;
 use crate::model::bound::Bound;
+use crate::model::graph::no_such_variable;
 use crate::{Backend, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +84,7 @@ impl Request {
         let info = self.source.bound.info;
         let find = |name: &String| {
             let found = info.variable_named(name);
-            found.ok_or_else(|| refusal(info.no_such_variable(name, "variable", |_| true)))
+            found.ok_or_else(|| refusal(no_such_variable(info, name, "variable", |_| true)))
         };
         let mut outputs: Vec<usize> = match &self.variables {
             Some(names) => names.iter().map(find).collect::<Result<_>>()?,

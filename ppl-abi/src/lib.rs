@@ -1,0 +1,16 @@
+//! What `ppl`'s compiler and its runtime must agree on. It may change in any release.
+
+#![forbid(unsafe_code)]
+
+mod dependence;
+mod info;
+mod literal;
+mod reuse;
+mod start;
+mod work;
+
+pub use info::*;
+pub use literal::Literal;
+pub use reuse::*;
+pub use start::*;
+pub use work::*;
