@@ -163,11 +163,11 @@ fn damage_is_neither_resumed_nor_sealed_in() {
     let (_folder, path) = scratch();
     abandon_run(&path, [5, 3]);
     let mut writer = Stream::resume(&path, plan(10, 1, 0.0)).unwrap().chain(0).unwrap();
+    advance(&mut writer, 7).unwrap();
     let file = "posterior/x/c/0/0/0";
     let mut bytes = fs::read(path.join(file)).unwrap();
     bytes[30] ^= 4;
     fs::write(path.join(file), bytes).unwrap();
-    advance(&mut writer, 7).unwrap();
     assert_fails(writer.commit(b"state"), file);
     drop(writer);
     assert_fails(Stream::resume(&path, plan(10, 1, 0.0)), file);
