@@ -8,16 +8,12 @@ use quote::quote;
 
 use super::value::Tensor;
 use super::{Checked, Checker};
-use crate::diagnostics::Place;
 use crate::ir::{Buffer, Id, Kind, Range};
 use crate::model::{Element, Pin, Role};
 use crate::syntax::text;
 
-const READS_LATENTS: &str = "a `#[pinned]` local may use data, but not latents; for those, pin a deterministic of the \
-                             model, as in `#[pinned] centre = ..;`";
-
 impl Checker<'_> {
-    pub(super) fn pin(&mut self, name: &Ident, tensor: Tensor, place: Place) -> Checked<Tensor> {
+    pub(super) fn pin(&mut self, name: &Ident, tensor: Tensor) -> Checked<Tensor> {
         let is_input = |&id: &Id| matches!(self.graph.kind(id), Kind::Dim(_) | Kind::Buffer(..));
         if !self.graph.reachable(tensor.node).iter().any(is_input) {
             return Ok(tensor);
@@ -30,7 +26,6 @@ impl Checker<'_> {
             let inner = self.graph.substitute(inner, &[(range.variable, shifted)]);
             self.graph.build(&[range.variable], &[extent], inner)
         });
-        self.must_be_fixed.push((value, self.blame(place), READS_LATENTS));
         let (entry, whole) = (self.entry_of_pin(name, value), self.graph.shape(value));
         let stored = self.graph.buffer(Buffer::Data(entry), &whole);
         // The fit's index need not lie in an axis of the new data.

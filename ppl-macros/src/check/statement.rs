@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
                     element => element,
                 };
                 let tensor = Tensor::new(tensor.node, element);
-                let tensor = if pinned { self.pin(name, tensor, expr.place)? } else { tensor };
+                let tensor = if pinned { self.pin(name, tensor)? } else { tensor };
                 Ok(self.hold(tensor).into())
             }
         });

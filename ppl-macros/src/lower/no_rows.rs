@@ -70,7 +70,7 @@ impl Reach<'_> {
         let (kind, arguments) = self.graph.parts(id);
         match kind {
             Kind::Buffer(..) | Kind::Op(Op::Detach) => self.graph.nothing(),
-            Kind::If if crate::reuse::tests_a_pin(self.graph, self.model, arguments[0]) => {
+            Kind::If if crate::reuse::pin_tested_by(self.graph, self.model, arguments[0]).is_some() => {
                 let (subject, done) = (self.subject.clone(), FxHashMap::default());
                 Reach { graph: self.graph, model: self.model, subject, fit_only: true, done }
                     .checks(arguments[2], tested)

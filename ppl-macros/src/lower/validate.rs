@@ -4,6 +4,7 @@ use super::no_rows::with_row_checks;
 use super::{Program, has_unknown_gaps, optional_data, read_bound_data};
 use crate::ir::{Buffer, Graph, Id, Kind, Op};
 use crate::model::{Class, Model, Role, Site};
+use crate::reuse::pin_read_by;
 
 pub fn validate(graph: &mut Graph, model: &mut Model) -> Program {
     let (body, model) = (with_row_checks(graph, model), &*model);
@@ -87,8 +88,25 @@ impl Validator<'_> {
                 given.push(self.graph.less(zero, length));
             }
         }
+        let given = [self.graph.all(&given), self.pins_are_final(&reached)];
         let given = self.graph.all(&given);
         self.graph.when(given, check)
+    }
+
+    /// Without its observed data, a model may be for a prediction, which will replace its pins.
+    fn pins_are_final(&mut self, reached: &[Id]) -> Id {
+        let (graph, model) = (&mut *self.graph, self.model);
+        let is_read = |&id: &Id| *graph.kind(id) == Kind::Index && pin_read_by(graph, model, id).is_some();
+        let Some(read) = reached.iter().copied().find(is_read) else { return graph.bool(true) };
+        let (pin, zero) = (graph.arguments(read)[0], graph.int(0));
+        let first = graph.index(pin, &vec![zero; graph.arguments(pin).len()]);
+        let mut given = Vec::new();
+        for data in model.data.iter().filter(|data| data.observed) {
+            let length = graph.make(Kind::Length, vec![data.buffer]);
+            given.push(graph.less(zero, length));
+        }
+        let either = [graph.is_number(first), graph.all(&given)];
+        graph.op(Op::Or, &either)
     }
 }
 

@@ -50,25 +50,33 @@ pub fn analyse(graph: &mut Graph, model: &Model) -> Reuse {
 
 /// A program as it is when no pin is filled in, as during a fit.
 pub fn unpinned(graph: &mut Graph, model: &Model, id: Id) -> Id {
-    settle_pins(graph, model, id, false)
+    settle_pins(graph, model, id, |_| Some(false))
 }
 
-fn settle_pins(graph: &mut Graph, model: &Model, id: Id, are_filled: bool) -> Id {
+/// A node as it is in a prediction. A pin that reads latents has no one value to be filled in with,
+/// so both it and its definition are left in.
+fn pinned(graph: &mut Graph, model: &Model, id: Id) -> Id {
+    let is_fixed: Vec<bool> = model.pins.iter().map(|pin| model.is_fixed(graph, pin.value)).collect();
+    settle_pins(graph, model, id, |pin| is_fixed[pin].then_some(true))
+}
+
+fn settle_pins(graph: &mut Graph, model: &Model, id: Id, is_filled: impl Fn(usize) -> Option<bool>) -> Id {
     if model.pins.is_empty() {
         return id;
     }
     graph.transform(id, &mut Memo::default(), &mut |graph, id| {
-        if tests_a_pin(graph, model, id) { graph.bool(are_filled) } else { id }
+        pin_tested_by(graph, model, id).and_then(&is_filled).map_or(id, |holds| graph.bool(holds))
     })
 }
 
-/// Whether a node is the condition that a pin is filled in.
-pub fn tests_a_pin(graph: &Graph, model: &Model, id: Id) -> bool {
-    graph.as_op(id, Op::Equal).is_some_and(|[read, same]| read == same && pin_read_by(graph, model, read).is_some())
+/// The pin that a condition tests for being filled in.
+pub fn pin_tested_by(graph: &Graph, model: &Model, id: Id) -> Option<usize> {
+    let [read, _] = graph.as_op(id, Op::Equal).filter(|[read, same]| read == same)?;
+    pin_read_by(graph, model, read)
 }
 
 /// The pin that a node is, or reads an element of.
-fn pin_read_by(graph: &Graph, model: &Model, id: Id) -> Option<usize> {
+pub fn pin_read_by(graph: &Graph, model: &Model, id: Id) -> Option<usize> {
     match *graph.kind(id) {
         Kind::Index => pin_read_by(graph, model, graph.arguments(id)[0]),
         Kind::Buffer(Buffer::Data(entry), _) => model.pins.iter().position(|pin| pin.entry == entry),

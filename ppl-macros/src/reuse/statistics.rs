@@ -13,7 +13,7 @@ impl Walk<'_> {
     pub fn record_pins(&mut self) {
         for pin in &self.model.pins {
             let value = unpinned(self.graph, self.model, pin.value);
-            let statistic = self.describe(value, Some(value));
+            let statistic = self.describe(value, self.model.is_fixed(self.graph, value).then_some(value));
             self.found.statistics.push(statistic);
         }
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Reach, Reuse, Use, pin_read_by, settle_pins};
+use super::{Reach, Reuse, Use, pin_read_by, pinned};
 use crate::ir::{Graph, Id, Kind, Op, Range, Symbol};
 use crate::model::{Element, Model, Role};
 
@@ -71,8 +71,7 @@ impl<'a> Walk<'a> {
             },
             _ => return,
         };
-        let values =
-            conditions.iter().chain(&values).map(|&id| settle_pins(self.graph, self.model, id, true)).collect();
+        let values = conditions.iter().chain(&values).map(|&id| pinned(self.graph, self.model, id)).collect();
         if let Some(symbol) = self.graph.symbol(buffer) {
             let definition = Definition { loops: self.loops.clone(), values, index, joint_axes };
             self.definitions.entry(symbol).or_default().push(definition);
@@ -184,7 +183,11 @@ impl<'a> Walk<'a> {
 
     fn buffer(&mut self, buffer: Id) {
         if let Some(pin) = pin_read_by(self.graph, self.model, buffer) {
-            return self.note(Use::Statistic(pin));
+            // A pin inside another counts where new groups leave the outer one to be computed.
+            let within = self.graph.reachable(self.model.pins[pin].value);
+            let inner: Vec<usize> =
+                within.into_iter().filter_map(|id| pin_read_by(self.graph, self.model, id)).collect();
+            return inner.into_iter().chain([pin]).for_each(|pin| self.note(Use::Statistic(pin)));
         }
         let Some(position) = self.variable_in(buffer) else {
             // No node is its own loop, so this marks the buffer without hiding any node.

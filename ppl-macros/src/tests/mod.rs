@@ -3,6 +3,7 @@
 mod limits;
 mod mutations;
 mod order;
+mod pins;
 
 use crate::check::{Namespace, check};
 use crate::diagnostics::Diagnostics;

@@ -145,10 +145,12 @@ impl Heir<'_> {
         if !new.is_empty() && !growth.includes(dim) {
             // Where a latent has the dimension as an axis, matching it names the labels.
             let is_matched = self.fitted_axes(dim).any(|(.., axis)| axis.dim().is_some());
-            return match self.numbering(dim).filter(|_| has_latents || self.is_indexed(dim)) {
+            // Rows that are all new may be another series, which counts from its own start.
+            let have_moved = places(own, &fitted).iter().enumerate().any(|(at, place)| place.is_some_and(|p| p != at));
+            return match self.numbering(dim).filter(|_| has_latents || self.is_indexed(dim) || have_moved) {
                 Some(variable) if !is_matched && !is_redrawn => Err(refusal(format!(
                     "`{}` goes by the positions of the fit's labels of `{dim_name}`, which lack {}. Ask for \
-                     `.new_groups([{dim_name:?}])` to put them after the fit's",
+                     `.new_groups([{dim_name:?}])` or `.forecast({dim_name:?})` to put them after the fit's",
                     self.name(variable),
                     quoted_list(&new)
                 ))),

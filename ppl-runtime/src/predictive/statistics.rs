@@ -2,7 +2,6 @@
 //! values, and others are compared with them.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::align::{Alignment, Growth};
 use super::engine::ForwardSource;
@@ -12,7 +11,7 @@ use super::relabel::fitted_data;
 use crate::Result;
 use crate::model::bound::Bound;
 use crate::model::graph::quoted_list;
-use crate::model::info::Element;
+use crate::model::info::{Axis, Element};
 use crate::model::reuse::{Statistic, Use};
 use crate::trace::Trace;
 use crate::trace::dimensions::{Dimensions, Labels};
@@ -36,23 +35,33 @@ pub(super) fn follow_fit(source: &ForwardSource, plan: &mut Plan, fit: &Trace, g
     }
     let mut fitted = FittedData::new(&plan.bound, fit)?;
     let (pinned, mut warnings) = ((source.statistics)(&fitted.bound), Vec::new());
-    let own = if readers.keys().any(|&at| !fitted.is_array_of_dims(&statistics[at], &pinned[at])) {
-        (source.statistics)(&plan.bound)
-    } else {
-        Vec::new()
-    };
     for &at in readers.keys() {
         let Some((name, entry)) = statistics[at].pin else { continue };
         let (statistic, values) = (&statistics[at], &pinned[at]);
+        let recomputed = || (source.statistics)(&plan.bound).swap_remove(at);
         fitted.check_holds(name, statistic)?;
+        if !statistic.has_value {
+            fitted.check_unchanged(name, statistic, &plan.bound)?;
+            continue;
+        }
         let placed = if fitted.is_array_of_dims(statistic, values) {
+            let placed = fitted.place(name, statistic, values, &plan.bound, growth)?;
             warnings.extend(fitted.doubt_rows(name, statistic, &plan.bound, growth));
-            fitted.place(name, statistic, values, &plan.bound, growth)?
-        } else if values.len() == own[at].len() {
-            values.clone()
+            if fitted.grows_with_its_data(statistic, &plan.bound)
+                && let Some(change) = fitted.change(statistic, &plan.bound, &recomputed(), values)
+            {
+                warnings.push(format!(
+                    "the new elements of the pinned `{name}` are computed afresh, in a way by which a fitted one \
+                     {change}. Give the statistics that it is made from a `#[pinned] let` of their own"
+                ));
+            }
+            placed
         } else {
-            let (here, there) = (own[at].len(), values.len());
-            return Err(refusal(format!("the pinned `{name}` has {here} elements here, but {there} in the fit")));
+            let (here, there) = (recomputed().len(), values.len());
+            if here != there {
+                return Err(refusal(format!("the pinned `{name}` has {here} elements here, but {there} in the fit")));
+            }
+            values.clone()
         };
         Bound::edit(&mut plan.bound).data[entry] = placed;
         fitted.bound.data[entry].clone_from(values);
@@ -84,14 +93,14 @@ struct FittedData {
 }
 
 impl FittedData {
-    fn new(own: &Arc<Bound>, fit: &Trace) -> Result<Self> {
+    fn new(own: &Bound, fit: &Trace) -> Result<Self> {
         let (info, dimensions, mut bound) = (own.info, Dimensions::of(fit), own.copy());
         let mut knows_extent = vec![false; info.dims.len()];
         for (dim, name) in info.dims.iter().enumerate() {
-            if let Some(extent) = dimensions.extent(name) {
+            bound.labels[dim] = if let Labels::Known(labels) = dimensions.labels(name) { Some(labels) } else { None };
+            if let Some(extent) = bound.labels[dim].as_ref().map(Vec::len).or(dimensions.extent(name)) {
                 (bound.dims[dim], knows_extent[dim]) = (extent, true);
             }
-            bound.labels[dim] = if let Labels::Known(labels) = dimensions.labels(name) { Some(labels) } else { None };
         }
         let arrays = info.data.iter().map(|data| fitted_data(fit, data)).collect::<Result<Vec<_>>>()?;
         // Another model's fit may have other names for the axes of the same data.
@@ -139,6 +148,20 @@ impl FittedData {
         })
     }
 
+    /// A pin that reads latents is computed again, which gives the fit's value only on the fit's data.
+    fn check_unchanged(&self, name: &str, statistic: &Statistic, own: &Bound) -> Result<()> {
+        if statistic.dims.iter().all(|&dim| own.dims[dim] == self.bound.dims[dim])
+            && are_same(&sorted_rows(own, statistic), &sorted_rows(&self.bound, statistic))
+        {
+            return Ok(());
+        }
+        Err(refusal(format!(
+            "the pinned `{name}` reads latents as well as {}, which has changed, and a `let` has no draws in the fit. \
+             Make it a deterministic of the model, `#[pinned] {name} = ..;`, and fit that",
+            self.subject(statistic, own)
+        )))
+    }
+
     /// A pin's values on the model's own axes. Those of new groups and steps are left to be computed.
     fn place(
         &self,
@@ -170,6 +193,15 @@ impl FittedData {
         let mut placed = vec![f64::NAN; own.shape(statistic.axes).iter().product()];
         alignment.columns().into_iter().for_each(|(to, from)| placed[to] = values[from]);
         Ok(placed)
+    }
+
+    /// Whether a pin has new elements, and is made only from data that has them too.
+    fn grows_with_its_data(&self, statistic: &Statistic, own: &Bound) -> bool {
+        let is_shared = |axis: &Axis| {
+            let has_it = |&at: &usize| own.info.data[at].axes.iter().any(|other| other.dims == axis.dims);
+            statistic.data.iter().all(|at| own.info.data[*at].axes.is_empty() || has_it(at))
+        };
+        statistic.axes.iter().any(|axis| own.extent(axis) > self.bound.extent(axis) && is_shared(axis))
     }
 
     /// As many new rows as the fit had are not the fit's rows.

@@ -30,6 +30,26 @@ model! {
         y ~ Normal(a[g - 1], 0.1);
     }
 
+    model Nested<const N: usize, const G: usize, const S: usize>(
+        g: [Idx<G>; N], state: [Idx<S>; G], size: [f64; G], #[observed] y: [f64; N],
+    ) {
+        step: [f64; S] ~ Normal(0.0, 100.0);
+        own: [f64; G] ~ Normal(0.0, 0.01);
+        #[pinned]
+        let centre = mean(size);
+        #[pinned]
+        let relative = size - mean(size);
+        shown = relative;
+        level = cumsum(step)[state] + own + size - centre;
+        y ~ Normal(level[g], 0.1);
+    }
+
+    model Drift<const T: usize>(x: [f64; T], #[observed] y: [Option<f64>; T]) {
+        shock: [f64; T] ~ Normal(0.0, 100.0);
+        level = cumsum(shock + x);
+        y ~ Normal(level, 0.1);
+    }
+
     model Design<const N: usize, const K: usize>(x: [[f64; K]; N], #[observed] y: [f64; N]) {
         beta: [f64; K] ~ Normal(0.0, 100.0);
         y ~ Normal(matvec(x, beta), 0.1);
@@ -137,5 +157,29 @@ fn columns_may_move_or_be_added_but_not_be_left_out() -> Result<()> {
     assert_predicts(model(rows, &["v", "u"]).predictions(&fitted).run(), &[50.0, 10.0]);
     assert_predicts(model(rows, &["v", "u", "w"]).predictions(&fitted).new_groups(["K"]).run(), &[50.0, 10.0]);
     assert_refused(model(rows, &["v"]).predictions(&fitted).run(), &["`K`", "`x`"]);
+    Ok(())
+}
+
+#[test]
+fn groups_within_groups_are_completed_from_the_fit() -> Result<()> {
+    let model = |rows, groups| Nested::<DYN, DYN, DYN>::from_data(&table(rows).join(table(groups), "g")).unwrap();
+    let fitted = fit(&model(ROWS, "g,state,size / a,p,1 / b,q,2 / c,r,3"))?;
+    let request = model("g / c", "g,state,size / c,r,3").predictions(&fitted);
+    assert_predicts(request.run(), &[60.0]);
+    let request = model("g / d / c", "g,state,size / d,q,10 / c,r,3").predictions(&fitted).new_groups(["G"]);
+    assert_predicts(request.clone().variables(["y"]).run(), &[38.0, 60.0]);
+    assert_says(&warnings(&request.run()?), &["`relative`", "computed afresh"]);
+    Ok(())
+}
+
+#[test]
+fn a_forecast_from_the_last_steps_uses_them_all() -> Result<()> {
+    let model = |text, months: &[&str]| Drift::<DYN>::from_data(&table(text).labels("T", months)).unwrap();
+    let fitted = fit(&model("x,y / 1,10 / 2,30", &["may", "june"]))?;
+    let drawn = model("x / 2 / 5", &["june", "july"]).predictions(&fitted).forecast("T").seed(1).run()?;
+    let (level, shock) = (means(drawn.predictions("level")?), means(drawn.predictions("shock")?));
+    assert_eq!((level[0].round(), (level[1] - shock[1]).round()), (30.0, 35.0));
+    assert_eq!(drawn.predictions("y")?.to_f64()[0], 30.0);
+    assert_eq!(drawn.predictions("y")?.labels("T").unwrap(), ["june", "july"]);
     Ok(())
 }

@@ -54,11 +54,14 @@ model! {
         let usual = mean(y);
         #[pinned]
         let knots = array(0..3, |k| min(x) + k * (max(x) - min(x)) / 2.0);
-        b ~ Normal(0.0, 100.0);
+        #[pinned]
+        let spread = sd(x);
+        b ~ Normal(0.0, 100.0 / spread);
         by_x = scaled(x);
         by_w = scaled(w);
         by_column = transpose(array(0..K, |k| scaled(array(0..N, |n| m[n][k]))));
         hinge = max(x - knots[1], 0.0);
+        by_latent = scaled(b * w);
         y ~ Normal(usual + b * by_x, 0.1);
     }
 
@@ -111,24 +114,31 @@ fn a_statistic_that_differs_is_named() -> Result<()> {
 fn a_pinned_local_keeps_the_fits_value() -> Result<()> {
     let original = Pinned::<DYN, DYN>::from_data(&columns(FITTED))?;
     let mut fitted = saved_and_loaded(&fit(&original)?)?;
-    assert_eq!(fitted.group("posterior")?.variables().collect::<Vec<_>>(), ["b", "by_x", "by_w", "by_column", "hinge"]);
+    assert_eq!(
+        fitted.group("posterior")?.variables().collect::<Vec<_>>(),
+        ["b", "by_x", "by_w", "by_column", "hinge", "by_latent"]
+    );
     let model = |text| Pinned::<DYN, DYN>::from_data(&columns(text)).unwrap();
     let moved = model("x,w,u / 4,30,3 / 5,90,0 / 6,10,1");
-    assert_predicts(moved.predictions(&fitted).run(), &[40.0, 50.0, 60.0]);
-    assert_predicts(model("x,w,u / 7,0,0").predictions(&fitted).run(), &[70.0]);
+    assert_predicts(moved.predictions(&fitted).variables(["y"]).run(), &[40.0, 50.0, 60.0]);
+    assert_predicts(model("x,w,u / 7,0,0").predictions(&fitted).variables(["y"]).run(), &[70.0]);
     assert_predicts(
-        Pinned::<2, 2>::from_data(&columns("x,w,u / 7,0,0 / 0,0,0"))?.predictions(&fitted).run(),
+        Pinned::<2, 2>::from_data(&columns("x,w,u / 7,0,0 / 0,0,0"))?.predictions(&fitted).variables(["y"]).run(),
         &[70.0, 0.0],
     );
     for backend in crate::support::backends() {
-        let drawn = moved.predictions(&fitted).backend(backend).run()?;
+        let drawn = moved.predictions(&fitted).variables(["by_w", "by_column", "hinge"]).backend(backend).run()?;
         assert_eq!(first_draw(&drawn, "by_w"), [0.0, 3.0, -1.0]);
         assert_eq!(first_draw(&drawn, "by_column"), [2.0, 0.0, -1.0, 3.0, 0.0, -1.0]);
         assert_eq!(first_draw(&drawn, "hinge"), [2.0, 3.0, 4.0]);
     }
+    assert_refused(moved.predictions(&fitted).run(), &["`centre`", "latents", "`w`"]);
+    let unchanged = model("x,w,u / 4,50,0 / 5,30,0 / 6,10,0").predictions(&fitted).run()?;
+    assert_eq!(warnings(&unchanged), "");
+    assert!((first_draw(&unchanged, "by_latent")[0] - 1.0).abs() < 1e-12);
     crate::support::agrees_everywhere(&original)?;
     fitted.remove("constant_data");
-    assert_refused(moved.predictions(&fitted).run(), &["pinned", "constant_data", "`x`"]);
+    assert_refused(moved.predictions(&fitted).variables(["y"]).run(), &["pinned", "constant_data", "`x`"]);
     Ok(())
 }
 
