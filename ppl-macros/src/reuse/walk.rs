@@ -64,7 +64,12 @@ impl<'a> Walk<'a> {
             }
             Kind::Write(_) => (arguments[0], vec![arguments[1]], arguments[2..].to_vec(), Vec::new()),
             Kind::Site(term) => match (&self.model.terms[term].site, self.model.inputs.get(&term).cloned()) {
-                (Some(site), Some(inputs)) => {
+                (Some(site), Some(mut inputs)) => {
+                    // The user's own distribution may take a whole column, and summarise it itself.
+                    let takes_rows = inputs.joint_axes.iter().any(|&axis| self.is_rows(axis));
+                    if let Some(draw) = site.draw.filter(|_| takes_rows && self.model.terms[term].custom) {
+                        inputs.values.push(self.without_guard(draw));
+                    }
                     (self.model.variables[site.variable].buffer, inputs.values, site.index.clone(), inputs.joint_axes)
                 }
                 _ => return,
@@ -76,6 +81,18 @@ impl<'a> Walk<'a> {
             let definition = Definition { loops: self.loops.clone(), values, index, joint_axes };
             self.definitions.entry(symbol).or_default().push(definition);
         }
+    }
+
+    /// A draw without the test of its arguments, whose sums and extremes reach no valid result.
+    fn without_guard(&mut self, draw: Id) -> Id {
+        let shape = self.graph.shape(draw);
+        self.graph.tabulate(&shape, |graph, at| {
+            let element = graph.inline_part(draw, at);
+            match graph.parts(element) {
+                (Kind::If, sides) if graph.as_real(sides[2]).is_some_and(f64::is_nan) => sides[1],
+                _ => element,
+            }
+        })
     }
 
     fn definitions_of(&mut self, buffer: Id, holds_codes: bool) {

@@ -15,6 +15,12 @@ model! {
         (x - centre) / scale
     }
 
+    distribution Trend<const N: usize>(x: [f64; N], slope: f64) -> [f64; N] {
+        let line = slope * (x - mean(x));
+        fn logp(y) { sum(Normal(line, 1.0).logp(y)) }
+        fn draw() { array(0..N, |n| line[n] + std_normal()) }
+    }
+
     // Each outcome has a statistic of its own kind, so that one model shows them all.
     model Loose<const N: usize, const K: usize>(
         x: [f64; N], m: [[f64; K]; N], #[observed] y: [f64; N],
@@ -40,6 +46,7 @@ model! {
         ranked = array(0..N, |n| b * sum(0..N, |other| (x[other] < x[n]) as f64));
         own_columns = array(0..N, |n| b * (mean(m[n]) + sd(m[n]) + max(m[n]))) + matvec(m, [b; K]);
         unread = b * mean(x);
+        wiggle ~ Trend(x, b);
         y ~ Normal(
             standard + centred + largest + counted + baseline + median + summed + carried + mixed + columns + ranked
                 + own_columns,
@@ -101,6 +108,8 @@ fn a_statistic_that_differs_is_named() -> Result<()> {
     }
     assert_says(&warning(moved, "centred"), &["is 6.25 here but was 2 in the fit"]);
     assert_says(&warning(moved, "counted"), &["`N`", "is 4 here but was 3", "#[pinned]"]);
+    let redrawn = model(moved).predictions(&fitted).redraw(["wiggle"]).variables(["wiggle"]).run()?;
+    assert_says(&warnings(&redrawn), &["`wiggle`", "statistic of `x`"]);
     assert_says(&warning(moved, "columns"), &["statistic of `m`"]);
     assert_eq!(warning(moved, "own_columns") + &warning(moved, "unread") + &warning(shuffled, "y"), "");
     assert_eq!(warning("x,w,u / 0,1,1 / 4,2,2", "centred"), "");
