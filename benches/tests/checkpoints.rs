@@ -6,8 +6,8 @@
 use std::path::Path;
 
 use ppl::prelude::*;
-use ppl_benchmarks::Posteriordb;
 use ppl_benchmarks::posteriors::Posterior;
+use ppl_benchmarks::{AnyModel, Posteriordb};
 use serde_json::{Map, Value, json};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -128,6 +128,13 @@ fn matches_checkpoints(name: &str, dim: usize, supports: &[(&str, Support)]) -> 
             assert_gradient(&mut density, &position, &gradient, &place)?;
         }
     }
+    assert_ready_for_commands(posterior, model.as_ref())
+}
+
+/// The commands need a default start, and every variable that the posterior says it reports.
+fn assert_ready_for_commands(posterior: &Posterior, model: &dyn AnyModel) -> Result<()> {
+    let one_step = model.sampling().sampler(Nuts::new().max_depth(1).into()).chains(1).tune(0).draws(1);
+    assert!(!posterior.reported(&one_step.seed(1).quiet(true).run()?)?.is_empty());
     Ok(())
 }
 

@@ -16,11 +16,13 @@ use crate::measure::{figure, median, table, timed};
 /// The most Monte Carlo standard errors between a mean and its reference.
 const LARGEST_Z: f64 = 4.5;
 
+type Compare = dyn Fn(&Trace) -> ppl::Result<Comparison>;
+
 /// Something to fit, and what is known of its answer.
 struct Case {
     /// Binds the data, which counts towards the time.
     sampling: Box<dyn Fn() -> ppl::Result<Sampling>>,
-    compare: Box<dyn Fn(&Trace) -> ppl::Result<Comparison>>,
+    compare: Box<Compare>,
     /// Where the log density of the bulk starts, if that is known without a fit.
     floor: f64,
 }
@@ -43,7 +45,8 @@ struct Run {
 
 pub fn run(mut arguments: Arguments) -> Result<()> {
     let seeds: u64 = arguments.opt_value_from_str("--seeds")?.unwrap_or(10);
-    let cap = Duration::try_from_secs_f64(arguments.opt_value_from_str("--cap")?.unwrap_or(60.0))?;
+    let cap = Duration::try_from_secs_f64(arguments.opt_value_from_str("--cap")?.unwrap_or(60.0));
+    let cap = cap.map_err(|_| "--cap must be a number of seconds, and not negative")?;
     if seeds == 0 {
         return Err("--seeds must be at least 1".into());
     }
@@ -93,7 +96,7 @@ fn mean_fault(name: &str, z: f64) -> Option<String> {
     match z.abs() {
         ..=LARGEST_Z => None,
         z if z.is_finite() => Some(format!("the mean of {name} is {} standard errors out", figure(z))),
-        _ => Some(format!("{name} never varies")),
+        _ => Some(format!("{name} has the same value in every draw")),
     }
 }
 
