@@ -17,6 +17,7 @@ model! {
     model Centred<const N: usize>(x: [f64; N]) {
         b ~ Normal(0.0, 1.0);
         centre = b + mean(x);
+        top = max(b * x);
     }
 
     model Scaled<const N: usize>(x: [f64; N], #[observed] y: [f64; N]) {
@@ -29,6 +30,11 @@ model! {
         centre = b + if N > 0 { mean(x) } else { 0.0 };
         top = b + max(0.0, max(x));
         scale = b * if sd(x) > 0.0 { sd(x) } else { 1.0 };
+        let mut level = mean(x);
+        for n in 0..N {
+            level = 0.5 * (level + b * x[n]);
+            smooth[n] = level;
+        }
         #[pinned]
         least = min(x);
     }
@@ -83,7 +89,9 @@ fn groups_need_no_order() -> ppl::Result<()> {
 #[test]
 fn a_statistic_of_too_few_rows_is_named() -> ppl::Result<()> {
     let none = Vec::<f64>::new;
-    assert_warns(&fit(&Centred::<DYN>::new(none())?)?, &["`centre`", "`x`", "`N` is 0"]);
+    let empty = fit(&Centred::<DYN>::new(none())?)?;
+    assert_warns(&empty, &["`x`", "`N` is 0"]);
+    assert!(matches!(&warnings(&empty)[..], [mean, max] if mean.contains("`centre`") && max.contains("`top`")));
     assert_silent(&fit(&Centred::<DYN>::new(vec![2.0])?)?);
 
     let message = fit(&Scaled::<DYN>::new(vec![2.0], vec![1.0])?).unwrap_err().to_string();

@@ -14,23 +14,37 @@ use crate::model::{Class, Model, Role};
 /// The model's statements, with these checks before each that needs them.
 pub fn with_row_checks(graph: &mut Graph, model: &mut Model) -> Id {
     graph.map_leaves(model.body, &mut |graph, statement| {
-        let (value, subject, fit_only) = match *graph.kind(statement) {
+        let mut is_used = graph.bool(true);
+        let (values, subject, fit_only) = match *graph.kind(statement) {
             Kind::Site(term) => {
                 let term = &model.terms[term];
                 let role = term.site.as_ref().map(|site| model.variables[site.variable].role);
                 let text = term.text.replace("{ .. }", "..");
-                (term.log_density, format!("`{text}`"), !matches!(role, Some(Role::Observed { .. })))
+                let start = term.site.as_ref().and_then(|site| site.start);
+                (
+                    start.into_iter().chain([term.log_density]).collect(),
+                    format!("`{text}`"),
+                    !matches!(role, Some(Role::Observed { .. })),
+                )
             }
             Kind::Write(_) => {
                 let (buffer, value) = (graph.arguments(statement)[0], graph.arguments(statement)[1]);
                 match model.variables.iter().find(|variable| variable.buffer == buffer) {
-                    Some(own) => (value, format!("`{}`", own.name), own.role == Role::Deterministic { pinned: true }),
-                    None => (value, "a `let mut`".to_owned(), true),
+                    Some(own) => {
+                        (vec![value], format!("`{}`", own.name), own.role == Role::Deterministic { pinned: true })
+                    }
+                    None => {
+                        // A loop carries it, in one slot more than it has passes, and may have no pass.
+                        let one = graph.int(1);
+                        is_used = graph.shape(buffer).first().map_or(is_used, |&slots| graph.less(one, slots));
+                        (vec![value], "a `let mut`".to_owned(), true)
+                    }
                 }
             }
             _ => return statement,
         };
-        let checks = Reach { graph, model, subject, fit_only, done: FxHashMap::default() }.checks(value, false);
+        let checks = Reach { graph, model, subject, fit_only, done: FxHashMap::default() }.of_all(&values, false);
+        let checks = graph.when(is_used, checks);
         graph.sequence(vec![checks, statement])
     })
 }
