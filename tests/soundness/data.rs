@@ -25,6 +25,13 @@ model! {
         y ~ Normal(b * (x - mean(x)) / sd(x), 1.0);
     }
 
+    model Pinned<const N: usize>(x: [f64; N], #[observed] y: [f64; N]) {
+        #[pinned]
+        let scale = sd(x);
+        b ~ Normal(0.0, 1.0);
+        y ~ Normal(b * x / scale, 1.0);
+    }
+
     model Guarded<const N: usize>(x: [f64; N]) {
         b ~ Normal(0.0, 1.0);
         centre = b + if N > 0 { mean(x) } else { 0.0 };
@@ -141,5 +148,13 @@ fn a_warning_from_a_file_reaches_every_trace() -> ppl::Result<()> {
     }
     let tempered = model.smc().chains(1).particles(200).seed(1).quiet(true).run()?;
     assert!(warnings(&tempered).iter().any(|warning| warning.contains("Gesamt")));
+    Ok(())
+}
+
+#[test]
+fn one_new_row_needs_no_spread_of_its_own() -> ppl::Result<()> {
+    let fitted = fit(&Pinned::<DYN>::new(vec![1.0, 3.0], vec![1.0, 2.0])?)?;
+    let one = Pinned::<DYN>::from_data(&Data::new().with("x", [2.0]))?;
+    assert_silent(&one.predictions(&fitted).seed(1).run()?);
     Ok(())
 }
