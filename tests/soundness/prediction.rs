@@ -15,7 +15,7 @@ use ppl::trace::Array;
 
 /// A table whose lines end at each ` / `.
 fn table(text: &str) -> Data {
-    Data::reader().parse(&text.replace(" / ", "\n")).unwrap()
+    Data::reader().parse(text.replace(" / ", "\n")).unwrap()
 }
 
 fn fit(model: &impl Model) -> Result<Trace> {
