@@ -7,6 +7,17 @@ const fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
+// Unlike `f64::min` and `f64::max`, which look for NaN, these are one instruction each.
+#[inline]
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
 /// The values so far, less those that are NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Running {
@@ -26,9 +37,14 @@ impl Running {
     /// How many units make 1. It is 1 for values of ordinary size.
     #[inline]
     pub fn units(&self) -> f64 {
-        match self.max.max(-self.min) {
-            size if ORDINARY.contains(&size) || size <= 0.0 => 1.0,
-            size if size > 1.0 => power_of_two(-600),
+        let size = greater(self.max, -self.min);
+        if ORDINARY.contains(&size) {
+            return 1.0;
+        }
+        std::hint::cold_path();
+        match size {
+            ..=0.0 => 1.0,
+            1.0.. => power_of_two(-600),
             _ => power_of_two(600),
         }
     }
@@ -40,8 +56,8 @@ impl Running {
         for value in values.clone() {
             running.count += 1.0;
             total += value;
-            running.min = running.min.min(value);
-            running.max = running.max.max(value);
+            running.min = lesser(running.min, value);
+            running.max = greater(running.max, value);
         }
         // Rounding in the sum must not give a constant a spread.
         if running.min >= running.max {
@@ -67,7 +83,7 @@ impl Running {
         if self.count == 0.0 {
             *self = other;
         } else if other.count > 0.0 {
-            let (min, max) = (self.min.min(other.min), self.max.max(other.max));
+            let (min, max) = (lesser(self.min, other.min), greater(self.max, other.max));
             let (own, other) = (self.widened(min, max), other.widened(min, max));
             let count = own.count + other.count;
             let (shift, share) = (other.excess - own.excess, other.count / count);
