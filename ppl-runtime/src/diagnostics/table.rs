@@ -56,16 +56,16 @@ fn rounded(value: f64, scale: f64, digits: i32) -> String {
 }
 
 enum Line {
-    Row(String, [String; 9]),
+    Row(String, Vec<String>),
     Note(String),
 }
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (limit, share) = (f.width().unwrap_or(WIDTH), if f.alternate() { usize::MAX } else { self.share_of(ROWS) });
-        let mut lines = vec![Line::Row(String::new(), COLUMNS.map(str::to_owned))];
+        let mut lines = vec![Line::Row(String::new(), COLUMNS.map(str::to_owned).into())];
         for (name, rows) in self.by_variable() {
-            lines.extend(rows.iter().take(share).map(|row| Line::Row(printable(&row.name), row.cells())));
+            lines.extend(rows.iter().take(share).map(|row| Line::Row(printable(&row.name), row.cells().into())));
             if rows.len() > share {
                 let (name, hidden) = (printable(name), rows.len() - share);
                 lines.push(Line::Note(format!("... and {hidden} more of {name} ({{:#}} prints all)")));
