@@ -12,7 +12,7 @@ pub fn listed_misses() -> impl Iterator<Item = String> {
 }
 
 fn library() -> String {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/ppl-macros/library");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/ppl-compiler/library");
     let files = std::fs::read_dir(folder).unwrap();
     files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect()
 }

@@ -33,6 +33,6 @@ fn paired() -> Vec<(Value, models::Entry)> {
         (distribution, entries.swap_remove(at.unwrap()))
     };
     let pairs: Vec<_> = table::distributions().into_iter().map(pair).collect();
-    assert_eq!(pairs.len(), 56);
+    assert!(entries.is_empty(), "a distribution has models, but no rows in the oracle");
     pairs
 }

@@ -142,7 +142,7 @@ fn special_functions_match_the_cpu() {
 #[test]
 fn every_primitive_of_the_library_is_ported() {
     let ported: Vec<_> = special_functions().iter().map(|(call, _)| name_of(call)).collect();
-    let library = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../ppl-macros/library"));
+    let library = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../ppl-compiler/library"));
     for file in library.unwrap() {
         for line in std::fs::read_to_string(file.unwrap().path()).unwrap().lines() {
             if let Some(declaration) = line.trim_start_matches("pub ").strip_prefix("primitive ") {

@@ -1,0 +1,4 @@
+//! Learns what the runtime must know of how a model uses its data. Nothing here changes the model.
+
+pub mod order;
+pub mod reuse;

@@ -1,0 +1,100 @@
+//! A model whose distributions are inlined. It holds no tokens, so any thread can work on it.
+
+use ppl_abi::Drawable;
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Graph, Id, Symbol};
+use crate::model::{Class, Condition, Data, Inputs, Pin, Variable};
+
+/// Its fields mean what those of the model IR and of `Tables` do.
+pub struct Model {
+    pub name: String,
+    pub dims: Vec<String>,
+    pub data: Vec<Data>,
+    pub variables: Vec<Variable>,
+    pub terms: Vec<Term>,
+    pub body: Id,
+    pub fixed: FxHashSet<Symbol>,
+    pub without: Vec<&'static str>,
+    pub conditions: Vec<Condition>,
+    pub samplers: Vec<String>,
+    pub externals: Vec<String>,
+    pub pins: Vec<Pin>,
+}
+
+/// A `~` or a potential. `Kind::Site` marks its place among the statements.
+pub struct Term {
+    pub text: String,
+    pub log_density: Id,
+    pub site: Option<Event>,
+    pub reads: Vec<usize>,
+}
+
+/// What later stages need to know of a distribution, beside its formulas.
+#[derive(Default)]
+pub struct Family {
+    /// For messages only.
+    pub name: String,
+    /// Whether any part of it is the user's own.
+    pub is_custom: bool,
+    pub has_atoms: bool,
+    pub is_binary: bool,
+    pub is_improper: bool,
+    /// Whether the event ranges over the whole circle.
+    pub is_circular: bool,
+}
+
+/// The formulas of a site. They use `value` for the event itself.
+pub struct Event {
+    pub variable: usize,
+    pub family: Family,
+    pub inputs: Inputs,
+    pub index: Vec<Id>,
+    pub value: Id,
+    /// `Check` statements on the arguments and on `value`.
+    pub checks: Id,
+    pub transform: Option<Transform>,
+    /// NaN where the arguments are invalid.
+    pub draw: Option<Id>,
+    /// Whether a restriction cuts off a share of the mass that may depend on the arguments.
+    pub cuts_off_mass: bool,
+    pub moment: Option<Id>,
+    pub start: Option<Id>,
+    /// For data with gaps, the log density of the elements of `value` that are not NaN.
+    pub marginal: Option<Id>,
+}
+
+/// A map between the event and the unconstrained `position`.
+pub struct Transform {
+    pub position: Id,
+    pub constrain: Id,
+    pub log_jacobian: Id,
+    pub unconstrain: Id,
+}
+
+impl Model {
+    /// Whether an expression has the same value whatever the latents are.
+    pub fn is_fixed(&self, graph: &Graph, id: Id) -> bool {
+        !graph.varies(id)
+            && graph.free(id).iter().all(|&symbol| !graph.is_buffer(symbol) || self.fixed.contains(&symbol))
+    }
+
+    pub fn condition(&mut self, class: Class, message: String) -> usize {
+        self.conditions.push(Condition { message, class });
+        self.conditions.len() - 1
+    }
+
+    /// One for each `~` that defines a piece of `variable`.
+    pub fn events_of(&self, variable: usize) -> impl DoubleEndedIterator<Item = &Event> {
+        self.terms.iter().filter_map(|term| term.site.as_ref()).filter(move |event| event.variable == variable)
+    }
+
+    pub fn drawable(&self, variable: usize) -> Drawable<'_> {
+        let has_parents = !self.variables[variable].parents.is_empty();
+        match self.events_of(variable).rfind(|event| event.draw.is_none()) {
+            Some(event) => Drawable::No(&event.family.name),
+            None if has_parents && self.events_of(variable).any(|event| event.cuts_off_mass) => Drawable::GivenParents,
+            None => Drawable::Yes,
+        }
+    }
+}

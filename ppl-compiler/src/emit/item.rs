@@ -1,0 +1,170 @@
+//! The types that the user sees, around the generated kernels.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::Implementation;
+use crate::evaluate::Links;
+use crate::syntax::{Model, text};
+
+pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> Option<TokenStream> {
+    let Model { visibility, name, dims, .. } = source;
+    let point = format_ident!("{}Point", name, span = Span::call_site());
+    let kernels: TokenStream = implementation.kernels.parse().ok()?;
+    let positions: Vec<usize> = implementation.fields.iter().map(|field| field.0).collect();
+    let fields: Vec<Ident> =
+        implementation.fields.iter().map(|field| Ident::new_raw(&field.1, Span::call_site())).collect();
+    let types: Vec<TokenStream> =
+        implementation.fields.iter().map(|field| field.2.parse().ok()).collect::<Option<_>>()?;
+    let docs = implementation.fields.iter().map(|field| format!("The value of `{}`.", field.1));
+    let (point_doc, count) = (format!("The variables of [`{name}`] at one point."), implementation.variables);
+    let constants = links.constants.iter().map(|path| quote_spanned!(path.span()=> ::ppl::__private::constant(#path)));
+    let externals = links.externals.iter().enumerate().map(|(position, (path, arity))| {
+        let (wrapper, arguments) =
+            (format_ident!("__external_{position}"), Vec::from_iter((0..*arity).map(|at| format_ident!("__x{at}"))));
+        let reals = arguments.iter().map(|_| quote!(f64));
+        quote! {
+            fn #wrapper([#(#arguments),*]: [f64; #arity]) -> (f64, [f64; #arity]) {
+                let function: fn(#(#reals),*) -> (f64, [f64; #arity]) = #path;
+                function(#(#arguments),*)
+            }
+        }
+    });
+    let members = quote! {
+        type Point = #point;
+
+        fn point_from_values(bound: &rt::Bound, values: &[::std::vec::Vec<f64>]) -> #point {
+            #point { #(#fields: rt::Field::from_values(&bound.shape(bound.info().variables[#positions].axes), &values[#positions])),* }
+        }
+
+        fn point_to_values(point: &#point) -> ::std::vec::Vec<rt::Shaped> {
+            let mut values = ::std::vec![::std::option::Option::None; #count];
+            #(values[#positions] = ::std::option::Option::Some(rt::Field::to_values(&point.#fields));)*
+            values
+        }
+    };
+    let shell = shell(source, &members);
+    Some(quote! {
+        #shell
+
+        #[doc = #point_doc]
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        #[allow(non_snake_case)]
+        #visibility struct #point {
+            #(#[doc = #docs] pub #fields: #types,)*
+        }
+
+        const _: () = {
+            #(#externals)*
+
+            fn __constants() -> ::std::vec::Vec<f64> {
+                ::std::vec![#(#constants),*]
+            }
+
+            // The user's paths stay outside this block, whose imports could hide them.
+            const _: () = {
+                use ::ppl::__private as rt;
+                use ::std::option::Option::{None, Some};
+
+                #[automatically_derived]
+                #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
+                impl<#(const #dims: usize),*> rt::Kernels for #name<#(#dims),*> {
+                    const EXTENTS: &'static [usize] = &[#(#dims),*];
+
+                    fn constants() -> ::std::vec::Vec<f64> {
+                        __constants()
+                    }
+
+                    #kernels
+                }
+            };
+        };
+    })
+}
+
+/// Stands in for a model with mistakes, so that the code which uses it adds no errors of its own.
+pub fn stand_in(source: &Model) -> TokenStream {
+    let Model { name, dims, .. } = source;
+    let distinct = |names: Vec<&Ident>| names.iter().enumerate().all(|(at, name)| !names[..at].contains(name));
+    if !distinct(dims.iter().chain(source.data.iter().map(|data| &data.name)).collect()) {
+        return TokenStream::new();
+    }
+    let shell = shell(source, &quote!(::ppl::__stand_in!(Model);));
+    quote! {
+        #shell
+        const _: () = {
+            use ::ppl::__private as rt;
+            impl<#(const #dims: usize),*> rt::Kernels for #name<#(#dims),*> {
+                ::ppl::__stand_in!(Kernels);
+            }
+        };
+    }
+}
+
+fn shell(source: &Model, members: &TokenStream) -> TokenStream {
+    let Model { passed_on, visibility, name, dims, data, .. } = source;
+    // The macro's own span keeps lints about names, such as `X` for a matrix, out of the user's crate.
+    let arguments: Vec<Ident> = data.iter().map(|data| Ident::new_raw(&text(&data.name), Span::mixed_site())).collect();
+    let shapes = data.iter().map(|data| {
+        data.ty.axes.iter().rev().fold(quote!(rt::Leaf), |inner, axis| {
+            match axis.name().filter(|name| dims.contains(name)) {
+                Some(dim) => quote!(rt::Along<rt::Named<#dim>, #inner>),
+                None => quote!(rt::Along<rt::Unnamed, #inner>),
+            }
+        })
+    });
+    quote! {
+        #passed_on
+        #[derive(Clone)]
+        #visibility struct #name<#(const #dims: usize = { ::ppl::DYN }),*> {
+            bound: ::std::sync::Arc<::ppl::__private::Bound>,
+        }
+
+        const _: () = {
+            use ::ppl::__private as rt;
+
+            #[allow(non_snake_case, dead_code, clippy::too_many_arguments)]
+            impl<#(const #dims: usize),*> #name<#(#dims),*> {
+                /// Binds data, given in the order of the model's header.
+                ///
+                /// # Errors
+                ///
+                /// If the data does not fit the model.
+                pub fn new(#(#arguments: impl rt::Input<#shapes>),*) -> ::ppl::Result<Self> {
+                    rt::Bound::from_columns::<Self>(::std::vec![#(rt::Input::into_column(#arguments)),*]).map(|bound| Self { bound })
+                }
+
+                /// Binds data by name. `#[observed]` data may be absent.
+                ///
+                /// # Errors
+                ///
+                /// If the data does not fit the model.
+                pub fn from_data(data: &::ppl::Data) -> ::ppl::Result<Self> {
+                    rt::Bound::from_data::<Self>(data).map(|bound| Self { bound })
+                }
+            }
+
+            #[automatically_derived]
+            impl<#(const #dims: usize),*> ::std::fmt::Debug for #name<#(#dims),*> {
+                fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                    rt::describe(&self.bound, f)
+                }
+            }
+
+            #[automatically_derived]
+            impl<#(const #dims: usize),*> ::ppl::Model for #name<#(#dims),*> {
+                fn bound(&self) -> &::std::sync::Arc<rt::Bound> {
+                    &self.bound
+                }
+
+                fn from_bound(bound: ::std::sync::Arc<rt::Bound>) -> Self {
+                    Self { bound }
+                }
+
+                #members
+            }
+        };
+    }
+}

@@ -1,0 +1,148 @@
+//! Prints kernels as Rust functions, generic over the runtime's lane type.
+
+/// Adds a line to a printer's code.
+macro_rules! line {
+    ($printer:expr, $($format:tt)*) => {{
+        let text = format!($($format)*);
+        $printer.code += &text;
+        $printer.code.push('\n');
+    }};
+}
+
+mod expression;
+mod instruction;
+mod loops;
+mod names;
+mod overlap;
+mod whole;
+
+use std::fmt::Write as _;
+
+use super::Compiled;
+use super::info::axis_terms;
+use crate::elaborate::Model;
+use crate::ir::{Buffer, Graph, Id};
+use crate::model::Coordinates;
+use crate::schedule::Kernel;
+use instruction::Printer;
+
+const BOUND: &str = "bound: &rt::Bound";
+const GENERIC: &str = "<__R: rt::Real>(zero: __R, bound: &rt::Bound";
+const SCRATCH: &str = "scratch: &mut rt::Scratch<__R>";
+const PLAIN: &str = "type __R = f64; let zero = 0.0f64;";
+const FRAME: &str =
+    "let rt::Frame { position, needed, starts, given, keys, values, unconstrained, terms, mut failures } = frame;";
+const OWN_SCRATCH: &str = "let scratch = &mut rt::Scratch::<f64>::default();";
+
+pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Compiled) -> String {
+    let body = |kernel: &Kernel, all_data: bool| {
+        prologue(graph, model, kernel, all_data) + &Printer::print(graph, model, kernel)
+    };
+    let framed = |name: &str, kernel: &Kernel| {
+        format!(
+            "#[inline(always)] fn {name}{GENERIC}, frame: rt::Frame<'_, __R>, {SCRATCH}) {{ {FRAME} {} }}\n",
+            body(kernel, false)
+        )
+    };
+    let plain = |name: &str, kernel: &Kernel, attribute: &str| {
+        let signature = format!("fn {name}({BOUND}, frame: rt::Frame<'_, f64>, scratch: &mut rt::Scratch<f64>)");
+        format!("{attribute} {signature} {{ {PLAIN} {FRAME} {} }}\n", body(kernel, false))
+    };
+    let density = |name: &str, shard: &str, real: &str, zero: &str, kernel: Option<&Kernel>| {
+        let signature =
+            format!("fn {name}{GENERIC}, {shard} position: &[{real}], gradient: &mut [{real}], {SCRATCH}) -> {real}");
+        let body = kernel.map_or(String::new(), |kernel| body(kernel, true));
+        format!("#[inline(always)] {signature} {{ let mut total = {zero}; {body} total }}\n")
+    };
+    [
+        format!(
+            "#[cold] fn validate({BOUND}) -> rt::Failures {{ {PLAIN} {OWN_SCRATCH} let mut found = rt::Failures::default(); \
+             let mut failures = Some(&mut found); {} found }}\n",
+            body(&kernels.validate, false)
+        ),
+        format!(
+            "#[cold] fn prepare({BOUND}) -> ::std::vec::Vec<::std::vec::Vec<f64>> {{ {PLAIN} {OWN_SCRATCH} {} }}\n",
+            body(&kernels.prepare, false)
+        ),
+        density("density", "shard: rt::Shard,", "f64", "0.0f64", Some(&kernels.density)),
+        density("density_of_points", "", "__R", "zero", kernels.density_of_points.as_ref()),
+        density("prior_density", "", "f64", "0.0f64", Some(&kernels.prior_density)),
+        framed("reference", &kernels.reference),
+        framed("forward", &kernels.forward),
+        plain("record", &kernels.record, ""),
+        plain("initial", &kernels.initial, "#[cold]"),
+        kernels.statistics.as_ref().map(|kernel| statistics(graph, model, kernel)).unwrap_or_default(),
+    ]
+    .concat()
+}
+
+/// It also runs on a fit's data, whose extents need not be those of the model's type.
+fn statistics(graph: &Graph, model: &Model, kernel: &Kernel) -> String {
+    let dims: String = (0..model.dims.len()).map(|dim| format!("let d{dim} = bound.dims()[{dim}] as i64;\n")).collect();
+    let (prologue, body) = (prologue(graph, model, kernel, false), Printer::print(graph, model, kernel));
+    format!(
+        "#[cold] fn statistics({BOUND}) -> ::std::vec::Vec<::std::vec::Vec<f64>> {{ {PLAIN} {OWN_SCRATCH} {prologue} {dims} {body} }}\n"
+    )
+}
+
+/// The number of elements in a shape, which is a constant unless a dimension is `DYN`.
+fn volume(graph: &Graph, shape: &[Id]) -> String {
+    let extent = |&axis: &Id| {
+        let (dims, constant) = axis_terms(graph, axis);
+        let terms: String = dims.iter().map(|(dim, times)| format!(" + {times} * d{dim}")).collect();
+        format!("rt::size({constant}{terms}) * ")
+    };
+    shape.iter().map(extent).collect::<String>() + "1"
+}
+
+/// Names the dimensions and the external arrays that a kernel uses.
+fn prologue(graph: &Graph, model: &Model, kernel: &Kernel, all_data: bool) -> String {
+    let mut code = String::new();
+    for (position, name) in model.dims.iter().enumerate() {
+        let _ = writeln!(code, "let d{position} = rt::extent(r#{name}, bound, {position});");
+    }
+    let externals: Vec<Buffer> = kernel.arrays.iter().filter_map(|array| array.external).collect();
+    let uses =
+        |kind: fn(usize) -> Buffer| (0..model.variables.len()).any(|variable| externals.contains(&kind(variable)));
+    if all_data {
+        code += "gradient.fill(total);\n";
+    }
+    let blocks = [
+        ("position", "", Buffer::Position as fn(usize) -> Buffer),
+        ("gradient", "_mut", Buffer::Gradient),
+        ("unconstrained", "_mut", Buffer::Unconstrained),
+    ];
+    for (source, suffix, kind) in blocks.into_iter().filter(|block| uses(block.2)) {
+        for (position, variable) in model.variables.iter().enumerate() {
+            let length = match &variable.coordinates {
+                Coordinates::None => "0".to_owned(),
+                Coordinates::Block(shape) => volume(graph, shape),
+                _ => format!("bound.offsets()[{position} + 1] - bound.offsets()[{position}]"),
+            };
+            let _ = writeln!(
+                code,
+                "let ({}, {source}) = {source}.split_at{suffix}({length});",
+                names::external(kind(position))
+            );
+        }
+    }
+    if uses(Buffer::Values) {
+        code += "let mut values = values.iter_mut();\n";
+        for position in 0..model.variables.len() {
+            let _ = writeln!(code, "let {} = rt::next_buffer(&mut values);", names::external(Buffer::Values(position)));
+        }
+    }
+    for buffer in externals {
+        let source = match buffer {
+            Buffer::Data(data) if all_data && data < model.data.len() => {
+                format!("&bound.data()[{data}][..{}]", volume(graph, graph.arguments(model.data[data].buffer)))
+            }
+            Buffer::Data(data) => format!("&bound.data()[{data}][..]"),
+            Buffer::Cache(entry) => format!("&bound.cache()[{entry}][..]"),
+            Buffer::Given(variable) => format!("rt::buffer(given, {variable})"),
+            _ => continue,
+        };
+        let _ = writeln!(code, "let {} = {source};", names::external(buffer));
+    }
+    code
+}

@@ -1,0 +1,220 @@
+//! Calls of functions, primitives and samplers.
+
+use std::rc::Rc;
+
+use proc_macro2::Ident;
+
+use super::intrinsic::INTRINSICS;
+use super::scope::Origin;
+use super::{Checked, Evaluator, Host, all};
+use crate::diagnostics::{Place, suggestion};
+use crate::ir::{Id, Op, Primitive, Range};
+use crate::model::{Arguments, Callee, Distribution, Element, Tensor, Value};
+use crate::syntax::{Body, Expr, ExprKind, text};
+
+impl<'a, H: Host<'a>> Evaluator<'a, H> {
+    pub(super) fn call(&mut self, name: &'a Ident, exprs: &'a [Expr], place: Place) -> Checked<Value<'a>> {
+        let key = text(name);
+        let bound = self.scope.bindings.iter().rfind(|binding| binding.name == key).and_then(|b| b.value.clone());
+        if let (Some(Value::Components { variable, distribution, .. }), [index]) = (bound, exprs) {
+            let index = self.evaluate_integer(index, "a component's number")?;
+            return Ok(Value::Distribution(Rc::new(self.substitute_distribution(&distribution, variable, index))));
+        }
+        match self.definition(&key) {
+            Some(_) if key == "log" && exprs.len() == 1 && !self.definitions.user.contains_key(&key) => {
+                self.fail(name, "the natural logarithm is `ln`")
+            }
+            Some((definition, library)) => {
+                let callee = Callee { definition, library, place: self.blame(place) };
+                let arguments = self.evaluate_arguments(callee, exprs)?;
+                if let Body::Distribution(_) = definition.body {
+                    let texts = exprs.iter().map(ToString::to_string).collect();
+                    return Ok(Value::Distribution(Rc::new(Distribution::new(callee, arguments, texts))));
+                }
+                self.apply(callee, &arguments).map(Value::from)
+            }
+            None if INTRINSICS.contains(&key.as_str()) => self.intrinsic(&key, exprs, place).map(Value::from),
+            None => self.unknown_callee(name, exprs),
+        }
+    }
+
+    fn unknown_callee(&mut self, name: &Ident, exprs: &'a [Expr]) -> Checked<Value<'a>> {
+        let key = text(name);
+        let public = self.definitions.library.iter().filter(|(_, definition)| definition.public);
+        let known = public.chain(&self.definitions.user).map(|(name, _)| name.as_str()).chain(INTRINSICS);
+        let meant = self.definitions.library.iter().find(|(_, definition)| definition.other_names.contains(&key));
+        let hint = match meant {
+            Some((meant, _)) => format!("; did you mean `{meant}`?"),
+            None if key == "pow" => "; did you mean `powf` or `powi`?".to_owned(),
+            None => suggestion(&key, known),
+        };
+        let kind = if key.starts_with(char::is_uppercase) { "distribution" } else { "function" };
+        let failure = self.fail(name, format!("unknown {kind} `{key}`{hint}"));
+        let plain = exprs.iter().filter(|expr| !matches!(expr.kind, ExprKind::Closure(..)));
+        all(plain.map(|expr| self.evaluate(expr))).and(failure)
+    }
+
+    pub(super) fn method(&mut self, name: &'a Ident, exprs: &'a [Expr], place: Place) -> Checked<Value<'a>> {
+        match text(name).as_str() {
+            "logp" | "logcdf" | "logccdf" | "draw" | "moment" | "lower" | "upper" | "is_discrete" | "has_logcdf"
+            | "is_gaussian" => self.distribution_method(name, exprs, place).map(Value::from),
+            "marginal" if self.in_library() => self.distribution_method(name, exprs, place).map(Value::from),
+            "is_some" | "is_none" | "unwrap_or" => self.option_method(name, exprs, place).map(Value::from),
+            _ => self.call(name, exprs, place),
+        }
+    }
+
+    /// These look at the bound data, even of an observed variable.
+    fn option_method(&mut self, name: &Ident, exprs: &'a [Expr], place: Place) -> Checked<Tensor> {
+        let mut base = &exprs[0];
+        while let ExprKind::Index(array, _) = &base.kind {
+            base = array;
+        }
+        let data = base.name().and_then(|name| self.host.data().iter().position(|data| data.name == text(name)));
+        let depth = self.scope.bindings.len();
+        if let (Some(position), Origin::Model) = (data, self.scope.origin) {
+            let bound = self.read_data(position);
+            self.bind(self.host.data()[position].name.clone(), Some(bound.into()), false);
+        }
+        let receiver = self.evaluate(&exprs[0]);
+        self.scope.bindings.truncate(depth);
+        let Value::Tensor(receiver @ Tensor { optional: true, .. }) = receiver? else {
+            return self.fail(name, format!("`{name}` is for `Option` data"));
+        };
+        if exprs.len() != 1 + usize::from(name == "unwrap_or") {
+            return self.fail(place, "the forms are `x.is_some()`, `x.is_none()` and `x.unwrap_or(value)`");
+        }
+        let mut operands = vec![Tensor::real(receiver.node)];
+        operands.extend(exprs.get(1).map(|fallback| self.evaluate_tensor(fallback)).transpose()?);
+        self.elementwise(&operands, place, |evaluator, x| {
+            let present = evaluator.graph.is_number(x[0].node);
+            let Some(&fallback) = x.get(1) else {
+                let node = if name == "is_some" { present } else { evaluator.graph.not(present) };
+                return Ok(evaluator.scalar(node));
+            };
+            let value = evaluator.typed(x[0].node, receiver.element);
+            evaluator.choose(present, value, fallback, place)
+        })
+    }
+
+    /// Calls a function of the library that the compiler itself relies on.
+    pub fn call_library(&mut self, name: &str, nodes: &[Id], place: Place) -> Checked<Id> {
+        let values = nodes.iter().map(|&node| self.scalar(node).into()).collect();
+        self.call_library_with(name, values, place)
+    }
+
+    pub fn call_library_with(&mut self, name: &str, values: Vec<Value<'a>>, place: Place) -> Checked<Id> {
+        let Some(&definition) = self.definitions.library.get(name) else {
+            return self.fail(place, format!("the library has no `{name}`; this is a bug in ppl"));
+        };
+        let callee = Callee { definition, library: true, place: self.blame(place) };
+        let mut arguments =
+            Arguments { values: Vec::new(), dims: vec![None; definition.dims.len()], batch: Vec::new() };
+        for (parameter, value) in definition.parameters.iter().zip(values) {
+            self.accept(callee, &mut arguments, parameter, value, place)?;
+        }
+        Ok(self.apply(callee, &arguments)?.node)
+    }
+
+    fn apply(&mut self, callee: Callee<'a>, arguments: &Arguments<'a>) -> Checked<Tensor> {
+        let definition = callee.definition;
+        self.tabulate(&arguments.batch, |evaluator, at| {
+            let arguments = evaluator.arguments_at(definition, arguments, at);
+            let scalars = arguments.values.iter().filter_map(|value| match value {
+                Value::Tensor(tensor) => Some(tensor.node),
+                _ => None,
+            });
+            let mut nodes: Vec<Id> = scalars.collect();
+            let op = match &definition.body {
+                Body::Function(block) => {
+                    return evaluator.enter(callee, &arguments.dims, &arguments.values, |evaluator| {
+                        let value = evaluator.block_value(block)?;
+                        let tensor = evaluator.tensor(value, block.place)?;
+                        match &definition.result {
+                            Some(ty) => evaluator.conform(tensor, ty, "the result"),
+                            None => Ok(tensor),
+                        }
+                    });
+                }
+                Body::Primitive(partials) => Op::Primitive(evaluator.primitive(callee, partials.as_deref())?),
+                Body::External(path) => Op::External { function: evaluator.external(callee, path)?, output: 0 },
+                Body::Random | Body::Distribution(_) => evaluator.draw_op(callee, &mut nodes)?,
+            };
+            Ok(Tensor::real(evaluator.graph.op(op, &nodes)))
+        })
+    }
+
+    fn primitive(&mut self, callee: Callee<'a>, partials: Option<&'a [Expr]>) -> Checked<usize> {
+        let name = text(&callee.definition.name);
+        if let Some(known) = self.graph.primitives.iter().position(|primitive| primitive.name == name) {
+            return Ok(known);
+        }
+        let position = self.graph.primitives.len();
+        self.graph.primitives.push(Primitive { name, derivative: None });
+        let Some(partials) = partials else { return Ok(position) };
+        let stand_ins: Vec<Id> = callee.definition.parameters.iter().map(|_| self.graph.local(&[])).collect();
+        let values: Vec<Value> = stand_ins.iter().map(|&s| Tensor::real(self.graph.index(s, &[])).into()).collect();
+        let partials = self.enter(callee, &[], &values, |evaluator| {
+            all(partials
+                .iter()
+                .map(|partial| evaluator.evaluate_tensor(partial).map(|t| evaluator.graph.as_number(t.node))))
+        })?;
+        self.graph.primitives[position].derivative = Some((stand_ins, partials));
+        Ok(position)
+    }
+
+    fn external(&mut self, callee: Callee<'a>, path: &syn::Path) -> Checked<usize> {
+        let definition = callee.definition;
+        let mut types = definition.parameters.iter().map(|parameter| &parameter.ty).chain(&definition.result);
+        if let Some(other) = types.find(|ty| ty.name != "f64" || !ty.axes.is_empty()) {
+            return self.fail(other.place, "a Rust function takes and returns only `f64`");
+        }
+        if definition.parameters.is_empty() {
+            return self.fail(&definition.name, "a Rust function needs an argument; use a constant");
+        }
+        let position = intern(&mut self.tables.externals, text(&definition.name));
+        if position == self.tables.links.externals.len() {
+            self.tables.links.externals.push((path.clone(), definition.parameters.len()));
+        }
+        Ok(position)
+    }
+
+    /// Puts a counter before `nodes` that differs for each call and each pass of the open loops.
+    fn draw_op(&mut self, callee: Callee<'a>, nodes: &mut Vec<Id>) -> Checked<Op> {
+        let name = text(&callee.definition.name);
+        let Some(variable) = self.draws.stream else {
+            let message = format!("`{name}` belongs in a distribution's `draw`; in a model, write `x ~ D(..)`");
+            return self.fail(callee.place, message);
+        };
+        let calls = self.draws.calls.entry(variable).or_default();
+        *calls += 1;
+        let call = self.graph.int(*calls);
+        let fold = |counter: Id, range: &Range| self.graph.op(Op::Count, &[counter, range.variable]);
+        nodes.insert(0, self.blocks.ranges.iter().fold(call, fold));
+        Ok(Op::Draw { sampler: intern(&mut self.tables.samplers, name), variable })
+    }
+
+    /// Checks a value against a written type, and gives it that type's element.
+    pub fn conform(&mut self, tensor: Tensor, ty: &'a crate::syntax::Type, role: &str) -> Checked<Tensor> {
+        let (element, shape) = self.evaluate_type(ty)?;
+        let fits = match element {
+            Element::Real => true,
+            Element::Bool => tensor.element == Element::Bool,
+            _ => tensor.is_integer() || self.in_library(),
+        };
+        if !fits || shape != self.graph.shape(tensor.node) {
+            let (declared, found) = (self.type_text(element, &shape), self.describe(tensor));
+            return self.fail(ty.place, format!("{role} is declared as `{declared}`, but is `{found}`"));
+        }
+        // A plain integer is not known to lie in an axis just because its type says so.
+        let trusted = self.in_library() || element == tensor.element || !matches!(element, Element::Index(_));
+        Ok(self.typed(tensor.node, if trusted { element } else { Element::Int }))
+    }
+}
+
+fn intern(names: &mut Vec<String>, name: String) -> usize {
+    names.iter().position(|known| *known == name).unwrap_or_else(|| {
+        names.push(name);
+        names.len() - 1
+    })
+}

@@ -1,0 +1,65 @@
+//! What the stages that still see tokens build up for one model, beside the model itself.
+
+use proc_macro2::TokenStream;
+use rustc_hash::FxHashMap;
+
+use super::errors::Effort;
+use crate::diagnostics::{Diagnostics, Place};
+use crate::ir::{Graph, Id};
+use crate::model::{Condition, Pin};
+use crate::syntax::{Definition, text};
+
+#[derive(Default)]
+pub struct Unit {
+    pub graph: Graph,
+    pub diagnostics: Diagnostics,
+    pub tables: Tables,
+    pub(super) effort: Effort,
+}
+
+/// What nodes of the graph refer to by position.
+#[derive(Default)]
+pub struct Tables {
+    pub conditions: Vec<Condition>,
+    /// The names of the runtime's samplers and of the user's Rust functions that are called.
+    pub samplers: Vec<String>,
+    pub externals: Vec<String>,
+    pub pins: Vec<Pin>,
+    pub links: Links,
+    /// Expressions that must not depend on latents, with what to say if they do.
+    pub must_be_fixed: Vec<(Id, Place, &'static str)>,
+}
+
+/// The user's Rust that generated code refers to.
+#[derive(Default)]
+pub struct Links {
+    pub constants: Vec<TokenStream>,
+    pub externals: Vec<(syn::Path, usize)>,
+}
+
+/// The functions and distributions that can be called, by name.
+pub struct Definitions<'a> {
+    pub(super) library: FxHashMap<String, &'a Definition>,
+    pub(super) user: FxHashMap<String, &'a Definition>,
+}
+
+impl Unit {
+    pub fn new(diagnostics: Diagnostics) -> Self {
+        Unit { diagnostics, ..Unit::default() }
+    }
+}
+
+impl<'a> Definitions<'a> {
+    pub fn new(library: &'a [Definition], user: &'a [Definition], diagnostics: &mut Diagnostics) -> Self {
+        let [library, user] = [library, user].map(|definitions| {
+            let mut names = FxHashMap::default();
+            for definition in definitions {
+                if names.insert(text(&definition.name), definition).is_some() {
+                    diagnostics.error(&definition.name, format!("`{}` is defined twice", definition.name));
+                }
+            }
+            names
+        });
+        Definitions { library, user }
+    }
+}

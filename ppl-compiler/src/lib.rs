@@ -1,0 +1,48 @@
+//! The compiler behind `ppl::model!`. Use it through `ppl`; it may change in any release.
+//!
+//! Its stages are the folders below, in order, and each imports only those before it.
+
+#![forbid(unsafe_code)]
+
+// What every stage may use.
+mod diagnostics;
+
+mod ir;
+
+// The stages that see tokens, with the model IR and the evaluator that they share.
+mod syntax;
+
+mod model;
+
+mod evaluate;
+
+mod check;
+
+mod transform;
+
+mod elaborate;
+
+// The stages that do not.
+mod analyse;
+
+mod lower;
+
+mod optimise;
+
+mod differentiate;
+
+mod precompute;
+
+mod schedule;
+
+mod emit;
+
+// What puts them together.
+mod passes;
+
+mod pipeline;
+
+#[cfg(test)]
+mod tests;
+
+pub use pipeline::expand;

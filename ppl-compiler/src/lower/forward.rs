@@ -1,0 +1,86 @@
+//! Forward sampling, and recording a point's values.
+
+use super::unknown::{copy_present, resolve, store};
+use super::{Program, Step, expand, has_unknown_gaps, optional_data, writing_values};
+use crate::elaborate::{Event, Model};
+use crate::ir::{Buffer, Graph, Id, Kind, Setting, Write};
+use crate::model::Role;
+
+pub fn forward(graph: &mut Graph, model: &Model) -> Program {
+    let mut statements = Vec::new();
+    for (position, variable) in model.variables.iter().enumerate() {
+        if let Role::Observed { data, .. } = variable.role
+            && (variable.needs_marks || !variable.covered)
+        {
+            let bound = graph.part(model.data[data].buffer, &[]);
+            let copy = graph.write(Write::Set, variable.buffer, &[], bound);
+            statements.push(when_needed(graph, position, copy));
+        }
+    }
+    statements.push(expand(graph, model, |graph, step, statement| match step {
+        Step::Term(_, term) => {
+            let Some(site) = &term.site else { return graph.nothing() };
+            let (draw, shape) = (draw_or_nan(graph, site), graph.shape(site.value));
+            let write = graph.for_each(&shape, |graph, at| {
+                let element = graph.inline_part(draw, at);
+                write_unless_given(graph, model, site.variable, &[&site.index, at].concat(), element)
+            });
+            when_needed(graph, site.variable, write)
+        }
+        Step::Write(Some(variable)) => {
+            let arguments = graph.arguments(statement).to_vec();
+            let write = match model.variables[variable].role {
+                Role::Deterministic { pinned: true } => {
+                    write_unless_given(graph, model, variable, &arguments[2..], arguments[1])
+                }
+                _ => statement,
+            };
+            when_needed(graph, variable, write)
+        }
+        Step::Write(None) => statement,
+    }));
+    writing_values(graph, model, statements, |_| true)
+}
+
+pub fn record(graph: &mut Graph, model: &Model) -> Program {
+    let mut statements: Vec<Id> =
+        (0..model.variables.len()).map(|variable| copy_present(graph, model, variable)).collect();
+    statements.push(expand(graph, model, |graph, step, statement| match step {
+        Step::Term(_, term) => match &term.site {
+            Some(site) if optional_data(model, site.variable).is_some() && !has_unknown_gaps(model, site.variable) => {
+                let draw = draw_or_nan(graph, site);
+                let fill = store(graph, model, site, draw);
+                when_needed(graph, site.variable, fill)
+            }
+            Some(site) => resolve(graph, model, site).store,
+            None => graph.nothing(),
+        },
+        Step::Write(Some(variable)) => when_needed(graph, variable, statement),
+        Step::Write(None) => statement,
+    }));
+    writing_values(graph, model, statements, |variable| is_part_of_point(model, variable))
+}
+
+pub(super) fn is_part_of_point(model: &Model, variable: usize) -> bool {
+    !matches!(model.variables[variable].role, Role::Observed { .. }) || optional_data(model, variable).is_some()
+}
+
+pub(super) fn draw_or_nan(graph: &mut Graph, site: &Event) -> Id {
+    let shape = graph.shape(site.value);
+    site.draw.unwrap_or_else(|| graph.tabulate(&shape, |graph, _| graph.real(f64::NAN)))
+}
+
+fn when_needed(graph: &mut Graph, variable: usize, statement: Id) -> Id {
+    let needed = graph.leaf(Kind::Setting(Setting::Needed(variable)));
+    graph.when(needed, statement)
+}
+
+fn write_unless_given(graph: &mut Graph, model: &Model, variable: usize, index: &[Id], value: Id) -> Id {
+    let buffer = model.variables[variable].buffer;
+    let shape = graph.shape(buffer);
+    let given = graph.buffer(Buffer::Given(variable), &shape);
+    let given = graph.index(given, index);
+    let is_given = graph.is_number(given);
+    let value = graph.select(is_given, given, value);
+    graph.write(Write::Set, buffer, index, value)
+}

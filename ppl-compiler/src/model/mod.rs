@@ -1,0 +1,111 @@
+//! The model IR: what `check` makes of the syntax, and `transform` rewrites.
+//!
+//! Its statements are nodes of the expression IR, among which `Kind::Site` marks the place of each
+//! term. A term still has its distribution, its arguments and its place in the source.
+
+mod condition;
+mod term;
+mod value;
+
+use ppl_abi::StartKind;
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Id, Symbol};
+
+pub use condition::{Class, Condition, element_name};
+pub use term::{Inputs, Order, Restriction, Site, Statement, Support, Term};
+pub use value::{Arguments, Callee, Distribution, Tensor, Value, join};
+
+pub struct Model<'a> {
+    pub name: String,
+    pub dims: Vec<String>,
+    pub data: Vec<Data>,
+    pub variables: Vec<Variable>,
+    pub terms: Vec<Term<'a>>,
+    /// The statements, in which each variable is a free local buffer.
+    pub body: Id,
+    /// The buffers whose contents depend on no latent. `transform` finds them.
+    pub fixed: FxHashSet<Symbol>,
+    /// The passes that `#[without(..)]` switches off.
+    pub without: Vec<&'static str>,
+}
+
+/// A `#[pinned] let`, with a leading axis for each loop in whose passes it differs.
+pub struct Pin {
+    pub name: String,
+    /// The entry of the bound data that stands in for `value`, wherever it is not NaN.
+    pub entry: usize,
+    pub value: Id,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Element {
+    Real,
+    Int,
+    Bool,
+    /// An integer that indexes this axis.
+    Index(Id),
+    /// Made from Rust constants, whose types a macro cannot see: held as a real, usable as an index.
+    Constant,
+}
+
+pub struct Data {
+    pub name: String,
+    pub element: Element,
+    pub buffer: Id,
+    pub optional: bool,
+    pub observed: bool,
+}
+
+pub struct Variable {
+    pub name: String,
+    pub role: Role,
+    pub element: Element,
+    pub buffer: Id,
+    /// How many trailing axes one event spans.
+    pub event_rank: usize,
+    pub coordinates: Coordinates,
+    /// Counts each element's definitions when data is bound, where the text does not settle them.
+    pub marks: Id,
+    pub needs_marks: bool,
+    /// Whether one piece is known to define every element.
+    pub covered: bool,
+    /// The variables that its definition reads. `transform` finds them.
+    pub parents: Vec<usize>,
+    /// The earlier variables that still have pieces to come when its first is defined.
+    pub unfinished: Vec<usize>,
+    pub start: Option<StartKind>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Latent,
+    Deterministic {
+        pinned: bool,
+    },
+    /// `early` stands for the bound values, as read before the first `~`.
+    Observed {
+        data: usize,
+        early: Id,
+    },
+}
+
+/// A variable's share of the unconstrained coordinates.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Coordinates {
+    None,
+    Block(Vec<Id>),
+    /// Leading axes, and the side of the correlation factors.
+    Triangles(Vec<Id>, Id),
+    Gaps,
+}
+
+impl Role {
+    /// Whether some elements may have to be found: those of a latent, or the gaps in data.
+    pub fn may_be_unknown(self, all_data: &[Data]) -> bool {
+        match self {
+            Role::Observed { data, .. } => all_data[data].optional,
+            _ => true,
+        }
+    }
+}

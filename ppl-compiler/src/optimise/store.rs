@@ -1,0 +1,108 @@
+//! Takes values out of loops and keeps them in arrays. The passes say which values.
+
+use rustc_hash::FxHashMap;
+
+use super::{Log, Pass};
+use crate::ir::loops::{inside, is_recurrence, loops_of, tabulate};
+use crate::ir::{Graph, Id, Kind, Op, Range, Reduction, Type};
+
+/// A pass's rule for what is worth storing.
+#[derive(Clone, Copy)]
+pub struct Store {
+    /// Whether a value should leave these loops, which are around it, outermost first.
+    pub applies: fn(&Graph, Id, &[(Range, Role)]) -> bool,
+    /// The line for `explain()`, given the names of what the value reads.
+    pub note: fn(&str) -> String,
+}
+
+/// What a loop is for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    Parallel,
+    Recurrence,
+    /// A sum that the gradient runs a second time.
+    Repeated,
+    /// An axis of an array, which the gradient also runs over again.
+    Element,
+}
+
+type Context = Vec<(Range, Role)>;
+
+struct Storer<'a, 'b> {
+    graph: &'a mut Graph,
+    passes: &'a [&'a Pass],
+    log: &'a mut Log<'b>,
+    done: FxHashMap<(Id, Context), Id>,
+    /// Arrays made from the same variables are shared by the loops that need them.
+    variables: Vec<Id>,
+}
+
+pub(super) fn store(graph: &mut Graph, statement: Id, passes: &[&Pass], log: &mut Log) -> Id {
+    Storer { graph, passes, log, done: FxHashMap::default(), variables: Vec::new() }.visit(statement, &[])
+}
+
+impl Storer<'_, '_> {
+    fn visit(&mut self, id: Id, mut context: &[(Range, Role)]) -> Id {
+        let graph = &*self.graph;
+        if graph.ty(id) != Type::Statement && (graph.is_data(id) || graph.arguments(id).is_empty()) {
+            return id;
+        }
+        if !graph.reads_locals(id) {
+            context = &context
+                [..context.iter().rposition(|(range, _)| graph.uses(id, range.variable)).map_or(0, |last| last + 1)];
+        }
+        let key = (id, context.to_vec());
+        if let Some(&done) = self.done.get(&key) {
+            return done;
+        }
+        let result = self.store(id, context).unwrap_or_else(|| self.descend(id, context));
+        self.done.insert(key, result);
+        result
+    }
+
+    fn descend(&mut self, id: Id, context: &[(Range, Role)]) -> Id {
+        let (kind, mut arguments) = self.graph.parts(id);
+        let role = match kind {
+            Kind::Reduce(Reduction::Sum) => Role::Repeated,
+            Kind::Build if *self.graph.kind(self.graph.body(id)) != Kind::Op(Op::Exp) => Role::Element,
+            _ if is_recurrence(self.graph, id) => Role::Recurrence,
+            _ => Role::Parallel,
+        };
+        let inner = loops_of(self.graph, id)
+            .into_iter()
+            .fold(context.to_vec(), |outer, range| inside(self.graph, &outer, range, role));
+        let last = arguments.len().saturating_sub(1);
+        for (position, argument) in arguments.iter_mut().enumerate() {
+            *argument = self.visit(*argument, if position == last { &inner } else { context });
+        }
+        self.graph.make(kind, arguments)
+    }
+
+    fn store(&mut self, id: Id, context: &[(Range, Role)]) -> Option<Id> {
+        let graph = &*self.graph;
+        if graph.ty(id) != Type::Real
+            || graph.reads_locals(id)
+            || matches!(graph.kind(id), Kind::Index | Kind::Op(Op::Neg))
+        {
+            return None;
+        }
+        let (from, pass, rule) = (0..context.len()).find_map(|depth| {
+            let mut rules = self.passes.iter().filter_map(|&pass| Some((depth, pass, pass.stores?)));
+            rules.find(|(.., rule)| (rule.applies)(graph, id, &context[depth..]))
+        })?;
+        let mut used: Vec<(Range, Role)> =
+            context[from..].iter().copied().filter(|(range, _)| graph.uses(id, range.variable)).collect();
+        let ragged = |end: Id| context[from..].iter().any(|(range, _)| graph.uses(end, range.variable));
+        if used.iter().any(|(range, _)| ragged(range.start) || ragged(range.end)) {
+            return None;
+        }
+        let subject = self.log.subject(self.graph, id);
+        self.log.of(pass).note((rule.note)(&subject));
+        // Lanes run along the last axis, and a recurrence is the long one.
+        used.sort_by_key(|&(_, role)| role == Role::Recurrence);
+        let ranges: Vec<Range> = used.iter().map(|&(range, _)| range).collect();
+        let (array, index) = tabulate(self.graph, id, &ranges, &mut self.variables);
+        let array = self.visit(array, &context[..from]);
+        Some(self.graph.index(array, &index))
+    }
+}

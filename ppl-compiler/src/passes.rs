@@ -1,0 +1,18 @@
+//! The one list of rewrites. It gives their order, and the names that `#[without(..)]` takes and
+//! `explain()` prints. Each name is also that of the pass's file or folder.
+
+use crate::optimise::{Pass, collapse, fuse, hoist, lanes, logs, merge, rescale, shard, split};
+use crate::precompute;
+
+pub const PASSES: [Pass; 10] = [
+    fuse::PASS,
+    rescale::PASS,
+    hoist::PASS,
+    collapse::PASS,
+    merge::PASS,
+    split::PASS,
+    logs::PASS,
+    shard::PASS,
+    lanes::PASS,
+    precompute::PASS,
+];

@@ -1,0 +1,163 @@
+//! The compiler's stages, in order.
+
+use std::cell::LazyCell;
+use std::mem::take;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use proc_macro2::{Span, TokenStream};
+
+use crate::analyse::{order, reuse};
+use crate::check::check;
+use crate::diagnostics::Diagnostics;
+use crate::differentiate::differentiate;
+use crate::elaborate::{Model, elaborate};
+use crate::emit::{self, Compiled, Source};
+use crate::evaluate::{Definitions, Unit};
+use crate::ir::{Graph, Id, Objective, Watcher};
+use crate::lower::{self, Program};
+use crate::optimise::{self, Log, Pass, optimise};
+use crate::passes::PASSES;
+use crate::precompute::Cache;
+use crate::schedule::{Lanes, schedule};
+use crate::syntax::source::{Sources, standard_path};
+use crate::syntax::{self, Definition, library, text};
+use crate::transform::TRANSFORMS;
+
+/// The later stages recurse over the graph, and a macro is built without optimisation.
+const STACK_BYTES: usize = 1 << 29;
+const BUG: &str = "ppl could not compile this model; that is a bug in ppl, so please report it";
+
+/// The Rust that a `model!` block stands for, or its errors.
+pub fn expand(input: TokenStream) -> TokenStream {
+    let mut diagnostics = Diagnostics::default();
+    let expansion = AssertUnwindSafe(|| expand_with(&library::parse(&mut diagnostics), input, &mut diagnostics));
+    let mut output = catch_unwind(expansion).unwrap_or_else(|_| {
+        diagnostics.error(Span::call_site(), BUG);
+        TokenStream::new()
+    });
+    output.extend(diagnostics.into_tokens());
+    output
+}
+
+pub fn expand_with(library: &[Definition], input: TokenStream, diagnostics: &mut Diagnostics) -> TokenStream {
+    let items = syntax::parse(input.clone(), false, diagnostics);
+    let definitions = Definitions::new(library, &items.definitions, diagnostics);
+    if items.models.is_empty() && diagnostics.error_count() == 0 {
+        diagnostics.error(Span::call_site(), "a block needs a model: `model Name(data) { .. }`");
+    }
+    // Lazily, since a block that nests too deeply to walk has no models.
+    let sources = LazyCell::new(|| Sources::of(input));
+    let mut output = TokenStream::new();
+    for written in &items.models {
+        let mut unit = Unit::new(take(diagnostics));
+        let model = front_end(&mut unit, &definitions, written, |_, _, _| {});
+        *diagnostics = take(&mut unit.diagnostics);
+        let (graph, links) = (&mut unit.graph, &unit.tables.links);
+        let generated = model.and_then(|mut model| {
+            let constants = links.constants.iter().map(standard_path).collect();
+            let source = Source { text: sources.standard_text(&text(&written.name)), constants };
+            let code = on_large_stack(|| {
+                let compiled = back_end(graph, &mut model, &mut Watcher::default());
+                emit::implementation(graph, &model, &compiled, &source)
+            });
+            emit::item(written, &code?, links)
+        });
+        if generated.is_none() && diagnostics.error_count() == 0 {
+            diagnostics.error(&written.name, BUG);
+        }
+        output.extend(generated.unwrap_or_else(|| emit::stand_in(written)));
+    }
+    output
+}
+
+/// The stages that can find mistakes. `look` is shown the model IR after each step.
+pub fn front_end<'a>(
+    unit: &mut Unit,
+    definitions: &'a Definitions<'a>,
+    written: &'a syntax::Model,
+    mut look: impl FnMut(&str, &Graph, &crate::model::Model),
+) -> Option<Model> {
+    let errors = unit.diagnostics.error_count();
+    let (mut model, outcome) = check(unit, definitions, written, &PASSES.map(|pass| pass.name));
+    look("check", &unit.graph, &model);
+    for (name, transform) in TRANSFORMS {
+        transform(&mut unit.graph, &mut model);
+        look(name, &unit.graph, &model);
+    }
+    let model = elaborate(unit, definitions, model).ok()?;
+    (outcome.is_ok() && unit.diagnostics.error_count() == errors).then_some(model)
+}
+
+pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> Compiled {
+    let densities = densities(graph, model, watcher);
+    let validate = lower::validate(graph, model);
+    let [reference, record, forward] =
+        [lower::reference, lower::record, lower::forward].map(|lower| lower(graph, model));
+    let initial = lower::initial(graph, model);
+    let (reuse, ordered_dims) = (reuse::analyse(graph, model), order::dims_used_in_order(graph, model));
+    let statistics = (!reuse.statistics.is_empty()).then(|| lower::statistics(graph, model, &reuse));
+    let mut kernel = |name: &str, program: Program, lanes: Lanes| {
+        watcher.show_made(name, graph, |graph| program.declared(graph));
+        schedule(graph, &program, lanes)
+    };
+    Compiled {
+        validate: kernel("validate kernel", validate, Lanes::None),
+        prepare: kernel("prepare kernel", densities.prepare.into(), Lanes::None),
+        density: kernel("density kernel", densities.of_rows.into(), Lanes::Rows),
+        density_of_points: densities.of_points.map(|body| kernel("points kernel", body.into(), Lanes::Inputs)),
+        prior_density: kernel("prior kernel", densities.of_prior.into(), Lanes::Rows),
+        reference: kernel("reference kernel", reference, Lanes::Inputs),
+        record: kernel("record kernel", record, Lanes::None),
+        initial: kernel("initial kernel", initial, Lanes::None),
+        forward: kernel("forward kernel", forward, Lanes::Inputs),
+        statistics: statistics.map(|program| kernel("statistics kernel", program, Lanes::None)),
+        reuse,
+        ordered_dims,
+        rewrites: densities.rewrites,
+    }
+}
+
+/// The optimised densities with their gradients, and the data-only work that they share.
+struct Densities {
+    of_rows: Id,
+    of_points: Option<Id>,
+    of_prior: Id,
+    prepare: Id,
+    rewrites: Vec<String>,
+}
+
+fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densities {
+    let passes: Vec<&Pass> = PASSES.iter().filter(|pass| !model.without.contains(&pass.name)).collect();
+    let (mut log, mut cache) = (Log::new(model), Cache::new(&passes));
+    let whole = lower::objective(graph, model, |_| true);
+    let prior = lower::objective(graph, model, |term| lower::is_prior(model, term));
+    let [whole, prior] = [whole, prior].map(|statements| reuse::unpinned(graph, model, statements));
+    watcher.show("lower", graph, whole);
+
+    let objective = optimise(graph, whole, &passes, &mut log, watcher);
+    let plan = optimise::plan(graph, &objective, &passes);
+    let mut finish = |graph: &mut Graph, objective: &Objective, log: &mut Log, watcher: &mut Watcher| {
+        let with_gradient = differentiate(graph, objective);
+        watcher.show("differentiate", graph, with_gradient);
+        let cached = cache.take_from(graph, with_gradient, log);
+        watcher.show("precompute", graph, cached);
+        cached
+    };
+    let unwatched = &mut Watcher::default();
+    let of_points = plan.has_points_in_lanes.then(|| finish(graph, &objective, &mut log, unwatched));
+    let weighted = plan.weigh(graph, &objective);
+    let of_rows = finish(graph, &weighted, &mut log, watcher);
+
+    let unreported = &mut Log::new(model);
+    let prior = optimise(graph, prior, &passes, unreported, unwatched);
+    let of_prior = finish(graph, &prior, unreported, unwatched);
+    let (of_rows, work_plan) = (plan.narrow(graph, of_rows), plan.as_array(graph));
+    Densities { of_rows, of_points, of_prior, prepare: cache.program(graph, work_plan), rewrites: log.lines }
+}
+
+/// `None` if `work` panics.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()?.join().ok()
+    })
+}

@@ -1,0 +1,229 @@
+//! The syntax tree of a `model!` block, and of the library.
+
+mod expression;
+mod item;
+pub mod library;
+mod print;
+pub mod source;
+mod statement;
+mod walk;
+
+use proc_macro2::{Ident, TokenStream};
+
+use crate::diagnostics::Place;
+
+pub use item::{parse, split_items};
+pub use walk::Visit;
+
+#[derive(Default)]
+pub struct Items {
+    pub models: Vec<Model>,
+    pub definitions: Vec<Definition>,
+}
+
+pub struct Model {
+    /// Doc comments and other attributes that pass through to the generated type.
+    pub passed_on: TokenStream,
+    pub attributes: Vec<Attribute>,
+    pub visibility: syn::Visibility,
+    pub name: Ident,
+    pub dims: Vec<Ident>,
+    pub data: Vec<Parameter>,
+    pub body: Block,
+}
+
+/// Something that a model can call.
+pub struct Definition {
+    pub name: Ident,
+    pub public: bool,
+    /// What other libraries call it, for the hint that a user of those gets.
+    pub other_names: Vec<String>,
+    pub dims: Vec<Ident>,
+    pub parameters: Vec<Parameter>,
+    pub result: Option<Type>,
+    pub body: Body,
+}
+
+pub enum Body {
+    Function(Block),
+    Distribution(Distribution),
+    /// A runtime function of the same name, with its partial derivatives if it has any.
+    Primitive(Option<Vec<Expr>>),
+    /// A runtime sampler of the same name.
+    Random,
+    /// The user's Rust function, which returns its own partial derivatives.
+    External(syn::Path),
+}
+
+#[derive(Default)]
+pub struct Distribution {
+    pub requirements: Vec<Expr>,
+    pub support: Option<Expr>,
+    pub traits: Vec<Trait>,
+    pub may_be_infinite: Vec<Ident>,
+    pub shared: Vec<Statement>,
+    pub methods: Vec<Method>,
+}
+
+/// What a distribution declares of itself, so that no pass needs to know its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trait {
+    /// It is continuous but for some point masses.
+    Atoms,
+    /// Its values are 0 and 1, whatever its arguments, so they fit a `bool`.
+    Binary,
+    /// Its density has no finite integral.
+    Improper,
+    /// It is the normal distribution.
+    Gaussian,
+}
+
+pub struct Method {
+    pub name: Ident,
+    pub parameter: Option<Ident>,
+    pub body: Block,
+}
+
+pub struct Parameter {
+    pub attributes: Vec<Attribute>,
+    pub name: Ident,
+    pub ty: Type,
+}
+
+/// `name<argument>` inside arrays of `axes`, outermost first.
+pub struct Type {
+    pub axes: Vec<Expr>,
+    pub optional: bool,
+    pub name: Ident,
+    pub argument: Option<Ident>,
+    pub place: Place,
+}
+
+pub struct Attribute {
+    pub name: Ident,
+    pub arguments: Vec<Expr>,
+}
+
+pub struct Block {
+    pub statements: Vec<Statement>,
+    pub value: Option<Box<Expr>>,
+    pub place: Place,
+}
+
+pub enum Statement {
+    Let {
+        name: Ident,
+        mutable: bool,
+        pinned: bool,
+        ty: Option<Type>,
+        value: Expr,
+    },
+    Declare(Target),
+    Sample(Target, Expr),
+    Assign(Target, Option<Binary>, Expr),
+    For(Loop),
+    If(Box<Branch>),
+    /// A statement that did not parse, with the name that it seemed to define.
+    Broken(Option<Ident>),
+}
+
+pub struct Target {
+    pub attributes: Vec<Attribute>,
+    pub name: Ident,
+    pub indices: Vec<Expr>,
+    pub ty: Option<Type>,
+    pub place: Place,
+}
+
+pub struct Loop {
+    pub variable: Ident,
+    pub range: Expr,
+    pub body: Block,
+}
+
+pub struct Branch {
+    pub condition: Expr,
+    pub then: Block,
+    pub otherwise: Option<Block>,
+}
+
+pub struct Expr {
+    pub kind: ExprKind,
+    pub place: Place,
+}
+
+pub enum ExprKind {
+    Real(f64),
+    Int(i64),
+    Bool(bool),
+    Name(Ident),
+    /// A Rust path with more than one segment.
+    Path(syn::Path),
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(Binary, Box<Expr>, Box<Expr>),
+    Call(Ident, Vec<Expr>),
+    /// The receiver is the first argument.
+    Method(Ident, Vec<Expr>),
+    Field(Box<Expr>, Ident),
+    Index(Box<Expr>, Box<Expr>),
+    Range {
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
+        inclusive: bool,
+    },
+    Array(Vec<Expr>),
+    Repeat(Box<Expr>, Box<Expr>),
+    Closure(Ident, Box<Expr>),
+    Cast(Box<Expr>, Ident),
+    If(Box<Branch>),
+    Block(Block),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    LessEqual,
+    GreaterEqual,
+    Less,
+    Greater,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+}
+
+impl Binary {
+    pub fn symbol(self) -> &'static str {
+        ["||", "&&", "==", "!=", "<=", ">=", "<", ">", "+", "-", "*", "/", "%"][self as usize]
+    }
+
+    fn precedence(self) -> u8 {
+        match self {
+            Binary::Or => 1,
+            Binary::And => 2,
+            Binary::Add | Binary::Sub => 4,
+            Binary::Mul | Binary::Div | Binary::Rem => 5,
+            _ => 3,
+        }
+    }
+}
+
+impl Expr {
+    pub fn name(&self) -> Option<&Ident> {
+        match &self.kind {
+            ExprKind::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+/// An identifier as the user means it: `r#type` is `type`.
+pub fn text(name: &Ident) -> String {
+    let text = name.to_string();
+    text.strip_prefix("r#").map_or_else(|| text.clone(), str::to_owned)
+}

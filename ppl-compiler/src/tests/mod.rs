@@ -1,0 +1,23 @@
+//! Tests of the whole pipeline that need no Rust compiler.
+
+mod layout;
+mod limits;
+mod mutations;
+mod order;
+mod pins;
+mod snapshots;
+mod steps;
+
+use crate::diagnostics::Diagnostics;
+use crate::pipeline;
+use crate::syntax::{Definition, library};
+
+thread_local! {
+    static LIBRARY: Vec<Definition> = library::parse(&mut Diagnostics::default());
+}
+
+fn errors(source: &str) -> Vec<String> {
+    let mut diagnostics = Diagnostics::default();
+    LIBRARY.with(|library| pipeline::expand_with(library, source.parse().unwrap(), &mut diagnostics));
+    diagnostics.messages()
+}

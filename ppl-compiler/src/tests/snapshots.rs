@@ -1,0 +1,100 @@
+//! The IR after each step, for a model that the step changes, as kept in `snapshots/`.
+//!
+//! After a change that is meant, run the tests with `UPDATE_EXPECT=1` and read the difference.
+
+use std::path::Path;
+
+use super::steps::{Steps, compile};
+use crate::passes::PASSES;
+use crate::transform::TRANSFORMS;
+
+/// The model that the manual follows through the compiler.
+const LINE: &str = "model Line<const N: usize>(x: [f64; N], #[observed] y: [f64; N]) {
+    slope ~ Normal(0.0, 1.0);
+    mu = slope * x;
+    y ~ Normal(mu, 2.0);
+}";
+
+const GAPS: &str = "model Lagged<const N: usize>(#[observed] y: [Option<f64>; N]) {
+    for t in 1..N { y[t] ~ Normal(y[t - 1], 1.0); }
+}";
+
+const SCALED: &str = "model Scaled<const N: usize, const K: usize>(x: [f64; N]) {
+    scale ~ HalfFlat();
+    w: [f64; K] ~ Flat();
+    target += sum(0..N, |n| ln(scale) + sin(x[n] / scale + sum(0..K, |k| x[n] * cos(w[k]))));
+}";
+
+const LOGS: &str = "model Logs<const N: usize>(x: [f64; N]) {
+    a ~ Flat();
+    target += sum(ln_1p(x * a));
+}";
+
+const FORWARD: &str = "model Forward<const N: usize, const K: usize>(y: [f64; N]) {
+    mu: [f64; K] ~ Flat();
+    let mut state = mu;
+    for t in 0..N { state = array(0..K, |k| log_sum_exp(state) + y[t] * mu[k]); }
+    target += state[0];
+}";
+
+const SMOOTH: &str = "model Smooth<const N: usize>(y: [f64; N]) {
+    a ~ Flat();
+    let mut level = 0.0;
+    for t in 0..N { level = 0.5 * level + sin(a * y[t]); }
+    target += level;
+}";
+
+/// Each snapshot's name, the step that it is taken after, and its model.
+const SNAPSHOTS: [(&str, &str, &str); 27] = [
+    ("check", "check", LINE),
+    ("gaps", "gaps", GAPS),
+    ("dependence", "dependence", LINE),
+    ("elaborate", "elaborate", LINE),
+    ("lower", "lower", LINE),
+    ("purify", "purify", LINE),
+    ("fuse-arrays", "fuse on statements", LINE),
+    ("rescale", "rescale on statements", FORWARD),
+    ("fuse-terms", "fuse on terms", LINE),
+    ("hoist-terms", "hoist on terms", SCALED),
+    ("collapse", "collapse on terms", LINE),
+    ("merge", "merge on terms", LOGS),
+    ("logs", "logs on terms", LOGS),
+    ("hoist-reciprocals", "hoist on sums", SCALED),
+    ("hoist-arrays", "store", SCALED),
+    ("split", "store", SMOOTH),
+    ("differentiate", "differentiate", LINE),
+    ("precompute", "precompute", LINE),
+    ("shard", "density kernel", LOGS),
+    ("lanes", "prepare kernel", SMOOTH),
+    ("kernel-validate", "validate kernel", LINE),
+    ("kernel-prior", "prior kernel", LINE),
+    ("kernel-reference", "reference kernel", LINE),
+    ("kernel-record", "record kernel", LINE),
+    ("kernel-initial", "initial kernel", LINE),
+    ("kernel-forward", "forward kernel", LINE),
+    ("emit", "emit", LINE),
+];
+
+#[test]
+fn each_step_gives_its_snapshot() {
+    let mut compiled: Vec<(&str, Steps)> = Vec::new();
+    for (number, (name, step, model)) in SNAPSHOTS.into_iter().enumerate() {
+        if compiled.iter().all(|(source, _)| *source != model) {
+            let mut steps = Steps::new();
+            compile(model, Some(&mut steps));
+            compiled.push((model, steps));
+        }
+        let steps = &compiled.iter().find(|(source, _)| *source == model).unwrap().1;
+        let at = steps.iter().position(|(own, _)| own == step).unwrap_or_else(|| panic!("no step is {step}"));
+        assert!(at == 0 || steps[at].1 != steps[at - 1].1, "{step} changes nothing in {model}");
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("snapshots/{number:02}-{name}.txt"));
+        expect_test::expect_file![path].assert_eq(&format!("{model}\n\nAfter {step}:\n\n{}", steps[at].1));
+    }
+}
+
+#[test]
+fn each_pass_has_a_snapshot() {
+    for name in PASSES.map(|pass| pass.name).into_iter().chain(TRANSFORMS.map(|(name, _)| name)) {
+        assert!(SNAPSHOTS.iter().any(|(own, ..)| own.split('-').next() == Some(name)), "{name} has none");
+    }
+}

@@ -1,0 +1,12 @@
+//! Rewrites the model IR, while its sites still have their distributions.
+
+mod dependence;
+mod gaps;
+mod reads;
+
+use crate::ir::Graph;
+use crate::model::Model;
+
+/// In order, each named as its file is. `dependence` describes the result, so it comes last.
+pub const TRANSFORMS: [(&str, fn(&mut Graph, &mut Model)); 2] =
+    [("gaps", gaps::gaps), ("dependence", dependence::dependence)];
