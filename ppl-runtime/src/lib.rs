@@ -1,70 +1,128 @@
 //! What generated code calls, and all that is the same for every model. Use it through `ppl`.
+//!
+//! The modules are layers, and each may use only those above it in this list. `tests/layers.rs`
+//! enforces that, and docs/internals.md in the repository says what each holds.
 
-mod backend;
-mod check;
-#[cfg(feature = "cuda")]
-mod cuda;
+mod base;
+
+mod program;
+
 mod data;
-mod density;
-mod diagnostics;
-mod error;
-mod external;
-mod initial;
-mod memory;
-mod model;
-mod predictive;
-mod record;
-mod report;
-mod sample;
-mod smc;
-mod store;
-pub mod trace;
-mod workers;
 
-use ppl_math::{lanes, random};
+mod results;
 
-pub use backend::Backend;
-pub use check::{Calibration, Check};
-pub use data::{Data, DataReader, DataValue};
-pub use density::{Density, Gradient};
-pub use diagnostics::{Problem, ProblemKind, Summary, SummaryRow, Verdict};
-pub use error::{Error, ErrorKind, Result};
-pub use initial::{Earlier, Init, InitialPoint, InitialPoints, Initval, Initvals, Jitter, StartValue};
-pub use model::{DYN, Model};
-pub use predictive::{ElementSummaries, PosteriorPredictive, PriorPredictive};
+mod backends;
+
+mod run;
+
+mod inference;
+
+mod api;
+
+pub use crate::api::calibration::Calibration;
+pub use crate::api::check::Check;
+pub use crate::api::density::Density;
+pub use crate::api::model::InitialPoint;
+pub use crate::api::model::InitialPoints;
+pub use crate::api::model::Model;
+pub use crate::api::predictive::PosteriorPredictive;
+pub use crate::api::predictive::PriorPredictive;
+pub use crate::api::sampling::Sampling;
+pub use crate::api::smc::Smc;
+pub use crate::backends::choice::Backend;
+pub use crate::backends::choice::Gradient;
+pub use crate::base::error::Error;
+pub use crate::base::error::ErrorKind;
+pub use crate::base::error::Result;
+pub use crate::data::input::DataValue;
+pub use crate::data::named::Data;
+pub use crate::data::read::options::DataReader;
 #[cfg(feature = "nutpie")]
-pub use sample::Nutpie;
-pub use sample::{CancelHandle, ChainInitvals, Metric, Nuts, Sampler, Sampling};
-pub use smc::Smc;
-pub use trace::Trace;
+pub use crate::inference::nutpie::options::Nutpie;
+pub use crate::inference::nuts::options::Metric;
+pub use crate::inference::nuts::options::Nuts;
+pub use crate::inference::predictive::summaries::ElementSummaries;
+pub use crate::inference::sampler::Sampler;
+pub use crate::program::info::DYN;
+pub use crate::results::diagnostics::row::SummaryRow;
+pub use crate::results::diagnostics::summary::Summary;
+pub use crate::results::trace::groups::Trace;
+pub use crate::results::verdict::Problem;
+pub use crate::results::verdict::ProblemKind;
+pub use crate::results::verdict::Verdict;
+pub use crate::run::initial::initvals::Earlier;
+pub use crate::run::initial::initvals::Init;
+pub use crate::run::initial::initvals::Initval;
+pub use crate::run::initial::initvals::Initvals;
+pub use crate::run::initial::jitter::Jitter;
+pub use crate::run::initial::per_chain::ChainInitvals;
+pub use crate::run::initial::value::StartValue;
+pub use crate::run::stop::CancelHandle;
+
+/// Draws, as groups of named arrays, and what is made from them.
+pub mod trace {
+    pub use crate::results::trace::array::Array;
+    pub use crate::results::trace::attribute::Attribute;
+    pub use crate::results::trace::chain::Chain;
+    pub use crate::results::trace::chain::ChainStatus;
+    pub use crate::results::trace::group::Group;
+    pub use crate::results::trace::groups::Trace;
+    pub use crate::results::trace::values::Values;
+}
 
 /// The names that most programs need.
 pub mod prelude {
-    pub use crate::Data;
+    pub use crate::api::density::Density;
+    pub use crate::api::sampling::Sampling;
+    pub use crate::backends::choice::Backend;
+    pub use crate::backends::choice::Gradient;
+    pub use crate::data::named::Data;
     #[cfg(feature = "nutpie")]
-    pub use crate::Nutpie;
-    pub use crate::{Backend, Density, Gradient};
-    pub use crate::{CancelHandle, Metric, Nuts, Sampler, Sampling};
-    pub use crate::{Init, Initvals, Jitter};
-    pub use crate::{Summary, Trace, Verdict};
+    pub use crate::inference::nutpie::options::Nutpie;
+    pub use crate::inference::nuts::options::Metric;
+    pub use crate::inference::nuts::options::Nuts;
+    pub use crate::inference::sampler::Sampler;
+    pub use crate::results::diagnostics::summary::Summary;
+    pub use crate::results::trace::groups::Trace;
+    pub use crate::results::verdict::Verdict;
+    pub use crate::run::initial::initvals::Init;
+    pub use crate::run::initial::initvals::Initvals;
+    pub use crate::run::initial::jitter::Jitter;
+    pub use crate::run::stop::CancelHandle;
 
-    pub use crate::{DYN, Model};
+    pub use crate::api::model::Model;
+    pub use crate::program::info::DYN;
 }
 
 /// What generated code needs. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cuda")]
-    pub use crate::cuda::{CudaKernels, CudaSource, density_on_card, forward_kernel_time, forward_on_card};
+    pub use crate::backends::cuda::direct::density_on_card;
+    #[cfg(feature = "cuda")]
+    pub use crate::backends::cuda::direct::forward_on_card;
+    #[cfg(feature = "cuda")]
+    pub use crate::backends::cuda::forward::forward_kernel_time;
+    #[cfg(feature = "cuda")]
+    pub use crate::program::cuda_source::CudaKernels;
+    #[cfg(feature = "cuda")]
+    pub use crate::program::cuda_source::CudaSource;
     pub use ppl_math::lanes::{Dual, LogSum, Mask, Real, load_whole, spans};
     pub use ppl_math::{linalg, random, rows, special};
 
-    pub use crate::backend::{Job, dispatch};
-    pub use crate::data::{Along, Column, Field, Input, Leaf, Named, Unnamed};
-    pub use crate::external::external;
-    pub use crate::model::bound::*;
-    pub use crate::model::info::*;
-    pub use crate::model::kernels::*;
-    pub use crate::model::reuse::*;
-    pub use crate::model::support::*;
+    pub use crate::backends::choice::Job;
+    pub use crate::backends::choice::dispatch;
+    pub use crate::data::column::Column;
+    pub use crate::data::field::Field;
+    pub use crate::data::input::Along;
+    pub use crate::data::input::Input;
+    pub use crate::data::input::Leaf;
+    pub use crate::data::input::Named;
+    pub use crate::data::input::Unnamed;
+    pub use crate::program::bound::*;
+    pub use crate::program::external::external;
+    pub use crate::program::info::*;
+    pub use crate::program::kernels::*;
+    pub use crate::program::reuse::*;
+    pub use crate::program::support::*;
 }

@@ -2,36 +2,28 @@
 
 use std::sync::Arc;
 
+use ppl_abi::{CheckKind, Element};
+
 use super::column::{Column, listed};
 use super::elements::Argument;
 use super::entry::{Entry, Groups};
 use super::extents::{Extents, MAX_ELEMENTS};
+use super::named::Data;
 use super::spelling::folded;
-use super::{Data, Warnings, invalid, labels, order};
-use crate::Result;
-use crate::model::bound::{Bound, GivenAs};
-use crate::model::info::{CheckKind, Element, ModelInfo};
-use crate::model::kernels::{Failures, Kernels};
+use super::{labels, order};
+use crate::base::error::{Result, invalid};
+use crate::base::warnings::DataWarnings;
+use crate::program::bound::{Bound, GivenAs};
+use crate::program::info::ModelInfo;
+use crate::program::kernels::Kernels;
+use crate::program::tables::BindingTable;
 
-/// What binding needs of a model, without its type.
-pub(super) struct Target {
-    pub info: &'static ModelInfo,
-    pub extents: &'static [usize],
-    pub constants: fn() -> Vec<f64>,
-    pub validate: fn(&Bound) -> Failures,
-    pub prepare: fn(&Bound) -> Vec<Vec<f64>>,
-}
-
-impl Target {
-    fn of<K: Kernels>() -> Self {
-        Self { info: K::INFO, extents: K::EXTENTS, constants: K::constants, validate: K::validate, prepare: K::prepare }
-    }
-
+impl BindingTable {
     fn names(&self) -> Vec<&'static str> {
         self.info.data.iter().map(|info| info.name).collect()
     }
 
-    pub fn bind_data(&self, data: &Data) -> Result<Arc<Bound>> {
+    pub(super) fn bind_data(&self, data: &Data) -> Result<Arc<Bound>> {
         data.first_mistake()?;
         let names = self.names();
         let mut arguments = Vec::new();
@@ -45,7 +37,7 @@ impl Target {
         self.bind(arguments, data)
     }
 
-    pub fn bind_columns(&self, columns: Vec<Result<Column>>) -> Result<Arc<Bound>> {
+    pub(super) fn bind_columns(&self, columns: Vec<Result<Column>>) -> Result<Arc<Bound>> {
         let mut arguments = Vec::new();
         for (info, column) in self.info.data.iter().zip(columns) {
             let column = column.map_err(|error| invalid(format!("`{}`: {error}", info.name)))?;
@@ -69,11 +61,11 @@ impl Target {
             arguments: arguments.iter().flatten().collect(),
             extents: Extents::new(info, self.extents)?,
             labels: vec![None; info.dims.len()],
-            warnings: Warnings::default(),
+            warnings: DataWarnings::default(),
         };
         let files =
             dimensions.arguments.iter().flat_map(|argument| &argument.entry.parts).flat_map(|part| &part.origin);
-        files.flat_map(|origin| &origin.file.warnings).for_each(|warning| dimensions.warnings.keep(warning));
+        dimensions.warnings.always.keep(files.flat_map(|origin| origin.file.warnings.iter()));
         let dims = dimensions.solve(&absent_note)?;
         let each = |test: fn(&Argument) -> bool| arguments.iter().map(|at| at.as_ref().is_some_and(test)).collect();
         let is_listed = |dim| data.labels.iter().any(|(name, _)| dimensions.dim_called(name) == Some(dim));
@@ -103,19 +95,19 @@ impl Target {
         for variable in 0..info.variables.len() {
             (bound.offsets).push(bound.dim() + bound.coordinates(variable));
         }
-        self.validate(&mut bound)?;
+        self.check_values(&mut bound)?;
         if bound.absent.is_empty() {
             bound.cache = (self.prepare)(&bound);
         }
         Ok(Arc::new(bound))
     }
 
-    fn validate(&self, bound: &mut Bound) -> Result<()> {
+    fn check_values(&self, bound: &mut Bound) -> Result<()> {
         let mut failures = (self.validate)(bound);
         for ((check, _), message) in failures.found.iter().zip(failures.messages(self.info)) {
             match self.info.checks[*check].kind {
-                CheckKind::Warning { fit_only: true } => bound.warnings.raise_in_fit(message),
-                CheckKind::Warning { fit_only: false } => bound.warnings.raise(&message),
+                CheckKind::Warning { fit_only: true } => bound.warnings.fit_only.keep([message]),
+                CheckKind::Warning { fit_only: false } => bound.warnings.always.raise([message]),
                 _ => {}
             }
         }
@@ -138,12 +130,12 @@ impl Target {
 
 impl Bound {
     pub fn from_data<K: Kernels>(data: &Data) -> Result<Arc<Self>> {
-        Target::of::<K>().bind_data(data)
+        BindingTable::of::<K>().bind_data(data)
     }
 
     /// Takes one column for each header argument.
     pub fn from_columns<K: Kernels>(columns: Vec<Result<Column>>) -> Result<Arc<Self>> {
-        Target::of::<K>().bind_columns(columns)
+        BindingTable::of::<K>().bind_columns(columns)
     }
 }
 
@@ -154,7 +146,7 @@ struct Dimensions<'a> {
     arguments: Vec<&'a Argument>,
     extents: Extents,
     labels: Vec<Option<Vec<String>>>,
-    warnings: Warnings,
+    warnings: DataWarnings,
 }
 
 impl Dimensions<'_> {
@@ -348,7 +340,7 @@ impl Dimensions<'_> {
         for (dim, dim_name) in self.info.dims.iter().enumerate() {
             let (labels, named) = (self.labels[dim].as_ref(), self.named_along(dim));
             if let Some(warning) = labels.and_then(|labels| labels::garbled(dim_name, labels)) {
-                self.warnings.raise(&warning);
+                self.warnings.always.raise([warning]);
             }
             let Some(expected) = labels.or(named.first().map(|(_, names)| &**names)) else { continue };
             for (name, names) in &named {
@@ -409,11 +401,11 @@ impl Dimensions<'_> {
         let is_unnamed = |argument: &&&Argument| argument.entry.axis_names.iter().all(Option::is_none);
         let array = self.arguments.iter().filter(|argument| argument.info.name != index).filter(is_unnamed).find(spans);
         if let Some(warning) = order::doubt(self.info, dim, index, sorted, array.map(|array| array.info.name)) {
-            self.warnings.raise_in_fit(warning);
+            self.warnings.fit_only.keep([warning]);
         }
     }
 
-    fn unknown(&self, dim: usize, absent_note: &str) -> crate::Error {
+    fn unknown(&self, dim: usize, absent_note: &str) -> crate::base::error::Error {
         let name = self.info.dims[dim];
         let mut message = format!(
             "the extent of `{name}` is unknown, as no array spans it; give it in the model's type, \

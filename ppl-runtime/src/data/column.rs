@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::spelling::{Decimal, Missing};
+use crate::base::warnings::Warnings;
 
 /// One argument's values, row-major, before they are checked against a model.
 #[derive(Debug)]
@@ -102,7 +103,7 @@ pub(crate) struct File {
     /// Whether a single value is also a vector of one element, as in R.
     pub lacks_scalars: bool,
     /// What was printed when it was read.
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
 impl File {

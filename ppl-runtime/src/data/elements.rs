@@ -1,11 +1,13 @@
 //! Turns one argument's cells into the numbers that kernels read, checking each against its type.
 
+use ppl_abi::Element;
+
+use super::column::quoted;
 use super::entry::{Entry, INEXACT};
-use super::{invalid, labels};
-use crate::Result;
-use crate::data::column::quoted;
-use crate::model::bound::Bound;
-use crate::model::info::{DataInfo, Element};
+use super::labels;
+use crate::base::error::{Result, invalid};
+use crate::program::bound::Bound;
+use crate::program::info::DataInfo;
 
 /// A header argument with the entry that was found for it.
 pub(super) struct Argument {

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use super::column::{Cells, Column, Origin, Text, quoted};
-use super::invalid;
 use super::spelling::{Decimal, Readings, truth};
-use crate::Result;
+use crate::base::error::{Result, invalid};
 
 /// From here on, an `f64` cannot tell neighbouring integers apart.
 pub(super) const INEXACT: f64 = (1u64 << 53) as f64;

@@ -1,8 +1,7 @@
 //! Works out the extent of each dimension, and checks shapes against them.
 
-use super::invalid;
-use crate::model::info::{Axis, ModelInfo};
-use crate::{DYN, Result};
+use crate::base::error::{Result, invalid};
+use crate::program::info::{Axis, DYN, ModelInfo};
 
 /// The largest extent, and the most elements of an array that the model itself must allocate.
 pub(super) const MAX_ELEMENTS: usize = i32::MAX as usize;
@@ -86,7 +85,7 @@ impl Extents {
         Ok(learnt)
     }
 
-    fn mismatch(&self, name: &str, place: &str, axes: &[Axis], shape: &[usize]) -> crate::Error {
+    fn mismatch(&self, name: &str, place: &str, axes: &[Axis], shape: &[usize]) -> crate::base::error::Error {
         let found = match shape {
             [] => "is a single value".to_owned(),
             _ => format!("has shape {shape:?}"),

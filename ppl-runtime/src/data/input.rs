@@ -5,8 +5,7 @@ use std::marker::PhantomData;
 use nalgebra::{Dim, Matrix, RawStorage};
 
 use super::column::{Cells, Collector, Column};
-use super::invalid;
-use crate::Result;
+use crate::base::error::{Result, invalid};
 
 /// A Rust value that can be data.
 ///

@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::column::{Cells, listed, quoted};
 use super::entry::Entry;
-use super::invalid;
 use super::spelling::{Readings, is_code, skeleton};
-use crate::Result;
+use crate::base::error::{Result, invalid};
 
 pub(super) fn first_repeat(labels: &[String]) -> Option<usize> {
     let mut seen = HashSet::new();

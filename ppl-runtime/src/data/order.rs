@@ -2,7 +2,7 @@
 
 use super::column::listed;
 use super::spelling::is_among;
-use crate::model::info::ModelInfo;
+use crate::program::info::ModelInfo;
 
 /// A warning if the model gives a meaning to the order of `dim`, whose labels in `index` were sorted.
 /// `array` is any data that is matched to them by position.

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
+use ppl_abi::Element;
 
-use super::bind::Target;
-use super::{Along, Data, Input, Leaf, Named};
-use crate::model::bound::Bound;
-use crate::model::info::{Axis, DataInfo, Element, ModelInfo};
-use crate::model::kernels::Failures;
-use crate::{DYN, Result};
+use super::input::{Along, Input, Leaf, Named};
+use super::named::Data;
+use crate::base::error::Result;
+use crate::program::bound::Bound;
+use crate::program::info::{Axis, DYN, DataInfo, ModelInfo};
+use crate::program::kernels::Failures;
+use crate::program::tables::BindingTable;
 
 const fn axis(constant: i64, dims: &'static [(usize, i64)]) -> Axis {
     Axis { constant, dims }
@@ -28,10 +30,10 @@ fn real(name: &'static str, axes: &[Axis]) -> DataInfo {
 }
 
 /// A header over `N` and, given two extents, `J`.
-fn header(extents: &'static [usize], data: impl Into<Vec<DataInfo>>) -> Target {
+fn header(extents: &'static [usize], data: impl Into<Vec<DataInfo>>) -> BindingTable {
     let info = Box::leak(Box::new(ModelInfo {
         name: "Header",
-        source: crate::model::info::SourceInfo::EMPTY,
+        source: crate::program::info::SourceInfo::EMPTY,
         dims: &["N", "J"][..extents.len()],
         data: data.into().leak(),
         variables: &[],
@@ -41,7 +43,7 @@ fn header(extents: &'static [usize], data: impl Into<Vec<DataInfo>>) -> Target {
         points_in_lanes: false,
         rewrites: &[],
     }));
-    Target { info, extents, constants: Vec::new, validate: |_| Failures::default(), prepare: |_| vec![vec![1.0]] }
+    BindingTable { info, extents, constants: Vec::new, validate: |_| Failures::default(), prepare: |_| vec![vec![1.0]] }
 }
 
 fn table(content: &str) -> Data {
@@ -302,7 +304,7 @@ fn an_array_beside_sorted_steps_of_a_scale_is_doubted() {
     let model = header(&[DYN, DYN], [argument("g", INDEX, &[N]), real("dose", &[J])]);
     let doubts = |g: [&str; 2]| {
         let bound = model.bind_data(&Data::new().with("g", g).with("dose", [1, 9])).unwrap();
-        bound.warnings.of_fit().filter(|warning| warning.contains("`dose`")).count()
+        bound.warnings.of_fit().iter().filter(|warning| warning.contains("`dose`")).count()
     };
     assert_eq!([["low", "high"], ["plot2", "plot10"], ["Oslo", "Bergen"]].map(doubts), [1, 1, 0]);
 }
@@ -311,7 +313,7 @@ fn an_array_beside_sorted_steps_of_a_scale_is_doubted() {
 fn a_file_that_mixes_encodings_does_not_split_a_group_in_silence() {
     let model = header(&[DYN, DYN], [argument("g", INDEX, &[N])]);
     let warnings = |content: &[u8]| {
-        model.bind_data(&Data::reader().parse(content).unwrap()).unwrap().warnings.of_prediction().count()
+        model.bind_data(&Data::reader().parse(content).unwrap()).unwrap().warnings.always.iter().count()
     };
     assert_eq!(warnings(b"g,y\nL\xe9on,1\nL\xc3\xa9on,2\n"), 1);
     assert_eq!(warnings(b"\xef\xbb\xbfg,y\nL\xe9on,1\n"), 1);

@@ -1,18 +1,19 @@
 //! Reads a JSON object of numbers, text and rectangular arrays, without building a tree.
 
 use std::collections::VecDeque;
-use std::fmt;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::sync::Arc;
+use std::{fmt, io};
 
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::{Source, unreadable};
-use crate::Result;
+use super::source::{Source, unreadable};
+use crate::base::error::{Result, invalid};
 use crate::data::column::{Collector, File, Origin};
 use crate::data::entry::Entry;
+use crate::data::named::Data;
 use crate::data::spelling::{Decimal, composed};
-use crate::data::{Data, invalid};
 
 pub(super) fn read(source: &Source<'_>, file: File) -> Result<Data> {
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(Lenient {

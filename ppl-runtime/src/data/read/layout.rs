@@ -1,9 +1,11 @@
 //! Finds a table's delimiter and header from its first rows.
 
+use super::options::DataReader;
 use super::records::{Delimiter, Record, Records};
 use super::sample::Sample;
-use super::{DataReader, Source, spaces};
-use crate::Result;
+use super::source::Source;
+use super::{row_names, spaces};
+use crate::base::error::Result;
 
 /// In order of preference, where several fit equally well. A comma is the likeliest to be content.
 const DELIMITERS: [u8; 4] = *b"\t;|,";
@@ -53,3 +55,45 @@ fn announced_delimiter(source: &Source<'_>) -> Option<u8> {
         [byte, ..] => byte.is_ascii_punctuation().then_some(*byte),
     }
 }
+
+impl<'a> Sample<'a> {
+    pub fn take(source: &Source<'_>, options: &'a DataReader, delimiter: Delimiter, first_line: usize) -> Result<Self> {
+        let mut records = Records::open(source, delimiter)?;
+        let headless = options.first_line.filter(|_| options.column_names.is_some());
+        records.skip_to(options.header_line.or(headless).unwrap_or(first_line))?;
+        let (mut rows, mut cells, mut failure) = (Vec::<Record>::new(), 0, None);
+        let mut record = Record::default();
+        while rows.len() < SAMPLE_ROWS && (cells < SAMPLE_CELLS || rows.len() < 8) {
+            match records.read(&mut record) {
+                Ok(true) if record.line <= options.last_line.unwrap_or(usize::MAX) => {}
+                result => {
+                    failure = result.err();
+                    break;
+                }
+            }
+            // Of a run of comments only the last is kept, as that may be the header.
+            if record.is_comment() && options.header_line.is_none() {
+                rows.pop_if(|row| row.is_comment());
+            }
+            if !record.is_blank() {
+                cells += record.len();
+                rows.push(record.clone());
+            }
+        }
+        let count = |width: &usize| rows.iter().filter(|row| row.len() == *width).count();
+        // Spaces split titles too, and those may outnumber the rows of a short table.
+        let are_words = delimiter == Delimiter::Spaces && !rows.iter().all(Record::is_prose);
+        let widths =
+            rows.iter().filter(|row| !(are_words && row.is_prose())).map(Record::len).filter(|&width| width > 1);
+        let width = widths.max_by_key(|width| (count(width), *width)).unwrap_or(1);
+        let mut sample = Self { options, delimiter, width, rows, header: None, has_row_names: false, failure };
+        let above_row_names = row_names::header(&sample);
+        (sample.header, sample.has_row_names) =
+            (above_row_names.or_else(|| sample.find_header()), above_row_names.is_some());
+        Ok(sample)
+    }
+}
+
+const SAMPLE_ROWS: usize = 200;
+
+const SAMPLE_CELLS: usize = 200_000;

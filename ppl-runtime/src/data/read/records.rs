@@ -6,10 +6,9 @@
 use std::io::BufRead;
 use std::ops::Range;
 
-use super::{Source, unreadable};
-use crate::data::invalid;
+use super::source::{Source, unreadable};
+use crate::base::error::{Error, Result, invalid};
 use crate::data::spelling::Readings;
-use crate::{Error, Result};
 
 /// The most bytes in one row: enough for a million columns.
 const MAX_ROW: usize = 32 << 20;
@@ -284,4 +283,12 @@ impl<'a> Records<'a> {
             return Err(invalid(format!("{name}: line {line} {complaint}")));
         }
     }
+}
+
+/// Whether a line with as many words as the next is plainly a title: "Crop yields" above `site y`.
+pub(super) fn is_title(row: &Record, next: &Record) -> bool {
+    let is_sentence = row.cell(0).starts_with(char::is_uppercase)
+        && row.cells().skip(1).any(|word| word.chars().all(char::is_lowercase));
+    let are_units = next.cells().any(|cell| cell.starts_with(['(', '[']) || cell.contains(['/', '%']));
+    !row.is_quoted(0) && (next.is_all_quoted() || (is_sentence && !are_units))
 }

@@ -1,14 +1,10 @@
 //! A table's first rows under one delimiter: how well that fits, and which row is the header.
 
-use super::records::{Delimiter, Record, Records, is_number};
-use super::{DataReader, Source, row_names, spaces};
+use super::options::DataReader;
+use super::records::{Delimiter, Record, is_number, is_title};
+use crate::base::error::{Error, Result, invalid};
 use crate::data::column::quoted;
-use crate::data::invalid;
 use crate::data::spelling::Readings;
-use crate::{Error, Result};
-
-const SAMPLE_ROWS: usize = 200;
-const SAMPLE_CELLS: usize = 200_000;
 
 /// The first rows that are not blank, as one delimiter splits them.
 pub(super) struct Sample<'a> {
@@ -22,46 +18,10 @@ pub(super) struct Sample<'a> {
     /// Whether the header is one cell short, because each row begins with its name.
     pub has_row_names: bool,
     /// Why the sample ended early. With the wrong delimiter, quotes may not pair up.
-    failure: Option<Error>,
+    pub(super) failure: Option<Error>,
 }
 
 impl<'a> Sample<'a> {
-    pub fn take(source: &Source<'_>, options: &'a DataReader, delimiter: Delimiter, first_line: usize) -> Result<Self> {
-        let mut records = Records::open(source, delimiter)?;
-        let headless = options.first_line.filter(|_| options.column_names.is_some());
-        records.skip_to(options.header_line.or(headless).unwrap_or(first_line))?;
-        let (mut rows, mut cells, mut failure) = (Vec::<Record>::new(), 0, None);
-        let mut record = Record::default();
-        while rows.len() < SAMPLE_ROWS && (cells < SAMPLE_CELLS || rows.len() < 8) {
-            match records.read(&mut record) {
-                Ok(true) if record.line <= options.last_line.unwrap_or(usize::MAX) => {}
-                result => {
-                    failure = result.err();
-                    break;
-                }
-            }
-            // Of a run of comments only the last is kept, as that may be the header.
-            if record.is_comment() && options.header_line.is_none() {
-                rows.pop_if(|row| row.is_comment());
-            }
-            if !record.is_blank() {
-                cells += record.len();
-                rows.push(record.clone());
-            }
-        }
-        let count = |width: &usize| rows.iter().filter(|row| row.len() == *width).count();
-        // Spaces split titles too, and those may outnumber the rows of a short table.
-        let are_words = delimiter == Delimiter::Spaces && !rows.iter().all(Record::is_prose);
-        let widths =
-            rows.iter().filter(|row| !(are_words && row.is_prose())).map(Record::len).filter(|&width| width > 1);
-        let width = widths.max_by_key(|width| (count(width), *width)).unwrap_or(1);
-        let mut sample = Self { options, delimiter, width, rows, header: None, has_row_names: false, failure };
-        let above_row_names = row_names::header(&sample);
-        (sample.header, sample.has_row_names) =
-            (above_row_names.or_else(|| sample.find_header()), above_row_names.is_some());
-        Ok(sample)
-    }
-
     /// How many rows this delimiter explains, unless it is plainly not the file's.
     pub fn fit(&self) -> Option<usize> {
         if self.width < 2 {
@@ -101,7 +61,7 @@ impl<'a> Sample<'a> {
         candidates.find(|&at| self.names_numbers(at).is_some()).or_else(|| self.rows.iter().position(spans))
     }
 
-    fn find_header(&self) -> Option<usize> {
+    pub(super) fn find_header(&self) -> Option<usize> {
         if self.options.header_line.is_some() {
             return (!self.rows.is_empty()).then_some(0);
         }
@@ -119,7 +79,7 @@ impl<'a> Sample<'a> {
                 || row.is_comment()
                 || next.filled() > row.filled()
                 || next.line > row.line + 1
-                || (self.delimiter == Delimiter::Spaces && spaces::is_title(row, next));
+                || (self.delimiter == Delimiter::Spaces && is_title(row, next));
             let is_comment_on_words = row.is_comment() && !next.has_number();
             if !(is_comment_on_words || (is_title && self.names_numbers(at + 1).is_some())) {
                 break;

@@ -3,8 +3,7 @@
 
 use super::records::{Delimiter, Record, is_number};
 use super::sample::Sample;
-use crate::Result;
-use crate::data::invalid;
+use crate::base::error::{Result, invalid};
 
 /// The header, if there is one, and the rows; without comments and without notes under a gap.
 fn table<'a>(sample: &'a Sample<'_>) -> Vec<&'a Record> {
@@ -89,14 +88,6 @@ pub(super) fn check_against_row_names(spaced: &Sample<'_>, other: &Sample<'_>, n
         }
         _ => Ok(()),
     }
-}
-
-/// Whether a line with as many words as the next is plainly a title: "Crop yields" above `site y`.
-pub(super) fn is_title(row: &Record, next: &Record) -> bool {
-    let is_sentence = row.cell(0).starts_with(char::is_uppercase)
-        && row.cells().skip(1).any(|word| word.chars().all(char::is_lowercase));
-    let are_units = next.cells().any(|cell| cell.starts_with(['(', '[']) || cell.contains(['/', '%']));
-    !row.is_quoted(0) && (next.is_all_quoted() || (is_sentence && !are_units))
 }
 
 fn is_ragged(header: &Record, rows: &[&Record]) -> bool {

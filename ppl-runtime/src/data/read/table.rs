@@ -4,14 +4,16 @@
 
 use std::sync::Arc;
 
-use super::layout::{self, Layout};
+use super::layout::Layout;
+use super::options::DataReader;
 use super::records::{Delimiter, Record, Records};
-use super::{DataReader, Source, row_names, totals};
+use super::source::Source;
+use super::{layout, row_names, totals};
+use crate::base::error::{Error, Result, invalid};
 use crate::data::column::{Cells, Column, File, Origin, Text, quoted};
 use crate::data::entry::Entry;
+use crate::data::named::Data;
 use crate::data::spelling::{Decimal, Missing, Readings, composed, is_among, is_code, plain_places};
-use crate::data::{Data, invalid, warnings};
-use crate::{Error, Result};
 
 pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) -> Result<Data> {
     let table = Table::open(source, options)?;
@@ -59,9 +61,8 @@ pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) ->
         return Err(changed());
     }
 
-    file.warnings.extend(totals::doubt(&columns, &file, [options.first_line.is_none(), options.last_line.is_none()]));
-    file.warnings.extend(row_names::doubt(&table.names, &columns, &file));
-    file.warnings.iter().for_each(|warning| warnings::print(warning));
+    file.warnings.raise(totals::doubt(&columns, &file, [options.first_line.is_none(), options.last_line.is_none()]));
+    file.warnings.raise(row_names::doubt(&table.names, &columns, &file));
 
     let file = Arc::new(file);
     let mut data = Data::new();

@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::DataReader;
-use crate::Data;
+use super::options::DataReader;
+use crate::data::named::Data;
 
 pub(super) fn parse(content: impl AsRef<[u8]>) -> Data {
     Data::reader().parse(content).unwrap()
@@ -297,8 +297,8 @@ fn an_extra_cell_is_a_row_name_only_on_evidence() {
     assert_refused("x\ty z\n1\t10\t5\n2\t20\t6\n", &["line 1", "row names", ".delimiter(' ')"]);
 }
 
-fn warnings(data: &Data) -> &[String] {
-    &data.entry(0).unwrap().origin().unwrap().file.warnings
+fn warnings(data: &Data) -> Vec<String> {
+    data.entry(0).unwrap().origin().unwrap().file.warnings.iter().map(str::to_owned).collect()
 }
 
 #[test]
@@ -320,7 +320,7 @@ fn a_row_of_totals_or_means_is_found_under_any_name() {
         ("site,y,n / x,10,4 / y,20,5 / z,40,6 / Total,70,15 / Mean,23.3,5", "line 5"),
     ] {
         let data = lines(file);
-        assert!(matches!(warnings(&data), [only] if only.contains(place)), "{file}: {:?}", warnings(&data));
+        assert!(matches!(&warnings(&data)[..], [only] if only.contains(place)), "{file}: {:?}", warnings(&data));
     }
     let file = "site,y,n\nx,10,4\ny,20,5\nz,40,6\nAll,70,15\n";
     for reader in [Data::reader().data_lines(..5), Data::reader().data_lines(..=5)] {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::value::{Content, Evaluated, Value, picked};
-use crate::data::Data;
 use crate::data::column::{Cells, Column, File, Origin, Text};
 use crate::data::entry::{Entry, Levels};
 use crate::data::labels::first_repeat;
+use crate::data::named::Data;
 use crate::data::spelling::Decimal;
 
 /// An array, with its own name and the whole path to it, such as `trial$dose`.

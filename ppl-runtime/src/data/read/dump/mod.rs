@@ -6,11 +6,11 @@ mod tests;
 mod tokens;
 mod value;
 
-use super::Source;
-use crate::Result;
+use super::source::Source;
+use crate::base::error::{Result, invalid};
 use crate::data::column::{Cells, File, quoted};
+use crate::data::named::Data;
 use crate::data::spelling::{Missing, composed};
-use crate::data::{Data, invalid};
 use tokens::{Parsed, Token, Tokens};
 use value::{Builder, Content, Evaluated, Joined, Value};
 

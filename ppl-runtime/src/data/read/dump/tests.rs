@@ -1,6 +1,6 @@
 //! R's dumps give the values that R would have.
 
-use crate::Data;
+use crate::data::named::Data;
 use crate::data::read::tests::{assert_refused, parse, texts};
 
 #[track_caller]

@@ -1,0 +1,14 @@
+//! The CUDA backend. The compiler prints a model's kernels as CUDA C, and this module wraps them
+//! in the device library, compiles them on first use with the extents as constants, and runs them.
+
+#![allow(unsafe_code, reason = "NVIDIA's libraries are called through C")]
+
+mod compile;
+pub(crate) mod density;
+pub(crate) mod direct;
+mod driver;
+pub(crate) mod forward;
+pub(crate) mod program;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+mod tiles;

@@ -1,0 +1,9 @@
+//! Layer 5: runs a model's density and forward kernels on the processor or on a card.
+
+pub(crate) mod choice;
+mod cpu;
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
+pub(crate) mod evaluator;
+pub(crate) mod forward;
+pub(crate) mod open;

@@ -1,0 +1,112 @@
+//! Opens the backend that a request names.
+
+use std::sync::Arc;
+
+use ppl_abi::{Element, Role};
+
+use super::choice::{Backend, Gradient};
+use super::cpu::duals::Forward;
+use super::cpu::forward;
+use super::cpu::mended::Mended;
+use super::cpu::reverse::Rows;
+#[cfg(feature = "simd")]
+use super::cpu::vector;
+#[cfg(feature = "cuda")]
+use super::cuda::density::DensityOnCard;
+#[cfg(feature = "cuda")]
+use super::cuda::forward::ForwardOnCard;
+#[cfg(feature = "cuda")]
+use super::cuda::program::Program;
+use super::evaluator::Evaluator;
+use super::forward::engine::Engine;
+use super::forward::plan::Plan;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::program::bound::Bound;
+use crate::program::erased::ErasedModel;
+use crate::program::info::Coordinates;
+
+pub(crate) fn open_engine<'a>(model: &ErasedModel, backend: Backend, plan: &'a Plan) -> Result<Box<dyn Engine + 'a>> {
+    // A program keeps its data on the card, and each plan may have other data.
+    #[cfg(feature = "cuda")]
+    if backend == Backend::Cuda {
+        return Ok(Box::new(ForwardOnCard::open(&Program::new(model.forward().cuda), plan)?));
+    }
+    Ok(forward::open(model.forward(), backend, plan))
+}
+
+/// Opens evaluators of one model's density. Those on a card share one copy of the data.
+#[derive(Clone)]
+pub(crate) struct Evaluators {
+    model: ErasedModel,
+    #[cfg(feature = "cuda")]
+    cuda: Program,
+}
+
+impl Evaluators {
+    pub fn new(model: &ErasedModel) -> Self {
+        Self {
+            model: model.clone(),
+            #[cfg(feature = "cuda")]
+            cuda: Program::new(model.density().cuda),
+        }
+    }
+
+    pub fn bound(&self) -> &Arc<Bound> {
+        &self.model.bound
+    }
+
+    pub fn open(&self, backend: Backend, gradient: Gradient) -> Result<Box<dyn Evaluator>> {
+        let (table, bound) = (self.model.density(), self.bound());
+        bound.require_observed("the density")?;
+        require_continuous(bound)?;
+        let reverse: Box<dyn Evaluator> = match (gradient, backend) {
+            #[cfg(feature = "cuda")]
+            (Gradient::Reverse, Backend::Cuda) => Box::new(DensityOnCard::open(&self.cuda, bound)?),
+            #[cfg(feature = "cuda")]
+            (Gradient::Forward, Backend::Cuda) => {
+                let message = "forward-mode gradients run on the CPU backends only, not on cuda";
+                return Err(Error::new(ErrorKind::Request, message));
+            }
+            (Gradient::Forward, _) => return Ok(Box::new(Forward::new(Arc::clone(bound), table.duals))),
+            #[cfg(feature = "simd")]
+            (Gradient::Reverse, Backend::Simd) if let Some(evaluator) = vector::open(table, bound) => evaluator,
+            (Gradient::Reverse, _) => Box::new(Rows::new(Arc::clone(bound), 0.0, table.scalar)),
+        };
+        Ok(Box::new(Mended::new(reverse, Arc::clone(bound), table.duals)))
+    }
+}
+
+fn require_continuous(bound: &Bound) -> Result<()> {
+    let mut faults = Vec::new();
+    for (index, variable) in bound.info.variables.iter().enumerate() {
+        let name = variable.name;
+        if variable.element == Element::Real {
+            let is_unknown = bound.coordinates(index) > 0 || variable.role == Role::Latent && bound.size(index) > 0;
+            let mut terms = bound.info.terms.iter();
+            if is_unknown && terms.any(|term| term.atoms && term.variable == Some(index)) {
+                faults
+                    .push(format!("`{name}` has point masses: sample the value before it is censored, and clamp that"));
+            }
+            continue;
+        }
+        match (variable.role, variable.coordinates) {
+            (Role::Latent, _) if bound.size(index) > 0 => {
+                faults.push(format!("`{name}` is a discrete latent: sum it out, with `Mixture` or `log_sum_exp`"))
+            }
+            (Role::Observed(_), Coordinates::Gaps) if bound.coordinates(index) > 0 => {
+                faults.push(format!(
+                    "`{name}` is discrete, and other terms depend on its missing elements ({} of {}): \
+                     fill them in or drop those rows",
+                    bound.coordinates(index),
+                    bound.size(index)
+                ));
+            }
+            _ => {}
+        }
+    }
+    if faults.is_empty() {
+        return Ok(());
+    }
+    let message = format!("{} has unknowns that a gradient cannot move. {}", bound.info.name, faults.join("; "));
+    Err(Error::new(ErrorKind::Request, message))
+}

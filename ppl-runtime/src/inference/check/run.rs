@@ -1,0 +1,41 @@
+//! Runs each check in turn.
+
+use super::findings::verdict;
+use super::request::CheckRequest;
+use crate::backends::choice::{Backend, Gradient};
+use crate::base::error::Result;
+use crate::run::initial::jitter::Jitter;
+use crate::run::initial::start::ChainStart;
+use crate::run::initial::starter;
+use crate::run::initial::starter::validate_starts;
+
+/// How many points near the start the checks look at.
+const POINTS: usize = 3;
+
+impl CheckRequest {
+    pub fn run(self) -> Result<()> {
+        let mut findings = self.unused_latents()?;
+        validate_starts(&self.model, &self.initvals, &self.jitter)?;
+        let mut scalar = self.evaluators.open(Backend::Scalar, Gradient::Reverse)?;
+        let mut start_chain = |jitter: &Jitter, chain: usize| {
+            starter::start_chain(&self.model, &self.initvals, jitter, self.seed, chain, &mut *scalar)
+        };
+        let start = start_chain(&self.jitter, 0).map_err(|error| findings.push(error.to_string()));
+        // A start often sits on a tie or a kink, or where a wrong formula happens to be right.
+        let nearby = (1..=POINTS).map_while(|chain| start_chain(&Jitter::all(1.0), chain).ok());
+        let mut points: Vec<ChainStart> = nearby.collect();
+        if points.is_empty() {
+            points.extend(start);
+        }
+        findings.extend(self.finiteness()?);
+        if !points.is_empty() {
+            findings.extend(self.derivatives(&points)?);
+            findings.extend(points.iter().find_map(|point| self.round_trip(point)));
+            if !self.skip_draws {
+                findings.extend(self.prior_draws(&points[0])?);
+                findings.extend(self.custom_samplers(&points)?);
+            }
+        }
+        verdict(self.bound(), &findings)
+    }
+}

@@ -1,0 +1,14 @@
+//! The default sampler: multinomial NUTS with a metric fitted to draws and gradients.
+
+mod chain;
+mod costs;
+mod method;
+pub(crate) mod options;
+mod phase;
+mod step_size;
+#[cfg(test)]
+mod tests;
+mod trajectory;
+mod vectors;
+mod warmup;
+mod whitening;

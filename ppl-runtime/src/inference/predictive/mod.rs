@@ -1,0 +1,18 @@
+//! Forward sampling: prior and posterior predictive draws, predictions and forecasts.
+//!
+//! A request becomes a plan, which says what is copied, computed and kept, and is refused unless its
+//! draws would be exact. A backend's engine then runs the plan for spans of draws.
+
+mod align;
+mod exactness;
+mod held;
+mod history;
+mod inherit;
+mod posterior;
+mod prepared;
+mod prior;
+mod relabel;
+pub(crate) mod request;
+mod statistics;
+pub(crate) mod summaries;
+mod view;

@@ -1,0 +1,269 @@
+//! The plan of a run that takes its latents from a fit.
+
+use std::sync::Arc;
+
+use ppl_abi::{CheckKind, Role};
+
+use super::align::{Growth, Matcher, spans};
+use super::inherit::{Heir, Inherited};
+use super::prepared::Prepared;
+use super::request::{Purpose, Request};
+use super::{exactness, statistics};
+use crate::backends::forward::plan::{Fitted, Given, Plan};
+use crate::base::error::{Error, ErrorKind, Result, refusal};
+use crate::base::wording::{quoted_list, unknown};
+use crate::program::bound::Bound;
+use crate::program::names::no_such_variable;
+use crate::results::trace::array::Array;
+use crate::results::trace::group::Group;
+use crate::results::trace::groups::Trace;
+
+impl Request {
+    pub fn posterior(&self, fit: &Trace) -> Result<Prepared<'_>> {
+        let (bound, info) = (&self.model.bound, self.model.bound.info);
+        let posterior = fit.group("posterior")?;
+        let sampled = posterior.arrays.iter().find(|array| array.is_sampled());
+        let draws = sampled.map_or(0, |array| array.shape()[1]);
+        if draws == 0 || posterior.chains().iter().all(|chain| chain.draws == 0) {
+            return Err(refusal("the trace's posterior holds no draws"));
+        }
+        let growth = &self.growth()?;
+        let redrawn = self.redrawn()?;
+        let is_fitted = |v: usize| is_storable(info.variables[v].role) && !redrawn.contains(&v);
+        let Inherited { whole, shown, mut warnings } = self.inherit(&Matcher { bound, fit, growth }, is_fitted)?;
+
+        let matcher = Matcher { bound: &whole, fit, growth };
+        let has_grown = |v: usize| {
+            let array = posterior.find(info.variables[v].name);
+            let alignment = array.and_then(|array| matcher.align(v, array).ok());
+            alignment.is_some_and(|found| found.axes.iter().any(|axis| axis.contains(&None)))
+        };
+        let outputs = self.outputs(|v| match self.purpose {
+            Purpose::Replication => info.variables[v].role.is_observed(),
+            _ => !is_fitted(v) || has_grown(v),
+        })?;
+        let given = self.gather(&matcher, &outputs, is_fitted)?;
+
+        let (chains, seed) = ((posterior.chains().to_vec(), draws), self.seed());
+        let mut plan = Plan::new(whole.clone(), (seed, self.purpose.group()), given, outputs, chains);
+        matcher.check_forecast(&plan)?;
+        exactness::check_growth(&plan, self.model.statistics().reuse, growth)?;
+        warnings.extend(statistics::follow_fit(&self.model, &mut plan, fit, growth)?);
+        self.validate(&mut plan.bound)?;
+        plan.bound = with_recalled_history(&plan.bound, &plan.given);
+        warnings.extend(self.doubts(&plan, fit, &redrawn));
+        if self.purpose == Purpose::Prediction {
+            warnings.extend(self.ignored_values(&plan));
+        }
+        let hint = "Only a fitted value can stand in for it: keep it in the trace, with the same \
+                    labels or extents, and do not redraw it";
+        self.checked(plan, shown, seed, hint, warnings)
+    }
+
+    fn inherit(&self, matcher: &Matcher<'_>, is_fitted: impl Fn(usize) -> bool) -> Result<Inherited> {
+        let info = matcher.bound.info;
+        let is_computed = |v: usize| !is_fitted(v) || info.variables[v].axes.iter().any(|a| matcher.growth.allows(a));
+        let outputs = self.outputs(|v| match self.purpose {
+            Purpose::Replication => info.variables[v].role.is_observed(),
+            _ => is_computed(v),
+        })?;
+        let needed = info.ancestry(outputs, is_computed);
+        let among = |test: &dyn Fn(usize) -> bool| (0..needed.len()).map(|v| needed[v] && test(v)).collect();
+        Heir { model: &self.model, matcher, fitted: among(&is_fitted), computed: among(&is_computed) }.inherit()
+    }
+
+    /// Checks the data again, if it now has the fit's labels or pins.
+    fn validate(&self, bound: &mut Arc<Bound>) -> Result<()> {
+        if Arc::ptr_eq(bound, &self.model.bound) {
+            return Ok(());
+        }
+        let (failures, info) = ((self.model.binding().validate)(bound), bound.info);
+        for ((check, _), message) in failures.found.iter().zip(failures.messages(info)) {
+            match info.checks[*check].kind {
+                CheckKind::Invalid => {
+                    let message = format!("with the fit's labels and pinned values, {message}");
+                    return Err(Error::new(ErrorKind::Data, message));
+                }
+                CheckKind::NeedsObserved(variable) => Bound::edit(bound).needs_observed.push(variable),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Looks up only what the outputs lead to, so the trace may lack or misfit the rest.
+    fn gather(
+        &self,
+        matcher: &Matcher<'_>,
+        outputs: &[usize],
+        is_fitted: impl Fn(usize) -> bool,
+    ) -> Result<Vec<Option<Given>>> {
+        let variables = matcher.bound.info.variables;
+        let posterior = matcher.fit.group("posterior")?;
+        // What is never looked up still counts as held, which shields its parents from potentials.
+        let held = |v: usize| is_fitted(v).then(|| Given::whole(Vec::new()));
+        let mut given: Vec<_> = (0..variables.len()).map(held).collect();
+        for (variable, mut values) in self.held(matcher.bound)? {
+            if self.purpose == Purpose::Replication || matcher.growth.time_axis(variables[variable].axes).is_some() {
+                values.fitted = matcher.fitted_gaps(variable, &values.constant)?;
+            }
+            given[variable] = Some(values);
+        }
+        let mut seen = vec![false; given.len()];
+        let mut pending: Vec<usize> = outputs.iter().rev().copied().collect();
+        while let Some(variable) = pending.pop() {
+            if std::mem::replace(&mut seen[variable], true) {
+                continue;
+            }
+            if is_fitted(variable) {
+                given[variable] = Some(matcher.reuse(variable, posterior)?);
+            } else if variables[variable].role.is_observed() && given[variable].is_none() {
+                given[variable] = self.kept_observations(matcher, variable)?;
+            }
+            if !given[variable].as_ref().is_some_and(|given| given.is_whole) {
+                pending.extend(variables[variable].parents);
+            }
+        }
+        Ok(given)
+    }
+
+    fn redrawn(&self) -> Result<Vec<usize>> {
+        let info = self.model.bound.info;
+        let find = |name: &String| match info.variable_named(name) {
+            Some(v) if info.variables[v].role == (Role::Deterministic { pinned: false }) => {
+                let inputs = info.random_inputs([v]).into_iter();
+                Err(refusal(format!(
+                    "`{name}` is a deterministic, which is always recomputed. To change it, redraw \
+                     what it is computed from: {}",
+                    quoted_list(inputs.map(|input| info.variables[input].name))
+                )))
+            }
+            Some(variable) => Ok(variable),
+            None => {
+                let storable = |v: usize| is_storable(info.variables[v].role);
+                Err(refusal(no_such_variable(info, name, "latent", storable)))
+            }
+        };
+        self.redraw.iter().map(find).collect()
+    }
+
+    fn growth(&self) -> Result<Growth> {
+        let info = self.model.bound.info;
+        let find = |name: &String| {
+            let lack = format!("{} has no dimension", info.name);
+            let found = info.dims.iter().position(|dim| dim == name);
+            found.ok_or_else(|| unknown(&lack, name, info.dims.iter().copied()))
+        };
+        Ok(Growth {
+            groups: self.new_groups.iter().map(find).collect::<Result<_>>()?,
+            time: self.forecast.as_ref().map(find).transpose()?,
+        })
+    }
+
+    fn kept_observations(&self, matcher: &Matcher<'_>, variable: usize) -> Result<Option<Given>> {
+        let info = &matcher.bound.info.variables[variable];
+        if self.redraw.iter().any(|name| name == info.name) {
+            return Ok(None);
+        }
+        if matcher.growth.time_axis(info.axes).is_some() {
+            return matcher.history(variable);
+        }
+        let fitted = match (self.purpose, matcher.bound.observations(variable)) {
+            (Purpose::Replication, Some(values)) => matcher.fitted_gaps(variable, values)?,
+            _ => None,
+        };
+        Ok(fitted.map(|fitted| Given { constant: Vec::new(), fitted: Some(fitted), is_whole: false }))
+    }
+
+    /// What is well defined, but seldom what was meant.
+    fn doubts(&self, plan: &Plan, fit: &Trace, redrawn: &[usize]) -> Vec<String> {
+        let (bound, info) = (&*plan.bound, plan.bound.info);
+        let mut doubts = Vec::new();
+        for variable in info.latents().filter(|&v| plan.needed[v] && !plan.is_open(v)) {
+            let own = &info.variables[variable];
+            let inputs = info.random_inputs(own.parents.iter().copied());
+            if let Some(&parent) = inputs.iter().find(|v| redrawn.contains(v)) {
+                doubts.push(format!(
+                    "`{}` keeps its fitted values, so it does not follow the redrawn `{}`: redraw \
+                     it too if it should",
+                    own.name, info.variables[parent].name
+                ));
+            }
+            let dims = own.axes.iter().filter_map(|axis| axis.dim());
+            for dim in dims.filter(|&dim| self.model.bound.labels[dim].is_none() && self.forecast.is_none()) {
+                if let Some(data) = changed_data(bound, fit, dim) {
+                    doubts.push(format!(
+                        "`{0}` keeps its fitted values, by position along `{1}`, although `{data}` \
+                         has changed along `{1}`. If these are new units, `.redraw([{0:?}])`",
+                        own.name, info.dims[dim]
+                    ));
+                }
+            }
+        }
+        doubts.dedup();
+        doubts
+    }
+}
+
+/// Elements with no `~`, such as first lags, are read from the data, so history must be there too.
+fn with_recalled_history(bound: &Arc<Bound>, given: &[Option<Given>]) -> Arc<Bound> {
+    let is_absent = |&v: &usize| bound.info.variables[v].role.is_observed() && bound.observations(v).is_none();
+    let recall = |v: usize| Some((v, given[v].as_ref()?.constant.clone()));
+    let recalled: Vec<_> = (0..given.len()).filter(is_absent).filter_map(recall).collect();
+    if recalled.is_empty() { bound.clone() } else { Arc::new(bound.with_observed(recalled)) }
+}
+
+/// Whether prediction takes a variable from the trace.
+fn is_storable(role: Role) -> bool {
+    matches!(role, Role::Latent | Role::Deterministic { pinned: true })
+}
+
+/// Constant data along a dimension that differs from the fit's.
+fn changed_data(bound: &Bound, fit: &Trace, dim: usize) -> Option<&'static str> {
+    let stored = fit.find("constant_data")?;
+    let mut pairs = bound.info.data.iter().zip(&bound.data);
+    let changed = pairs.find(|(info, values)| {
+        let differs = |array: &Array| {
+            let stored = array.values();
+            let same = |at: usize| stored.real(at).total_cmp(&values[at]).is_eq() || values[at].is_nan();
+            stored.len() == values.len() && !(0..values.len()).all(same)
+        };
+        info.axes.iter().any(|axis| spans(axis, dim)) && stored.get(info.name).is_ok_and(differs)
+    });
+    changed.map(|(info, _)| info.name)
+}
+
+impl Matcher<'_> {
+    /// The fitted draws of a latent or a pinned deterministic.
+    fn reuse(&self, variable: usize, posterior: &Group) -> Result<Given> {
+        let name = self.bound.info.variables[variable].name;
+        if !posterior.find(name).is_some_and(Array::is_sampled) {
+            return Err(refusal(format!(
+                "the trace has no draws of `{name}`, only of {}. Use the name that the fit has, or \
+                 `.redraw([{name:?}])` to make it afresh from this model",
+                quoted_list(posterior.variables())
+            )));
+        }
+        let array = posterior.get(name)?;
+        let alignment = self.align(variable, array)?;
+        let (values, width, draws) = (array.values(), array.draw_size(), array.shape()[1]);
+        // The kernel would take a NaN for an element to draw.
+        for (position, chain) in posterior.chains().iter().enumerate() {
+            let start = position * draws * width;
+            if let Some(at) = (0..chain.draws * width).find(|at| values.real(start + at).is_nan()) {
+                return Err(refusal(format!(
+                    "the trace has no value of `{}` in chain {}, draw {}",
+                    array.element_name(at % width),
+                    chain.number,
+                    at / width
+                )));
+            }
+        }
+        let columns = (!alignment.is_identity()).then(|| alignment.columns());
+        Ok(Given {
+            constant: Vec::new(),
+            is_whole: (columns.as_ref()).is_none_or(|found| found.len() == self.bound.size(variable)),
+            fitted: Some(Fitted { values: array.fetch()?, width, columns }),
+        })
+    }
+}

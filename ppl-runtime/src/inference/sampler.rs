@@ -1,0 +1,194 @@
+//! Which sampler runs, typed or parsed from a string.
+
+use std::fmt;
+use std::str::FromStr;
+
+#[cfg(feature = "nutpie")]
+use super::nutpie::options::Nutpie;
+use super::nuts::options::Nuts;
+use crate::backends::choice::Backend;
+use crate::base::error::{Error, Result, refuse};
+use crate::program::erased::ErasedModel;
+use crate::results::trace::groups::Trace;
+use crate::run::chain::Method;
+use crate::run::options::Options;
+use crate::run::plan::Plan;
+use crate::run::runner;
+
+/// A sampler with its options, and perhaps a backend.
+///
+/// Convert one from its typed options, or parse `"nuts"` or `"nutpie"`, either of which may be
+/// followed by a backend in brackets.
+///
+/// ```
+/// # use ppl_runtime::{Nuts, Sampler};
+/// let typed: Sampler = Nuts::new().target_accept(0.9).into();
+/// let parsed: Sampler = "nuts[scalar]".parse()?;
+/// # Ok::<(), ppl_runtime::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sampler {
+    choice: Choice,
+    backend: Option<Backend>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Choice {
+    Nuts(Nuts),
+    #[cfg(feature = "nutpie")]
+    Nutpie(Nutpie),
+}
+
+impl Choice {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Nuts(nuts) => nuts.description().name,
+            #[cfg(feature = "nutpie")]
+            Self::Nutpie(nutpie) => nutpie.description().name,
+        }
+    }
+}
+
+fn sample_with(method: &impl Method, model: ErasedModel, options: Options) -> Result<Trace> {
+    let (plan, evaluator) = Plan::new(model, options, method.description())?;
+    method.validate(plan.bound().dim())?;
+    runner::run(plan, evaluator, method)
+}
+
+impl Sampler {
+    /// The model needs the capabilities `density`, `initial`, `record` and `reference`.
+    pub(crate) fn sample(&self, model: ErasedModel, mut options: Options) -> Result<Trace> {
+        options.backend = Some(self.resolve_backend(options.backend)?);
+        match &self.choice {
+            Choice::Nuts(nuts) => sample_with(nuts, model, options),
+            #[cfg(feature = "nutpie")]
+            Choice::Nutpie(nutpie) => sample_with(nutpie, model, options),
+        }
+    }
+
+    pub(crate) fn set_target_accept(&mut self, rate: f64) {
+        match &mut self.choice {
+            Choice::Nuts(nuts) => *nuts = nuts.target_accept(rate),
+            #[cfg(feature = "nutpie")]
+            Choice::Nutpie(nutpie) => *nutpie = nutpie.target_accept(rate),
+        }
+    }
+
+    /// The backend to run on, given the one that `.backend(..)` named, if any.
+    fn resolve_backend(&self, named: Option<Backend>) -> Result<Backend> {
+        match (self.backend, named) {
+            (Some(own), Some(named)) if own != named => refuse(format!(
+                "the sampler \"{self}\" names the {own} backend, but `.backend(..)` names the \
+                 {named} backend; name it once"
+            )),
+            (own, named) => Ok(own.or(named).unwrap_or_default()),
+        }
+    }
+
+    fn of(choice: Choice) -> Self {
+        let backend = None;
+        Self { choice, backend }
+    }
+}
+
+impl Default for Sampler {
+    fn default() -> Self {
+        Nuts::new().into()
+    }
+}
+
+impl From<Nuts> for Sampler {
+    fn from(options: Nuts) -> Self {
+        Self::of(Choice::Nuts(options))
+    }
+}
+
+#[cfg(feature = "nutpie")]
+impl From<Nutpie> for Sampler {
+    fn from(options: Nutpie) -> Self {
+        Self::of(Choice::Nutpie(options))
+    }
+}
+
+/// The name, and the backend if it has one. Typed options are not shown.
+impl fmt::Display for Sampler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.backend {
+            Some(backend) => f.pad(&format!("{}[{backend}]", self.choice.name())),
+            None => f.pad(self.choice.name()),
+        }
+    }
+}
+
+impl FromStr for Sampler {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let bracketed = text.trim().strip_suffix(']');
+        let (name, backend) = match bracketed.and_then(|rest| rest.split_once('[')) {
+            Some((name, backend)) => (name, Some(backend)),
+            None => (text, None),
+        };
+        let choice = match name.trim().to_ascii_lowercase().as_str() {
+            "nuts" => Choice::Nuts(Nuts::new()),
+            #[cfg(feature = "nutpie")]
+            "nutpie" => Choice::Nutpie(Nutpie::new()),
+            #[cfg(not(feature = "nutpie"))]
+            "nutpie" => {
+                return refuse(
+                    "the nutpie sampler is not compiled in: turn on the `nutpie` feature of ppl \
+                     in Cargo.toml",
+                );
+            }
+            _ => {
+                return refuse(format!(
+                    "unknown sampler {text:?}; the choices are \"nuts\" and \"nutpie\" (with the \
+                     `nutpie` feature), each with an optional backend, as in \"nuts[scalar]\""
+                ));
+            }
+        };
+        let backend = backend.map(str::parse).transpose()?;
+        Ok(Self { choice, backend })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn complaint(text: &str) -> String {
+        text.parse::<Sampler>().unwrap_err().to_string()
+    }
+
+    #[test]
+    fn names_round_trip() {
+        assert_eq!("nuts".parse::<Sampler>().unwrap(), Sampler::default());
+        let sampler: Sampler = " NUTS [ Scalar ] ".parse().unwrap();
+        assert_eq!(sampler.to_string(), "nuts[scalar]");
+        assert_eq!(sampler.resolve_backend(None).unwrap(), Backend::Scalar);
+    }
+
+    #[test]
+    fn unknown_names_list_the_choices() {
+        for text in ["", "hmc", "nuts[", "nuts]", "[simd]", "nuts[simd]x"] {
+            assert!(complaint(text).contains("\"nuts\" and \"nutpie\""), "{text}");
+        }
+        assert!(complaint("nuts[jax]").contains("\"scalar\""));
+        assert!(complaint("nuts[]").contains("\"scalar\""));
+    }
+
+    #[test]
+    #[cfg(not(feature = "nutpie"))]
+    fn a_sampler_that_is_off_names_its_feature() {
+        assert!(complaint("nutpie[scalar]").contains("turn on the `nutpie` feature"));
+    }
+
+    #[test]
+    #[cfg(feature = "simd")]
+    fn two_backends_must_agree() {
+        let sampler: Sampler = "nuts[scalar]".parse().unwrap();
+        assert!(sampler.resolve_backend(Some(Backend::Scalar)).is_ok());
+        let message = sampler.resolve_backend(Some(Backend::Simd)).unwrap_err().to_string();
+        assert!(message.contains("scalar") && message.contains("simd"), "{message}");
+    }
+}

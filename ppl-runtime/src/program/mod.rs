@@ -1,0 +1,16 @@
+//! Layer 2: what the compiler generates for a model, and that model with its data bound.
+
+pub(crate) mod bound;
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda_source;
+pub(crate) mod erased;
+pub(crate) mod explain;
+pub(crate) mod external;
+pub(crate) mod info;
+pub(crate) mod kernels;
+pub(crate) mod names;
+mod rebind;
+mod reference;
+pub(crate) mod reuse;
+pub(crate) mod support;
+pub(crate) mod tables;

@@ -1,0 +1,28 @@
+//! The unoptimised density at one point, term by term.
+
+use super::erased::ErasedModel;
+use super::kernels::{Failures, Frame, Scratch};
+
+/// Each term's log density at a point, and the conditions that are broken there.
+pub(crate) struct Terms {
+    pub values: Vec<f64>,
+    pub broken: Vec<String>,
+}
+
+impl ErasedModel {
+    pub fn terms(&self, position: &[f64]) -> Terms {
+        let info = self.bound.info;
+        let mut values = vec![0.0; info.terms.len()];
+        let mut failures = Failures::default();
+        let frame = Frame {
+            position,
+            values: &mut vec![Vec::new(); info.variables.len()],
+            terms: &mut values,
+            failures: Some(&mut failures),
+            ..Frame::default()
+        };
+        (self.reference().kernel)(0.0, &self.bound, frame, &mut Scratch::default());
+        let broken = failures.messages(info);
+        Terms { values, broken }
+    }
+}

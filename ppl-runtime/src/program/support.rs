@@ -1,0 +1,261 @@
+//! The small operations that generated code is made of.
+//!
+//! Reads and writes outside an array are harmless here. The compiler hoists reads out of the
+//! conditions that protect them, and real mistakes in indices are caught when data is bound.
+
+use std::fmt;
+
+use ppl_math::lanes::{Mask, Real};
+
+use super::bound::Bound;
+use super::info::DYN;
+use super::kernels::Failures;
+
+/// A variable's shape and row-major values, if it is part of a point.
+pub type Shaped = Option<(Vec<usize>, Vec<f64>)>;
+
+/// A Rust constant that a model can read.
+#[diagnostic::on_unimplemented(
+    message = "a model can read Rust constants that are numbers, but this is `{Self}`",
+    label = "pass it as data"
+)]
+pub trait Constant {
+    fn to_real(self) -> f64;
+}
+
+macro_rules! constants {
+    ($($ty:ty)*) => {$(
+        impl Constant for $ty {
+            fn to_real(self) -> f64 {
+                self as f64
+            }
+        }
+    )*};
+}
+constants!(f64 f32 i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+
+pub fn constant(value: impl Constant) -> f64 {
+    value.to_real()
+}
+
+pub fn describe(bound: &Bound, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let mut fields = f.debug_struct(bound.info.name);
+    for (name, extent) in bound.info.dims.iter().zip(&bound.dims) {
+        fields.field(name, extent);
+    }
+    fields.finish_non_exhaustive()
+}
+
+#[inline(always)]
+pub fn extent(declared: usize, bound: &Bound, dim: usize) -> i64 {
+    (if declared == DYN { bound.dims[dim] } else { declared }) as i64
+}
+
+pub const fn any_constant(extents: &[usize]) -> bool {
+    match extents {
+        [] => false,
+        [first, rest @ ..] => *first != DYN || any_constant(rest),
+    }
+}
+
+#[inline(always)]
+pub fn size(extent: i64) -> usize {
+    if extent > 0 { extent as usize } else { 0 }
+}
+
+#[inline(always)]
+pub fn slots<T, const N: usize>(vectors: &mut Vec<Vec<T>>) -> &mut [Vec<T>; N] {
+    if vectors.len() < N {
+        vectors.resize_with(N, Vec::new);
+    }
+    match vectors.first_chunk_mut() {
+        Some(slots) => slots,
+        None => unreachable!("there are at least N"),
+    }
+}
+
+#[inline(always)]
+pub fn on_heap<R: Real>(zero: R, heap: &mut Vec<R>, length: i64) -> &mut [R] {
+    #[cold]
+    #[inline(never)]
+    fn grow<R: Real>(zero: R, heap: &mut Vec<R>, length: usize) {
+        heap.resize(length, zero);
+    }
+    let length = size(length);
+    if heap.len() < length {
+        grow(zero, heap, length);
+    }
+    &mut heap[..length]
+}
+
+#[inline(always)]
+pub fn on_either<'a, R: Real>(
+    zero: R,
+    stack: &'a mut [R],
+    heap: &'a mut Vec<R>,
+    length: i64,
+    try_stack: bool,
+) -> &'a mut [R] {
+    if try_stack && size(length) <= stack.len() { &mut stack[..size(length)] } else { on_heap(zero, heap, length) }
+}
+
+pub fn take(heap: &mut Vec<f64>, length: usize) -> Vec<f64> {
+    heap.truncate(length);
+    std::mem::take(heap)
+}
+
+#[inline(always)]
+pub fn buffer<R>(buffers: &[Vec<R>], variable: usize) -> &[R] {
+    buffers.get(variable).map_or(&[], Vec::as_slice)
+}
+
+#[inline(always)]
+pub fn next_buffer<'a, R>(buffers: &mut std::slice::IterMut<'a, Vec<R>>) -> &'a mut [R] {
+    buffers.next().map_or(&mut [], Vec::as_mut_slice)
+}
+
+#[cold]
+pub fn report(failures: &mut Option<&mut Failures>, check: usize, numbers: &[f64]) {
+    if let Some(failures) = failures {
+        failures.report(check, numbers);
+    }
+}
+
+#[inline(always)]
+pub fn read<R: Real>(zero: R, array: &[R], at: i64) -> R {
+    if (at as usize) < array.len() { array[at as usize] } else { zero.splat(f64::NAN) }
+}
+
+#[inline(always)]
+fn position(index: f64) -> usize {
+    if index >= 0.0 { index as usize } else { usize::MAX }
+}
+
+/// Each lane of `array[at]`, at that lane's own index.
+#[inline(always)]
+pub fn read_each<R: Real>(array: &[R], at: R) -> R {
+    if R::WIDTH == 1 {
+        return read(at, array, position(at.lane(0)) as i64);
+    }
+    at.build(
+        #[inline(always)]
+        |lane| array.get(position(at.lane(lane))).map_or(f64::NAN, |element| element.lane(lane)),
+    )
+}
+
+/// Sets or adds to each lane of `array[at]`, at that lane's own index.
+#[inline(always)]
+pub fn write_each<R: Real>(array: &mut [R], at: R, value: R, mask: R::Mask, adds: bool) {
+    for lane in 0..R::WIDTH {
+        if let Some(slot) = array.get_mut(position(at.lane(lane))) {
+            let own = at.count_from(0).equal(at.splat(lane as f64));
+            *slot = R::select(mask & own, if adds { *slot + value } else { value }, *slot);
+        }
+    }
+}
+
+/// Sets or adds to `array[at]` for each lane in turn.
+#[inline(always)]
+pub fn scatter<R: Real>(array: &mut [f64], at: R, value: R, mask: R::Mask, adds: bool) {
+    let at = R::select(mask, at, at.splat(-1.0));
+    // Rows that are sorted by group would otherwise queue up on one element.
+    if adds && R::WIDTH > 1 && at.equal(at.splat(at.lane(0))).all() {
+        if let Some(slot) = array.get_mut(at.lane(0) as i64 as usize) {
+            *slot += value.sum_lanes();
+        }
+        return;
+    }
+    // Adding 2^52 leaves a whole number in the low bits, with no conversion for each lane.
+    const SHIFT: f64 = 4_503_599_627_370_496.0;
+    let shifted = at + at.splat(SHIFT);
+    for lane in 0..R::WIDTH {
+        if let Some(slot) = array.get_mut(shifted.lane(lane).to_bits().wrapping_sub(SHIFT.to_bits()) as usize) {
+            *slot = if adds { *slot + value.lane(lane) } else { value.lane(lane) };
+        }
+    }
+}
+
+#[inline(always)]
+pub fn add_lanes<R: Real>(totals: &mut [f64], lanes: &[R]) {
+    for (total, lanes) in totals.iter_mut().zip(lanes) {
+        *total += lanes.sum_lanes();
+    }
+}
+
+#[inline(always)]
+pub fn widen<'a, R: Real>(plain: &[f64], wide: &'a mut [R]) -> &'a [R] {
+    for (wide, &plain) in wide.iter_mut().zip(plain) {
+        *wide = wide.splat(plain);
+    }
+    wide
+}
+
+/// NaN if either is, and `a` in a tie.
+#[inline(always)]
+pub fn max<R: Real>(a: R, b: R) -> R {
+    R::select(a.less(b) | !b.equal(b), b, a)
+}
+
+#[inline(always)]
+pub fn min<R: Real>(a: R, b: R) -> R {
+    R::select(b.less(a) | !b.equal(b), b, a)
+}
+
+#[inline(always)]
+pub fn max_lanes<R: Real>(lanes: R) -> f64 {
+    let mut greatest = f64::NEG_INFINITY;
+    for lane in 0..R::WIDTH {
+        greatest = max(greatest, lanes.lane(lane));
+    }
+    greatest
+}
+
+#[inline(always)]
+pub fn first<R: Real>(found: R, candidate: R) -> R {
+    R::select(found.equal(found), found, candidate)
+}
+
+/// The members of a trait for a model that did not compile, and so never runs.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __stand_in {
+    (Model) => {
+        type Point = ();
+        fn point_from_values(_: &$crate::__private::Bound, _: &[Vec<f64>]) {}
+        fn point_to_values((): &()) -> Vec<$crate::__private::Shaped> {
+            Vec::new()
+        }
+    };
+    (Kernels) => {
+        const INFO: &'static $crate::__private::ModelInfo = &$crate::__private::ModelInfo {
+            name: "",
+            source: $crate::__private::SourceInfo::EMPTY,
+            dims: &[],
+            data: &[],
+            variables: &[],
+            terms: &[],
+            checks: &[],
+            ordered_dims: &[],
+            points_in_lanes: false,
+            rewrites: &[],
+        };
+        const EXTENTS: &'static [usize] = &[];
+        $crate::__stand_in! {
+            constants() -> Vec<f64>;
+            validate(&rt::Bound) -> rt::Failures;
+            prepare(&rt::Bound) -> Vec<Vec<f64>>;
+            density<R>(R, &rt::Bound, rt::Shard, &[f64], &mut [f64], &mut rt::Scratch<R>) -> f64;
+            density_of_points<R>(R, &rt::Bound, &[R], &mut [R], &mut rt::Scratch<R>) -> R;
+            prior_density<R>(R, &rt::Bound, &[f64], &mut [f64], &mut rt::Scratch<R>) -> f64;
+            reference<R>(R, &rt::Bound, rt::Frame<'_, R>, &mut rt::Scratch<R>) -> ();
+            forward<R>(R, &rt::Bound, rt::Frame<'_, R>, &mut rt::Scratch<R>) -> ();
+            record(&rt::Bound, rt::Frame<'_, f64>, &mut rt::Scratch<f64>) -> ();
+            initial(&rt::Bound, rt::Frame<'_, f64>, &mut rt::Scratch<f64>) -> ();
+        }
+    };
+    ($($name:ident $(<$lanes:ident>)? ($($parameter:ty),*) -> $result:ty;)*) => {
+        $(fn $name $(<$lanes: rt::Real>)? ($(_: $parameter),*) -> $result {
+            unreachable!("a program with a compile error does not run")
+        })*
+    };
+}

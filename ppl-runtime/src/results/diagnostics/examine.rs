@@ -1,0 +1,132 @@
+//! Examines a trace for the problems that make up its verdict.
+
+use std::collections::BTreeMap;
+
+use super::convergence;
+use super::scale::unit_for;
+use super::scan::{for_each_draw, statistic};
+use crate::base::error::Result;
+use crate::results::trace::array::Array;
+use crate::results::trace::chain::ChainStatus;
+use crate::results::trace::group::Group;
+use crate::results::trace::groups::Trace;
+use crate::results::trace::layout::Freedom;
+use crate::results::verdict::{Problem, ProblemKind, Verdict, chain_list, first_few};
+
+const E_BFMI_LIMIT: f64 = 0.3;
+
+impl Trace {
+    /// Checks the chains, the posterior and the sampler's statistics.
+    pub fn verdict(&self) -> Verdict {
+        // Work for rayon must not be started from inside `get_or_init`, which may then deadlock.
+        let verdict = self.verdict.get().cloned().unwrap_or_else(|| self.examine());
+        self.verdict.get_or_init(|| verdict).clone()
+    }
+
+    fn examine(&self) -> Verdict {
+        let mut problems = unfinished_chains(self);
+        if let Some(posterior) = self.find("posterior") {
+            problems.extend(convergence::problems(posterior));
+        }
+        if let Some(stats) = self.find("sample_stats") {
+            for found in [divergences(stats), tree_depth(stats, self.find("posterior")), energy(stats)] {
+                problems.extend(found.unwrap_or_else(|error| Some(Problem::unreadable(&error))));
+            }
+        }
+        let warnings = self.groups.iter().flat_map(Group::warnings);
+        problems.extend(warnings.map(|text| Problem::new(ProblemKind::Warning, text.to_owned(), "")));
+        problems.sort_by_key(|problem| problem.kind);
+        problems.dedup_by(|a, b| a == b || [a.kind, b.kind] == [ProblemKind::Unreadable; 2]);
+        Verdict { problems }
+    }
+}
+
+fn unfinished_chains(trace: &Trace) -> Vec<Problem> {
+    let mut failed: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    let mut incomplete = Vec::new();
+    let mut seen = std::collections::BTreeSet::new();
+    for chain in trace.chains().iter().chain(trace.groups.iter().flat_map(Group::chains)) {
+        match &chain.status {
+            ChainStatus::Complete => {}
+            _ if !seen.insert(chain.number) => {}
+            ChainStatus::Incomplete => incomplete.push(chain),
+            ChainStatus::Failed(cause) => failed.entry(cause).or_default().push(chain.number),
+        }
+    }
+    let failures = failed.into_iter().map(|(cause, chains)| {
+        let finding = format!("Failed: {}: {cause}", chain_list(&chains));
+        let advice = "The other chains' draws are kept, but they may miss what stopped this one.";
+        Problem { chains, ..Problem::new(ProblemKind::FailedChain, finding, advice) }
+    });
+    let mut problems: Vec<_> = failures.collect();
+    if !incomplete.is_empty() {
+        let chains: Vec<_> = incomplete.iter().map(|chain| chain.number).collect();
+        let draws = first_few(incomplete.iter().map(|chain| chain.draws.to_string()));
+        let finding = format!("The run is incomplete: {} stopped after {draws} draws.", chain_list(&chains));
+        let advice = "The draws so far are kept. A run that streamed to a store can be resumed.";
+        problems.push(Problem { chains, ..Problem::new(ProblemKind::IncompleteChain, finding, advice) });
+    }
+    problems
+}
+
+/// A problem if a flag is ever set. `event` completes "3 of 4000 draws".
+fn flagged(stats: &Group, flag: &str, kind: ProblemKind, event: &str, advice: &str) -> Result<Option<Problem>> {
+    let Some(array) = statistic(stats, flag) else {
+        return Ok(None);
+    };
+    let (mut count, mut total, mut chains) = (0, 0, Vec::new());
+    for (position, chain) in stats.chains().iter().enumerate() {
+        let before = count;
+        for_each_draw(array, position, chain.draws, |_, value| count += usize::from(value > 0.0))?;
+        total += chain.draws;
+        chains.extend((count > before).then_some(chain.number));
+    }
+    let finding = format!("{count} of {total} draws {event}, in {}.", chain_list(&chains));
+    Ok((count > 0).then(|| Problem { chains, ..Problem::new(kind, finding, advice) }))
+}
+
+fn divergences(stats: &Group) -> Result<Option<Problem>> {
+    let advice = "Part of the posterior may be missed. Raise `target_accept`, or reparameterise: \
+                  write a hierarchical effect as mu + tau * z.";
+    flagged(stats, "diverging", ProblemKind::Divergences, "diverged", advice)
+}
+
+fn tree_depth(stats: &Group, posterior: Option<&Group>) -> Result<Option<Problem>> {
+    let is_free_angle = |array: &Array| array.layout.circular && array.layout.freedom != Freedom::Derived;
+    let advice = if posterior.is_some_and(|posterior| posterior.arrays.iter().any(is_free_angle)) {
+        "Trajectories can go round and round a widely spread angle. That costs time, and the draws of \
+         an angle that nothing informs are wrong. Use `smc()`, or write it as `atan2` of two normals."
+    } else {
+        "This costs time but does not bias the draws. Centre and scale the predictors, tighten vague \
+         priors, or allow deeper trees."
+    };
+    flagged(stats, "reached_max_treedepth", ProblemKind::TreeDepth, "reached the greatest tree depth", advice)
+}
+
+fn energy(stats: &Group) -> Result<Option<Problem>> {
+    let Some(array) = statistic(stats, "energy") else {
+        return Ok(None);
+    };
+    let (mut chains, mut lowest) = (Vec::new(), f64::INFINITY);
+    for (position, chain) in stats.chains().iter().enumerate() {
+        let mut greatest = 0.0_f64;
+        for_each_draw(array, position, chain.draws, |_, energy| greatest = greatest.max(energy.abs()))?;
+        let unit = unit_for(0.0, greatest);
+        let (mut previous, mut jumps, mut mean, mut spread) = (0.0, 0.0, 0.0, 0.0);
+        for_each_draw(array, position, chain.draws, |draw, energy| {
+            let energy = energy / unit;
+            jumps += if draw > 0 { (energy - previous).powi(2) } else { 0.0 };
+            let shift = energy - mean;
+            mean += shift / (draw + 1) as f64;
+            spread += shift * (energy - mean);
+            previous = energy;
+        })?;
+        if jumps / spread < E_BFMI_LIMIT {
+            chains.push(chain.number);
+            lowest = lowest.min(jumps / spread);
+        }
+    }
+    let finding = format!("E-BFMI is below {E_BFMI_LIMIT} in {} (as low as {lowest:.3}).", chain_list(&chains));
+    let advice = "The sampler is slow to reach the tails. Reparameterise funnels and heavy tails.";
+    Ok((!chains.is_empty()).then(|| Problem { chains, ..Problem::new(ProblemKind::Energy, finding, advice) }))
+}

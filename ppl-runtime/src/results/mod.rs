@@ -1,0 +1,9 @@
+//! Layer 4: traces, and all that is done with one: diagnostics, stores, reports and exports.
+
+pub(crate) mod diagnostics;
+mod export;
+mod partial;
+mod report;
+pub(crate) mod store;
+pub(crate) mod trace;
+pub(crate) mod verdict;

@@ -1,0 +1,104 @@
+//! The fit that a report shows, and the choice of elements to picture.
+
+use crate::base::error::Result;
+use crate::results::diagnostics::circle;
+use crate::results::diagnostics::estimates::{ESS_PER_CHAIN, R_HAT_LIMIT};
+use crate::results::diagnostics::row::SummaryRow;
+use crate::results::diagnostics::scan::Selection;
+use crate::results::diagnostics::summary::Summary;
+use crate::results::trace::array::Array;
+use crate::results::trace::group::Group;
+use crate::results::trace::groups::Trace;
+
+/// The most elements that get plots of their own.
+const FEATURED: usize = 24;
+
+/// What the sections share.
+pub(super) struct Fit<'a> {
+    pub trace: &'a Trace,
+    /// The posterior, or else the first group of draws.
+    pub group: &'a Group,
+    pub summary: &'a Summary,
+    pub selection: Selection,
+}
+
+/// An element with plots of its own.
+pub(super) struct Featured<'a> {
+    pub row: &'a SummaryRow,
+    pub array: &'a Array,
+    pub element: usize,
+    /// Its selected draws in each chain, as they are [`shown`].
+    pub chains: Vec<Vec<f64>>,
+}
+
+impl<'a> Fit<'a> {
+    pub fn least_ess(&self) -> f64 {
+        ESS_PER_CHAIN * self.group.chains().iter().filter(|chain| chain.draws > 0).count() as f64
+    }
+
+    /// Zero for an element within all limits, and greater the further beyond them.
+    pub fn severity(&self, row: &SummaryRow) -> f64 {
+        let r_hat = (row.r_hat - 1.0) / (R_HAT_LIMIT - 1.0);
+        let excess = r_hat.max(self.least_ess() / row.ess_bulk.min(row.ess_tail));
+        match excess {
+            _ if row.stuck => f64::INFINITY,
+            _ if self.group.name() != "posterior" => 0.0,
+            _ if excess > 1.0 => excess,
+            _ => 0.0,
+        }
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (&'a Array, &'a [SummaryRow])> + use<'a> {
+        let arrays = self.group.arrays.iter().filter(|array| array.is_sampled());
+        arrays.zip(self.summary.by_variable()).map(|(array, (_, rows))| (array, rows))
+    }
+
+    /// Up to `most` elements, as the position of the variable and the element. Half the places go
+    /// to the worst, if so many break a limit, and the variables take turns at the rest.
+    pub fn choose(&self, most: usize, eligible: impl Fn(&SummaryRow) -> bool) -> Vec<(usize, usize)> {
+        let mut candidates = Vec::new();
+        for (variable, (_, rows)) in self.variables().enumerate() {
+            let rows = rows.iter().enumerate().filter(|(_, row)| eligible(row));
+            let candidate = |(turn, (element, row))| (self.severity(row), turn, (variable, element));
+            candidates.extend(rows.enumerate().map(candidate));
+        }
+        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let worst = candidates.iter().take(most / 2).take_while(|candidate| candidate.0 > 0.0).count();
+        candidates[worst..].sort_by_key(|&(_, turn, place): &(f64, usize, _)| (turn, place));
+        let mut chosen: Vec<_> = candidates.iter().take(most).map(|candidate| candidate.2).collect();
+        chosen.sort_unstable();
+        chosen
+    }
+
+    pub fn featured(&self) -> Result<Vec<Featured<'a>>> {
+        let variables: Vec<_> = self.variables().collect();
+        let feature = |(variable, element): (usize, usize)| {
+            let (array, rows) = variables[variable];
+            let mut chains = by_chain(&self.selection, array, element)?;
+            chains.iter_mut().flatten().for_each(|draw| *draw = shown(&rows[element], *draw));
+            Ok(Featured { row: &rows[element], array, element, chains })
+        };
+        self.choose(FEATURED, |row| row.sd != 0.0 || row.stuck).into_iter().map(feature).collect()
+    }
+}
+
+/// An angle is shown within half a turn of its mean, so that the ends of a plot do not split its mass.
+pub(super) fn shown(row: &SummaryRow, draw: f64) -> f64 {
+    if row.circular { circle::near(row.mean, draw) } else { draw }
+}
+
+pub(super) fn by_chain(selection: &Selection, array: &Array, element: usize) -> Result<Vec<Vec<f64>>> {
+    let mut draws = selection.column(array, element)?.into_iter();
+    Ok(selection.lengths().into_iter().map(|length| draws.by_ref().take(length).collect()).collect())
+}
+
+/// At most `most` of the items, evenly spaced.
+pub(super) fn spaced<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> {
+    items.iter().step_by(items.len().div_ceil(most).max(1))
+}
+
+pub(super) fn sorted_finite(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values
+}

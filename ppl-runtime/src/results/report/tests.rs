@@ -1,0 +1,105 @@
+//! The page's contents, size and safety.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::density::Window;
+use super::page::render;
+use crate::results::trace::array::Array;
+use crate::results::trace::group::Group;
+use crate::results::trace::groups::Trace;
+
+fn noise(name: &str, shape: &[usize], seed: u64) -> Array {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let values: Vec<f64> = (0..shape.iter().product()).map(|_| rng.random()).collect();
+    Array::from_draws(name, shape, values).unwrap()
+}
+
+fn labelled(array: Array, label: impl Fn(usize) -> String) -> Array {
+    let (dim, extent) = (array.dims()[2].clone(), array.shape()[2]);
+    array.with_labels(&dim, (0..extent).map(label)).unwrap()
+}
+
+/// A trace with every group that the page shows, in which every seventh draw diverged.
+fn fit(posterior: Vec<Array>, replicated: Vec<Array>) -> Trace {
+    let shape = posterior[0].shape()[..2].to_vec();
+    let flags: Vec<bool> = (0..shape[0] * shape[1]).map(|draw| draw % 7 == 0).collect();
+    let stats = vec![Array::from_draws("diverging", &shape, flags).unwrap(), noise("energy", &shape, 0)];
+    let first_draw = |array: &Array| {
+        let values: Vec<f64> =
+            array.to_f64().into_iter().chain(std::iter::repeat(0.0)).take(array.draw_size()).collect();
+        Array::from_data(array.name(), &array.shape()[2..], values).unwrap()
+    };
+    let groups = [
+        ("posterior", posterior),
+        ("sample_stats", stats),
+        ("observed_data", replicated.iter().map(first_draw).collect()),
+        ("posterior_predictive", replicated.clone()),
+        ("prior_predictive", replicated.clone()),
+        ("predictions", replicated),
+    ];
+    Trace::from_groups(groups.map(|(name, arrays)| Group::new(name).with_arrays(arrays)).into())
+}
+
+#[test]
+fn users_text_is_only_ever_text() {
+    let markup = "<script>\"&";
+    let array = || labelled(noise(markup, &[2, 30, 2], 1), |at| format!("</svg>{markup}{at}"));
+    let mut trace = fit(vec![array()], vec![array()]);
+    trace.groups[0] = trace.groups[0]
+        .clone()
+        .with_attribute("model", markup)
+        .with_attribute("sampler", markup)
+        .with_warnings(&[markup].into_iter().collect());
+    let page = render(&trace).unwrap();
+    assert!(!page.contains("<script") && page.contains("&lt;script&gt;&quot;&amp;1]"));
+    assert_eq!(page.matches("<svg").count(), page.matches("</svg>").count());
+    for section in ["summary", "chains", "intervals", "divergences", "predictive-checks"] {
+        assert!(page.contains(&format!("<h2 id=\"{section}\">")), "{section}");
+    }
+    assert!(page.contains("9 diverged: 5 in chain 0, 4 in chain 1."));
+}
+
+#[test]
+fn the_worst_element_is_shown_among_many() {
+    let mut values = noise("", &[2, 20, 700], 2).to_f64();
+    values.iter_mut().skip(650).step_by(700).for_each(|value| *value = 0.5);
+    let page = render(&fit(vec![Array::from_draws("z", &[2, 20, 700], values).unwrap()], vec![])).unwrap();
+    assert!(page.contains("<td>z[650]</td>") && page.contains("<h3>z[650]<small class=\"flag\">R-hat stuck"));
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_page_stays_under_5_mb_with_every_budget_spent() {
+    let arrays = |count: u64, elements| {
+        let array = |at| noise(&format!("{at}{}", "\"".repeat(100)), &[10, 500, elements], at);
+        (0..count).map(|at| labelled(array(at), |at| format!("{}{at}", "&".repeat(100)))).collect()
+    };
+    let page = render(&fit(arrays(100, 100), arrays(8, 150))).unwrap();
+    assert!(page.contains("<b>10000</b>elements") && page.len() < 5_000_000, "{} bytes", page.len());
+}
+
+#[test]
+fn odd_draws_still_make_a_page() {
+    let specials =
+        [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.0, f64::MAX, f64::MIN, 5e-324, 1.0, 1.0 + 3e-16, 1e17, -1e-200];
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
+    for _ in 0..60 {
+        let shape = [rng.random_range(0..3), rng.random_range(0..7), rng.random_range(0..3)];
+        let choices = [(); 2].map(|()| specials[rng.random_range(0..specials.len())]);
+        let values: Vec<f64> = (0..shape.iter().product()).map(|_| choices[rng.random_range(0..2)]).collect();
+        let array = Array::from_draws("x", &shape, values).unwrap();
+        assert!(render(&fit(vec![array.clone()], vec![array])).unwrap().ends_with("</html>\n"));
+    }
+    assert!(render(&Trace::new()).unwrap().contains("0 chains of 0 draws"));
+}
+
+#[test]
+fn a_density_does_not_sag_at_its_bounds() {
+    let uniform: Vec<f64> = (0..9600).map(|at| f64::from(at) / 9599.0).collect();
+    let curve = Window::around(&uniform).curve(&uniform);
+    assert!(curve.iter().all(|point| (point.1 / curve[48].1 - 1.0).abs() < 0.01));
+    let counts = [0.0, 0.0, 0.0, 1.0];
+    let steps = [(-0.5, 0.0), (-0.5, 0.75), (0.5, 0.75), (0.5, 0.25), (1.5, 0.25), (1.5, 0.0)];
+    assert_eq!(Window::around(&counts).curve(&counts), steps);
+}

@@ -1,0 +1,25 @@
+//! Traces on disk, as uncompressed Zarr v3 that ArviZ opens.
+
+mod attributes;
+mod chunk;
+mod codings;
+mod draft;
+mod durable;
+mod files;
+mod gaps;
+mod lock;
+mod manifest;
+mod names;
+mod place;
+mod progress;
+mod read;
+mod same_run;
+mod save_and_load;
+pub(crate) mod site;
+mod stored;
+pub(crate) mod stream;
+#[cfg(test)]
+mod tests;
+mod write;
+pub(crate) mod writer;
+mod zarr;

@@ -1,0 +1,245 @@
+//! From an unconstrained point to the values that a trace keeps.
+
+use ppl_abi::Role;
+use ppl_math::random;
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::program::bound::Bound;
+use crate::program::erased::ErasedModel;
+use crate::program::info::Axis;
+use crate::program::kernels::{Frame, Scratch};
+use crate::program::names::no_such_variable;
+use crate::results::trace::layout::Layout;
+use crate::results::trace::values::DataType;
+
+/// Turns points into the values of chosen variables, without allocating after the first.
+pub(crate) struct Recorder {
+    model: ErasedModel,
+    chosen: Vec<usize>,
+    needed: Vec<bool>,
+    /// Observed variables whose gaps the kernel draws.
+    drawn: Vec<usize>,
+    keys: Vec<[f64; 2]>,
+    values: Vec<Vec<f64>>,
+    pointwise: Vec<Pointwise>,
+    priors: Vec<Pointwise>,
+    events: Vec<Vec<f64>>,
+    terms: Vec<f64>,
+    record_scratch: Scratch<f64>,
+    reference_scratch: Scratch<f64>,
+}
+
+/// One observed variable's log likelihood, event by event.
+#[derive(Clone, Debug)]
+pub(crate) struct Pointwise {
+    pub variable: usize,
+    /// The axes that the variable's events run over.
+    pub axes: &'static [Axis],
+    /// Where some events are missing or have no `~`: the row-major positions of the others.
+    /// `values` is then a vector with one entry for each of them.
+    pub kept: Option<Vec<usize>>,
+    pub values: Vec<f64>,
+}
+
+impl Pointwise {
+    /// The variable's own axes, or else one axis whose labels name the events that were kept.
+    pub fn layout(&self, bound: &Bound) -> Layout {
+        let name = bound.info.variables[self.variable].name;
+        let Some(kept) = &self.kept else {
+            return Layout::of_axes(bound, name, self.axes, DataType::Real);
+        };
+        let label = |&event: &usize| bound.element_name(name, self.axes, event);
+        let labels = Some(kept.iter().map(label).collect());
+        Layout::scalar(name, DataType::Real).axis(&format!("{name}_observed"), kept.len(), labels)
+    }
+}
+
+impl Recorder {
+    /// Records every latent, deterministic, and observed variable that has gaps.
+    pub fn new(model: &ErasedModel) -> Self {
+        let all = 0..model.bound.info.variables.len();
+        Self::of(model.clone(), all.filter(|&v| is_recordable(&model.bound, v)).collect())
+    }
+
+    fn of(model: ErasedModel, chosen: Vec<usize>) -> Self {
+        let bound = &model.bound;
+        let info = bound.info;
+        let count = info.variables.len();
+        let needed = info.ancestry(info.latents().chain(chosen.iter().copied()), |_| true);
+        let size = |v: usize| usize::from(needed[v] && bound.is_written(v)) * bound.size(v);
+        let is_drawn = |v: usize| bound.coordinates(v) == 0 && bound.gaps(v).next().is_some();
+        Self {
+            drawn: (0..count).filter(|&v| needed[v] && is_drawn(v)).collect(),
+            keys: vec![[0.0; 2]; count],
+            values: (0..count).map(|v| vec![0.0; size(v)]).collect(),
+            pointwise: Vec::new(),
+            priors: Vec::new(),
+            events: vec![Vec::new(); count],
+            terms: vec![0.0; info.terms.len()],
+            record_scratch: Scratch::default(),
+            reference_scratch: Scratch::default(),
+            model,
+            chosen,
+            needed,
+        }
+    }
+
+    /// Records only the named variables, in the model's order.
+    pub fn only(self, names: &[impl AsRef<str>]) -> Result<Self> {
+        let bound = &self.model.bound;
+        let mut chosen = Vec::new();
+        for name in names.iter().map(AsRef::as_ref) {
+            let recordable = |v: usize| is_recordable(bound, v);
+            let found = bound.info.variable_named(name).filter(|&v| recordable(v));
+            chosen.push(found.ok_or_else(|| {
+                let kind = "latent or deterministic";
+                let message = no_such_variable(bound.info, name, kind, recordable);
+                Error::new(ErrorKind::Request, message)
+            })?);
+        }
+        chosen.sort_unstable();
+        chosen.dedup();
+        Ok(self.fresh(chosen))
+    }
+
+    fn fresh(&self, chosen: Vec<usize>) -> Self {
+        Self {
+            pointwise: self.pointwise.clone(),
+            priors: self.priors.clone(),
+            events: self.events.clone(),
+            ..Self::of(self.model.clone(), chosen)
+        }
+    }
+
+    /// Also records the pointwise log likelihood. All observed data must be present.
+    pub fn with_log_likelihood(mut self) -> Self {
+        let bound = self.model.bound.clone();
+        let variables = bound.info.variables;
+        let observed = (0..variables.len()).filter(|&v| matches!(variables[v].role, Role::Observed(_)));
+        // Which events have a likelihood depends on data alone, so any point shows them.
+        const UNWRITTEN: u64 = 0x7ff8_0000_dead_beef;
+        for variable in observed.clone() {
+            self.events[variable] = vec![f64::from_bits(UNWRITTEN); bound.size(variable)];
+        }
+        self.score_events(&vec![0.0; bound.dim()]);
+        self.pointwise.clear();
+        for variable in observed {
+            let events = &self.events[variable];
+            let written = (0..events.len()).filter(|&event| events[event].to_bits() != UNWRITTEN);
+            let kept: Vec<usize> = written.collect();
+            let info = &variables[variable];
+            let axes = &info.axes[..info.axes.len() - info.event_axes];
+            let whole = kept.len() == bound.shape(axes).iter().product::<usize>();
+            if !kept.is_empty() {
+                self.pointwise.push(Pointwise {
+                    variable,
+                    axes,
+                    values: vec![0.0; kept.len()],
+                    kept: (!whole).then_some(kept),
+                });
+            }
+        }
+        self
+    }
+
+    /// The recorded variables, as positions in `ModelInfo::variables`.
+    pub fn variables(&self) -> &[usize] {
+        &self.chosen
+    }
+
+    /// Moves to a point. `seed`, `chain` and `draw` fix the draws of gaps that are not sampled.
+    pub fn record(&mut self, position: &[f64], seed: u64, chain: usize, draw: usize) {
+        let bound = &self.model.bound;
+        for &variable in &self.drawn {
+            let name = bound.info.variables[variable].name;
+            self.keys[variable] = random::key(seed, "gap", name, chain as u64, draw as u64);
+        }
+        let frame =
+            Frame { position, needed: &self.needed, keys: &self.keys, values: &mut self.values, ..Frame::default() };
+        (self.model.record().kernel)(bound, frame, &mut self.record_scratch);
+        if !self.pointwise.is_empty() || !self.priors.is_empty() {
+            self.score_events(position);
+        }
+    }
+
+    fn score_events(&mut self, position: &[f64]) {
+        self.priors.iter().for_each(|prior| self.events[prior.variable].fill(0.0));
+        let frame = Frame { position, values: &mut self.events, terms: &mut self.terms, ..Frame::default() };
+        (self.model.reference().kernel)(0.0, &self.model.bound, frame, &mut self.reference_scratch);
+        for pointwise in self.pointwise.iter_mut().chain(&mut self.priors) {
+            let events = &self.events[pointwise.variable];
+            for (place, value) in pointwise.values.iter_mut().enumerate() {
+                *value = events[pointwise.kept.as_ref().map_or(place, |kept| kept[place])];
+            }
+        }
+    }
+
+    /// A recorded variable's row-major values at the last point.
+    pub fn values(&self, variable: usize) -> &[f64] {
+        &self.values[variable]
+    }
+
+    /// The same as a trace holds them.
+    pub fn coded_values(&self, variable: usize) -> impl Iterator<Item = f64> {
+        self.model.bound.coded(variable, &self.values[variable])
+    }
+
+    /// The pointwise log likelihood at the last point; empty unless it was asked for.
+    pub fn pointwise(&self) -> &[Pointwise] {
+        &self.pointwise
+    }
+
+    /// Says so where a partly missing row is left out of the pointwise log likelihood.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let bound = &self.model.bound;
+        let scored = (0..self.events.len()).filter(|&v| !self.events[v].is_empty());
+        scored.filter_map(move |variable| {
+            let (info, values) = (&bound.info.variables[variable], bound.observations(variable)?);
+            let (rows, row) = info.axes.split_at(info.axes.len() - info.event_axes);
+            let kept = match self.pointwise.iter().find(|pointwise| pointwise.variable == variable) {
+                Some(pointwise) => pointwise.kept.as_deref()?,
+                None => &[],
+            };
+            let is_partial = |row: &[f64]| row.iter().any(|x| x.is_nan()) && !row.iter().all(|x| x.is_nan());
+            let mut events = values.chunks(bound.shape(row).iter().product()).enumerate();
+            let (first, _) = events.find(|(event, row)| is_partial(row) && kept.binary_search(event).is_err())?;
+            Some(format!(
+                "partly missing rows such as `{}` have no pointwise log likelihood: give their distribution a \
+                 `fn marginal(x)`",
+                bound.element_name(info.name, rows, first)
+            ))
+        })
+    }
+
+    /// Also records the log prior of every latent, without its Jacobian.
+    pub fn with_log_prior(mut self) -> Self {
+        let bound = self.model.bound.clone();
+        for variable in bound.info.latents().filter(|&variable| bound.size(variable) > 0) {
+            let info = &bound.info.variables[variable];
+            let axes = &info.axes[..info.axes.len() - info.event_axes];
+            let values = vec![0.0; bound.shape(axes).iter().product()];
+            self.events[variable] = values.clone();
+            self.priors.push(Pointwise { variable, axes, kept: None, values });
+        }
+        self
+    }
+
+    pub fn model(&self) -> &ErasedModel {
+        &self.model
+    }
+
+    /// The log priors at the last point; empty unless they were asked for.
+    pub fn priors(&self) -> &[Pointwise] {
+        &self.priors
+    }
+}
+
+impl Clone for Recorder {
+    fn clone(&self) -> Self {
+        self.fresh(self.chosen.clone())
+    }
+}
+
+fn is_recordable(bound: &Bound, variable: usize) -> bool {
+    !matches!(bound.info.variables[variable].role, Role::Observed(_)) || bound.gaps(variable).next().is_some()
+}
