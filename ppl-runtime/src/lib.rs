@@ -73,6 +73,7 @@ pub mod trace {
 /// The names that most programs need.
 pub mod prelude {
     pub use crate::api::density::Density;
+    pub use crate::api::model::Model;
     pub use crate::api::sampling::Sampling;
     pub use crate::backends::choice::Backend;
     pub use crate::backends::choice::Gradient;
@@ -82,6 +83,7 @@ pub mod prelude {
     pub use crate::inference::nuts::options::Metric;
     pub use crate::inference::nuts::options::Nuts;
     pub use crate::inference::sampler::Sampler;
+    pub use crate::program::info::DYN;
     pub use crate::results::diagnostics::summary::Summary;
     pub use crate::results::trace::groups::Trace;
     pub use crate::results::verdict::Verdict;
@@ -89,9 +91,6 @@ pub mod prelude {
     pub use crate::run::initial::initvals::Initvals;
     pub use crate::run::initial::jitter::Jitter;
     pub use crate::run::stop::CancelHandle;
-
-    pub use crate::api::model::Model;
-    pub use crate::program::info::DYN;
 }
 
 /// What generated code needs. It may change in any release.
@@ -103,6 +102,8 @@ pub mod __private {
     pub use crate::backends::cuda::direct::forward_on_card;
     #[cfg(feature = "cuda")]
     pub use crate::backends::cuda::forward::forward_kernel_time;
+    #[cfg(feature = "cuda")]
+    pub use crate::program::cuda_source::CudaCode;
     #[cfg(feature = "cuda")]
     pub use crate::program::cuda_source::CudaKernels;
     #[cfg(feature = "cuda")]

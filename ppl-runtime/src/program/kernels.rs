@@ -3,6 +3,8 @@
 use ppl_math::lanes::Real;
 
 use super::bound::Bound;
+#[cfg(feature = "cuda")]
+use super::cuda_source::{CudaKernels, CudaSource};
 use super::info::ModelInfo;
 use super::reuse::Reuse;
 
@@ -20,10 +22,7 @@ pub trait Kernels: 'static {
 
     #[cfg(feature = "cuda")]
     #[doc(hidden)]
-    const CUDA: crate::program::cuda_source::CudaKernels = crate::program::cuda_source::CudaKernels {
-        density: crate::program::cuda_source::CudaSource::Absent,
-        forward: crate::program::cuda_source::CudaSource::Absent,
-    };
+    const CUDA: CudaKernels = CudaKernels { density: CudaSource::Absent, forward: CudaSource::Absent };
 
     #[doc(hidden)]
     const REUSE: Reuse = Reuse { statistics: &[], uses: &[] };
@@ -39,8 +38,8 @@ pub trait Kernels: 'static {
     #[doc(hidden)]
     fn constants() -> Vec<f64>;
 
-    /// Checks indices, supports, arguments that are data, and that pieces define each element
-    /// once. Needs all of `bound` but its `cache` and `needs_observed`.
+    /// Checks indices, supports, arguments that are data, and that the statements which build an array
+    /// define each element once. Needs all of `bound` but its `cache` and `needs_observed`.
     #[doc(hidden)]
     fn validate(bound: &Bound) -> Failures;
 

@@ -31,5 +31,6 @@ fn source(graph: &Graph, model: &Model, kernel: &Kernel, team: Team) -> String {
         return format!("rt::CudaSource::CallsRust({:?})", model.externals[function]);
     }
     let (body, slots) = Printer::print(graph, model, kernel, team);
-    format!("rt::CudaSource::Code {{ body: {body:?}, slots: {slots} }}")
+    // The runtime trusts C only from here. A crate that forbids `unsafe` is not held to that in a macro's output.
+    format!("rt::CudaSource::Code(unsafe {{ rt::CudaCode::new({body:?}, {slots}) }})")
 }

@@ -100,7 +100,7 @@ impl DensityOnCard {
         ];
         let (blocks, numbers) = ((points * self.shards).div_ceil(WARPS_PER_BLOCK), points * (self.dim + 1));
         // SAFETY: the arguments are the fields of `Arguments` in density.cuh, the buffers have room
-        // for these points and slots, the model's code is trusted as `CudaSource::Code` says, and
+        // for these points and slots, the model's code is trusted as `CudaCode::new` demands, and
         // the download below waits on every path.
         let queued = unsafe {
             (self.stream.queue_upload(positions, &buffers.positions, 0))

@@ -4,9 +4,8 @@
 
 use std::sync::OnceLock;
 
-use cudarc::driver::result::DriverError;
-use cudarc::driver::sys::{CUdevice_attribute as Attribute, CUresult};
-use cudarc::driver::{result, sys};
+use cudarc::driver::result::{self, DriverError};
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
 use crate::base::error::{Error, ErrorKind, Result};
 

@@ -181,7 +181,7 @@ impl<'a> ForwardOnCard<'a> {
         ];
         let start = Instant::now();
         // SAFETY: the arguments are the fields of `Arguments` in forward.cuh, the buffers have room
-        // for this batch and these slots, the model's code is trusted as `CudaSource::Code` says,
+        // for this batch and these slots, the model's code is trusted as `CudaCode::new` demands,
         // and the next line waits.
         unsafe { self.stream.launch(&self.kernel, batch.draws.len().div_ceil(TILE), buffers.workers, &arguments) }?;
         self.stream.wait()?;

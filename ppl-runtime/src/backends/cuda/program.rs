@@ -39,7 +39,7 @@ impl Program {
             Err(Error::new(ErrorKind::Request, message))
         };
         let (body, slots) = match self.source {
-            CudaSource::Code { body, slots } => (body, slots),
+            CudaSource::Code(code) => (code.body, code.slots),
             CudaSource::CallsRust(name) => {
                 return refuse(format!(
                     "it calls the Rust function `{name}`. Write that as a `fn` in the `model!` block, or use a CPU backend"
