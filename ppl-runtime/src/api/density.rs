@@ -1,4 +1,4 @@
-//! A model's log density and its gradient on the unconstrained scale.
+//! `model.density()`: the log density and its gradient, for the user's own algorithms.
 
 use std::fmt;
 

@@ -16,8 +16,7 @@ use crate::program::kernels::Kernels;
 use crate::results::trace::groups::Trace;
 use crate::run::initial::initvals::{Init, Initvals};
 use crate::run::initial::jitter::Jitter;
-use crate::run::initial::points;
-use crate::run::initial::points::PointsRequest;
+use crate::run::initial::points::{self, PointsRequest};
 
 /// What every model can do. [`model!`](../ppl/macro.model.html) implements it.
 pub trait Model: Kernels + Clone + Send + Sync {

@@ -1,4 +1,4 @@
-//! Where a model's code runs.
+//! The choice of where a model's code runs, and of how its gradient is made.
 
 use std::fmt;
 use std::str::FromStr;

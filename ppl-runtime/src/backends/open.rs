@@ -6,8 +6,8 @@ use ppl_abi::{Element, Role};
 
 use super::choice::{Backend, Gradient};
 use super::cpu::duals::Forward;
+use super::cpu::fallback::WithFallback;
 use super::cpu::forward;
-use super::cpu::mended::Mended;
 use super::cpu::reverse::Rows;
 #[cfg(feature = "simd")]
 use super::cpu::vector;
@@ -72,7 +72,7 @@ impl Evaluators {
             (Gradient::Reverse, Backend::Simd) if let Some(evaluator) = vector::open(table, bound) => evaluator,
             (Gradient::Reverse, _) => Box::new(Rows::new(Arc::clone(bound), 0.0, table.scalar)),
         };
-        Ok(Box::new(Mended::new(reverse, Arc::clone(bound), table.duals)))
+        Ok(Box::new(WithFallback::new(reverse, Arc::clone(bound), table.duals)))
     }
 }
 

@@ -84,10 +84,12 @@ pub(crate) fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
+/// A request that cannot be honoured.
 pub(crate) fn refusal(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Request, message)
 }
 
+/// Data that cannot be used.
 pub(crate) fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Data, message)
 }

@@ -1,6 +1,6 @@
 //! Works out the extent of each dimension, and checks shapes against them.
 
-use crate::base::error::{Result, invalid};
+use crate::base::error::{Error, Result, invalid};
 use crate::program::info::{Axis, DYN, ModelInfo};
 
 /// The largest extent, and the most elements of an array that the model itself must allocate.
@@ -85,7 +85,7 @@ impl Extents {
         Ok(learnt)
     }
 
-    fn mismatch(&self, name: &str, place: &str, axes: &[Axis], shape: &[usize]) -> crate::base::error::Error {
+    fn mismatch(&self, name: &str, place: &str, axes: &[Axis], shape: &[usize]) -> Error {
         let found = match shape {
             [] => "is a single value".to_owned(),
             _ => format!("has shape {shape:?}"),

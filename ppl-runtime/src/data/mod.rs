@@ -2,6 +2,7 @@
 
 mod bind;
 pub(crate) mod column;
+mod dimensions;
 mod elements;
 mod entry;
 mod extents;

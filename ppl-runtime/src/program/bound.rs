@@ -4,6 +4,7 @@ use ppl_abi::{Role, WorkPlan};
 
 use super::info::{Axis, Coordinates, ModelInfo};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::warnings::DataWarnings;
 
 /// Only binding makes one, and other crates can only read it.
 #[derive(Debug)]
@@ -25,7 +26,7 @@ pub struct Bound {
     pub(crate) offsets: Vec<usize>,
     /// What `Kernels::prepare` returned; empty while any observed data is absent.
     pub(crate) cache: Vec<Vec<f64>>,
-    pub(crate) warnings: crate::base::warnings::DataWarnings,
+    pub(crate) warnings: DataWarnings,
 }
 
 /// How the user wrote what `Bound::data` holds as numbers and as positions from 0.

@@ -21,6 +21,9 @@ pub(crate) type RowsKernel<R> = fn(R, &Bound, Shard, &[f64], &mut [f64], &mut Sc
 #[cfg(feature = "simd")]
 pub(crate) type PointsKernel<R> = fn(R, &Bound, &[R], &mut [R], &mut Scratch<R>) -> R;
 
+/// `Kernels::prior_density`.
+type PriorKernel = fn(f64, &Bound, &[f64], &mut [f64], &mut Scratch<f64>) -> f64;
+
 /// `Kernels::reference` or `Kernels::forward`.
 pub(crate) type FrameKernel<R> = fn(R, &Bound, Frame<'_, R>, &mut Scratch<R>);
 
@@ -76,7 +79,7 @@ impl DensityTable {
 /// The prior's share of the log density, and its gradient.
 #[derive(Clone, Copy)]
 pub(crate) struct PriorDensityTable {
-    pub kernel: fn(f64, &Bound, &[f64], &mut [f64], &mut Scratch<f64>) -> f64,
+    pub kernel: PriorKernel,
 }
 
 impl PriorDensityTable {

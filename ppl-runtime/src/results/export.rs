@@ -1,8 +1,7 @@
 //! Draws and summaries as CSV.
 
 use std::borrow::Cow;
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use super::diagnostics::row::COLUMNS;

@@ -7,7 +7,7 @@ use ppl_abi::Role;
 use ppl_math::random::Stream;
 
 use crate::program::bound::Bound;
-use crate::results::trace::chain::Chain;
+use crate::results::trace::chain::{Chain, ChainStatus};
 use crate::results::trace::values::Values;
 
 pub(crate) struct Plan {
@@ -85,7 +85,7 @@ impl Plan {
 
     /// One chain of draws.
     pub fn single_chain(draws: usize) -> (Vec<Chain>, usize) {
-        let chain = Chain::new(0, draws, crate::results::trace::chain::ChainStatus::Complete);
+        let chain = Chain::new(0, draws, ChainStatus::Complete);
         (vec![chain], draws)
     }
 

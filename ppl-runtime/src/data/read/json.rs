@@ -1,12 +1,11 @@
 //! Reads a JSON object of numbers, text and rectangular arrays, without building a tree.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read};
+use std::fmt;
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
-use std::{fmt, io};
 
-use serde::de;
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::source::{Source, unreadable};
 use crate::base::error::{Result, invalid};

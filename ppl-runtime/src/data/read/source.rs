@@ -1,8 +1,8 @@
 //! The text that is being read, from a file or from memory.
 
-use std::io::{BufRead, Read};
+use std::fs;
+use std::io::{self, BufRead, Read};
 use std::path::Path;
-use std::{fs, io};
 
 use encoding_rs::Encoding;
 

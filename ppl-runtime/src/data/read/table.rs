@@ -4,11 +4,11 @@
 
 use std::sync::Arc;
 
-use super::layout::Layout;
+use super::layout::{self, Layout};
 use super::options::DataReader;
 use super::records::{Delimiter, Record, Records};
 use super::source::Source;
-use super::{layout, row_names, totals};
+use super::{row_names, totals};
 use crate::base::error::{Error, Result, invalid};
 use crate::data::column::{Cells, Column, File, Origin, Text, quoted};
 use crate::data::entry::Entry;

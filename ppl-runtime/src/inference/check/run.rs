@@ -6,8 +6,7 @@ use crate::backends::choice::{Backend, Gradient};
 use crate::base::error::Result;
 use crate::run::initial::jitter::Jitter;
 use crate::run::initial::start::ChainStart;
-use crate::run::initial::starter;
-use crate::run::initial::starter::validate_starts;
+use crate::run::initial::starter::{self, validate_starts};
 
 /// How many points near the start the checks look at.
 const POINTS: usize = 3;

@@ -3,13 +3,11 @@
 //! Windows grow geometrically and each fit sees the last two, so it always rests on about the
 //! latest half of the run and forgets the approach to the typical set.
 
-use super::costs;
-use super::costs::Costs;
+use super::costs::{self, Costs};
 use super::options::Metric;
 use super::whitening::Whitening;
 use crate::base::archive::Archive;
-use crate::inference::metric::directions;
-use crate::inference::metric::directions::Direction;
+use crate::inference::metric::directions::{self, Direction};
 use crate::inference::metric::estimator::Estimator;
 
 /// The largest dimension at which [`Metric::Auto`] considers every direction.

@@ -4,7 +4,7 @@ use ppl_abi::{Reach, Role, Use};
 
 use super::align::Growth;
 use crate::backends::forward::plan::Plan;
-use crate::base::error::{Result, refusal};
+use crate::base::error::{Error, ErrorKind, Result, refusal};
 use crate::base::wording::quoted_list;
 use crate::program::info::Drawable;
 use crate::program::reuse::Reuse;
@@ -31,8 +31,8 @@ pub(super) fn check_observed(plan: &Plan, reuse: Reuse, has_pins: bool) -> Resul
         let parents = variables[variable].parents;
         let is_read = |parent: usize| !has_pins || reuse.uses.contains(&(variable, Use::Observations(parent)));
         if let Some(&absent) = parents.iter().find(|&&v| bound.needs_observed.contains(&v) && is_read(v)) {
-            return Err(crate::base::error::Error::new(
-                crate::base::error::ErrorKind::Data,
+            return Err(Error::new(
+                ErrorKind::Data,
                 format!(
                     "`{}` reads observed values of `{}`, but {}",
                     variables[variable].name, variables[absent].name, bound.absent_note

@@ -4,8 +4,7 @@
 //! exact for a Gaussian, and nearer to a single mode's scale otherwise.
 
 use super::particles::Particles;
-use crate::inference::metric::directions;
-use crate::inference::metric::directions::Direction;
+use crate::inference::metric::directions::{self, Direction};
 use crate::inference::metric::estimator::Estimator;
 
 /// A dense factor costs the square of the dimension at each step.

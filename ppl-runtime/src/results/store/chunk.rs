@@ -5,8 +5,7 @@
 //! checksum of the bytes there that count.
 
 use std::fs::File;
-use std::io;
-use std::io::{BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use crc32c::{Crc32cReader, Crc32cWriter};

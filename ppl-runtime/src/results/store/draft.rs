@@ -4,16 +4,15 @@
 //! releases that lock if the writer dies. It lies outside the draft because Windows cannot rename or
 //! remove a folder that holds an open file.
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::io;
 use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use tempfile::TempPath;
 
 use super::files::fresh_id;
-use super::lock;
-use super::lock::Lock;
+use super::lock::{self, Lock};
 
 pub(super) const DRAFT_PREFIX: &str = ".ppl-partial-";
 const LOCK_PREFIX: &str = ".ppl-lock-";

@@ -1,8 +1,8 @@
 //! Waits for writes to reach the disk, with as few of the slow waits as each system allows.
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 /// Hands a file's contents to the drive. On macOS they may then lie in the drive's cache until the
 /// next [`File::sync_all`] of any file, which empties that cache and is many times slower.

@@ -1,10 +1,9 @@
 //! Reads the small files of a store, and says when they are damaged.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
-use std::{fs, io};
 
 use crate::base::error::{Error, Result, storage};
 

@@ -1,7 +1,6 @@
 //! Keeps two writers of one store apart.
 
-use std::fs;
-use std::fs::{File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::path::Path;
 
 use super::manifest::Manifest;

@@ -1,20 +1,20 @@
 //! Opens a store, trusting nothing in it.
 
 use std::collections::HashMap;
-use std::fs;
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::chunk::{Listed, TRAILER};
+use super::chunk::{self, Listed, TRAILER};
 use super::files::{damaged, read_json, read_small};
 use super::manifest::{DimEntry, GroupEntry, Manifest};
-use super::progress::Progress;
+use super::progress::{self, Progress};
 use super::stored::Stored;
 use super::write::{Contents, DERIVED_ATTRIBUTES};
-use super::zarr::{Header, METADATA};
-use super::{attributes, chunk, gaps, progress, zarr};
+use super::zarr::{self, Header, METADATA};
+use super::{attributes, gaps};
 use crate::base::error::Result;
+use crate::base::memory;
 use crate::results::trace::array::{Array, leading_axes};
 use crate::results::trace::chain::Chain;
 use crate::results::trace::group::Group;
@@ -50,7 +50,7 @@ pub(super) fn load(path: &Path) -> Result<Trace> {
     let trace = Trace::from_groups(gaps::put_back(opened.trace.groups.clone()));
     let arrays = || trace.groups.iter().flat_map(|group| &group.arrays);
     let bytes = arrays().map(|array| 8.0 * array.layout.size() as f64).sum();
-    crate::base::memory::require(bytes, "it", "`Trace::open` reads only the variables that are used.")?;
+    memory::require(bytes, "it", "`Trace::open` reads only the variables that are used.")?;
     arrays().try_for_each(|array| array.loaded().map(drop))?;
     // This adds the arrays that only other readers use.
     opened.verify()?;

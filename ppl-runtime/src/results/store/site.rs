@@ -1,13 +1,12 @@
 //! Writes a file so that it appears whole or not at all.
 
-use std::fs::File;
-use std::io::BufWriter;
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
 use std::path::Path;
-use std::{fs, io};
 
 use super::draft::{DRAFT_PREFIX, Draft};
 use super::durable::flush;
-use super::files::fresh_id;
+use super::files::{during, fresh_id};
 use super::lock::PRIVATE;
 use crate::base::error::{Result, storage};
 
@@ -75,5 +74,5 @@ pub(crate) fn write_whole(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -
         })(),
         Err(_) => replace_through_draft(path, fill),
     };
-    outcome.map_err(|error| crate::results::store::files::during("write", path, error))
+    outcome.map_err(|error| during("write", path, error))
 }

@@ -8,10 +8,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use super::chunk::Listed;
+use super::chunk::{self, Listed};
 use super::files::during;
-use super::zarr::Header;
-use super::{chunk, zarr};
+use super::zarr::{self, Header};
 use crate::base::error::{Result, storage};
 use crate::results::trace::array::{Block, Source, leading_axes};
 use crate::results::trace::layout::Layout;

@@ -9,16 +9,16 @@ use std::sync::Arc;
 
 use super::draft::clear_abandoned;
 use super::files::during;
+use super::gaps;
 use super::lock::{Lock, PRIVATE};
 use super::manifest::Manifest;
 use super::place::{Replacement, is_vacant};
 use super::progress::Progress;
-use super::read::Opened;
+use super::read::{self, Opened};
 use super::same_run::check_same_run;
 use super::site::Site;
 use super::write::{Contents, Stage};
 use super::writer::ChainWriter;
-use super::{gaps, read};
 use crate::base::error::{Result, refusal, storage};
 use crate::base::warnings::Warnings;
 use crate::results::trace::array::{Array, Source};

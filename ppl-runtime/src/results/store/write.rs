@@ -1,8 +1,7 @@
 //! Writes a trace's folders, values and metadata.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
@@ -14,8 +13,8 @@ use super::manifest::{ArrayEntry, DimEntry, FORMAT_VERSION, GroupEntry, Manifest
 use super::names::{Kind, choose_nodes};
 use super::place::Replacement;
 use super::site::Site;
-use super::zarr::{Header, METADATA, SAVED_CHUNK_BYTES, STREAMED_CHUNK_BYTES};
-use super::{attributes, chunk, gaps, zarr};
+use super::zarr::{self, Header, METADATA, SAVED_CHUNK_BYTES, STREAMED_CHUNK_BYTES};
+use super::{attributes, chunk, gaps};
 use crate::base::error::{Result, storage};
 use crate::results::trace::array::Array;
 use crate::results::trace::chain::ChainStatus;

@@ -4,22 +4,20 @@
 //! whole and then renamed: when it is full, and at each commit until then.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::chunk::Listed;
+use super::chunk::{self, Listed};
 use super::durable::flush_folder;
 use super::files::during;
 use super::lock::Lock;
 use super::progress::Progress;
 use super::site::Site;
 use super::write::Contents;
-use super::zarr::Header;
-use super::{chunk, zarr};
+use super::zarr::{self, Header};
 use crate::base::error::{Result, storage};
 use crate::results::trace::attribute::Attribute;
 use crate::results::trace::chain::ChainStatus;

@@ -1,7 +1,6 @@
 //! The parts of Zarr v3 that stores use: array headers, chunk names and bytes.
 
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 

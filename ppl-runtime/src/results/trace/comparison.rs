@@ -1,8 +1,7 @@
 //! Whether the attributes of two groups describe the same run.
 
 use super::attribute::{Attribute, Attributes};
-use super::provenance;
-use super::provenance::DIMENSIONS;
+use super::provenance::{self, DIMENSIONS};
 
 /// The attributes that may differ between two runs of the same request.
 const INCIDENTAL: [&str; 4] = ["created_at", "inference_library_version", "sampling_time", "warnings"];

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use super::array::Array;
-use super::attribute;
-use super::attribute::{Attribute, Attributes};
+use super::attribute::{self, Attribute, Attributes};
 use super::chain::{Chain, ChainStatus};
 use super::coding::Coding;
 use super::comparison::describe_difference;

@@ -6,10 +6,9 @@ use super::comparison::describe_difference;
 use super::group::Group;
 use super::groups::Trace;
 use super::layout::Layout;
-use super::provenance;
-use super::provenance::{FINGERPRINT, SOURCE};
+use super::provenance::{self, FINGERPRINT, SOURCE};
 use super::values::Values;
-use crate::base::error::{Result, refusal};
+use crate::base::error::{Error, Result, refusal};
 use crate::base::warnings::Warnings;
 
 const UNCONFIRMED: &str = "Some of the merged chains come from an earlier release of ppl, which recorded too little \
@@ -22,7 +21,7 @@ impl Trace {
     /// and `sampling_time` is the longest of the runs'. The result is in memory.
     pub fn merge(traces: impl IntoIterator<Item = Trace>) -> Result<Trace> {
         let merged = merge(traces.into_iter().collect());
-        merged.map_err(|error| crate::base::error::Error::new(error.kind(), format!("cannot merge: {error}")))
+        merged.map_err(|error| Error::new(error.kind(), format!("cannot merge: {error}")))
     }
 }
 

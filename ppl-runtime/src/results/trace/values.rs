@@ -1,5 +1,8 @@
 //! The numbers that an array holds.
 
+use crate::base::error::Result;
+use crate::base::memory;
+
 /// An array's elements in row-major order.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -34,9 +37,9 @@ impl Values {
     }
 
     /// Elements that were never drawn, if memory has room for them.
-    pub(crate) fn padding(data_type: DataType, count: usize, what: &str) -> crate::base::error::Result<Self> {
+    pub(crate) fn padding(data_type: DataType, count: usize, what: &str) -> Result<Self> {
         let remedy = "Summaries, reports and exports do not need it there.";
-        crate::base::memory::require(8.0 * count as f64, what, remedy)?;
+        memory::require(8.0 * count as f64, what, remedy)?;
         Ok(match data_type {
             DataType::Real => Self::Real(vec![f64::NAN; count]),
             DataType::Integer => Self::Integer(vec![Self::MISSING; count]),

@@ -3,8 +3,7 @@
 use ppl_abi::Strategy;
 use ppl_math::random;
 
-use super::diagnosis;
-use super::diagnosis::Fault;
+use super::diagnosis::{self, Fault};
 use super::initvals::{Earlier, Init, Initvals};
 use super::jitter::Jitter;
 use super::plan::{Plan, checked};
@@ -69,7 +68,7 @@ fn keys(model: &ErasedModel, seed: u64, purpose: &str, index: usize, attempt: us
 }
 
 /// The kernel is pure, so each closure is served by one more run: nothing that it may read
-/// depends on the stand-in start that its own variable, or a later one, has until then.
+/// depends on the provisional start that its own variable, or a later one, has until then.
 fn attempt(model: &ErasedModel, plan: &Plan<'_>, keys: &[[f64; 2]], share: f64) -> Result<(ChainStart, Option<Fault>)> {
     let bound = &*model.bound;
     let (mut starts, mut given) = (plan.starts.clone(), plan.given.clone());

@@ -1,6 +1,7 @@
 //! R's values, and the functions with which R and its users write them down.
 
 use crate::data::column::{Cells, Text};
+use crate::data::labels;
 use crate::data::spelling::composed;
 
 /// The most elements that one file may ask for without listing them, as `1:n` and `numeric(n)` do.
@@ -277,7 +278,7 @@ fn factor(function: &str, arguments: Arguments) -> Evaluated {
         Some(levels) => levels.as_labels().unwrap_or_default(),
         None if labels.is_some() => return Err("`labels` needs `levels` beside it".to_owned()),
         None => {
-            let sorted = crate::data::labels::sorted(cells.iter().map(String::as_str).filter(|cell| !cell.is_empty()));
+            let sorted = labels::sorted(cells.iter().map(String::as_str).filter(|cell| !cell.is_empty()));
             return Ok(coded(&cells, &sorted, &sorted, false));
         }
     };
@@ -287,7 +288,7 @@ fn factor(function: &str, arguments: Arguments) -> Evaluated {
 
 /// A factor as R stores it: positions from 1, and `NA` for what is not a level.
 fn coded(cells: &[String], levels: &[String], labels: &[String], is_ordered: bool) -> Value {
-    let positions = crate::data::labels::positions(levels);
+    let positions = labels::positions(levels);
     let codes = cells.iter().map(|cell| positions.get(cell.as_str()).map_or(f64::NAN, |&at| at as f64 + 1.0));
     Value::numbers(codes.collect())
         .with("levels", Value::texts(labels.iter().map(String::as_str)))

@@ -7,10 +7,11 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::*;
+use crate::base::error::Result;
 use crate::results::trace::values::Values;
 
 /// Loads the specimen with one text replaced in some of its files.
-fn load_edited(files: &[&str], from: &str, to: &str) -> crate::base::error::Result<Trace> {
+fn load_edited(files: &[&str], from: &str, to: &str) -> Result<Trace> {
     let (_folder, path) = scratch();
     specimen().save(&path).unwrap();
     for file in files {

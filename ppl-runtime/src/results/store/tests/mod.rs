@@ -8,6 +8,7 @@ mod streaming;
 
 use std::path::{Path, PathBuf};
 
+use crate::base::error::Result;
 use crate::results::trace::array::Array;
 use crate::results::trace::chain::{Chain, ChainStatus};
 use crate::results::trace::group::Group;
@@ -59,7 +60,7 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 }
 
 #[track_caller]
-fn assert_fails<T>(result: crate::base::error::Result<T>, words: &str) {
+fn assert_fails<T>(result: Result<T>, words: &str) {
     let message = result.err().expect("an error").to_string();
     assert!(message.contains(words), "{message}");
 }

@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::*;
+use crate::base::error::Result;
 use crate::results::store::stream::{Stream, StreamGroup, StreamPlan};
 use crate::results::store::writer::ChainWriter;
 use crate::results::verdict::ProblemKind;
@@ -21,7 +22,7 @@ fn plan(draws: usize, seed: u64, y: f64) -> StreamPlan {
     StreamPlan { groups: vec![posterior, starts], chains: vec![2, 5], fixed }
 }
 
-fn advance(writer: &mut ChainWriter, to: usize) -> crate::base::error::Result<()> {
+fn advance(writer: &mut ChainWriter, to: usize) -> Result<()> {
     if writer.rows(1) == 0 {
         writer.push(1, &[7.0, 8.0, 9.0])?;
     }

@@ -18,7 +18,7 @@ use crate::program::tables::FrameKernel;
 const HOPELESS: f64 = -1e100;
 const COORDINATES_WHEN_HOPELESS: usize = 64;
 
-pub(crate) struct Mended {
+pub(crate) struct WithFallback {
     bound: Arc<Bound>,
     kernel: FrameKernel<Dual>,
     /// Made on first use, which for most models never comes.
@@ -26,13 +26,13 @@ pub(crate) struct Mended {
     reverse: Box<dyn Evaluator>,
 }
 
-impl Mended {
+impl WithFallback {
     pub fn new(reverse: Box<dyn Evaluator>, bound: Arc<Bound>, kernel: FrameKernel<Dual>) -> Self {
         Self { bound, kernel, duals: None, reverse }
     }
 
     #[inline]
-    fn mend(&mut self, position: &[f64], logp: f64, gradient: &mut [f64]) {
+    fn repair(&mut self, position: &[f64], logp: f64, gradient: &mut [f64]) {
         // Only a finite number times zero is a zero. Unlike a search, this runs in vector lanes.
         let bits = gradient.iter().fold(0, |bits, slope| bits | (slope * 0.0).to_bits());
         if bits << 1 != 0 && logp.is_finite() {
@@ -55,14 +55,14 @@ impl Mended {
     }
 }
 
-impl Evaluator for Mended {
+impl Evaluator for WithFallback {
     fn dim(&self) -> usize {
         self.reverse.dim()
     }
 
     fn logp_grad(&mut self, position: &[f64], gradient: &mut [f64]) -> f64 {
         let logp = self.reverse.logp_grad(position, gradient);
-        self.mend(position, logp, gradient);
+        self.repair(position, logp, gradient);
         logp
     }
 
@@ -75,7 +75,7 @@ impl Evaluator for Mended {
         let dim = self.dim();
         for (point, &logp) in logps.iter().enumerate() {
             let range = point * dim..(point + 1) * dim;
-            self.mend(&positions[range.clone()], logp, &mut gradients[range]);
+            self.repair(&positions[range.clone()], logp, &mut gradients[range]);
         }
     }
 
