@@ -66,7 +66,8 @@ impl Sampling {
         self
     }
 
-    /// Overrides the model's start values: one [`Initvals`] for all chains, or a list of one each.
+    /// Overrides the model's start values: one [`Initvals`](crate::Initvals) for all chains, or a list of
+    /// one each.
     pub fn initvals(mut self, initvals: impl ChainInitvals) -> Self {
         self.options.initvals = initvals.to_starts();
         self
