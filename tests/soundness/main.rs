@@ -7,6 +7,7 @@
 mod support;
 
 mod data;
+mod default_starts;
 mod edges;
 mod gradients;
 mod prediction;

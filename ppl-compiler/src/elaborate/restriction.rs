@@ -4,12 +4,18 @@ use std::rc::Rc;
 
 use super::Elaborator;
 use super::event::Formulas;
-use crate::evaluate::{Checked, Requirement};
+use crate::evaluate::{Checked, Requirement, optional};
 use crate::ir::{Id, Op, Range, Reduction, Routine};
-use crate::model::{Class, Distribution, Order, Restriction, Site, Support, Tensor, Value};
+use crate::model::{Class, Distribution, Element, Order, Restriction, Site, Support, Tensor, Value};
 
 /// How often unequal components are drawn in the hope that they come out in order.
 const ORDERING_ATTEMPTS: i64 = 100_000;
+
+/// The site's distribution and its bounds, as the library's functions take them.
+fn within<'a>(site: &Site<'a>, lower: Id, upper: Id) -> Vec<Value<'a>> {
+    let base = Value::Distribution(Rc::new(Distribution { wrapped: true, ..site.distribution.clone() }));
+    vec![base, Tensor::real(lower).into(), Tensor::real(upper).into()]
+}
 
 impl<'a> Elaborator<'a, '_> {
     pub(super) fn restricted(&mut self, site: &Site<'a>, restriction: &Restriction) -> Checked<Formulas> {
@@ -35,9 +41,12 @@ impl<'a> Elaborator<'a, '_> {
         formulas.membership.extend(self.between(x, start, end, "its `#[bounds]`"));
         let (room, message) = (self.graph.less(lower, upper), "has no values within its bounds {}..{}");
         formulas.arguments.push(Requirement::new(Class::Argument, room, message, &[lower, upper]));
+        if formulas.moment.is_some() && site.distribution.has("logcdf") {
+            let central = self.call_library_with("bounded_moment", within(site, lower, upper), place);
+            formulas.moment = optional(central)?.or(formulas.moment);
+        }
         if formulas.draw.is_some() {
-            let base = Value::Distribution(Rc::new(Distribution { wrapped: true, ..site.distribution.clone() }));
-            let values = vec![base, Tensor::real(lower).into(), Tensor::real(upper).into()];
+            let values = within(site, lower, upper);
             formulas.draw = self.drawing(site.variable, |own| own.call_library_with("draw_between", values, place))?;
             formulas.cuts_off_mass = true;
         }
@@ -50,9 +59,21 @@ impl<'a> Elaborator<'a, '_> {
         let (attempts, x) = (self.graph.range(limit), self.graph.index(value, &[along.variable]));
         // Only the draws depend on the attempt, so it needs no loop among the statements.
         self.blocks.ranges.extend((!are_alike).then_some(attempts));
-        let result = self.in_loop(along, |elaborator| elaborator.bounded(site, restriction, x));
+        let result = self.in_loop(along, |elaborator| {
+            let (formulas, lower, upper) = elaborator.bounded(site, restriction, x)?;
+            let quantile = match formulas.moment.filter(|_| site.distribution.has("logcdf")) {
+                Some(moment) => {
+                    let mut values = within(site, lower, upper);
+                    values.push(Tensor::real(moment).into());
+                    values.extend([along.variable, shape[0]].map(|whole| Tensor::new(whole, Element::Int).into()));
+                    optional(elaborator.call_library_with("spaced_point", values, place))?
+                }
+                None => None,
+            };
+            Ok((formulas, lower, upper, quantile))
+        });
         self.blocks.ranges.truncate(site.loops.len());
-        let (mut formulas, lower, upper) = result?;
+        let (mut formulas, lower, upper, quantile) = result?;
         if [lower, upper].iter().any(|&bound| self.graph.uses(bound, along.variable)) {
             return self.fail(place, "the elements of an ordered vector must all have the same bounds");
         }
@@ -64,7 +85,14 @@ impl<'a> Elaborator<'a, '_> {
         formulas.transform = Some(self.transform_of_family("ordered", &shape, value, &extra, place)?);
         if let Some(moment) = formulas.moment {
             let moments = self.graph.build(&[along.variable], &shape, moment);
-            formulas.moment = Some(self.call_library("spread", &[moments], place)?);
+            formulas.moment = Some(match quantile {
+                Some(quantile) => {
+                    let quantiles = self.graph.build(&[along.variable], &shape, quantile);
+                    let sorted = self.graph.call(Routine::Sort, &[quantiles]);
+                    self.call_library("spread_within", &[moments, sorted], place)?
+                }
+                None => self.call_library("spread", &[moments], place)?,
+            });
         }
         if let Some(draw) = formulas.draw {
             let draws = self.graph.build(&[along.variable], &shape, draw);
