@@ -6,6 +6,7 @@
 #[path = "../suite/support.rs"]
 mod support;
 
+mod causes;
 mod data;
 mod default_starts;
 mod edges;

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wording::printable;
 
-/// The problems that a trace shows, the gravest first.
+/// The problems that a trace shows, the gravest first, and then their likely causes.
 #[derive(Clone, PartialEq)]
 pub struct Verdict {
     pub(super) problems: Vec<Problem>,
@@ -17,7 +17,7 @@ impl Verdict {
         self.problems.is_empty()
     }
 
-    /// The problems, the gravest first.
+    /// The problems, the gravest first, and then their likely causes.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }
@@ -43,7 +43,7 @@ impl fmt::Display for Verdict {
         for Problem { finding, advice, .. } in &self.problems {
             write!(f, "\n- {}", printable(finding))?;
             if !advice.is_empty() {
-                write!(f, "\n  {advice}")?;
+                write!(f, "\n  {}", printable(advice))?;
             }
         }
         Ok(())
@@ -109,6 +109,14 @@ pub enum ProblemKind {
     TreeDepth,
     /// The run itself left a warning.
     Warning,
+    /// A chain's first kept draws were still on their way to the posterior.
+    ShortWarmup,
+    /// A chain stayed far below the others' log density, or hardly moved.
+    Stranded,
+    /// Chains that each mix well are in different places.
+    Modes,
+    /// Parameters trade off against each other, or one drifts without bound.
+    Unidentified,
 }
 
 /// "chain 2" or "chains 0, 1, 3".

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::causes::Element;
 use super::circle;
 use super::estimates::{
     ESS_PER_CHAIN, Estimator, FEWEST_DRAWS, Halves, Mixing, R_HAT_LIMIT, has_nan, is_constant, must_move,
@@ -32,12 +33,13 @@ struct Offender<'a> {
     figure: f64,
 }
 
-pub(super) fn problems(posterior: &Group) -> Vec<Problem> {
+/// Also gives the elements that mix too slowly, the worst first.
+pub(super) fn problems(posterior: &Group) -> (Vec<Problem>, Vec<Element<'_>>) {
     let selection = Selection::thinned(posterior, MOST_DRAWS);
     let halves = Halves::new(&selection.lengths());
     if halves.chain_count() == 0 {
         let finding = format!("No chain has the {FEWEST_DRAWS} draws that diagnostics need.");
-        return vec![Problem::new(ProblemKind::Ess, finding, "Take more draws.")];
+        return (vec![Problem::new(ProblemKind::Ess, finding, "Take more draws.")], Vec::new());
     }
     let arrays = sampled_arrays(posterior);
     let examine = |(screen, estimator): &mut (Screen, Estimator), array: &Array, _, draws: &[f64]| {
@@ -133,7 +135,10 @@ pub(super) fn problems(posterior: &Group) -> Vec<Problem> {
         Some(0),
         "Means and intervals are imprecise. Take more draws, or reparameterise.",
     );
-    problems
+    // What breaks both limits is listed once.
+    let is_apart: BTreeSet<_> = apart.iter().map(|o| (o.array.name(), o.element)).collect();
+    let worst = apart.iter().chain(slow.iter().filter(|o| !is_apart.contains(&(o.array.name(), o.element))));
+    (problems, worst.map(|o| Element { array: o.array, index: o.element }).collect())
 }
 
 /// Names the first few, with their figures to so many places.

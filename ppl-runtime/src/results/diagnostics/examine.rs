@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::causes::{self, transient};
 use super::convergence;
 use super::scale::unit_for;
 use super::scan::{for_each_draw, statistic};
@@ -25,13 +26,16 @@ impl Trace {
 
     fn examine(&self) -> Verdict {
         let mut problems = unfinished_chains(self);
-        if let Some(posterior) = self.find("posterior") {
-            problems.extend(convergence::problems(posterior));
-        }
-        if let Some(stats) = self.find("sample_stats") {
-            for found in [divergences(stats), tree_depth(stats, self.find("posterior")), energy(stats)] {
+        let (posterior, stats) = (self.find("posterior"), self.find("sample_stats"));
+        let (unmixed, worst) = posterior.map(convergence::problems).unwrap_or_default();
+        problems.extend(unmixed);
+        if let Some(stats) = stats {
+            for found in [divergences(stats), tree_depth(stats, posterior), energy(stats), transient::problem(stats)] {
                 problems.extend(found.unwrap_or_else(|error| Some(Problem::unreadable(&error))));
             }
+        }
+        if let Some(Err(error)) = posterior.map(|posterior| causes::explain(&mut problems, posterior, stats, &worst)) {
+            problems.push(Problem::unreadable(&error));
         }
         let warnings = self.groups.iter().flat_map(Group::warnings);
         problems.extend(warnings.map(|text| Problem::new(ProblemKind::Warning, text.to_owned(), "")));
@@ -86,8 +90,8 @@ fn flagged(stats: &Group, flag: &str, kind: ProblemKind, event: &str, advice: &s
 }
 
 fn divergences(stats: &Group) -> Result<Option<Problem>> {
-    let advice = "Part of the posterior may be missed. Raise `target_accept`, or reparameterise: \
-                  write a hierarchical effect as mu + tau * z.";
+    let advice = "Part of the posterior may be missed. Raise `target_accept`, and look for a jump or a \
+                  sharp bend in the density, or a very vague prior.";
     flagged(stats, "diverging", ProblemKind::Divergences, "diverged", advice)
 }
 

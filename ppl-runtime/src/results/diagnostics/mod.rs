@@ -4,6 +4,7 @@
 //! localization", with ArviZ's conventions.
 
 mod autocovariance;
+mod causes;
 pub(crate) mod circle;
 mod convergence;
 pub(crate) mod estimates;

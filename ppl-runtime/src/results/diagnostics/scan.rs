@@ -30,6 +30,11 @@ impl Selection {
         Self { chains, stride }
     }
 
+    /// The first `limit` draws of each chain.
+    pub fn first(group: &Group, limit: usize) -> Self {
+        Self { chains: group.chains().iter().map(|chain| 0..chain.draws.min(limit)).enumerate().collect(), stride: 1 }
+    }
+
     pub fn stride(&self) -> usize {
         self.stride
     }

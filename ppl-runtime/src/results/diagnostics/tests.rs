@@ -16,7 +16,7 @@ use crate::results::trace::layout::Freedom;
 use crate::results::verdict::ProblemKind;
 
 /// A stationary autoregression with unit variance.
-fn series(seed: u64, count: usize, correlation: f64) -> Vec<f64> {
+pub(super) fn series(seed: u64, count: usize, correlation: f64) -> Vec<f64> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut state: f64 = rng.sample(StandardNormal);
     let mut step = || {
