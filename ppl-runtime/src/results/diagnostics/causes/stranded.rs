@@ -1,12 +1,15 @@
 //! Chains that never reached the bulk of the posterior, or hardly move.
 
-use super::evidence::{ChainDraws, Evidence, Series};
+use super::evidence::{ChainDraws, Element, Evidence, Series};
 use super::{figure, rounded};
 use crate::results::verdict::{Problem, ProblemKind, chain_list};
 
 /// Those that are `stuck` have been reported as not moving already.
 pub(super) fn problems(evidence: &Evidence, stuck: &[usize]) -> Vec<Problem> {
-    let moving = evidence.chains.iter().filter(|chain| !mostly_repeats(chain));
+    // A flag, or the `lp` of a flat density, may rightly keep its value while the chain moves.
+    let shows_moves = evidence.suspects.iter().any(Element::is_parameter);
+    let halts = |chain: &ChainDraws| shows_moves && mostly_repeats(chain);
+    let moving = evidence.chains.iter().filter(|chain| !halts(chain));
     // The neck of a funnel is high and empty, so a chain that has settled is the better yardstick.
     let best = moving.filter_map(|chain| Some((chain.number, chain.lp.as_ref()?))).max_by(|(_, a), (_, b)| {
         let is_sound = |lp: &Series| lp.has_settled() && lp.width() > 0.5;
@@ -21,7 +24,7 @@ pub(super) fn problems(evidence: &Evidence, stuck: &[usize]) -> Vec<Problem> {
             }
             _ if stuck.contains(&chain.number) => {}
             Some((lp, (_, best))) if is_frozen(lp, best) => slow.push(chain.number),
-            _ if mostly_repeats(chain) => slow.push(chain.number),
+            _ if halts(chain) => slow.push(chain.number),
             _ => {}
         }
     }

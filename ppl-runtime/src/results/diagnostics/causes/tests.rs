@@ -118,6 +118,14 @@ fn a_stranded_chain_is_named() {
 }
 
 #[test]
+fn a_level_lp_alone_is_no_sign_of_a_stranded_chain() {
+    let angle = Array::from_draws("angle", &[4, DRAWS], slow(1)).unwrap().circular();
+    let lp = Array::from_draws("lp", &[4, DRAWS], vec![-1.8; ALL]).unwrap();
+    let verdict = Trace::new().with("posterior", angle).unwrap().with("sample_stats", lp).unwrap().verdict();
+    assert!(!verdict.is_ok() && causes(&verdict).is_empty(), "{verdict}");
+}
+
+#[test]
 fn modes_are_told_apart_and_are_no_ridge() {
     let (a, b, lp) = (noise(1), noise(2), lp(3));
     let side = |at: usize| if at / DRAWS == 1 { -1.0 } else { 1.0 };
