@@ -7,6 +7,7 @@ mod reads;
 use crate::ir::Graph;
 use crate::model::Model;
 
+type Transform = fn(&mut Graph, &mut Model);
+
 /// In order, each named as its file is. `dependence` describes the result, so it comes last.
-pub const TRANSFORMS: [(&str, fn(&mut Graph, &mut Model)); 2] =
-    [("gaps", gaps::gaps), ("dependence", dependence::dependence)];
+pub const TRANSFORMS: [(&str, Transform); 2] = [("gaps", gaps::gaps), ("dependence", dependence::dependence)];

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::expression::{external, real};
+use super::names::{external, real};
 use crate::elaborate::Model;
 use crate::ir::{Buffer, Graph, Op, Order, Routine, Write};
 use crate::schedule::{Array, Instruction, Kernel, Loop, Rhs, Spread, Value, walk};

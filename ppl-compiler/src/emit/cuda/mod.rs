@@ -6,6 +6,7 @@
 
 mod expression;
 mod instruction;
+mod names;
 
 use super::Compiled;
 use crate::elaborate::Model;

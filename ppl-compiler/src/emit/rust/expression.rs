@@ -1,18 +1,9 @@
 //! Prints the right side of a `let`, for plain numbers or for lanes.
 
 use super::instruction::Printer;
-use super::names;
+use super::names::{self, real};
 use crate::ir::{Op, Setting, Type};
 use crate::schedule::{Array, Constant, Rhs, Spread, Value};
-
-pub(super) fn real(value: f64) -> String {
-    match value {
-        f64::INFINITY => "f64::INFINITY".to_owned(),
-        f64::NEG_INFINITY => "f64::NEG_INFINITY".to_owned(),
-        _ if value.is_nan() => "f64::NAN".to_owned(),
-        _ => format!("({value:?}f64)"),
-    }
-}
 
 impl Printer<'_> {
     pub(super) fn spread(&self, value: Value) -> Spread {

@@ -2,15 +2,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::expression::real;
-use super::names::{Name, Usage};
-use super::whole::COPY_BUDGET;
+use super::names::{Name, Usage, real};
 use crate::elaborate::Model;
 use crate::ir::{Graph, Op, Routine, Type, Write};
 use crate::schedule::{Array, Constant, Instruction, Kernel, Rhs, Spread, Value, walk};
 
 /// An array this short, by constant dimensions, goes on the stack and so can live in registers.
 const STACK_ELEMENTS: i64 = 16;
+
+/// How many instructions of one kernel may be printed twice, since each costs time to compile.
+const COPY_BUDGET: usize = 800;
 
 pub(super) const ALL_LANES: &str = "zero.splat_mask(true)";
 

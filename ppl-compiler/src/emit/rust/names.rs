@@ -68,3 +68,12 @@ impl Usage {
         self.open.pop();
     }
 }
+
+pub(super) fn real(value: f64) -> String {
+    match value {
+        f64::INFINITY => "f64::INFINITY".to_owned(),
+        f64::NEG_INFINITY => "f64::NEG_INFINITY".to_owned(),
+        _ if value.is_nan() => "f64::NAN".to_owned(),
+        _ => format!("({value:?}f64)"),
+    }
+}

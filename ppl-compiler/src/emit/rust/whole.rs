@@ -10,9 +10,6 @@ use super::names::Name;
 use crate::ir::{Buffer, Type};
 use crate::schedule::{Instruction, Loop, Rhs, Spread, Value, walk};
 
-/// How many instructions of one kernel may be printed twice, since each costs time to compile.
-pub(super) const COPY_BUDGET: usize = 800;
-
 pub(super) struct WholePasses {
     /// Statements that clear `inside` unless `rows` passes fit.
     pub test: String,
