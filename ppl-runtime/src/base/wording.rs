@@ -14,26 +14,23 @@ pub(crate) fn quoted_list<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> 
     }
 }
 
-/// The error for a name that is not among `known`: it offers the nearest, or else the first few.
-pub(crate) fn unknown<'a>(lack: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    const LISTED: usize = 12;
+/// What to say after a name that is not among `known`: the nearest, or else the first few.
+pub(crate) fn hint<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
     // Edit distance is quadratic in the length.
     const COMPARED: usize = 200;
     let simplified = |name: &str| name.chars().take(COMPARED).collect::<String>().to_lowercase();
     let (known, wanted): (Vec<&str>, _) = (known.collect(), simplified(name));
     let distance = |other: &'a str| (strsim::osa_distance(&wanted, &simplified(other)), other);
-    let nearest = known.iter().map(|other| distance(other)).min_by_key(|pair| pair.0);
-    let hint = match nearest {
+    match known.iter().map(|other| distance(other)).min_by_key(|pair| pair.0) {
         None => "it has none".to_owned(),
-        Some((edits, nearest)) if edits * 3 <= wanted.len() + 1 => {
-            format!("did you mean `{nearest}`?")
-        }
-        Some(_) => {
-            let more = if known.len() > LISTED { " and more" } else { "" };
-            format!("it has `{}`{more}", known[..known.len().min(LISTED)].join("`, `"))
-        }
-    };
-    refusal(format!("{lack} `{name}`; {hint}"))
+        Some((edits, nearest)) if edits * 3 <= wanted.len() + 1 => format!("did you mean `{nearest}`?"),
+        Some(_) => format!("it has {}", quoted_list(known)),
+    }
+}
+
+/// The error for a name that is not among `known`.
+pub(crate) fn unknown<'a>(lack: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    refusal(format!("{lack} `{name}`; {}", hint(name, known)))
 }
 
 /// Keeps a label's line breaks and terminal escapes from acting.

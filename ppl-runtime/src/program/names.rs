@@ -4,25 +4,12 @@ use ppl_abi::Role;
 
 use super::bound::Bound;
 use super::info::ModelInfo;
-use crate::base::wording::quoted_list;
+use crate::base::wording::hint;
 
 /// Says that `name` is none of the variables that `eligible` accepts, and lists those.
 pub(crate) fn no_such_variable(info: &ModelInfo, name: &str, kind: &str, eligible: impl Fn(usize) -> bool) -> String {
-    let names: Vec<&str> = (0..info.variables.len())
-        .filter(|&variable| eligible(variable))
-        .map(|variable| info.variables[variable].name)
-        .collect();
-    let nearest = names
-        .iter()
-        .map(|known| (strsim::jaro_winkler(name, known), known))
-        .filter(|(likeness, _)| *likeness > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0));
-    let hint = match nearest {
-        Some((_, known)) => format!("did you mean `{known}`?"),
-        None if names.is_empty() => "it has none".to_owned(),
-        None => format!("it has {}", quoted_list(names)),
-    };
-    format!("{} has no {kind} `{name}`; {hint}", info.name)
+    let names = (0..info.variables.len()).filter(|&at| eligible(at)).map(|at| info.variables[at].name);
+    format!("{} has no {kind} `{name}`; {}", info.name, hint(name, names))
 }
 
 impl Bound {

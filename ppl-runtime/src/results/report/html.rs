@@ -58,8 +58,7 @@ pub(super) fn shortened(text: &str, most: usize) -> String {
 
 /// Users' text as markup.
 pub(super) fn text(text: &str, most: usize) -> String {
-    let escapes = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")];
-    escapes.iter().fold(shortened(text, most), |text, (character, escape)| text.replace(*character, escape))
+    html_escape::encode_quoted_attribute(&shortened(text, most)).into_owned()
 }
 
 /// The name of a variable or an element as markup.

@@ -116,45 +116,19 @@ impl<T: Into<Attribute>> From<Vec<T>> for Attribute {
 
 /// What ArviZ's conventions ask of every group.
 pub(super) fn conventional() -> Attributes {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH);
+    // Python reads a `Z` for the zone only from version 3.11.
+    let now = humantime::format_rfc3339_seconds(SystemTime::now().max(UNIX_EPOCH)).to_string().replace('Z', "+00:00");
     let entries = [
-        ("created_at", iso_time(now.map_or(0, |now| now.as_secs()))),
+        ("created_at", now),
         ("inference_library", "ppl".into()),
         ("inference_library_version", env!("CARGO_PKG_VERSION").into()),
     ];
     entries.map(|(name, text)| (name.to_owned(), Attribute::Text(text))).into()
 }
 
-fn iso_time(unix_seconds: u64) -> String {
-    let (mut days, seconds) = (unix_seconds / 86_400, unix_seconds % 86_400);
-    let (mut year, mut month) = (1970_u64, 1);
-    loop {
-        let leap = year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
-        let length = match month {
-            2 => 28 + u64::from(leap),
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
-        };
-        if days < length {
-            break;
-        }
-        days -= length;
-        (year, month) = if month == 12 { (year + 1, 1) } else { (year, month + 1) };
-    }
-    let (day, hour, minute, second) = (days + 1, seconds / 3600, seconds / 60 % 60, seconds % 60);
-    format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}+00:00")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn times_are_iso_8601() {
-        assert_eq!(iso_time(0), "1970-01-01T00:00:00+00:00");
-        assert_eq!(iso_time(951_868_799), "2000-02-29T23:59:59+00:00");
-        assert_eq!(iso_time(1_700_000_000), "2023-11-14T22:13:20+00:00");
-    }
 
     #[test]
     fn every_seed_survives() {
