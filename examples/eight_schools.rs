@@ -7,8 +7,7 @@ model! {
     pub model EightSchools<const J: usize>(sigma: [f64; J], #[observed] y: [f64; J]) {
         mu ~ Normal(0.0, 5.0);
         tau ~ HalfCauchy(5.0);
-        z: [f64; J] ~ Normal(0.0, 1.0);
-        theta = mu + tau * z;
+        theta: [f64; J] ~ Normal(mu, tau);
         y ~ Normal(theta, sigma);
     }
 }
@@ -16,7 +15,7 @@ model! {
 fn main() -> ppl::Result<()> {
     let sigma = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
     let y = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
-    let fit = EightSchools::new(sigma, y)?.sample().target_accept(0.95).seed(1).run()?;
+    let fit = EightSchools::new(sigma, y)?.sample().seed(1).run()?;
     println!("{}", fit.summary());
     Ok(())
 }

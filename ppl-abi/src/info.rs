@@ -1,5 +1,7 @@
 //! What the compiler tells the runtime about a model. In the runtime, all of it is constant.
 
+use crate::Spelling;
+
 #[derive(Debug)]
 pub struct ModelInfo<'a> {
     pub name: &'a str,
@@ -16,6 +18,8 @@ pub struct ModelInfo<'a> {
     pub checks: &'a [CheckInfo<'a>],
     /// The dimensions whose order the model uses.
     pub ordered_dims: &'a [usize],
+    /// The latents that the kernels for centring map, in order.
+    pub centred: &'a [(usize, Spelling)],
     /// Whether `Kernels::density_of_points` exists. The compiler emits it where one point cannot
     /// fill the lanes: recurrences and factorisations.
     pub points_in_lanes: bool,

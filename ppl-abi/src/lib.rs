@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod centring;
 mod dependence;
 mod info;
 mod literal;
@@ -9,6 +10,7 @@ mod reuse;
 mod start;
 mod work;
 
+pub use centring::*;
 pub use info::*;
 pub use literal::Literal;
 pub use reuse::*;

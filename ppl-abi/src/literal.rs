@@ -43,9 +43,9 @@ macro_rules! fields {
 }
 
 plain!(bool, usize, i64, &str);
-variants!(Element, Role, StartKind, CheckKind, Reach, Drawable<'_>);
+variants!(Element, Role, StartKind, CheckKind, Reach, Spelling, Drawable<'_>);
 fields! {
-    ModelInfo { name, source, dims, data, variables, terms, checks, ordered_dims, points_in_lanes, rewrites }
+    ModelInfo { name, source, dims, data, variables, terms, checks, ordered_dims, centred, points_in_lanes, rewrites }
     SourceInfo { text, constants, calls_rust }
     Axis { constant, dims }
     DataInfo { name, element, axes, optional, observed }

@@ -4,7 +4,7 @@
 use crate::optimise::{Pass, collapse, fuse, hoist, lanes, logs, merge, rescale, shard, split};
 use crate::precompute;
 
-pub const PASSES: [Pass; 10] = [
+pub const PASSES: [Pass; 11] = [
     fuse::PASS,
     rescale::PASS,
     hoist::PASS,
@@ -15,4 +15,6 @@ pub const PASSES: [Pass; 10] = [
     shard::PASS,
     lanes::PASS,
     precompute::PASS,
+    // It adds kernels of its own, in `lower`, and leaves the density alone.
+    Pass::named(ppl_abi::CENTRING),
 ];

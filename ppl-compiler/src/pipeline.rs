@@ -4,18 +4,19 @@ use std::cell::LazyCell;
 use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use ppl_abi::{CENTRING, Spelling};
 use proc_macro2::{Span, TokenStream};
 
-use crate::analyse::{order, reuse};
+use crate::analyse::{centring, order, reuse};
 use crate::check::check;
 use crate::diagnostics::Diagnostics;
 use crate::differentiate::differentiate;
 use crate::elaborate::{Model, elaborate};
-use crate::emit::{self, Compiled, Source};
+use crate::emit::{self, CentringKernels, Compiled, Source};
 use crate::evaluate::{Definitions, Unit};
 use crate::ir::{Graph, Id, Objective, Watcher};
-use crate::lower::{self, Program};
-use crate::optimise::{self, Log, Pass, optimise};
+use crate::lower::{self, Direction, Program};
+use crate::optimise::{self, Log, Pass, optimise, simplify};
 use crate::passes::PASSES;
 use crate::precompute::Cache;
 use crate::schedule::{Lanes, schedule};
@@ -111,6 +112,12 @@ pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> 
         initial: kernel("initial kernel", initial, Lanes::None),
         forward: kernel("forward kernel", forward, Lanes::Inputs),
         statistics: statistics.map(|program| kernel("statistics kernel", program, Lanes::None)),
+        centring: densities.centring.map(|(variables, [uncentre, pull_back, describe])| CentringKernels {
+            variables,
+            uncentre: kernel("uncentre kernel", uncentre.into(), Lanes::Rows),
+            pull_back: kernel("pull back kernel", pull_back.into(), Lanes::Rows),
+            describe: kernel("describe kernel", describe.into(), Lanes::None),
+        }),
         reuse,
         ordered_dims,
         rewrites: densities.rewrites,
@@ -122,6 +129,8 @@ struct Densities {
     of_rows: Id,
     of_points: Option<Id>,
     of_prior: Id,
+    /// The latents that can be centred, and a program for each `Direction`.
+    centring: Option<(Vec<(usize, Spelling)>, [Id; 3])>,
     prepare: Id,
     rewrites: Vec<String>,
 }
@@ -151,8 +160,25 @@ fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densiti
     let unreported = &mut Log::new(model);
     let prior = optimise(graph, prior, &passes, unreported, unwatched);
     let of_prior = finish(graph, &prior, unreported, unwatched);
+
+    let found = if model.without.contains(&CENTRING) { Default::default() } else { centring::analyse(graph, model) };
+    let centring = (!found.variables.is_empty()).then(|| {
+        let names =
+            Vec::from_iter(found.variables.iter().map(|&(variable, _)| model.variables[variable].name.as_str()));
+        log.lines.push(format!("{CENTRING}: the sampler chooses how far to centre `{}`", names.join("`, `")));
+        let [forward, backward, describe] =
+            [Direction::Forward, Direction::Backward, Direction::Describe].map(|direction| {
+                let statements = lower::centring(graph, model, &found, direction);
+                reuse::unpinned(graph, model, statements)
+            });
+        let backward = optimise(graph, backward, &passes, unreported, unwatched);
+        let backward = differentiate(graph, &backward);
+        let [forward, describe] =
+            [forward, describe].map(|statements| simplify(graph, statements, &passes, unreported, unwatched));
+        (found.variables, [forward, backward, describe].map(|program| cache.take_from(graph, program, unreported)))
+    });
     let (of_rows, work_plan) = (plan.narrow(graph, of_rows), plan.as_array(graph));
-    Densities { of_rows, of_points, of_prior, prepare: cache.program(graph, work_plan), rewrites: log.lines }
+    Densities { of_rows, of_points, of_prior, centring, prepare: cache.program(graph, work_plan), rewrites: log.lines }
 }
 
 /// `None` if `work` panics.

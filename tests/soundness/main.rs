@@ -7,6 +7,7 @@
 mod support;
 
 mod causes;
+mod convergence;
 mod data;
 mod default_starts;
 mod edges;

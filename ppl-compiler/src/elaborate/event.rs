@@ -1,6 +1,6 @@
 //! The formulas of one event.
 
-use super::{Elaborator, Event, Family, Transform};
+use super::{Elaborator, Event, Family, Spread, Standard, Transform};
 use crate::diagnostics::Place;
 use crate::evaluate::{Checked, Requirement, optional};
 use crate::ir::{Id, Op};
@@ -41,9 +41,11 @@ impl<'a> Elaborator<'a, '_> {
             is_custom: distribution.is_custom(),
             has_atoms: distribution.has_atoms(),
             is_binary: distribution.is(Trait::Binary),
+            is_gaussian: distribution.is(Trait::Gaussian),
             is_improper: distribution.is(Trait::Improper),
             is_circular: site.support == Support::Circular && site.restriction.is_none(),
         };
+        let standard = self.standard(site)?;
         let draw = formulas.draw.map(|draw| self.nan_if_invalid(draw, &formulas.arguments, site.value));
         let moment = match &formulas.transform {
             Some(transform) => Some(self.interior_moment(&formulas, transform, site.value)),
@@ -62,11 +64,23 @@ impl<'a> Elaborator<'a, '_> {
             transform,
             draw,
             cuts_off_mass,
+            standard,
             moment,
             start,
             marginal,
         };
         Ok((log_density, event))
+    }
+
+    /// A restriction changes the transform, and with it what the coordinates mean.
+    fn standard(&mut self, site: &Site<'a>) -> Checked<Option<Standard>> {
+        if self.host.variables[site.variable].role != Role::Latent || site.restriction.is_some() {
+            return Ok(None);
+        }
+        let mut declared = |name| optional(self.formula(&site.distribution, name, None));
+        let (location, scale, factor) = (declared("location")?, declared("scale")?, declared("factor")?);
+        let spread = factor.map(Spread::Factor).or(scale.map(Spread::Scale));
+        Ok(location.zip(spread).map(|(location, spread)| Standard { location, spread }))
     }
 
     fn may_be_unknown(&self, site: &Site) -> bool {

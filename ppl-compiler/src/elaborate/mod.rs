@@ -11,7 +11,7 @@ use crate::evaluate::{Checked, Declared, Definitions, Evaluator, Host, Unit, all
 use crate::ir::{Id, Kind};
 use crate::model::{self as stated, Data, Statement};
 
-pub use model::{Event, Family, Model, Term, Transform};
+pub use model::{Event, Family, Model, Spread, Standard, Term, Transform};
 
 type Elaborator<'a, 'm> = Evaluator<'a, &'m stated::Model<'a>>;
 

@@ -39,6 +39,7 @@ pub struct Family {
     pub is_custom: bool,
     pub has_atoms: bool,
     pub is_binary: bool,
+    pub is_gaussian: bool,
     pub is_improper: bool,
     /// Whether the event ranges over the whole circle.
     pub is_circular: bool,
@@ -58,6 +59,7 @@ pub struct Event {
     pub draw: Option<Id>,
     /// Whether a restriction cuts off a share of the mass that may depend on the arguments.
     pub cuts_off_mass: bool,
+    pub standard: Option<Standard>,
     pub moment: Option<Id>,
     pub start: Option<Id>,
     /// For data with gaps, the log density of the elements of `value` that are not NaN.
@@ -70,6 +72,22 @@ pub struct Transform {
     pub constrain: Id,
     pub log_jacobian: Id,
     pub unconstrain: Id,
+}
+
+/// Where an event's unconstrained coordinates lie under its prior, and how widely.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Standard {
+    /// One number, or one for each coordinate.
+    pub location: Id,
+    pub spread: Spread,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spread {
+    /// One number for all coordinates.
+    Scale(Id),
+    /// The lower triangular factor of a vector's covariance.
+    Factor(Id),
 }
 
 impl Model {

@@ -65,6 +65,7 @@ impl<'a> Describer<'a> {
             terms: self.list(&model.terms, term),
             checks: self.list(&model.conditions, check),
             ordered_dims: &compiled.ordered_dims,
+            centred: compiled.centring.as_ref().map_or(&[], |centring| &centring.variables),
             points_in_lanes: compiled.density_of_points.is_some(),
             rewrites: self.list(&compiled.rewrites, String::as_str),
         }

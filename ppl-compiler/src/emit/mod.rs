@@ -25,10 +25,18 @@ pub struct Compiled {
     pub initial: Kernel,
     pub forward: Kernel,
     pub statistics: Option<Kernel>,
+    pub centring: Option<CentringKernels>,
     pub reuse: Reuse,
     pub ordered_dims: Vec<usize>,
     /// What the optimiser did, for the user to read.
     pub rewrites: Vec<String>,
+}
+
+pub struct CentringKernels {
+    pub variables: Vec<(usize, ppl_abi::Spelling)>,
+    pub uncentre: Kernel,
+    pub pull_back: Kernel,
+    pub describe: Kernel,
 }
 
 /// The parts of `ppl_abi::SourceInfo` that come from tokens.

@@ -101,7 +101,12 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             }
             let value = evaluator.block_value(&method.body)?;
             let result = evaluator.tensor(value, method.body.place)?;
-            let shape = if x.is_some() { Vec::new() } else { event };
+            let shape = match function {
+                "draw" | "moment" => event,
+                _ if x.is_some() => Vec::new(),
+                // Only the library has the others.
+                _ => evaluator.graph.shape(result.node),
+            };
             let element = if function == "admits" { Element::Bool } else { Element::Real };
             if evaluator.graph.shape(result.node) != shape || element == Element::Bool && result.element != element {
                 let (wanted, found) = (evaluator.type_text(element, &shape), evaluator.describe(result));

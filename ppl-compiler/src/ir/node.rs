@@ -167,6 +167,7 @@ pub enum Buffer {
     Gradient(usize),
     Values(usize),
     Unconstrained(usize),
+    Centring(ppl_abi::Part, usize),
     Terms,
     /// What a `Check` writes.
     Failures,

@@ -35,7 +35,7 @@ pub fn objective(graph: &mut Graph, model: &Model, wanted: impl Fn(&Term) -> boo
         let both = graph.when(counted, both);
         graph.sequence(vec![resolved.store, both])
     });
-    with_variables(graph, model, body)
+    with_variables(graph, model, body, |_| false)
 }
 
 pub fn reference(graph: &mut Graph, model: &Model) -> Program {
@@ -60,7 +60,7 @@ pub fn reference(graph: &mut Graph, model: &Model) -> Program {
         let statements = graph.when(counted, statements);
         graph.sequence(vec![resolved.store, statements])
     });
-    let (body, terms) = (with_variables(graph, model, body), graph.buffer(Buffer::Terms, &[count]));
+    let (body, terms) = (with_variables(graph, model, body, |_| false), graph.buffer(Buffer::Terms, &[count]));
     let copy = graph.for_each(&[count], |graph, at| {
         let sum = graph.index(sums, at);
         let sum = graph.never_nan(sum);
@@ -159,8 +159,9 @@ fn pointwise(graph: &mut Graph, model: &Model, site: &Event, log_density: Id) ->
     graph.when(wanted, writes)
 }
 
-/// Declares the variables around `body`. One with no transform is its coordinates, with no copy.
-fn with_variables(graph: &mut Graph, model: &Model, body: Id) -> Id {
+/// Declares the variables around `body`. One with no transform is its coordinates, with no copy,
+/// unless it `is_mapped` from other coordinates.
+pub(super) fn with_variables(graph: &mut Graph, model: &Model, body: Id, is_mapped: impl Fn(usize) -> bool) -> Id {
     let (mut statements, mut buffers, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
     for (position, variable) in model.variables.iter().enumerate() {
         let mut sites =
@@ -168,7 +169,7 @@ fn with_variables(graph: &mut Graph, model: &Model, body: Id) -> Id {
         let is_identity =
             |site: &Event| site.transform.as_ref().is_some_and(|t| graph.part(t.position, &[]) == t.constrain);
         match variable.role {
-            Role::Latent if sites.all(is_identity) => {
+            Role::Latent if !is_mapped(position) && sites.all(is_identity) => {
                 let shape = graph.shape(variable.buffer);
                 unchanged.push((variable.buffer, graph.buffer(Buffer::Position(position), &shape)));
             }

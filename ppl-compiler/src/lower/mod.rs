@@ -1,5 +1,6 @@
 //! Lowers a checked model to one program for each thing that it must do.
 
+mod centring;
 mod density;
 mod forward;
 mod initial;
@@ -13,6 +14,7 @@ use crate::elaborate::{Model, Term};
 use crate::ir::{Buffer, Graph, Id, Kind};
 use crate::model::{Coordinates, Role};
 
+pub use centring::{Direction, centring};
 pub use density::{is_prior, objective, reference};
 pub use forward::{forward, record};
 pub use initial::initial;

@@ -23,6 +23,18 @@ pub use plan::plan;
 
 use crate::ir::{Graph, Id, Objective, Watcher};
 
+/// The first form alone, which suits statements that write anything.
+pub fn simplify(graph: &mut Graph, statements: Id, passes: &[&Pass], log: &mut Log, watcher: &mut Watcher) -> Id {
+    let mut statements = purify::purify(graph, statements);
+    watcher.show("purify", graph, statements);
+    for pass in passes {
+        let Some(rewrite) = pass.on_statements else { continue };
+        statements = rewrite(graph, statements, log.of(pass));
+        watcher.show(&format!("{} on statements", pass.name), graph, statements);
+    }
+    statements
+}
+
 /// Takes statements that add to `Buffer::Total` through each form, and each of `passes` on it.
 pub fn optimise(
     graph: &mut Graph,
@@ -31,14 +43,7 @@ pub fn optimise(
     log: &mut Log,
     watcher: &mut Watcher,
 ) -> Objective {
-    let mut statements = purify::purify(graph, statements);
-    watcher.show("purify", graph, statements);
-    for pass in passes {
-        let Some(rewrite) = pass.on_statements else { continue };
-        statements = rewrite(graph, statements, log.of(pass));
-        watcher.show(&format!("{} on statements", pass.name), graph, statements);
-    }
-
+    let statements = simplify(graph, statements, passes, log, watcher);
     let mut terms = terms::of_statements(graph, statements);
     for pass in passes {
         let Some(rewrite) = pass.on_terms else { continue };

@@ -10,6 +10,8 @@ use super::{Body, Definition, Distribution, Items, Method, Model, Parameter, Tra
 use crate::diagnostics::{Diagnostics, suggestion};
 
 const METHODS: [&str; 7] = ["logp", "draw", "moment", "logcdf", "logccdf", "admits", "marginal"];
+/// The location of a latent's unconstrained coordinates, and their scale or the factor of their covariance.
+const LIBRARY_METHODS: [&str; 3] = ["location", "scale", "factor"];
 const MAX_BRACKETS: usize = 100;
 
 /// Parses what it can. Only the library may declare primitives and samplers.
@@ -151,7 +153,7 @@ impl Parser<'_> {
             let keyword = content.call(Ident::parse_any)?;
             match keyword.to_string().as_str() {
                 "fn" => {
-                    distribution.methods.push(self.method(&content)?);
+                    distribution.methods.push(self.method(&content, library)?);
                     continue;
                 }
                 "require" => distribution.requirements.push(self.expression(&content)?),
@@ -179,16 +181,18 @@ impl Parser<'_> {
         Ok(distribution)
     }
 
-    fn method(&mut self, input: ParseStream) -> Result<Method> {
+    fn method(&mut self, input: ParseStream, library: bool) -> Result<Method> {
         let name: Ident = input.parse()?;
-        if !METHODS.iter().any(|known| name == known) {
+        let is_the_librarys = library && LIBRARY_METHODS.iter().any(|known| name == known);
+        if !is_the_librarys && !METHODS.iter().any(|known| name == known) {
             let (all, hint) = (METHODS.join("`, `"), suggestion(&name.to_string(), METHODS));
             let message = format!("a distribution's functions are `{all}`{hint}");
             return Err(syn::Error::new(name.span(), message));
         }
         let content;
         parenthesized!(content in input);
-        let parameter = if name == "draw" || name == "moment" { None } else { Some(content.parse()?) };
+        let parameter =
+            if is_the_librarys || name == "draw" || name == "moment" { None } else { Some(content.parse()?) };
         self.annotation(&content)?;
         if !input.peek(token::Brace) {
             input.parse::<Token![->]>()?;

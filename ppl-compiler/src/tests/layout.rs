@@ -58,7 +58,11 @@ fn each_stage_imports_only_those_before_it() {
 fn each_pass_is_in_the_file_of_its_name() {
     let exists = |path: PathBuf| path.is_dir() || path.with_extension("rs").is_file();
     for pass in PASSES {
-        assert!(exists(root().join("optimise").join(pass.name)) || exists(root().join(pass.name)), "{}", pass.name);
+        assert!(
+            ["optimise", "lower", ""].iter().any(|stage| exists(root().join(stage).join(pass.name))),
+            "{}",
+            pass.name
+        );
     }
     for (name, _) in TRANSFORMS {
         assert!(exists(root().join("transform").join(name)), "{name}");

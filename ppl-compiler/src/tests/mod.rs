@@ -1,5 +1,6 @@
 //! Tests of the whole pipeline that need no Rust compiler.
 
+mod centring;
 mod layout;
 mod limits;
 mod mutations;

@@ -44,8 +44,14 @@ const SMOOTH: &str = "model Smooth<const N: usize>(y: [f64; N]) {
     target += level;
 }";
 
+const FUNNEL: &str = "model Funnel<const J: usize>() {
+    mu ~ Flat();
+    tau ~ HalfFlat();
+    theta: [f64; J] ~ Normal(mu, tau);
+}";
+
 /// Each snapshot's name, the step that it is taken after, and its model.
-const SNAPSHOTS: [(&str, &str, &str); 27] = [
+const SNAPSHOTS: [(&str, &str, &str); 30] = [
     ("check", "check", LINE),
     ("gaps", "gaps", GAPS),
     ("dependence", "dependence", LINE),
@@ -66,6 +72,9 @@ const SNAPSHOTS: [(&str, &str, &str); 27] = [
     ("precompute", "precompute", LINE),
     ("shard", "density kernel", LOGS),
     ("lanes", "prepare kernel", SMOOTH),
+    ("centring-uncentre", "uncentre kernel", FUNNEL),
+    ("centring-pull-back", "pull back kernel", FUNNEL),
+    ("centring-describe", "describe kernel", FUNNEL),
     ("kernel-validate", "validate kernel", LINE),
     ("kernel-prior", "prior kernel", LINE),
     ("kernel-reference", "reference kernel", LINE),
@@ -78,7 +87,7 @@ const SNAPSHOTS: [(&str, &str, &str); 27] = [
 #[test]
 fn each_step_gives_its_snapshot() {
     let mut compiled: Vec<(&str, Steps)> = Vec::new();
-    for (number, (name, step, model)) in SNAPSHOTS.into_iter().enumerate() {
+    for (name, step, model) in SNAPSHOTS {
         if compiled.iter().all(|(source, _)| *source != model) {
             let mut steps = Steps::new();
             compile(model, Some(&mut steps));
@@ -87,7 +96,7 @@ fn each_step_gives_its_snapshot() {
         let steps = &compiled.iter().find(|(source, _)| *source == model).unwrap().1;
         let at = steps.iter().position(|(own, _)| own == step).unwrap_or_else(|| panic!("no step is {step}"));
         assert!(at == 0 || steps[at].1 != steps[at - 1].1, "{step} changes nothing in {model}");
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("snapshots/{number:02}-{name}.txt"));
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("snapshots/{name}.txt"));
         expect_test::expect_file![path].assert_eq(&format!("{model}\n\nAfter {step}:\n\n{}", steps[at].1));
     }
 }

@@ -53,6 +53,14 @@ pub fn compile(source: &str, mut steps: Option<&mut Steps>) {
     }
 }
 
+/// An expression of a model, on one line.
+pub fn print_expression(graph: &mut Graph, model: &elaborate::Model, expression: Id) -> String {
+    let total = graph.buffer(Buffer::Total, &[]);
+    let statement = graph.write(crate::ir::Write::Set, total, &[], expression);
+    let text = print(graph, statement, &Plain::new(graph, &model.dims, &model.data, &model.variables));
+    text.lines().last().unwrap().trim_start_matches("total = ").to_owned()
+}
+
 fn buffers(variables: &[Variable]) -> Vec<Id> {
     let early = |variable: &Variable| if let Role::Observed { early, .. } = variable.role { Some(early) } else { None };
     variables.iter().flat_map(|variable| [variable.buffer, variable.marks].into_iter().chain(early(variable))).collect()
@@ -108,6 +116,9 @@ impl Plain {
                 (Buffer::Values(at), ".output"),
                 (Buffer::Unconstrained(at), ".start"),
             ];
+            let of_centring =
+                ppl_abi::Part::ALL.map(|part| (Buffer::Centring(part, at), format!("{}.{part:?}", variable.name)));
+            buffers.extend(of_centring.map(|(buffer, name)| (buffer, name.to_lowercase())));
             buffers.extend(parts.map(|(buffer, suffix)| (buffer, format!("{}{suffix}", variable.name))));
         }
         Plain { dims: dims.to_vec(), buffers }

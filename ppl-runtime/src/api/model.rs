@@ -113,7 +113,7 @@ fn erase<M: Model>(model: &M) -> Eraser<M> {
 }
 
 fn for_sampling<K: Kernels>(model: Eraser<K>) -> Eraser<K> {
-    model.density().initial().record().reference()
+    model.density().centring().initial().record().reference()
 }
 
 fn for_forward<K: Kernels>(model: Eraser<K>) -> Eraser<K> {

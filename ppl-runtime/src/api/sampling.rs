@@ -24,12 +24,13 @@ pub struct Sampling {
     model: ErasedModel,
     sampler: Sampler,
     target_accept: Option<f64>,
+    centring: Option<bool>,
     options: Options,
 }
 
 impl Sampling {
     pub(super) fn new(model: ErasedModel) -> Self {
-        Self { model, sampler: Sampler::default(), target_accept: None, options: Options::default() }
+        Self { model, sampler: Sampler::default(), target_accept: None, centring: None, options: Options::default() }
     }
 
     /// The number of chains, from 1 to 10,000 (default 4).
@@ -84,6 +85,12 @@ impl Sampling {
     /// ([`Nuts::target_accept`](crate::Nuts::target_accept)). Raise it when a few draws diverge.
     pub fn target_accept(mut self, rate: f64) -> Self {
         self.target_accept = Some(rate);
+        self
+    }
+
+    /// Switches [`Nuts::centring`](crate::Nuts::centring) on or off.
+    pub fn centring(mut self, on: bool) -> Self {
+        self.centring = Some(on);
         self
     }
 
@@ -182,6 +189,9 @@ impl Sampling {
         if let Some(rate) = self.target_accept {
             self.sampler.set_target_accept(rate);
         }
+        if let Some(on) = self.centring {
+            self.sampler.set_centring(on)?;
+        }
         self.sampler.sample(self.model, self.options)
     }
 }
@@ -192,6 +202,7 @@ impl fmt::Debug for Sampling {
             .field("model", &self.model.bound.info.name)
             .field("sampler", &self.sampler)
             .field("target_accept", &self.target_accept)
+            .field("centring", &self.centring)
             .field("options", &self.options)
             .finish()
     }

@@ -1,5 +1,6 @@
 //! Layer 5: runs a model's density and forward kernels on the processor or on a card.
 
+pub(crate) mod centring;
 pub(crate) mod choice;
 mod cpu;
 #[cfg(feature = "cuda")]

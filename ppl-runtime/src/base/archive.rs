@@ -35,6 +35,11 @@ impl Archive<'_> {
         !archive.damaged && matches!(archive.direction, Direction::Restore([]))
     }
 
+    /// Whether a checkpoint that is being restored ends here, as one from an earlier release may.
+    pub fn has_ended(&self) -> bool {
+        matches!(self.direction, Direction::Restore([]))
+    }
+
     /// Saves `word`, or gives the restored one in its place.
     pub fn word(&mut self, word: u64) -> u64 {
         match &mut self.direction {

@@ -40,6 +40,7 @@ fn header(extents: &'static [usize], data: impl Into<Vec<DataInfo>>) -> BindingT
         terms: &[],
         checks: &[],
         ordered_dims: &[],
+        centred: &[],
         points_in_lanes: false,
         rewrites: &[],
     }));

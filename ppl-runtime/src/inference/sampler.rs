@@ -56,7 +56,7 @@ fn sample_with(method: &impl Method, model: ErasedModel, options: Options) -> Re
 }
 
 impl Sampler {
-    /// The model needs the capabilities `density`, `initial`, `record` and `reference`.
+    /// The model needs the capabilities `density`, `centring`, `initial`, `record` and `reference`.
     pub(crate) fn sample(&self, model: ErasedModel, mut options: Options) -> Result<Trace> {
         options.backend = Some(self.resolve_backend(options.backend)?);
         match &self.choice {
@@ -72,6 +72,18 @@ impl Sampler {
             #[cfg(feature = "nutpie")]
             Choice::Nutpie(nutpie) => *nutpie = nutpie.target_accept(rate),
         }
+    }
+
+    /// Other samplers move the model's own coordinates, so only asking them to centre is an error.
+    pub(crate) fn set_centring(&mut self, on: bool) -> Result<()> {
+        match &mut self.choice {
+            Choice::Nuts(nuts) => *nuts = nuts.centring(on),
+            #[cfg(feature = "nutpie")]
+            Choice::Nutpie(_) if on => return refuse("only the \"nuts\" sampler chooses centring, not \"nutpie\""),
+            #[cfg(feature = "nutpie")]
+            Choice::Nutpie(_) => {}
+        }
+        Ok(())
     }
 
     /// The backend to run on, given the one that `.backend(..)` named, if any.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::bound::Bound;
 use super::kernels::Kernels;
 use super::tables::{
-    BindingTable, DensityTable, ForwardTable, InitialTable, PriorDensityTable, RecordTable, ReferenceTable,
-    StatisticsTable,
+    BindingTable, CentringTable, DensityTable, ForwardTable, InitialTable, PriorDensityTable, RecordTable,
+    ReferenceTable, StatisticsTable,
 };
 
 /// Bound data, and a table of kernels for each capability that the request asked for.
@@ -68,6 +68,7 @@ macro_rules! capabilities {
 capabilities! {
     binding: BindingTable,
     density: DensityTable,
+    centring: CentringTable,
     prior_density: PriorDensityTable,
     reference: ReferenceTable,
     initial: InitialTable,

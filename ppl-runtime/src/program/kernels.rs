@@ -80,6 +80,38 @@ pub trait Kernels: 'static {
         scratch: &mut Scratch<R>,
     ) -> f64;
 
+    /// From a sampler's `position`, writes the model's coordinates of the variables in `ModelInfo::centred`
+    /// and each `Part::Root`, and returns the log Jacobian. Every array has an entry for each coordinate.
+    #[doc(hidden)]
+    fn uncentre<R: Real>(
+        _zero: R,
+        _bound: &Bound,
+        _weights: [&[f64]; 3],
+        _position: &[f64],
+        _unconstrained_and_root: [&mut [f64]; 2],
+        _scratch: &mut Scratch<R>,
+    ) -> f64 {
+        0.0
+    }
+
+    /// The gradient at a sampler's `position` that comes by way of `uncentre`, with its log Jacobian's.
+    #[doc(hidden)]
+    fn pull_back<R: Real>(
+        _zero: R,
+        _bound: &Bound,
+        _weights: [&[f64]; 3],
+        _position: &[f64],
+        _root_and_slope: [&[f64]; 2],
+        _gradient: &mut [f64],
+        _scratch: &mut Scratch<R>,
+    ) {
+    }
+
+    /// At the model's own `position`, writes the location, the scale and the slope of the prior of each
+    /// coordinate that `uncentre` moves.
+    #[doc(hidden)]
+    fn describe(_bound: &Bound, _position: &[f64], _priors: [&mut [f64]; 3], _scratch: &mut Scratch<f64>) {}
+
     /// The unoptimised density, for `f64` and duals. Reads `position`; writes each of `terms`
     /// (with its log-Jacobian; minus infinity, never NaN, where invalid), and reports broken
     /// conditions to `failures`. Where `values[v]` has an observed variable's size, writes the log

@@ -236,6 +236,7 @@ macro_rules! __stand_in {
             terms: &[],
             checks: &[],
             ordered_dims: &[],
+            centred: &[],
             points_in_lanes: false,
             rewrites: &[],
         };

@@ -76,6 +76,67 @@ impl DensityTable {
     }
 }
 
+/// `Kernels::describe`.
+pub(crate) type DescribeKernel = fn(&Bound, &[f64], [&mut [f64]; 3], &mut Scratch<f64>);
+
+type UncentreKernel<R> = fn(R, &Bound, [&[f64]; 3], &[f64], [&mut [f64]; 2], &mut Scratch<R>) -> f64;
+type PullBackKernel<R> = fn(R, &Bound, [&[f64]; 3], &[f64], [&[f64]; 2], &mut [f64], &mut Scratch<R>);
+
+#[derive(Clone, Copy)]
+pub(crate) struct MapKernels<R> {
+    pub uncentre: UncentreKernel<R>,
+    pub pull_back: PullBackKernel<R>,
+}
+
+impl<R: Real> MapKernels<R> {
+    fn of<K: Kernels>() -> Self {
+        Self {
+            uncentre: |zero, bound, weights, position, outputs, scratch| {
+                zero.enable(
+                    #[inline(always)]
+                    move || K::uncentre(zero, bound, weights, position, outputs, scratch),
+                )
+            },
+            pull_back: |zero, bound, weights, position, inputs, gradient, scratch| {
+                zero.enable(
+                    #[inline(always)]
+                    move || K::pull_back(zero, bound, weights, position, inputs, gradient, scratch),
+                );
+            },
+        }
+    }
+}
+
+/// The work is small beside a density's, so wider lanes would not repay their time to compile.
+#[derive(Clone, Copy)]
+pub(crate) struct CentringKernels {
+    pub scalar: MapKernels<f64>,
+    #[cfg(feature = "simd")]
+    pub narrow: MapKernels<NarrowRows>,
+    pub describe: DescribeKernel,
+}
+
+/// The map from a sampler's coordinates to the model's, if the model has one.
+#[derive(Clone, Copy)]
+pub(crate) struct CentringTable {
+    pub kernels: Option<CentringKernels>,
+}
+
+impl CentringTable {
+    pub fn of<K: Kernels>() -> Self {
+        if const { K::INFO.centred.is_empty() } {
+            return Self { kernels: None };
+        }
+        let kernels = CentringKernels {
+            scalar: MapKernels::of::<K>(),
+            #[cfg(feature = "simd")]
+            narrow: MapKernels::of::<K>(),
+            describe: K::describe,
+        };
+        Self { kernels: Some(kernels) }
+    }
+}
+
 /// The prior's share of the log density, and its gradient.
 #[derive(Clone, Copy)]
 pub(crate) struct PriorDensityTable {

@@ -1,6 +1,7 @@
 //! Takes one chain's draws to memory or to a store, and keeps its checkpoints.
 
 use super::chain::Facts;
+use super::initial::candidates::Departure;
 use super::initial::start::ChainStart;
 use super::output::{Outcome, Share};
 use super::plan::Plan;
@@ -75,12 +76,10 @@ fn began_near(plan: &Plan, writer: &ChainWriter, values: Option<Vec<f64>>) -> Re
 
 impl<'a> Collector<'a> {
     /// Fails if the sink holds a chain that did not begin at `start`.
-    pub fn new(plan: &'a Plan, number: usize, start: Option<&ChainStart>, sink: Sink<'a>) -> Result<Self> {
+    pub fn new(plan: &'a Plan, number: usize, departure: Option<&Departure>, sink: Sink<'a>) -> Result<Self> {
         let (mut tally, mut rows) = (Tally::default(), vec![0; plan.contents.group_count()]);
-        let (values, start) = (
-            start.map(|start| plan.contents.start_row(start)),
-            start.map_or(0, |start| Digest::new().reals(&start.position).finish()),
-        );
+        let values = departure.map(|departure| plan.contents.start_row(&departure.start));
+        let start = departure.map_or(0, |departure| departure.identity);
         if let Sink::Store(writer) = &sink {
             rows = (0..rows.len()).map(|group| writer.rows(group)).collect();
             if let Some(checkpoint) = writer.checkpoint() {
@@ -92,7 +91,9 @@ impl<'a> Collector<'a> {
             if rows[0] != tally.done.saturating_sub(plan.options.tune) {
                 return Err(damaged(number));
             }
-            if tally.start != 0 && tally.start != start && !began_near(plan, writer, values)? {
+            // The first release chose other starts where the user gave none.
+            let is_comparable = writer.format_version() > 1 || departure.is_none_or(|departure| departure.is_given);
+            if is_comparable && tally.start != 0 && tally.start != start && !began_near(plan, writer, values)? {
                 return refuse(format!(
                     "the run cannot be resumed: chain {number} began at another point, so the \
                      initvals or the jitter have changed"

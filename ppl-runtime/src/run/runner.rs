@@ -2,32 +2,32 @@
 
 use super::chain::{Facts, Method};
 use super::collector::{Collector, Sink};
-use super::initial::start::ChainStart;
-use super::initial::starter::start_chain;
+use super::initial::candidates::{Departure, StartRequest};
 use super::options::Store;
 use super::output::{Arrays, Outcome};
 use super::plan::Plan;
 use super::progress;
 use super::team::{Driver, Task};
+use crate::backends::centring::CentringMap;
 use crate::backends::evaluator::Evaluator;
 use crate::base::error::{Error, ErrorKind, Result, contain};
 use crate::base::workers;
 use crate::results::store::stream::{Stream, StreamPlan};
 use crate::results::trace::groups::Trace;
 
-pub(crate) fn run(plan: Plan, mut evaluator: Box<dyn Evaluator>, method: &impl Method) -> Result<Trace> {
+pub(crate) fn run(plan: Plan, evaluator: Box<dyn Evaluator>, method: &impl Method) -> Result<Trace> {
     let (groups, began) = (plan.groups()?, plan.began);
     let (trace, outcomes) = match &plan.options.store {
         None => {
             let mut arrays = Arrays::new(groups, plan.numbers.len())?;
-            let starts = find_starts(&plan, &mut evaluator)?;
+            let starts = find_starts(&plan)?;
             let sinks = arrays.shares().into_iter().map(Sink::Memory).collect();
             let outcomes = run_chains(&plan, method, evaluator, starts, sinks, None)?;
             let trace = arrays.into_trace(&outcomes, began.elapsed().as_secs_f64());
             (trace.with_data(plan.bound()), outcomes)
         }
         Some(Store { path, resume }) => {
-            let starts = find_starts(&plan, &mut evaluator)?;
+            let starts = find_starts(&plan)?;
             let contents =
                 StreamPlan { groups, chains: plan.numbers.clone(), fixed: Trace::new().with_data(plan.bound()) };
             let mut stream = match resume {
@@ -59,17 +59,17 @@ pub(crate) fn run(plan: Plan, mut evaluator: Box<dyn Evaluator>, method: &impl M
 }
 
 /// Fails only if no chain can start.
-fn find_starts(plan: &Plan, evaluator: &mut Box<dyn Evaluator>) -> Result<Vec<Result<ChainStart>>> {
+fn find_starts(plan: &Plan) -> Result<Vec<Result<Departure>>> {
     let Plan { model, options, seed, .. } = plan;
-    let mut starts = Vec::new();
-    for &number in &plan.numbers {
-        let initvals = plan.initvals(number);
-        let start = contain(|| start_chain(model, initvals, &options.jitter, *seed, number, &mut **evaluator));
-        if start.is_err() {
-            *evaluator = plan.open()?;
-        }
-        starts.push(start);
-    }
+    let depart = |(): &mut (), chain: usize| {
+        let request =
+            StartRequest { model, initvals: plan.initvals(chain), jitter: &options.jitter, seed: *seed, chain };
+        contain(|| {
+            let mut evaluator = plan.open()?;
+            request.depart(options.tune, &mut *evaluator, CentringMap::open(model, plan.backend), &plan.stop)
+        })
+    };
+    let mut starts = workers::share(&mut vec![(); workers::available()], plan.numbers.iter().copied(), depart);
     if starts.iter().all(Result::is_err) {
         starts.swap_remove(0).map_err(|error| plan.bound().warnings.explain(error))?;
     }
@@ -81,7 +81,7 @@ fn run_chains<'a>(
     plan: &'a Plan,
     method: &impl Method,
     evaluator: Box<dyn Evaluator>,
-    starts: Vec<Result<ChainStart>>,
+    starts: Vec<Result<Departure>>,
     sinks: Vec<Sink<'a>>,
     stream: Option<&Stream>,
 ) -> Result<Vec<Outcome>> {
@@ -107,6 +107,10 @@ fn run_chains<'a>(
         collector.bar = bars.next();
         match (collector.already_complete(), start) {
             (Some(outcome), _) => outcomes.push(outcome),
+            (None, Ok(start)) if start.was_stopped => {
+                let state = collector.saved_state().unwrap_or_default().to_vec();
+                outcomes.push(collector.finish(Ok(()), &state, Facts::new()));
+            }
             (None, Ok(start)) => tasks.push(Task { start, collector }),
             (None, Err(error)) => outcomes.push(collector.finish(Err(error), &[], Facts::new())),
         }

@@ -2,7 +2,7 @@
 
 use super::chain::{Facts, MarkovChain, Method};
 use super::collector::{Collector, damaged};
-use super::initial::start::ChainStart;
+use super::initial::candidates::Departure;
 use super::output::Outcome;
 use super::plan::Plan;
 use crate::backends::evaluator::Evaluator;
@@ -10,7 +10,7 @@ use crate::base::error::{Result, contain, refuse};
 
 /// A chain that is ready to run.
 pub(super) struct Task<'a> {
-    pub start: ChainStart,
+    pub start: Departure,
     pub collector: Collector<'a>,
 }
 
@@ -71,13 +71,13 @@ impl<'a, M: Method> Driver<'a, M> {
         outcomes
     }
 
-    fn start(&mut self, start: &ChainStart, number: usize) -> Result<M::Chain<'a>> {
+    fn start(&mut self, start: &Departure, number: usize) -> Result<M::Chain<'a>> {
         self.method.start(self.plan, number, &start.position, &mut *self.evaluator)
     }
 
     /// A chain at its start, or at its last checkpoint.
-    fn prepare(&mut self, start: &ChainStart, collector: &mut Collector<'_>) -> Result<M::Chain<'a>> {
-        collector.take_start(start)?;
+    fn prepare(&mut self, start: &Departure, collector: &mut Collector<'_>) -> Result<M::Chain<'a>> {
+        collector.take_start(&start.start)?;
         let mut chain = self.start(start, collector.number)?;
         if collector.saved_state().is_some_and(|saved| !chain.restore(saved) || chain.done() > collector.done()) {
             return Err(damaged(collector.number));
@@ -87,7 +87,7 @@ impl<'a, M: Method> Driver<'a, M> {
 
     /// Refuses a stored chain, finished or not, if the density at its last draw has changed. That
     /// finds edits to Rust code which show only where the posterior lies.
-    pub fn check_last_draw(&mut self, start: &ChainStart, collector: &Collector<'_>) -> Result<()> {
+    pub fn check_last_draw(&mut self, start: &Departure, collector: &Collector<'_>) -> Result<()> {
         let Some(saved) = collector.saved_state() else {
             return Ok(());
         };

@@ -144,6 +144,22 @@ fn smc_samples_a_widely_spread_angle() -> Result<()> {
 }
 
 #[test]
+fn nuts_samples_a_widely_spread_angle_in_short_trajectories() -> Result<()> {
+    for kappa in [0.0, 0.05, 0.5, 1.5] {
+        let fit = heading(3.1, kappa, &[]).sample().seed(1).quiet(true).run()?;
+        let steps = fit.sample_stats("n_steps")?.to_f64();
+        assert!(steps.iter().sum::<f64>() < 16.0 * steps.len() as f64, "at a kappa of {kappa}");
+        let angles = fit.posterior("angle")?.to_f64();
+        for harmonic in [1.0, 2.0, 3.0] {
+            let cosines = angles.iter().map(|angle| (harmonic * (angle - 3.1)).cos()).collect();
+            let found = row(draws(4, cosines));
+            assert_within(found.mean, expectation(kappa, |x| (harmonic * x).cos()), 4.0 * found.mcse_mean);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn deep_trees_are_not_called_harmless_beside_an_angle() -> Result<()> {
     let advice = |array| -> Result<String> {
         let flags = Array::from_draws("reached_max_treedepth", &[1, 8], vec![true; 8])?;

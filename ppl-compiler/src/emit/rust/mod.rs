@@ -18,8 +18,10 @@ mod whole;
 
 use std::fmt::Write as _;
 
-use super::Compiled;
+use ppl_abi::Part;
+
 use super::info::axis_terms;
+use super::{CentringKernels, Compiled};
 use crate::elaborate::Model;
 use crate::ir::{Buffer, Graph, Id};
 use crate::model::Coordinates;
@@ -72,8 +74,55 @@ pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Compiled) -> Str
         plain("record", &kernels.record, ""),
         plain("initial", &kernels.initial, "#[cold]"),
         kernels.statistics.as_ref().map(|kernel| statistics(graph, model, kernel)).unwrap_or_default(),
+        kernels.centring.as_ref().map(|kernels| centring(graph, model, kernels)).unwrap_or_default(),
     ]
     .concat()
+}
+
+fn centring(graph: &Graph, model: &Model, kernels: &CentringKernels) -> String {
+    let body = |kernel: &Kernel, outputs: &[Part]| {
+        parts(graph, model, kernel, outputs)
+            + &prologue(graph, model, kernel, false)
+            + &Printer::print(graph, model, kernel)
+    };
+    let [prior, data, pull, root, location, scale, slope] = Part::ALL.map(names::source);
+    let weights = format!("[{prior}, {data}, {pull}]: [&[f64]; 3], position: &[f64]");
+    format!(
+        "#[inline(always)] fn uncentre{GENERIC}, {weights}, [unconstrained, {root}]: [&mut [f64]; 2], {SCRATCH}) -> f64 \
+         {{ let mut total = 0.0f64; {} total }}\n\
+         #[inline(always)] fn pull_back{GENERIC}, {weights}, [{root}, {slope}]: [&[f64]; 2], gradient: &mut [f64], {SCRATCH}) \
+         {{ let mut total = 0.0f64; gradient.fill(total); {} let _ = total; }}\n\
+         fn describe({BOUND}, position: &[f64], [{location}, {scale}, {slope}]: [&mut [f64]; 3], scratch: &mut rt::Scratch<f64>) \
+         {{ {PLAIN} {} }}\n",
+        body(&kernels.uncentre, &[Part::Root]),
+        body(&kernels.pull_back, &[]),
+        body(&kernels.describe, &Part::ALL),
+    )
+}
+
+/// Names each variable's share of the parts that a kernel for centring uses.
+fn parts(graph: &Graph, model: &Model, kernel: &Kernel, outputs: &[Part]) -> String {
+    let share = |buffer: Buffer| {
+        let Buffer::Centring(part, variable) = buffer else { return None };
+        let Coordinates::Block(shape) = &model.variables[variable].coordinates else { return None };
+        let (name, source, length) = (names::external(buffer), names::source(part), volume(graph, shape));
+        let borrow = if outputs.contains(&part) { "_mut" } else { "" };
+        Some((
+            variable,
+            format!(
+                "let ({name}, {source}) = {{ let skipped = {source}.len() - (bound.dim() - bound.offsets()[{variable}]); \
+             {source}.split_at{borrow}(skipped).1.split_at{borrow}({length}) }};\n"
+            ),
+        ))
+    };
+    let mut shares: Vec<(usize, String)> = kernel.arrays.iter().filter_map(|array| share(array.external?)).collect();
+    shares.sort();
+    extents(model) + &shares.into_iter().map(|(_, code)| code).collect::<String>()
+}
+
+fn extents(model: &Model) -> String {
+    let extent = |(position, name)| format!("let d{position} = rt::extent(r#{name}, bound, {position});\n");
+    model.dims.iter().enumerate().map(extent).collect()
 }
 
 /// It also runs on a fit's data, whose extents need not be those of the model's type.
@@ -97,10 +146,7 @@ fn volume(graph: &Graph, shape: &[Id]) -> String {
 
 /// Names the dimensions and the external arrays that a kernel uses.
 fn prologue(graph: &Graph, model: &Model, kernel: &Kernel, all_data: bool) -> String {
-    let mut code = String::new();
-    for (position, name) in model.dims.iter().enumerate() {
-        let _ = writeln!(code, "let d{position} = rt::extent(r#{name}, bound, {position});");
-    }
+    let mut code = extents(model);
     let externals: Vec<Buffer> = kernel.arrays.iter().filter_map(|array| array.external).collect();
     let uses =
         |kind: fn(usize) -> Buffer| (0..model.variables.len()).any(|variable| externals.contains(&kind(variable)));

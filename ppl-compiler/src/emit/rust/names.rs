@@ -14,9 +14,15 @@ pub(super) fn external(buffer: Buffer) -> String {
         Buffer::Gradient(variable) => format!("gradient{variable}"),
         Buffer::Values(variable) => format!("values{variable}"),
         Buffer::Unconstrained(variable) => format!("unconstrained{variable}"),
+        Buffer::Centring(part, variable) => format!("{}{variable}", source(part)),
         Buffer::Terms => "terms".to_owned(),
         Buffer::Total | Buffer::Failures | Buffer::Local(_) => "total".to_owned(),
     }
+}
+
+/// The argument that holds a part for all variables.
+pub(super) fn source(part: ppl_abi::Part) -> String {
+    format!("{part:?}_part").to_lowercase()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

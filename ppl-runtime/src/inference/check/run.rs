@@ -4,9 +4,10 @@ use super::findings::verdict;
 use super::request::CheckRequest;
 use crate::backends::choice::{Backend, Gradient};
 use crate::base::error::Result;
+use crate::run::initial::candidates::StartRequest;
 use crate::run::initial::jitter::Jitter;
 use crate::run::initial::start::ChainStart;
-use crate::run::initial::starter::{self, validate_starts};
+use crate::run::initial::starter::validate_starts;
 
 /// How many points near the start the checks look at.
 const POINTS: usize = 3;
@@ -17,7 +18,8 @@ impl CheckRequest {
         validate_starts(&self.model, &self.initvals, &self.jitter)?;
         let mut scalar = self.evaluators.open(Backend::Scalar, Gradient::Reverse)?;
         let mut start_chain = |jitter: &Jitter, chain: usize| {
-            starter::start_chain(&self.model, &self.initvals, jitter, self.seed, chain, &mut *scalar)
+            StartRequest { model: &self.model, initvals: &self.initvals, jitter, seed: self.seed, chain }
+                .first(&mut *scalar)
         };
         let start = start_chain(&self.jitter, 0).map_err(|error| findings.push(error.to_string()));
         // A start often sits on a tie or a kink, or where a wrong formula happens to be right.

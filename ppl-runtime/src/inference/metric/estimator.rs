@@ -7,18 +7,18 @@ use nalgebra::DMatrix;
 use crate::base::archive::Archive;
 
 /// Running means and sums of squared deviations (Welford).
-struct Moments {
+pub(crate) struct Moments {
     count: f64,
     mean: Vec<f64>,
     squares: Vec<f64>,
 }
 
 impl Moments {
-    fn new(dim: usize) -> Self {
+    pub fn new(dim: usize) -> Self {
         Self { count: 0.0, mean: vec![0.0; dim], squares: vec![0.0; dim] }
     }
 
-    fn add(&mut self, values: &[f64]) {
+    pub fn add(&mut self, values: &[f64]) {
         self.count += 1.0;
         let share = self.count.recip();
         for ((mean, squares), value) in self.mean.iter_mut().zip(&mut self.squares).zip(values) {
@@ -26,6 +26,10 @@ impl Moments {
             *mean += deviation * share;
             *squares += deviation * (value - *mean);
         }
+    }
+
+    pub fn variance(&self, index: usize) -> f64 {
+        self.squares[index] / self.count
     }
 
     /// The sum of squared deviations of one coordinate over both samples.
@@ -138,6 +142,21 @@ impl Estimator {
     /// The number of whole draws.
     pub fn kept(&self) -> usize {
         (self.windows[0].kept + self.windows[1].kept).min(self.capacity)
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// How many of the whole draws are from the window before the current one.
+    pub fn kept_from_older_window(&self) -> usize {
+        self.kept().saturating_sub(self.windows[0].kept)
+    }
+
+    /// The whole draws, oldest first, each with its gradient.
+    pub fn draws(&self) -> impl Iterator<Item = (&[f64], &[f64])> {
+        let entry = |draw: usize| self.ring[draw % self.capacity * 2 * self.dim..][..2 * self.dim].split_at(self.dim);
+        (self.ever_kept - self.kept()..self.ever_kept).map(entry)
     }
 
     pub fn cloud(&self, scale: &[f64]) -> Cloud {

@@ -2,6 +2,8 @@
 
 use ppl_math::lanes::Real;
 
+use super::angles::Angles;
+use super::centring::{Centring, ModelPoint};
 use super::costs::Costs;
 use super::options::Nuts;
 use super::phase::Step;
@@ -9,6 +11,7 @@ use super::step_size::StepSize;
 use super::trajectory::{Streams, Trajectory};
 use super::warmup::Warmup;
 use super::whitening::Whitening;
+use crate::backends::centring::CentringMap;
 use crate::backends::choice::{Backend, Job};
 use crate::backends::evaluator::Evaluator;
 use crate::base::archive::Archive;
@@ -40,6 +43,7 @@ pub(crate) struct Chain {
     /// The step to take if warm-up ended now.
     final_step: Step,
     warmup: Option<Warmup>,
+    centring: Option<Centring>,
 }
 
 impl Chain {
@@ -72,11 +76,29 @@ impl Chain {
             step_size: StepSize::new(1.0, nuts.target_accept),
             final_step: Step::default(),
             warmup: (tune > 0).then(|| Warmup::new(nuts.metric, dim, costs, tune, draws)),
+            centring: None,
         };
         let step_size = nuts.step_size.unwrap_or_else(|| chain.first_step_size(evaluator));
         chain.step_size = StepSize::new(step_size, nuts.target_accept);
         chain.final_step = chain.step_size.mean();
         chain
+    }
+
+    pub(super) fn with_angles(mut self, angles: Angles) -> Self {
+        self.trajectory.angles = angles;
+        self
+    }
+
+    /// Lets warm-up choose the weights of a map. The chain must have made no draws.
+    pub fn with_centring(mut self, map: Option<CentringMap>) -> Self {
+        let both = map.zip(self.warmup.as_ref());
+        self.centring = both.and_then(|(map, warmup)| Centring::new(map, self.settings.tune, warmup.capacity()));
+        self
+    }
+
+    /// The latest draw, where the trajectory has it in other coordinates than the model's.
+    fn mapped_draw(&self) -> Option<&ModelPoint> {
+        self.centring.as_ref()?.draw(&self.trajectory)
     }
 
     /// The largest power of two at which single steps from the start roughly keep the energy.
@@ -133,29 +155,41 @@ impl Chain {
 
     fn begin_with(&mut self, number: u64, step: Step, max_depth: usize) {
         self.settings.backend.dispatch(Begin { chain: self, number, step, max_depth });
+        if let Some(centring) = self.centring.as_mut().filter(|centring| centring.is_on()) {
+            centring.map_pending(&mut self.trajectory);
+        }
     }
 
     /// The position at which the density is needed, and where its gradient goes.
     #[inline]
     pub fn pending(&mut self) -> (&[f64], &mut [f64]) {
-        self.trajectory.pending()
+        match &mut self.centring {
+            Some(centring) if centring.is_on() => centring.pending(&self.trajectory),
+            _ => self.trajectory.pending(),
+        }
     }
 
     /// Takes the log density at the pending position. Returns the statistics if that ends a draw.
     #[inline]
     pub fn advance(&mut self, logp: f64) -> Option<DrawStats> {
+        let logp = self.centring.as_mut().map_or(logp, |centring| centring.pull_back(&mut self.trajectory, logp));
         let over = self.settings.backend.dispatch(Advance { chain: self, logp });
+        if let Some(centring) = self.centring.as_mut().filter(|centring| centring.is_on() && !over) {
+            centring.map_pending(&mut self.trajectory);
+        }
         over.then(|| self.end_draw())
     }
 
     fn end_draw(&mut self) -> DrawStats {
         let mut stats = self.trajectory.stats();
         stats.step_size_bar = stats.step_size;
+        stats.lp = self.logp();
         self.done += 1;
         self.mid_draw = false;
-        let Some(warmup) = &mut self.warmup else {
+        self.trajectory.unwind();
+        if self.warmup.is_none() {
             return stats;
-        };
+        }
         stats.reached_max_treedepth &= stats.tree_depth == self.settings.nuts.max_depth;
         if self.done > self.settings.tune / 4 {
             self.step_size.watch(stats.max_energy_error);
@@ -163,15 +197,34 @@ impl Chain {
         self.step_size.update(stats.acceptance_rate);
         self.final_step = self.step_size.mean();
         stats.step_size_bar = self.final_step.size;
-        let draw = (self.trajectory.position(), self.trajectory.gradient());
-        if let Some(factor) = warmup.observe(self.done, draw, stats.n_steps, &mut self.whitening) {
-            self.step_size.restart(factor, self.done);
-            self.metric_changed = true;
-        }
+        self.adapt_coordinates(stats.n_steps);
         if self.done == self.settings.tune {
             self.warmup = None;
         }
         stats
+    }
+
+    /// Shows the latest draw to the metric and to centring, and refits both at the end of a window.
+    fn adapt_coordinates(&mut self, steps: usize) {
+        let Self { warmup: Some(warmup), centring, trajectory, whitening, done, .. } = self else { return };
+        if let Some(centring) = centring {
+            centring.observe(trajectory, steps, warmup.window_length());
+        }
+        if !warmup.observe(*done, (trajectory.position(), trajectory.gradient()), steps, whitening.rank()) {
+            return;
+        }
+        let change = centring.as_mut().and_then(|centring| centring.end_window(*done, trajectory, warmup.capacity()));
+        if let Some(change) = change {
+            warmup.change_coordinates(change.estimator, whitening);
+            if change.is_large {
+                self.step_size.forget();
+            }
+        }
+        if let Some(factor) = warmup.end_window(*done, whitening) {
+            trajectory.angles.limit(whitening.scale_mut());
+            self.step_size.restart(factor, *done);
+            self.metric_changed = true;
+        }
     }
 
     fn visit(&mut self, archive: &mut Archive<'_>) {
@@ -183,6 +236,10 @@ impl Chain {
         match &mut self.warmup {
             Some(warmup) if self.done < self.settings.tune => warmup.visit(archive),
             _ => self.warmup = None,
+        }
+        match &mut self.centring {
+            Some(centring) if !archive.has_ended() => centring.visit(archive, &self.trajectory),
+            _ => self.centring = None,
         }
     }
 }
@@ -206,11 +263,11 @@ impl MarkovChain for Chain {
     }
 
     fn position(&self) -> &[f64] {
-        self.trajectory.position()
+        self.mapped_draw().map_or(self.trajectory.position(), |point| &point.position)
     }
 
     fn logp(&self) -> f64 {
-        self.trajectory.logp()
+        self.mapped_draw().map_or(self.trajectory.logp(), |point| point.logp)
     }
 
     fn save(&mut self) -> Vec<u8> {
@@ -225,7 +282,8 @@ impl MarkovChain for Chain {
 
     fn facts(&self) -> Facts {
         let (metric, rank) = self.metric();
-        vec![("metric", metric.into()), ("metric_rank", rank.into())]
+        let centring = if self.mapped_draw().is_some() { "adapted" } else { "as_written" };
+        vec![("metric", metric.into()), ("metric_rank", rank.into()), ("centring", centring.into())]
     }
 }
 

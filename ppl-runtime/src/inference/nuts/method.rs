@@ -1,7 +1,9 @@
 //! NUTS as the runner sees it.
 
+use super::angles::Angles;
 use super::chain::{Chain, ChainSettings};
 use super::options::{Metric, Nuts, validate_positive, validate_tree};
+use crate::backends::centring::CentringMap;
 use crate::backends::evaluator::Evaluator;
 use crate::base::error::{Result, refuse};
 use crate::run::chain::Method;
@@ -42,6 +44,7 @@ impl Method for Nuts {
             draws: plan.options.draws,
             data_size: plan.bound().cache.iter().map(Vec::len).sum(),
         };
-        Ok(Chain::new(settings, plan.seed, number, start, evaluator))
+        let chain = Chain::new(settings, plan.seed, number, start, evaluator).with_angles(Angles::of(plan.bound()));
+        Ok(chain.with_centring(CentringMap::open(&plan.model, plan.backend).filter(|_| self.centring)))
     }
 }

@@ -1,5 +1,7 @@
 //! The default sampler: multinomial NUTS with a metric fitted to draws and gradients.
 
+mod angles;
+mod centring;
 mod chain;
 mod costs;
 mod method;

@@ -15,6 +15,7 @@ pub struct Nuts {
     pub(super) max_depth: usize,
     pub(super) metric: Metric,
     pub(super) step_size: Option<f64>,
+    pub(super) centring: bool,
 }
 
 /// The form of the metric (the inverse mass matrix) that warm-up fits.
@@ -42,7 +43,7 @@ impl Default for Nuts {
 impl Nuts {
     /// The default options.
     pub fn new() -> Self {
-        Self { target_accept: 0.8, max_depth: 10, metric: Metric::Auto, step_size: None }
+        Self { target_accept: 0.8, max_depth: 10, metric: Metric::Auto, step_size: None, centring: true }
     }
 
     /// The mean acceptance rate that the step size is tuned to, between 0 and 1 (default 0.8).
@@ -76,6 +77,14 @@ impl Nuts {
         self
     }
 
+    /// Whether warm-up chooses, for each element of a latent such as `theta ~ Normal(mu, tau)`, how far
+    /// to centre it (default true). That changes how well chains mix, and nothing in what a trace means.
+    #[must_use]
+    pub fn centring(mut self, on: bool) -> Self {
+        self.centring = on;
+        self
+    }
+
     /// The options, as the trace records them.
     pub(super) fn describe(&self) -> String {
         let metric = match self.metric {
@@ -87,6 +96,9 @@ impl Nuts {
         let mut text = format!("metric={metric}, target_accept={}, max_depth={}", self.target_accept, self.max_depth);
         if let Some(step_size) = self.step_size {
             text += &format!(", initial_step_size={step_size}");
+        }
+        if !self.centring {
+            text += ", centring=false";
         }
         text
     }

@@ -105,6 +105,11 @@ impl StepSize {
         self.crossings = self.crossings.min(settled);
     }
 
+    /// Drops what was learnt in other coordinates.
+    pub fn forget(&mut self) {
+        (self.crossings, self.watched, self.unstable) = (0.0, 0.0, 0.0);
+    }
+
     pub fn visit(&mut self, archive: &mut Archive<'_>) {
         archive.real(&mut self.log_step);
         archive.real(&mut self.crossings);

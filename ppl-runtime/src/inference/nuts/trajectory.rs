@@ -10,6 +10,7 @@ use ppl_math::random;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+use super::angles::Angles;
 use super::phase::{PhaseSpace, Step};
 use super::vectors::{BLOCK, Block};
 use super::whitening::Whitening;
@@ -75,6 +76,7 @@ impl Streams {
 }
 
 pub(super) struct Trajectory {
+    pub angles: Angles,
     streams: Streams,
     space: PhaseSpace,
     rng: Xoshiro256PlusPlus,
@@ -106,6 +108,7 @@ impl Trajectory {
         start.1.copy_from_slice(gradient);
         let origin = Candidate { logp, ..Candidate::default() };
         Self {
+            angles: Angles::default(),
             streams,
             space,
             rng: Xoshiro256PlusPlus::seed_from_u64(0),
@@ -155,6 +158,29 @@ impl Trajectory {
     pub fn pending(&mut self) -> (&[f64], &mut [f64]) {
         let (position, gradient) = self.space.position_and_gradient(self.leaf);
         (position, gradient)
+    }
+
+    #[inline]
+    pub fn pending_slot(&self) -> usize {
+        self.leaf
+    }
+
+    #[inline]
+    pub fn draw_slot(&self) -> usize {
+        self.draw.slot
+    }
+
+    /// Moves the latest draw to the same angles nearer zero, between transitions.
+    pub fn unwind(&mut self) {
+        self.angles.unwind(self.space.position_and_gradient(self.draw.slot).0);
+    }
+
+    /// Replaces the latest draw, between transitions.
+    pub fn set_draw(&mut self, position: &[f64], gradient: &[f64], logp: f64) {
+        let draw = self.space.position_and_gradient(self.draw.slot);
+        draw.0.copy_from_slice(position);
+        draw.1.copy_from_slice(gradient);
+        self.draw.logp = logp;
     }
 
     /// Brings the draw's whitened gradient up to date after a change of metric.
@@ -228,6 +254,11 @@ impl Trajectory {
                 }
             }
             first = older.first;
+            if !self.angles.is_empty()
+                && self.angles.are_a_turn_apart(self.space.position(first), self.space.position(leaf))
+            {
+                return true;
+            }
         }
 
         let from = if !doubled {

@@ -84,25 +84,38 @@ impl Warmup {
         3 + draw / stage
     }
 
-    /// Learns from the draw that brings the count to `done`. If that changes the metric, returns
-    /// the factor by which the step size should change.
-    pub fn observe(
-        &mut self,
-        done: usize,
-        (position, gradient): (&[f64], &[f64]),
-        steps: usize,
-        whitening: &mut Whitening,
-    ) -> Option<f64> {
+    /// How many draws the estimator keeps whole.
+    pub fn capacity(&self) -> usize {
+        self.estimator.capacity()
+    }
+
+    pub fn window_length(&self) -> usize {
+        self.window_end().saturating_sub(self.window_start)
+    }
+
+    /// Learns from the draw that brings the count to `done`. Returns whether it ends a window.
+    pub fn observe(&mut self, done: usize, (position, gradient): (&[f64], &[f64]), steps: usize, rank: usize) -> bool {
         if done > self.last_fit() {
-            return None;
+            return false;
         }
-        let end = self.window_end();
-        self.estimator.add(position, gradient, end - self.window_start);
+        self.estimator.add(position, gradient, self.window_length());
         self.window_steps += steps;
-        self.work += steps as f64 * self.costs.step(whitening.rank());
-        if done < end {
-            return None;
+        self.work += steps as f64 * self.costs.step(rank);
+        done >= self.window_end()
+    }
+
+    /// Puts the same draws, in new coordinates, in place of those observed. The metric's correction does not carry over.
+    pub fn change_coordinates(&mut self, estimator: Estimator, whitening: &mut Whitening) {
+        self.estimator = estimator;
+        if whitening.rank() > 0 {
+            self.work = self.work.max(8.0 * self.costs.fit(self.searched, self.estimator.kept()));
         }
+        whitening.set_correction(&[]);
+        self.estimator.fit_scale(whitening.scale_mut());
+    }
+
+    /// If the metric changes, returns the factor by which the step size should.
+    pub fn end_window(&mut self, done: usize, whitening: &mut Whitening) -> Option<f64> {
         let factor = self.refit(done, whitening);
         self.estimator.begin_window();
         (self.window_start, self.window_steps) = (done, 0);

@@ -30,6 +30,7 @@ const TIME_PER_COMMIT: u32 = 20;
 pub(crate) struct ChainWriter {
     root: PathBuf,
     position: usize,
+    format_version: u64,
     /// The rows are those given, committed or not; the checkpoint is the last committed.
     progress: Progress,
     groups: Vec<Vec<ArrayWriter>>,
@@ -75,7 +76,12 @@ impl ChainWriter {
             groups.push(arrays);
         }
         let (root, due) = (root.to_owned(), Instant::now() + SHORTEST_INTERVAL);
-        Ok(Self { root, position, progress, groups, due, begun: false, broken: false, _lock: lock })
+        let format_version = contents.manifest.version;
+        Ok(Self { root, position, format_version, progress, groups, due, begun: false, broken: false, _lock: lock })
+    }
+
+    pub fn format_version(&self) -> u64 {
+        self.format_version
     }
 
     /// The checkpoint of the last commit.

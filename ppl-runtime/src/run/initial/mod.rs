@@ -1,5 +1,7 @@
 //! Start values: the user's overrides, jitter, and the points that they give.
 
+mod approach;
+pub(crate) mod candidates;
 mod diagnosis;
 pub(crate) mod initvals;
 pub(crate) mod jitter;

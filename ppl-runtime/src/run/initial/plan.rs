@@ -12,6 +12,7 @@ use crate::program::kernels::Start;
 use crate::program::names::no_such_variable;
 
 /// How every variable starts. Each vector but `closures` has an entry per variable.
+#[derive(Clone)]
 pub(crate) struct Plan<'a> {
     pub(super) starts: Vec<Start>,
     pub(super) given: Vec<Vec<f64>>,
@@ -94,6 +95,20 @@ impl<'a> Plan<'a> {
             let is_drawn = start.strategy == Strategy::Random || takes_moment && !info.has_moment;
             start.jitter > 0.0 || is_drawn && info.role == Role::Latent
         })
+    }
+
+    /// Whether every latent starts at a value that the user or the model states, with no jitter.
+    pub(super) fn is_given(&self, bound: &Bound) -> bool {
+        let is_stated =
+            |variable: usize| !matches!(self.starts[variable].strategy, Strategy::Moment | Strategy::Random);
+        bound.info.latents().all(|variable| is_stated(variable) && self.starts[variable].jitter == 0.0)
+    }
+
+    /// The same starts, with a share of their jitter.
+    pub(super) fn narrowed(&self, share: f64) -> Self {
+        let mut plan = self.clone();
+        plan.starts.iter_mut().for_each(|start| start.jitter *= share);
+        plan
     }
 
     fn choose(&mut self, variable: usize, strategy: Strategy, origin: &'static str) {

@@ -126,50 +126,22 @@ fn run(model: &ErasedModel, starts: &[Start], given: &[Vec<f64>], keys: &[[f64; 
     (start, failures)
 }
 
-/// How many jittered points a chain chooses among.
-const CANDIDATES: usize = 8;
-
-/// A candidate whose log density is this far below the best one's is passed over. Jitter on a scale
-/// can send its children's moments far into the tails, where warm-up may never get out. Taking the
-/// best outright would bring the chains together, and so blunt R-hat.
-const HOPELESS: f64 = 1000.0;
-
 /// Checks names, shapes and kinds of number, which needs no point.
 pub(crate) fn validate_starts(model: &ErasedModel, initvals: &Initvals, jitter: &Jitter) -> Result<()> {
     Plan::new(&model.bound, initvals, Init::Moment, jitter).map(drop)
 }
 
 /// A point with a finite density and gradient, or an account of why there is none.
-pub(crate) fn start_chain(
+pub(super) fn finite_start(
     model: &ErasedModel,
-    initvals: &Initvals,
-    jitter: &Jitter,
+    plan: &Plan<'_>,
     seed: u64,
-    chain: usize,
+    stream: (&str, usize),
     evaluator: &mut dyn Evaluator,
 ) -> Result<ChainStart> {
-    let bound = &model.bound;
-    let plan = Plan::new(bound, initvals, Init::Moment, jitter)?;
-    let mut gradient = vec![0.0; bound.dim()];
-    let mut candidate = |number: usize| {
-        let purpose = if number == 0 { "start".to_owned() } else { format!("start {number}") };
-        let mut logp = f64::NEG_INFINITY;
-        let start = search(model, &plan, seed, (&purpose, chain), &mut |start| {
-            logp = evaluator.logp_grad(&start.position, &mut gradient);
-            diagnosis::fault_of_density(logp, &gradient)
-        });
-        start.map(|start| (start, logp))
-    };
-    let (first, first_logp) = candidate(0)?;
-    if plan.starts.iter().all(|start| start.jitter == 0.0) {
-        return Ok(first);
-    }
-    // Points can be large, so the chosen one is made again.
-    let others = (1..CANDIDATES).map(|number| candidate(number).map_or(f64::NEG_INFINITY, |found| found.1));
-    let logps: Vec<f64> = std::iter::once(first_logp).chain(others).collect();
-    let best = logps.iter().copied().fold(first_logp, f64::max);
-    match logps.iter().position(|&logp| logp >= best - HOPELESS) {
-        None | Some(0) => Ok(first),
-        Some(number) => candidate(number).map(|found| found.0),
-    }
+    let mut gradient = vec![0.0; model.bound.dim()];
+    search(model, plan, seed, stream, &mut |start| {
+        let logp = evaluator.logp_grad(&start.position, &mut gradient);
+        diagnosis::fault_of_density(logp, &gradient)
+    })
 }

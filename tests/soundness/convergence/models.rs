@@ -1,0 +1,74 @@
+//! A model for each kind of latent that the sampler can centre. All have proper priors.
+
+use ppl::prelude::*;
+
+model! {
+    pub model Schools<const J: usize>(sigma: [f64; J], #[observed] y: [f64; J]) {
+        mu ~ Normal(0.0, 5.0);
+        tau ~ HalfCauchy(5.0);
+        theta: [f64; J] ~ Normal(mu, tau);
+        y ~ Normal(theta, sigma);
+    }
+
+    pub model WrittenOut<const J: usize>(sigma: [f64; J], #[observed] y: [f64; J]) {
+        z: [f64; J] ~ Normal(0.0, 1.0);
+        mu ~ Normal(0.0, 5.0);
+        tau ~ HalfCauchy(5.0);
+        theta = mu + tau * z;
+        y ~ Normal(theta, sigma);
+    }
+
+    pub model Nested<const J: usize>(#[observed] y: [i64; J]) {
+        spread ~ HalfNormal(0.5);
+        level ~ StudentT(5.0, 0.0, spread);
+        tau ~ LogNormal(-1.0, spread);
+        shape ~ LogNormal(2.0, 0.5);
+        rate: [f64; J] ~ LogNormal(level, tau);
+        frailty: [f64; J] ~ Gamma(shape, shape);
+        y ~ Poisson(rate * frailty);
+    }
+
+    pub model Walk<const T: usize>(#[observed] y: [f64; T]) {
+        step ~ HalfNormal(0.5);
+        keep ~ Uniform(0.0, 1.0);
+        x: [f64; T];
+        x[0] ~ Normal(0.0, 1.0);
+        for t in 1..T {
+            x[t] ~ Normal(keep * x[t - 1], step);
+        }
+        y ~ Normal(x, 0.5);
+    }
+
+    pub model Correlated<const J: usize>(#[observed] y: [[f64; 2]; J]) {
+        mu: [f64; 2] ~ Normal(0.0, 1.0);
+        tau: [f64; 2] ~ HalfNormal(1.0);
+        corr: [[f64; 2]; 2] ~ LkjCholesky(2.0);
+        effect: [[f64; 2]; J] ~ MvNormalCholesky(mu, array(0..2, |i| tau[i] * corr[i]));
+        y ~ Normal(effect, 0.7);
+    }
+
+    pub model Balanced<const J: usize>(#[observed] y: [f64; J]) {
+        tau ~ HalfNormal(1.0);
+        effect: [f64; J] ~ ZeroSumNormal(tau);
+        y ~ Normal(effect, 0.7);
+    }
+}
+
+pub const SIGMA: [f64; 8] = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
+pub const EFFECTS: [f64; 8] = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
+
+/// Calls a generic function with each model.
+macro_rules! for_each_model {
+    ($test:ident) => {{
+        use super::models::*;
+        let y = [0.3, -0.8, 1.1, 0.2, -0.1, 0.6];
+        $test(&Schools::new(SIGMA, EFFECTS)?)?;
+        $test(&WrittenOut::new(SIGMA, EFFECTS)?)?;
+        $test(&Nested::new([0, 3, 1, 2, 0])?)?;
+        $test(&Walk::new(y)?)?;
+        $test(&Correlated::new(y.map(|y| [y, y * y]))?)?;
+        $test(&Balanced::new(y)?)
+    }};
+}
+
+pub(super) use for_each_model;
