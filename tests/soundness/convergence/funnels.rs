@@ -65,9 +65,16 @@ fn strong_data_are_sampled_centred_in_either_spelling() -> Result<()> {
 }
 
 #[test]
-fn a_walk_that_may_stand_still_converges() -> Result<()> {
+fn a_walk_that_may_stand_still_converges_only_with_centring() -> Result<()> {
     let y: Vec<f64> = wave(60, 1).iter().map(|y| 0.5 * y).collect();
-    fit(&Walk::<DYN>::new(y)?).run()?.verdict().into_result()
+    let model = Walk::<DYN>::new(y)?;
+    let is_good = |fit: Trace| -> Result<bool> {
+        let has_mixed = fit.summary().rows().iter().all(|row| row.r_hat <= 1.01);
+        Ok(has_mixed && total(&fit, "diverging")? < 0.005 * 4000.0)
+    };
+    assert!(is_good(fit(&model).run()?)?);
+    assert!(!is_good(fit(&model).centring(false).run()?)?);
+    Ok(())
 }
 
 #[test]

@@ -26,7 +26,7 @@ impl<M: Model> Job for Map<'_, M> {
     type Output = Mapped;
 
     fn run<R: Real>(self, zero: R) -> Mapped {
-        let (Self { model, own, slope }, dim) = (self, self.own.len());
+        let (dim, Self { model, own, slope }) = (self.own.len(), self);
         let [prior, data] = [1, 2].map(|seed| wave(dim, seed).iter().map(|x| x.exp()).collect::<Vec<_>>());
         let (bound, weights) = (model.bound(), [&prior[..], &data, &wave(dim, 3)]);
         let (mut position, mut roots, mut gradient) = (own.to_vec(), vec![0.0; dim], vec![0.0; dim]);

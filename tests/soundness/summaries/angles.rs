@@ -148,7 +148,9 @@ fn nuts_samples_a_widely_spread_angle_in_short_trajectories() -> Result<()> {
     for kappa in [0.0, 0.05, 0.5, 1.5] {
         let fit = heading(3.1, kappa, &[]).sample().seed(1).quiet(true).run()?;
         let steps = fit.sample_stats("n_steps")?.to_f64();
-        assert!(steps.iter().sum::<f64>() < 16.0 * steps.len() as f64, "at a kappa of {kappa}");
+        // With no force at all, a whole turn takes 3.5 steps over the speed, which is half normal.
+        let short = steps.iter().filter(|&&steps| steps < 16.0).count();
+        assert!(2 * short > steps.len(), "{short} at a kappa of {kappa}");
         let angles = fit.posterior("angle")?.to_f64();
         for harmonic in [1.0, 2.0, 3.0] {
             let cosines = angles.iter().map(|angle| (harmonic * (angle - 3.1)).cos()).collect();

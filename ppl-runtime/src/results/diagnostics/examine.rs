@@ -97,9 +97,12 @@ fn divergences(stats: &Group) -> Result<Option<Problem>> {
 
 fn tree_depth(stats: &Group, posterior: Option<&Group>) -> Result<Option<Problem>> {
     let is_free_angle = |array: &Array| array.layout.circular && array.layout.freedom != Freedom::Derived;
-    let advice = if posterior.is_some_and(|posterior| posterior.arrays.iter().any(is_free_angle)) {
+    let may_circle = |posterior: &Group| {
+        posterior.attribute("sampler") != Some(&"nuts".into()) && posterior.arrays.iter().any(is_free_angle)
+    };
+    let advice = if posterior.is_some_and(may_circle) {
         "Trajectories can go round and round a widely spread angle. That costs time, and the draws of \
-         an angle that nothing informs are wrong. Use `smc()`, or write it as `atan2` of two normals."
+         an angle that nothing informs are wrong. Use the \"nuts\" sampler."
     } else {
         "This costs time but does not bias the draws. Centre and scale the predictors, tighten vague \
          priors, or allow deeper trees."

@@ -27,6 +27,9 @@ const FEWEST: usize = 3;
 /// A shorter warm-up begins at the start itself.
 const SHORTEST_TUNE: usize = 20;
 
+/// It passes over a start whose log density is this far below another's.
+const HOPELESS: f64 = 1000.0;
+
 /// The most gradients in one climb.
 const LONGEST_CLIMB: usize = 300;
 
@@ -67,6 +70,22 @@ impl StartRequest<'_> {
         self.candidate(&self.plan()?, 0, evaluator)
     }
 
+    /// Without a climb, only a start far out in the tails can be passed over.
+    fn first_with_hope(
+        &self,
+        plan: &Plan<'_>,
+        first: ChainStart,
+        count: usize,
+        evaluator: &mut dyn Evaluator,
+    ) -> ChainStart {
+        let mut starts = vec![first];
+        starts.extend((1..count).filter_map(|number| self.candidate(plan, number, evaluator).ok()));
+        let mut gradient = vec![0.0; evaluator.dim()];
+        let logps: Vec<f64> = starts.iter().map(|start| evaluator.logp_grad(&start.position, &mut gradient)).collect();
+        let best = logps.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        starts.swap_remove(logps.iter().position(|&logp| logp >= best - HOPELESS).unwrap_or(0))
+    }
+
     /// `tune` is the length of the warm-up that follows, which bounds the work.
     pub fn depart(
         &self,
@@ -78,14 +97,10 @@ impl StartRequest<'_> {
         let plan = self.plan()?;
         let first = self.candidate(&plan, 0, evaluator)?;
         let (identity, is_given) = (Digest::new().reals(&first.position).finish(), plan.is_given(&self.model.bound));
+        let count = if plan.is_random(&self.model.bound) { WIDTHS.len() } else { 1 };
         if tune < SHORTEST_TUNE || is_given {
-            return Ok(Departure {
-                position: first.position.clone(),
-                start: first,
-                identity,
-                is_given,
-                was_stopped: false,
-            });
+            let start = self.first_with_hope(&plan, first, count, evaluator);
+            return Ok(Departure { position: start.position.clone(), start, identity, is_given, was_stopped: false });
         }
         let mut landscape = Landscape::new(evaluator, map);
         // With the same draws for all, much of the error in the masses is common to them.
@@ -94,7 +109,7 @@ impl StartRequest<'_> {
             (approach(landscape, &start.position, tune.min(LONGEST_CLIMB), key, &|| stop.is_due()), start)
         };
         let mut found = vec![climb(&mut landscape, first)];
-        for number in 1..if plan.is_random(&self.model.bound) { WIDTHS.len() } else { 1 } {
+        for number in 1..count {
             let all_agree = (0..found.len()).all(|at| !is_negligible(&found, at));
             if stop.is_due() || number >= FEWEST && all_agree && landscape.evaluations() > tune / 4 {
                 break;

@@ -17,7 +17,10 @@ use normal::Normal;
 use ppl_math::random::std_normal;
 
 /// The pairs of opposite draws that weigh each fit.
-const PAIRS: u64 = 2;
+const PAIRS: usize = 2;
+
+/// A draw this far below the path, for each coordinate and ten more, shows a fit that is of no use.
+const USELESS_DROP: f64 = 5.0;
 
 /// Where one start leads.
 pub(super) struct Arrival {
@@ -51,7 +54,7 @@ pub(super) fn approach(
     for steps in 1_usize.. {
         let is_last = !climb.step(landscape) || landscape.evaluations() >= limit || must_stop();
         if is_last || steps >= 4 && steps.is_power_of_two() {
-            let (mass, position) = weigh(landscape, &Normal::new(climb.position(), climb.curvature()), key);
+            let (mass, position) = weigh(landscape, &climb, key);
             if mass > best.mass {
                 (best.mass, best.position) = (mass, position);
             }
@@ -63,23 +66,30 @@ pub(super) fn approach(
     Arrival { height: climb.height(), ..best }
 }
 
-/// The log of the mass by importance sampling, and the draw with the largest weight.
-fn weigh(landscape: &mut Landscape<'_>, normal: &Normal<'_>, key: [f64; 2]) -> (f64, Vec<f64>) {
-    let dim = normal.dim() as u64;
-    let (mut weights, mut best) = (Vec::new(), (f64::NEG_INFINITY, Vec::new()));
+/// The log of the mass by importance sampling, and the point to begin at: the draw with the largest
+/// weight, or the climb's own if that draw fell off a cliff.
+fn weigh(landscape: &mut Landscape<'_>, climb: &Climb, key: [f64; 2]) -> (f64, Vec<f64>) {
+    let (normal, dim) = (Normal::new(climb.position(), climb.curvature()), climb.position().len());
+    let (mut weights, mut gradient) = (Vec::new(), vec![0.0; dim]);
+    let (mut largest, mut height, mut position) = (f64::NEG_INFINITY, f64::NEG_INFINITY, Vec::new());
     for pair in 0..PAIRS {
-        let noise: Vec<f64> = (0..dim).map(|at| std_normal(key, pair * dim + at)).collect();
+        let noise: Vec<f64> = (0..dim).map(|at| std_normal(key, (pair * dim + at) as u64)).collect();
         let rarity = 0.5 * noise.iter().map(|z| z * z).sum::<f64>();
         for draw in normal.opposite_draws(noise) {
-            let weight = landscape.height(&draw, &mut vec![0.0; draw.len()]) + rarity + normal.log_volume();
+            let own_height = landscape.height(&draw, &mut gradient);
+            let weight = own_height + rarity + normal.log_volume();
             weights.push(weight);
-            if weight > best.0 {
-                best = (weight, landscape.latest_in_model().to_vec());
+            if weight > largest {
+                (largest, height, position) = (weight, own_height, landscape.latest_in_model().to_vec());
             }
         }
     }
-    let shares = weights.iter().map(|weight| (weight - best.0).exp());
-    (best.0 + shares.sum::<f64>().ln(), best.1)
+    let floor = climb.height() - USELESS_DROP * (dim + 10) as f64;
+    if height < floor {
+        landscape.height(climb.position(), &mut gradient);
+        return (floor + normal.log_volume(), landscape.latest_in_model().to_vec());
+    }
+    (largest + weights.iter().map(|weight| (weight - largest).exp()).sum::<f64>().ln(), position)
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {

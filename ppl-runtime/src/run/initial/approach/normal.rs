@@ -35,10 +35,6 @@ impl<'a> Normal<'a> {
         normal
     }
 
-    pub fn dim(&self) -> usize {
-        self.mean.len()
-    }
-
     /// The log determinant of the factor.
     pub fn log_volume(&self) -> f64 {
         self.log_volume
