@@ -129,11 +129,13 @@ struct Densities {
     of_rows: Id,
     of_points: Option<Id>,
     of_prior: Id,
-    /// The latents that can be centred, and a program for each `Direction`.
-    centring: Option<(Vec<(usize, Spelling)>, [Id; 3])>,
+    centring: Option<CentringPrograms>,
     prepare: Id,
     rewrites: Vec<String>,
 }
+
+/// The latents that can be centred, and a program for each `Direction`.
+type CentringPrograms = (Vec<(usize, Spelling)>, [Id; 3]);
 
 fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densities {
     let passes: Vec<&Pass> = PASSES.iter().filter(|pass| !model.without.contains(&pass.name)).collect();

@@ -1,8 +1,8 @@
 //! Climbs a density by quasi-Newton steps, from starts where it may be astronomically small.
 
 use super::curvature::Curvature;
-use super::dot;
 use super::landscape::Landscape;
+use super::vectors::dot;
 
 /// No coordinate moves more than this many times as far as any did in the last step, or than 1. Longer
 /// leaps would land on the plateaus that transforms have, or in another mode.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{add_multiple, dot};
+use super::vectors::{add_multiple, dot};
 
 const REMEMBERED: usize = 8;
 

@@ -10,6 +10,7 @@ mod landscape;
 mod normal;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 use climb::Climb;
 pub(super) use landscape::Landscape;
@@ -90,12 +91,4 @@ fn weigh(landscape: &mut Landscape<'_>, climb: &Climb, key: [f64; 2]) -> (f64, V
         return (floor + normal.log_volume(), landscape.latest_in_model().to_vec());
     }
     (largest + weights.iter().map(|weight| (weight - largest).exp()).sum::<f64>().ln(), position)
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-fn add_multiple(total: &mut [f64], factor: f64, vector: &[f64]) {
-    total.iter_mut().zip(vector).for_each(|(total, entry)| *total += factor * entry);
 }

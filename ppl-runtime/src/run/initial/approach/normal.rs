@@ -4,7 +4,7 @@
 //! of the BFGS update (Brodlie, Gourlay and Greenstadt 1973).
 
 use super::curvature::{Curvature, Secant};
-use super::{add_multiple, dot};
+use super::vectors::{add_multiple, dot};
 
 struct Shear<'a> {
     step: &'a [f64],
