@@ -1,7 +1,7 @@
 //! Parameters that nothing holds in place, as under an improper posterior.
 
 use super::evidence::{Element, Evidence, Series};
-use super::rounded;
+use super::figures::rounded;
 use crate::results::verdict::{Problem, ProblemKind, first_few};
 
 /// No sound model has a parameter this large.

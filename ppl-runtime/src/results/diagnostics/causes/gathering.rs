@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::evidence::{Element, are_aligned};
-use super::figure;
+use super::figures::figure;
 use crate::base::error::Result;
 use crate::results::diagnostics::estimates::{has_nan, is_constant};
 use crate::results::diagnostics::ranks::{Scores, Sorted};

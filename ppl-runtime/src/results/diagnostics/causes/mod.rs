@@ -2,6 +2,7 @@
 
 mod drift;
 mod evidence;
+mod figures;
 mod gathering;
 mod modes;
 mod ridges;
@@ -70,23 +71,4 @@ fn of_poor_mixing(
         causes.extend(ridges.into_iter().chain(drift));
     }
     Ok(causes)
-}
-
-/// A number to three significant digits, or to as many more as show a difference of `resolution`.
-fn figure(value: f64, resolution: f64) -> String {
-    let size = value.abs().log10().floor();
-    if !size.is_finite() {
-        return value.to_string();
-    }
-    let digits = (size - resolution.log10().floor()).clamp(2.0, 15.0);
-    if (-4.0..6.0).contains(&size) {
-        format!("{value:.*}", (digits - size).max(0.0) as usize)
-    } else {
-        format!("{value:.*e}", digits as usize)
-    }
-}
-
-/// A number to three significant digits.
-fn rounded(value: f64) -> String {
-    figure(value, f64::INFINITY)
 }

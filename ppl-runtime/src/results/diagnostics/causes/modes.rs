@@ -1,7 +1,7 @@
 //! Chains that each mix well, but in different places.
 
 use super::evidence::{ChainDraws, Evidence};
-use super::figure;
+use super::figures::figure;
 use crate::results::diagnostics::autocovariance::mean_of;
 use crate::results::verdict::{Problem, ProblemKind, chain_list, first_few};
 

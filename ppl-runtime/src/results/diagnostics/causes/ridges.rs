@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::evidence::Evidence;
-use super::rounded;
+use super::figures::rounded;
 use crate::results::diagnostics::autocovariance::{mean_of, sum_pairs};
 use crate::results::diagnostics::estimates::{Estimator, Halves};
 use crate::results::diagnostics::ranks::range;

@@ -1,7 +1,7 @@
 //! Chains that never reached the bulk of the posterior, or hardly move.
 
 use super::evidence::{ChainDraws, Element, Evidence, Series};
-use super::{figure, rounded};
+use super::figures::{figure, rounded};
 use crate::results::verdict::{Problem, ProblemKind, chain_list};
 
 /// Those that are `stuck` have been reported as not moving already.

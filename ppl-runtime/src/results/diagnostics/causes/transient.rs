@@ -3,7 +3,7 @@
 //! Ranks hide a few far draws from R-hat and the effective sample size, but not from a mean.
 
 use super::evidence::FEWEST_DRAWS;
-use super::rounded;
+use super::figures::rounded;
 use crate::base::error::Result;
 use crate::results::diagnostics::ranks::quantile;
 use crate::results::diagnostics::scan::{for_each_draw, statistic};
