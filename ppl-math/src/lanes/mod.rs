@@ -125,6 +125,16 @@ pub trait Real:
         self.splat(f64::from_bits(bits))
     }
 
+    /// The same numbers if this type is `f64`, and none otherwise.
+    #[inline(always)]
+    fn plain(_values: &[Self]) -> &[f64] {
+        &[]
+    }
+    #[inline(always)]
+    fn plain_mut(_values: &mut [Self]) -> &mut [f64] {
+        &mut []
+    }
+
     /// The value alone: a dual loses its derivatives.
     #[inline(always)]
     fn detach(self) -> Self {

@@ -122,6 +122,14 @@ impl Real for f64 {
         }
     }
     #[inline(always)]
+    fn plain(values: &[Self]) -> &[f64] {
+        values
+    }
+    #[inline(always)]
+    fn plain_mut(values: &mut [Self]) -> &mut [f64] {
+        values
+    }
+    #[inline(always)]
     fn transpose(_block: &mut [Self]) {}
     #[inline(always)]
     fn bits_and(self, other: Self) -> Self {

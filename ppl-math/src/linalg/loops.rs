@@ -3,7 +3,7 @@
 use crate::lanes::{LogSum, Mask, Real};
 
 /// How far `a[i][j]` and `a[j][i]` may differ, over `sqrt(a[i][i] * a[j][j])`.
-const ASYMMETRY: f64 = 1e-8;
+pub(super) const ASYMMETRY: f64 = 1e-8;
 
 #[inline(always)]
 fn fail_unless<R: Real>(sound: R::Mask, out: &mut [R]) {
@@ -21,7 +21,7 @@ pub(super) fn is_pivot<R: Real>(size: R) -> R::Mask {
 }
 
 #[inline(always)]
-pub(super) fn is_symmetric_at<R: Real>(n: usize, a: &[R], i: usize, j: usize) -> R::Mask {
+fn is_symmetric_at<R: Real>(n: usize, a: &[R], i: usize, j: usize) -> R::Mask {
     let (lower, upper) = (a[i * n + j], a[j * n + i]);
     let equal = lower.equal(upper);
     if equal.all() {
@@ -33,7 +33,7 @@ pub(super) fn is_symmetric_at<R: Real>(n: usize, a: &[R], i: usize, j: usize) ->
 
 /// The mean of both triangles, which makes the derivative symmetric too.
 #[inline(always)]
-pub(super) fn symmetrised<R: Real>(n: usize, a: &[R], i: usize, j: usize) -> R {
+fn symmetrised<R: Real>(n: usize, a: &[R], i: usize, j: usize) -> R {
     let lower = a[i * n + j];
     (a[j * n + i] - lower).mul_add(lower.splat(0.5), lower)
 }
@@ -48,7 +48,7 @@ pub(super) fn subtract_multiple<R: Real>(target: &mut [R], factor: R, source: &[
 }
 
 #[inline(always)]
-pub(super) fn divide<R: Real>(row: &mut [R], divisor: R) {
+fn divide<R: Real>(row: &mut [R], divisor: R) {
     // The reciprocal is off the chain of dependent steps, and a division would be on it.
     let reciprocal = divisor.splat(1.0) / divisor;
     for x in row {

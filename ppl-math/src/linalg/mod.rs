@@ -5,10 +5,12 @@
 
 mod blocked;
 mod loops;
+mod plain;
 #[cfg(test)]
 mod tests;
 
 use crate::lanes::Real;
+use plain::Operation;
 
 /// Up to this size an operation is inlined, so that constant sizes unroll.
 const INLINE_UP_TO: usize = if cfg!(debug_assertions) { 0 } else { 6 };
@@ -19,44 +21,44 @@ fn area(rows: usize, columns: usize) -> usize {
     rows.saturating_mul(columns)
 }
 
-/// Whether the blocked code, which takes one lane at a time, beats plain loops.
-fn is_blocked<R: Real>(size: usize) -> bool {
-    !R::IS_DUAL && size >= if R::WIDTH == 1 { 24 } else { 128 }
-}
+/// From this size on, the blocked code beats plain loops although it takes one lane at a time.
+const BY_LANE_FROM: usize = 96;
 
-/// Runs a function of `f64` slices on each lane.
-fn each_lane<R: Real, const N: usize>(
-    zero: R,
-    inputs: [&[R]; N],
-    out: &mut [R],
-    work: &dyn Fn([Vec<f64>; N]) -> Option<Vec<f64>>,
-) {
-    let results: Vec<_> =
-        (0..R::WIDTH).map(|lane| work(inputs.map(|input| input.iter().map(|x| x.lane(lane)).collect()))).collect();
+/// Runs an operation on `f64` slices for each lane.
+#[inline(never)]
+fn each_lane<R: Real>(zero: R, operation: Operation, sizes: [usize; 3], inputs: [&[R]; 2], out: &mut [R]) {
+    let of_lane = |lane: usize| {
+        let [first, second] = inputs.map(|input| Vec::from_iter(input.iter().map(|x| x.lane(lane))));
+        let mut result = vec![0.0; out.len()];
+        operation(sizes, [&first, &second], &mut result, &mut vec![0.0; first.len()]);
+        result
+    };
+    let results = Vec::from_iter((0..R::WIDTH).map(of_lane));
     for (at, out) in out.iter_mut().enumerate() {
-        *out = zero.build(|lane| results[lane].as_ref().map_or(f64::NAN, |result| result[at]));
+        *out = zero.build(|lane| results[lane][at]);
     }
 }
 
-/// Runs `loops` in place if the largest size is small. Otherwise it runs, out of line, `blocked` if
-/// the smallest size is large and `loops` if not.
+/// Runs `loops` in place if every size is small. Otherwise plain numbers go to the function of this
+/// name in `plain`, and so does each lane of a vector if `bulk` is large.
 macro_rules! by_size {
-    ($zero:ident, $largest:expr, $smallest:expr, $loops:expr, $blocked:expr) => {
-        if const { INLINE_UP_TO > 0 } && $largest <= INLINE_UP_TO {
+    ($zero:ident, $name:ident($sizes:expr, $inputs:expr, $out:ident, $work:expr), $bulk:expr, $loops:expr) => {{
+        let (sizes, [first, second]): ([usize; 3], [&[R]; 2]) = ($sizes, $inputs);
+        if const { INLINE_UP_TO > 0 } && sizes[0].max(sizes[1]).max(sizes[2]) <= INLINE_UP_TO {
             $loops
+        } else if const { R::WIDTH == 1 && !R::IS_DUAL } {
+            plain::$name(sizes, [R::plain(first), R::plain(second)], R::plain_mut($out), R::plain_mut($work))
+        } else if const { !R::IS_DUAL } && $bulk >= BY_LANE_FROM {
+            each_lane($zero, plain::$name, sizes, [first, second], $out)
         } else {
             out_of_line(move || {
-                if is_blocked::<R>($smallest) {
-                    $blocked
-                } else {
-                    $zero.enable(
-                        #[inline(always)]
-                        move || $loops,
-                    )
-                }
+                $zero.enable(
+                    #[inline(always)]
+                    move || $loops,
+                )
             })
         }
-    };
+    }};
 }
 
 #[inline(never)]
@@ -69,87 +71,55 @@ fn out_of_line(work: impl FnOnce()) {
 #[inline(always)]
 pub fn cholesky<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
     let (a, out) = (&a[..area(n, n)], &mut out[..area(n, n)]);
-    by_size!(zero, n, n, loops::cholesky(zero, n, a, out), each_lane(zero, [a], out, &|[a]| blocked::cholesky(n, a)))
+    by_size!(zero, cholesky([n; 3], [a, &[]], out, &mut []), n, loops::cholesky(zero, n, a, out))
 }
 
 /// The symmetric adjoint of the matrix whose factor `l` has the adjoint `l_bar`.
 #[inline(always)]
-pub fn cholesky_adjoint<R: Real>(zero: R, n: usize, l: &[R], l_bar: &[R], out: &mut [R], _work: &mut [R]) {
-    let (l, l_bar, out) = (&l[..area(n, n)], &l_bar[..area(n, n)], &mut out[..area(n, n)]);
-    by_size!(
-        zero,
-        n,
-        n,
-        loops::cholesky_adjoint(zero, n, l, l_bar, out),
-        each_lane(zero, [l, l_bar], out, &|[l, l_bar]| { blocked::cholesky_adjoint(n, l, l_bar) })
-    )
+pub fn cholesky_adjoint<R: Real>(zero: R, n: usize, l: &[R], l_bar: &[R], out: &mut [R], work: &mut [R]) {
+    let (l, l_bar, out, work) = (&l[..area(n, n)], &l_bar[..area(n, n)], &mut out[..area(n, n)], &mut work[..area(n, n)]);
+    by_size!(zero, cholesky_adjoint([n; 3], [l, l_bar], out, work), n, loops::cholesky_adjoint(zero, n, l, l_bar, out))
 }
 
 /// Solves `l x = b`, where `b` is `n` by `m`. Only the lower triangle of `l` is read.
 #[inline(always)]
 pub fn solve_lower<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: &mut [R]) {
     let (l, b, out) = (&l[..area(n, n)], &b[..area(n, m)], &mut out[..area(n, m)]);
-    out.copy_from_slice(b);
-    by_size!(
-        zero,
-        n.max(m),
-        n.min(4 * m),
-        loops::solve_lower(zero, n, m, l, out),
-        each_lane(zero, [l, b], out, &|[l, b]| blocked::solve_lower(n, m, &l, b, false))
-    )
+    by_size!(zero, solve_lower([n, m, 0], [l, b], out, &mut []), n.min(4 * m), {
+        out.copy_from_slice(b);
+        loops::solve_lower(zero, n, m, l, out)
+    })
 }
 
 /// Solves `transpose(l) x = b`, where `b` is `n` by `m`. Only the lower triangle of `l` is read.
 #[inline(always)]
 pub fn solve_lower_transposed<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: &mut [R]) {
     let (l, b, out) = (&l[..area(n, n)], &b[..area(n, m)], &mut out[..area(n, m)]);
-    out.copy_from_slice(b);
-    by_size!(
-        zero,
-        n.max(m),
-        n.min(4 * m),
-        loops::solve_lower_transposed(zero, n, m, l, out),
-        each_lane(zero, [l, b], out, &|[l, b]| blocked::solve_lower(n, m, &l, b, true))
-    )
+    by_size!(zero, solve_lower_transposed([n, m, 0], [l, b], out, &mut []), n.min(4 * m), {
+        out.copy_from_slice(b);
+        loops::solve_lower_transposed(zero, n, m, l, out)
+    })
 }
 
 /// Solves `a x = b`, where `b` is `n` by `m`. It fails if `a` is singular.
 #[inline(always)]
 pub fn solve<R: Real>(zero: R, n: usize, m: usize, a: &[R], b: &[R], out: &mut [R], work: &mut [R]) {
     let (a, b, out, work) = (&a[..area(n, n)], &b[..area(n, m)], &mut out[..area(n, m)], &mut work[..area(n, n)]);
-    by_size!(
-        zero,
-        n.max(m),
-        n,
-        loops::solve(zero, n, m, a, b, out, work),
-        each_lane(zero, [a, b], out, &|[a, b]| blocked::solve(n, m, a, b))
-    )
+    by_size!(zero, solve([n, m, 0], [a, b], out, work), n, loops::solve(zero, n, m, a, b, out, work))
 }
 
 /// Writes `ln |det a|` to `out[0]`. It fails if `a` is singular.
 #[inline(always)]
 pub fn log_det<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R], work: &mut [R]) {
     let (a, out, work) = (&a[..area(n, n)], &mut out[..1], &mut work[..area(n, n)]);
-    by_size!(
-        zero,
-        n,
-        n,
-        loops::log_det(zero, n, a, out, work),
-        each_lane(zero, [a], out, &|[a]| blocked::log_det(n, a))
-    )
+    by_size!(zero, log_det([n; 3], [a, &[]], out, work), n, loops::log_det(zero, n, a, out, work))
 }
 
 /// The product of `a`, which is `n` by `k`, and `b`, which is `k` by `m`.
 #[inline(always)]
 pub fn matmul<R: Real>(zero: R, n: usize, k: usize, m: usize, a: &[R], b: &[R], out: &mut [R]) {
     let (a, b, out) = (&a[..area(n, k)], &b[..area(k, m)], &mut out[..area(n, m)]);
-    by_size!(
-        zero,
-        n.max(k).max(m),
-        2 * n.min(k).min(m),
-        loops::matmul(zero, n, k, m, a, b, out),
-        each_lane(zero, [a, b], out, &|[a, b]| Some(blocked::matmul(n, k, m, &a, &b)))
-    )
+    by_size!(zero, matmul([n, k, m], [a, b], out, &mut []), 4 * n.min(k).min(m), loops::matmul(zero, n, k, m, a, b, out))
 }
 
 /// Sorts in increasing order. It fails if an element is NaN.
@@ -168,10 +138,6 @@ pub fn sort<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
             move || loops::sort(zero, out),
         );
     } else {
-        each_lane(zero, [a], out, &|[a]| {
-            let mut sorted = vec![0.0; n];
-            sort(0.0, n, &a, &mut sorted);
-            Some(sorted)
-        });
+        each_lane(zero, |[n, ..], [a, _], out, _| sort(0.0, n, a, out), [n; 3], [a, &[]], out);
     }
 }

@@ -94,6 +94,28 @@ fn blocked_sizes_match_nalgebra() {
 }
 
 #[test]
+fn the_tiles_of_every_lane_type_agree_at_every_edge() {
+    fn check<R: Real>(zero: R, [n, k, m]: [usize; 3]) {
+        let (tiles, flat) = (&blocked::InLanes(zero), |matrix: &Matrix| matrix.transpose().as_slice().to_vec());
+        let (a, b) = (random(1, n, k), random(2, k, m));
+        let product = run(0.0, n * m, |out| blocked::matmul(tiles, [n, k, m], &flat(&a), &flat(&b), out).unwrap());
+        assert_close(&product, |_| &a * &b);
+        let symmetric = positive_definite(3, n);
+        let l = run(0.0, n * n, |out| blocked::cholesky(tiles, n, &flat(&symmetric), out).unwrap());
+        let lower = symmetric.cholesky().unwrap().unpack();
+        assert_close(&l, |_| lower.clone());
+        for (transposed, triangle) in [(false, lower.clone()), (true, lower.transpose())] {
+            let mut x = flat(&(triangle * &a * &b));
+            blocked::solve_lower(tiles, [n, m], &l, transposed, &mut x).unwrap();
+            assert_close(&x, |_| &a * &b);
+        }
+    }
+    for sizes in [[1, 1, 1], [2, 9, 1], [5, 3, 2], [9, 17, 4], [13, 8, 9], [7, 5, 33], [3, 260, 3], [3, 260, 17], [17, 2, 200]] {
+        on_every_type!(check, sizes);
+    }
+}
+
+#[test]
 #[ignore = "slow"]
 fn large_sizes_match_nalgebra() {
     on_every_type!(against_nalgebra, 131, 70);

@@ -37,6 +37,16 @@ const DIGAMMA_SERIES: [f64; 9] = [
     43867.0 / 14364.0,
 ];
 
+/// B(2k), the coefficients of x^(-2k - 1) in ψ'(x).
+const BERNOULLI: [f64; 9] = {
+    let (mut numbers, mut k) = (DIGAMMA_SERIES, 0);
+    while k < numbers.len() {
+        numbers[k] *= (2 * k + 2) as f64;
+        k += 1;
+    }
+    numbers
+};
+
 /// ln Γ(x) - (x - 1/2) ln x + x, for x ≥ `SHIFT`.
 #[inline(always)]
 fn lgamma_series<R: Real>(x: R) -> R {
@@ -112,26 +122,35 @@ vectorised! {
     /// ln B(a, b), for positive arguments.
     lbeta(a, b) {
         let zero = a.splat(0.0);
-        let usual = zero.less(a) & zero.less(b) & (a + b).less(a.splat(MODEST));
-        let plain = lgamma(a) + lgamma(b) - lgamma(a + b);
-        patch(usual, plain, |lane| large_lbeta(a.lane(lane), b.lane(lane)))
+        let (is_modest, is_rising) = ((a + b).less(a.splat(MODEST)), a.less(b));
+        let (lesser, greater) = (R::select(is_rising, a, b), R::select(is_rising, b, a));
+        let mut rise = if is_modest.any() { lgamma(a + b) - lgamma(greater) } else { zero };
+        if !is_modest.all() {
+            rise = R::select(is_modest, rise, lgamma_step(greater, lesser));
+        }
+        R::select(zero.less(a) & zero.less(b), lgamma(lesser) - rise, a.splat(f64::NAN))
     }
 
     /// ψ(a + step) - ψ(a), for positive arguments.
     digamma_step(a, step) {
         let usual = a.less(step * a.splat(MODEST));
         let plain = digamma(a + step) - digamma(a);
-        patch(usual, plain, |lane| small_digamma_step(a.lane(lane), step.lane(lane)))
+        if usual.all() { plain } else { R::select(usual, plain, small_digamma_step(a, step)) }
     }
-}
 
-lane_by_lane! {
     /// The derivative of `digamma`.
-    trigamma(x) = if x < 0.0 {
-        (PI / (PI * (x - x.round())).sin()).powi(2) - positive_trigamma(1.0 - x)
-    } else {
-        positive_trigamma(x)
-    };
+    trigamma(x) {
+        let one = x.splat(1.0);
+        let inverse = one / (x + x.splat(SHIFT));
+        let series = polynomial(inverse * inverse, &BERNOULLI).mul_add(inverse, x.splat(0.5));
+        let (mut value, mut step) = (series.mul_add(inverse, one) * inverse, SHIFT);
+        while step > 0.0 {
+            step -= 1.0;
+            let inverse = one / (x + x.splat(step));
+            value = inverse.mul_add(inverse, value);
+        }
+        patch(!x.less(x.splat(0.0)), value, |lane| reflected_trigamma(x.lane(lane)))
+    }
 }
 
 #[inline(never)]
@@ -139,60 +158,57 @@ fn reflected_digamma(x: f64) -> f64 {
     if x < 0.0 && x != x.round() { digamma(1.0 - x) - PI / (PI * (x - x.round())).tan() } else { f64::NAN }
 }
 
-fn positive_trigamma(x: f64) -> f64 {
-    let y = x + SHIFT;
-    let mut series = 0.0;
-    for (k, coefficient) in DIGAMMA_SERIES.iter().enumerate().rev() {
-        series = (series + coefficient * (2 * k + 2) as f64) / (y * y);
-    }
-    let head: f64 = (0..SHIFT as i32).map(|k| (x + k as f64).powi(-2)).sum();
-    head + (1.0 + 0.5 / y + series) / y
-}
-
 #[inline(never)]
-fn large_lbeta(a: f64, b: f64) -> f64 {
-    if !(a > 0.0 && b > 0.0) {
-        return f64::NAN;
-    }
-    libm::lgamma(a.min(b)) - lgamma_step(a.max(b), a.min(b))
+fn reflected_trigamma(x: f64) -> f64 {
+    if x < 0.0 { (PI / (PI * (x - x.round())).sin()).powi(2) - trigamma(1.0 - x) } else { f64::NAN }
 }
 
 /// The sum over k of `series[k]` times (a^-p - (a + step)^-p), with p = `power` + 2k and `power`
 /// 1 or 2, with no cancellation.
-fn series_drop(series: &[f64], power: i32, a: f64, step: f64) -> f64 {
-    let (u, v) = (1.0 / a, 1.0 / (a + step));
+#[inline(always)]
+fn series_drop<R: Real>(series: &[f64], power: i32, a: R, step: R) -> R {
+    let (u, v) = (a.splat(1.0) / a, a.splat(1.0) / (a + step));
     let first = step * v * u;
     let second = first * (u + v);
-    let mut drop = if power == 1 { first } else { second };
-    let (mut v_power, mut sum) = (v.powi(power), 0.0);
-    for coefficient in series {
-        sum += coefficient * drop;
+    let (mut drop, mut v_power) = if power == 1 { (first, v) } else { (second, v * v) };
+    let mut sum = a.splat(0.0);
+    for &coefficient in series {
+        sum = drop.mul_add(a.splat(coefficient), sum);
         drop = drop * u * u + v_power * second;
-        v_power *= v * v;
+        v_power = v_power * v * v;
     }
     sum
 }
 
-/// ln Γ(a + step) - ln Γ(a) for positive arguments, with an error in proportion to `step`.
-pub(super) fn lgamma_step(mut a: f64, step: f64) -> f64 {
-    let mut shifted = 0.0;
-    for _ in 0..SHIFT as i32 {
-        if a < SHIFT {
-            shifted += super::ln_ratio(a + step, a, step);
-            a += 1.0;
-        }
-    }
-    (a - 0.5) * (step / a).ln_1p() + step * ((a + step).ln() - 1.0) - series_drop(&LGAMMA_SERIES, 1, a, step) - shifted
+/// The lanes that are positive and still too small for Stirling's series.
+#[inline(always)]
+fn needs_shift<R: Real>(a: R) -> R::Mask {
+    a.splat(0.0).less_equal(a) & a.less(a.splat(SHIFT))
 }
 
-#[inline(never)]
-fn small_digamma_step(mut a: f64, step: f64) -> f64 {
-    let mut shifted = 0.0;
-    for _ in 0..SHIFT as i32 {
-        if a < SHIFT {
-            shifted += step / (a + step) / a;
-            a += 1.0;
-        }
+/// ln Γ(a + step) - ln Γ(a) for positive arguments, with an error in proportion to `step`.
+pub(super) fn lgamma_step<R: Real>(mut a: R, step: R) -> R {
+    a.enable(
+        #[inline(always)]
+        move || {
+            let (one, mut shifted) = (a.splat(1.0), a.splat(0.0));
+            while needs_shift(a).any() {
+                shifted = R::select(needs_shift(a), shifted + super::ln_ratio(a + step, a, step), shifted);
+                a = R::select(needs_shift(a), a + one, a);
+            }
+            (a - a.splat(0.5)) * (step / a).ln_1p() + step * ((a + step).ln() - one)
+                - series_drop(&LGAMMA_SERIES, 1, a, step)
+                - shifted
+        },
+    )
+}
+
+#[inline(always)]
+fn small_digamma_step<R: Real>(mut a: R, step: R) -> R {
+    let mut shifted = a.splat(0.0);
+    while needs_shift(a).any() {
+        shifted = R::select(needs_shift(a), shifted + step / (a + step) / a, shifted);
+        a = R::select(needs_shift(a), a + a.splat(1.0), a);
     }
-    (step / a).ln_1p() + 0.5 * step / (a + step) / a + series_drop(&DIGAMMA_SERIES, 2, a, step) + shifted
+    (step / a).ln_1p() + a.splat(0.5) * step / (a + step) / a + series_drop(&DIGAMMA_SERIES, 2, a, step) + shifted
 }

@@ -1,7 +1,7 @@
 //! Special functions against mpmath. `tests/oracle/special.py` writes the reference values.
 
 use super::*;
-use crate::lanes::testing::on_every_type;
+use crate::lanes::testing::{normals, on_every_type, same};
 
 /// Calls a function on the arguments as the reference lists them, without the redundant ones.
 fn call<R: Real>(name: &str, [a, b, c]: [R; 3]) -> R {
@@ -105,6 +105,64 @@ fn lanes_are_independent_whatever_the_input() {
         }
     }
     on_every_type!(check, &points);
+}
+
+/// A vector form, the system's function, and the relative error that is allowed at a result.
+type Pairing<R> = (&'static str, fn(R, R) -> R, fn(f64, f64) -> f64, fn(f64) -> f64);
+
+#[test]
+fn vector_forms_match_the_system_library() {
+    fn check<R: Real>(zero: R, points: &[[f64; 2]]) {
+        let close: fn(f64) -> f64 = |_| 1e-15;
+        let pairings: [Pairing<R>; 17] = [
+            ("sin", |x, _| sin(x), |x, _| x.sin(), close),
+            ("cos", |x, _| cos(x), |x, _| x.cos(), close),
+            ("tan", |x, _| tan(x), |x, _| x.tan(), close),
+            ("asin", |x, _| asin(x), |x, _| x.asin(), close),
+            ("acos", |x, _| acos(x), |x, _| x.acos(), close),
+            ("atan", |x, _| atan(x), |x, _| x.atan(), close),
+            ("atan2", atan2, f64::atan2, close),
+            ("sinh", |x, _| sinh(x), |x, _| x.sinh(), close),
+            ("cosh", |x, _| cosh(x), |x, _| x.cosh(), close),
+            ("tanh", |x, _| tanh(x), |x, _| x.tanh(), close),
+            // As much as a change in the exponent's last digits would make.
+            ("powf", powf, f64::powf, |value| 5e-16 * (2.0 + value.abs().ln().abs())),
+            ("cbrt", |x, _| cbrt(x), |x, _| x.cbrt(), close),
+            ("hypot", hypot, f64::hypot, close),
+            ("round", |x, _| round(x), |x, _| x.round(), |_| 0.0),
+            ("round_ties_even", |x, _| round_ties_even(x), |x, _| x.round_ties_even(), |_| 0.0),
+            ("erf", |x, _| erf(x), |x, _| libm::erf(x), close),
+            ("erfc", |x, _| erfc(x), |x, _| libm::erfc(x), |_| 2e-15),
+        ];
+        for (name, vector, plain, allowed) in pairings {
+            for points in points.chunks_exact(R::WIDTH) {
+                let found = vector(zero.build(|lane| points[lane][0]), zero.build(|lane| points[lane][1]));
+                for (lane, &[x, y]) in points.iter().enumerate() {
+                    let (got, want) = (found.lane(lane), plain(x, y));
+                    let is_near = want.is_finite() && (got - want).abs() <= allowed(want) * want.abs() + 1e-322;
+                    assert!(got == want || same(got, want) || is_near, "{name}({x:e}, {y:e}): {got:e}, not {want:e}");
+                }
+            }
+        }
+    }
+    let sizes = [0.0, 5e-324, 1e-160, 0.49999999999999994, 0.5, 1.0, 2.0, 2.5, 3.0, std::f64::consts::PI, 26.5, 709.9];
+    let sizes = sizes.into_iter().chain([999_999_999.5, 4.6e15, 1e160, f64::MAX, f64::INFINITY, f64::NAN]);
+    let edges = Vec::from_iter(sizes.flat_map(|size| [size, -size]));
+    let mut points = Vec::from_iter(edges.iter().flat_map(|&x| edges.iter().map(move |&y| [x, y])));
+    points.extend(normals(1, 3000).chunks(3).map(|z| [z[0] * z[2].exp().powi(2), 3.0 * z[1]]));
+    on_every_type!(check, &points);
+}
+
+#[test]
+fn whole_powers_and_roots_are_exact() {
+    fn check<R: Real>(zero: R) {
+        for (base, power) in [(2.0, 3.0), (10.0, 15.0), (-3.0, 5.0), (7.0, 2.0)] {
+            let (base, whole) = (zero.splat(base), f64::powi(base, power as i32));
+            assert_eq!(powf(base, zero.splat(power)).lane(0), whole);
+            assert_eq!(cbrt(base * base * base).lane(0), base.lane(0));
+        }
+    }
+    on_every_type!(check);
 }
 
 #[test]

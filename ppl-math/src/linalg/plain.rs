@@ -1,0 +1,70 @@
+//! The operations on one `f64` matrix. They are not generic, so no user's crate compiles them again.
+
+use super::blocked::{self, best_tiles};
+use super::loops;
+
+/// The sizes from which the blocked code beats plain loops, by measurement.
+const FACTOR_FROM: usize = 12;
+const ELIMINATE_FROM: usize = 20;
+const SUBSTITUTE_FROM: usize = 24;
+
+fn fail_unless(outcome: Option<()>, out: &mut [f64]) {
+    if outcome.is_none() {
+        out.fill(f64::NAN);
+    }
+}
+
+/// An operation: its sizes, its inputs, its output, and as much working memory as the first input.
+pub(super) type Operation = fn([usize; 3], [&[f64]; 2], &mut [f64], &mut [f64]);
+
+pub(super) fn cholesky([n, ..]: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
+    match n {
+        ..FACTOR_FROM => loops::cholesky(0.0, n, a, out),
+        _ => fail_unless(blocked::cholesky(best_tiles(), n, a, out), out),
+    }
+}
+
+pub(super) fn cholesky_adjoint([n, ..]: [usize; 3], [l, l_bar]: [&[f64]; 2], out: &mut [f64], work: &mut [f64]) {
+    if n < FACTOR_FROM {
+        return loops::cholesky_adjoint(0.0, n, l, l_bar, out);
+    }
+    out.copy_from_slice(l_bar);
+    fail_unless(blocked::cholesky_adjoint(best_tiles(), n, l, out, work), out);
+}
+
+pub(super) fn solve_lower([n, m, _]: [usize; 3], [l, b]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
+    out.copy_from_slice(b);
+    match n * m {
+        ..SUBSTITUTE_FROM => loops::solve_lower(0.0, n, m, l, out),
+        _ => fail_unless(blocked::solve_lower(best_tiles(), [n, m], l, false, out), out),
+    }
+}
+
+pub(super) fn solve_lower_transposed([n, m, _]: [usize; 3], [l, b]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
+    out.copy_from_slice(b);
+    match n * m {
+        ..SUBSTITUTE_FROM => loops::solve_lower_transposed(0.0, n, m, l, out),
+        _ => fail_unless(blocked::solve_lower(best_tiles(), [n, m], l, true, out), out),
+    }
+}
+
+pub(super) fn solve([n, m, _]: [usize; 3], [a, b]: [&[f64]; 2], out: &mut [f64], work: &mut [f64]) {
+    if n < ELIMINATE_FROM {
+        return loops::solve(0.0, n, m, a, b, out, work);
+    }
+    work.copy_from_slice(a);
+    out.copy_from_slice(b);
+    fail_unless(blocked::solve(best_tiles(), [n, m], work, out), out);
+}
+
+pub(super) fn log_det([n, ..]: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], work: &mut [f64]) {
+    if n < ELIMINATE_FROM {
+        return loops::log_det(0.0, n, a, out, work);
+    }
+    work.copy_from_slice(a);
+    fail_unless(blocked::log_det(best_tiles(), n, work, out), out);
+}
+
+pub(super) fn matmul(sizes: [usize; 3], [a, b]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
+    fail_unless(blocked::matmul(best_tiles(), sizes, a, b, out), out);
+}
