@@ -1,50 +1,49 @@
-"""Run ppl beside its peers, on one core, and print Markdown tables.
+"""Run ppl beside its peers, each on one core, and print Markdown tables.
 
 Each result is saved as it comes, so an interrupted comparison continues where it
 stopped. A result is measured again once the program that made it has changed.
 """
 
 import argparse
-import hashlib
 import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 
 import forward
-import run
-from tables import Result, report
+import triage
+from catalogue import POSTERIORS
+from programs import HERE, PEERS, peers_of
+from report import report
+from results import Result, Results
+from runner import Job, RunError, Runner
 
-HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
-PEERS = dict.fromkeys(run.POSTERIORS, run.PEERS) | dict.fromkeys(
-    forward.WORKLOADS, forward.PEERS
-)
-
-
-@dataclass(frozen=True)
-class Job:
-    model: str
-    peer: str
-    seed: int
+PORTED = [name for name, entry in POSTERIORS.items() if entry.group != "unported"]
 
 
 def choose(specs: list[str], allowed: list[str] | None) -> dict[str, list[str]]:
     """The peers of each model, from specs such as `radon` and `garch:stan,numpyro`."""
-    known = sorted({peer for peers in PEERS.values() for peer in peers})
+    known = sorted({*PEERS, *forward.PEERS})
     if unknown := set(allowed or ()) - {"none", *known}:
         raise ValueError(f"there is no peer {min(unknown)}; there are {', '.join(known)}")
     chosen = {}
-    for spec in specs or PEERS:
-        model, _, listed = spec.partition(":")
-        if model not in PEERS:
-            raise ValueError(f"there is no model {model}; there are {', '.join(PEERS)}")
-        peers = listed.split(",") if listed else PEERS[model]
-        if not set(peers) <= set(PEERS[model]):
-            raise ValueError(f"the peers for {model} are {', '.join(PEERS[model])}")
-        chosen[model] = [peer for peer in peers if allowed is None or peer in allowed]
+    for spec in specs:
+        name, _, listed = spec.partition(":")
+        models = [model for model, entry in POSTERIORS.items() if entry.group == name]
+        for model in models or [name]:
+            if model not in POSTERIORS and model not in forward.WORKLOADS:
+                names = ", ".join([*POSTERIORS, *forward.WORKLOADS])
+                raise ValueError(f"there is no model {model}; there are {names}")
+            able = peers_of(model) if model in POSTERIORS else list(forward.PEERS)
+            peers = listed.split(",") if listed else able
+            if not set(peers) <= set(able):
+                raise ValueError(f"the peers for {model} are {', '.join(able)}")
+            chosen[model] = [peer for peer in peers if allowed is None or peer in allowed]
     return chosen
 
 
@@ -54,7 +53,7 @@ def cargo_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in unwanted}
 
 
-def build(features: str = "") -> Path:
+def build(features: str) -> Path:
     """Build `ppl-bench` with the default release flags, and return its path."""
     command = ["cargo", "build", "--release", "-p", "ppl-benchmarks"]
     command += ["--features", features, "--message-format=json-render-diagnostics"]
@@ -64,99 +63,145 @@ def build(features: str = "") -> Path:
     return Path(next(filter(None, executables)))
 
 
-def digest(paths: list[Path]) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+def cores() -> list[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
 
 
-class Runner:
-    def __init__(self, args: argparse.Namespace, program: Path) -> None:
-        self._args = args
-        self._program = program
-        self._folder: Path = args.cache / "results"
-        self._folder.mkdir(parents=True, exist_ok=True)
-        drivers = {HERE / "card.py", HERE / "compare.py", HERE / "tables.py"}
-        sources = {*HERE.glob("*.py"), *HERE.glob("*.yml"), *HERE.glob("stan/*")}
-        self._theirs = digest(sorted(sources - drivers))
-        self._ours = digest([program])
+def on_cores(jobs: int, work: Callable[[str], None], models: Iterable[str]) -> None:
+    """Share out the models among threads, whose children inherit one core from each."""
+    waiting: SimpleQueue[str | None] = SimpleQueue()
+    for model in [*models, *[None] * jobs]:
+        waiting.put(model)
+    errors: list[Exception] = []
 
-    def result(self, job: Job) -> Result | None:
-        """The saved result, or else a new one. A failure is shown, and gives `None`."""
-        version = self._ours if job.peer == "ppl" else self._theirs
-        path = self._folder / f"{job.model}-{job.peer}-{job.seed}-{version}.json"
-        if self._args.fresh or not path.exists():
-            print(f"{job.model}: {job.peer}, seed {job.seed}", file=sys.stderr)
-            done = subprocess.run(
-                self._command(job),
-                capture_output=True,
-                text=True,
-                env=os.environ | {"PPL_BENCH": str(self._program)},
-                check=False,
+    def worker(core: int) -> None:
+        if hasattr(os, "sched_setaffinity"):
+            os.sched_setaffinity(0, {core})
+        try:
+            while not errors and (model := waiting.get()):
+                work(model)
+        except Exception as error:
+            errors.append(error)
+
+    # As daemons, they start nothing more once the comparison is interrupted.
+    threads = [
+        Thread(target=worker, args=[core], daemon=True) for core in cores()[-jobs:]
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if errors:
+        raise errors[0]
+
+
+class Comparison:
+    def __init__(self, runner: Runner, chosen: dict[str, list[str]]) -> None:
+        self._runner = runner
+        self._chosen = chosen
+        self._ours = ["ppl"] if runner.ppl else []
+        self.results = {model: Results() for model in chosen}
+
+    def _attempt(self, job: Job) -> Result | None:
+        try:
+            return self._runner.result(job)
+        except RunError as error:
+            self.results[job.model].failures.append(str(error))
+            return None
+
+    def time_gradients(self, model: str) -> None:
+        peers = dict.fromkeys(PEERS[peer].gradient for peer in self._chosen[model])
+        for system in (*self._ours, *peers):
+            if result := self._attempt(Job(model, system)):
+                self.results[model].gradients[system] = result["gradient_s"]
+
+    def run(self, model: str, seeds: int, quick: bool) -> None:
+        results, peers = self.results[model], self._chosen[model]
+        if model in POSTERIORS:
+            peers = triage.in_order(peers, results)
+            if quick:
+                kept = triage.fastest_of_each_sampler(peers, results)
+                left_out = (peer for peer in peers if peer not in kept)
+                results.stopped |= dict.fromkeys(left_out, "left out by --quick")
+        # The systems take turns, so that a slow spell of the machine touches all alike.
+        for seed in range(1, seeds + 1):
+            for system in (*self._ours, *peers):
+                if system not in results.stopped:
+                    self._run_once(Job(model, system, seed))
+
+    def _run_once(self, job: Job) -> None:
+        results, cap = self.results[job.model], self._runner.cap
+        optional = job.system != "ppl" and job.model in POSTERIORS
+        if optional and (reason := triage.reason_to_skip(job.system, results, cap)):
+            results.stopped[job.system] = f"skipped from seed {job.seed}: {reason}"
+        elif (result := self._attempt(job)) is None:
+            return
+        elif "over_cap" not in result:
+            results.runs.setdefault(job.system, []).append(result)
+        else:
+            results.over_cap.add(job.system)
+            results.stopped[job.system] = (
+                f"seed {job.seed} took over {result['over_cap']:g} s"
             )
-            if done.returncode != 0:
-                print(f"{job} failed:\n{done.stderr}", file=sys.stderr)
-                return None
-            unfinished = path.with_suffix(".part")
-            unfinished.write_text(done.stdout.splitlines()[-1])
-            unfinished.replace(path)
-        result: Result = json.loads(path.read_text())
-        return result
-
-    def _command(self, job: Job) -> list[str]:
-        seed = ["--seed", str(job.seed)]
-        common = ["--peer", job.peer, "--cache", str(self._args.cache), *seed]
-        if job.model in forward.WORKLOADS:
-            if job.peer == "ppl":
-                return [str(self._program), "forward", job.model, "--json", *seed]
-            script = str(HERE / "forward.py")
-            return [sys.executable, script, "--workload", job.model, *common]
-        name = run.POSTERIORS[job.model]
-        command = [sys.executable, str(HERE / "run.py"), "--posterior", name, *common]
-        command += ["--posteriordb", str(self._args.posteriordb)]
-        reference = HERE.parent / "references" / f"{name}.json"
-        return command + (["--reference", str(reference)] if reference.exists() else [])
 
 
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("models", nargs="*", metavar="MODEL[:PEER,..]", help=", ".join(PEERS))
+    names = ", ".join([*POSTERIORS, *forward.WORKLOADS])
+    add("models", nargs="*", metavar="MODEL[:PEER,..]", help=f"a group, or {names}")
     add("--peers", type=lambda text: text.split(","), help="only these, or `none`")
-    add("--seeds", type=int, default=3, help="how many runs each median is over")
+    add("--seeds", type=int, help="runs in each median (3); 0 for gradients alone")
+    add("--cap", type=float, help="the most seconds for one fit (600)")
+    add("--quick", action="store_true", help="one seed of the fastest peers, cap 20")
+    add("--jobs", type=int, default=1, help="how many cores to use, a model on each")
     add("--posteriordb", type=Path, default=os.environ.get("POSTERIORDB"))
     add("--cache", type=Path, default=CHECKOUT / "target" / "peers")
-    add("--program", type=Path, help="a built ppl-bench (default: build it)")
-    add("--fresh", action="store_true", help="measure again what is saved")
+    ours = parser.add_mutually_exclusive_group().add_argument
+    ours("--ppl", type=Path, help="a built ppl-bench (default: build it)")
+    ours("--no-ppl", action="store_true", help="run the peers alone")
+    saved = parser.add_mutually_exclusive_group().add_argument
+    saved("--fresh", action="store_true", help="measure again what is saved")
+    saved("--saved", action="store_true", help="measure nothing; report what is saved")
     return parser
 
 
 def main() -> None:
     options = parser()
     args = options.parse_args()
+    seeds = args.seeds if args.seeds is not None else 1 if args.quick else 3
+    cap = args.cap if args.cap is not None else 20 if args.quick else 600
+    everything = PORTED if args.quick else [*PORTED, *forward.WORKLOADS]
     try:
-        chosen = choose(args.models, args.peers)
+        chosen = choose(args.models or everything, args.peers)
     except ValueError as error:
         options.error(str(error))
-    if args.seeds < 1:
-        options.error("--seeds must be at least 1")
-    if not args.posteriordb and chosen.keys() & run.POSTERIORS.keys():
+    posteriors = [model for model in chosen if model in POSTERIORS]
+    if seeds < 0 or not cap > 0:
+        options.error("--seeds must not be negative, and --cap must be positive")
+    if not 1 <= args.jobs <= len(cores()):
+        options.error(f"--jobs must be from 1 to {len(cores())}, the number of cores")
+    if posteriors and not (args.posteriordb and args.posteriordb.is_dir()):
         options.error("set POSTERIORDB or --posteriordb to a posteriordb checkout")
+    if args.ppl and not args.ppl.is_file():
+        options.error(f"there is no file {args.ppl}")
+    if "CMDSTAN" not in os.environ and any("stan" in peers for peers in chosen.values()):
+        options.error(
+            "CMDSTAN is not set: run this in the environment of environment.yml"
+        )
 
-    runner = Runner(args, args.program.resolve() if args.program else build())
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    results: dict[str, dict[str, list[Result]]] = {model: {} for model in chosen}
-    failed = []
-    # Seeds are outermost, so that a slow spell of the machine touches all alike.
-    for seed in range(1, args.seeds + 1):
-        for model, peers in chosen.items():
-            for job in (Job(model, peer, seed) for peer in ("ppl", *peers)):
-                if result := runner.result(job):
-                    results[model].setdefault(job.peer, []).append(result)
-                else:
-                    failed.append(f"{job.model} with {job.peer}, seed {job.seed}")
+    ppl = None if args.no_ppl else args.ppl.resolve() if args.ppl else build("all")
+    cache = args.cache.resolve()
+    runner = Runner(ppl, args.posteriordb, cache, cap, args.fresh, args.saved)
+    comparison = Comparison(runner, chosen)
+    results = comparison.results
+    on_cores(args.jobs, comparison.time_gradients, posteriors)
+    on_cores(args.jobs, lambda model: comparison.run(model, seeds, args.quick), chosen)
     print(report(results))
-    if failed:
-        sys.exit(f"These runs failed, and are not in the tables: {'; '.join(failed)}")
+    if failures := [failure for model in results.values() for failure in model.failures]:
+        sys.exit(f"These runs failed, and are not in the tables: {'; '.join(failures)}")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,13 @@ import numpy as np
 from common import Fit, Settings, Timing
 
 
+def gradient_seconds(posterior: str, checkout: Path) -> float:
+    command = [os.environ["PPL_BENCH"], "gradient", posterior, "--json"]
+    environment = os.environ | {"POSTERIORDB": str(checkout)}
+    report = json.loads(subprocess.check_output(command, env=environment))
+    return float(report["gradient_s"])
+
+
 def sample(posterior: str, checkout: Path, settings: Settings) -> Fit:
     """The times are the program's own, from binding the data to holding the trace."""
     command = [os.environ["PPL_BENCH"], "fit", posterior, "--json"]
@@ -20,7 +27,7 @@ def sample(posterior: str, checkout: Path, settings: Settings) -> Fit:
         saved = Path(scratch) / "draws"
         environment = os.environ | {"POSTERIORDB": str(checkout)}
         output = subprocess.check_output(
-            [*command, "--save-draws", saved], env=environment
+            [*command, "--save-draws", saved], env=environment, timeout=settings.cap
         )
         values = np.fromfile(saved, "<f8").reshape(-1, settings.chains, settings.draws)
     report = json.loads(output)
@@ -34,7 +41,6 @@ def sample(posterior: str, checkout: Path, settings: Settings) -> Fit:
         else:
             draws[variable] = scalar
     return Fit(
-        version=f"ppl {report['version']}",
         compile=Timing(),
         sampling=Timing(report["wall_s"], report["cpu_s"]),
         gradients=report["steps"],

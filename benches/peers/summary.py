@@ -3,8 +3,8 @@
 import math
 from typing import TypedDict
 
-import arviz as az
 import numpy as np
+from arviz_stats.base import array_stats
 
 
 class Scalar(TypedDict):
@@ -19,13 +19,14 @@ type Summary = dict[str, Scalar]
 
 
 def scalars(draws: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Split vectors into their elements, named as in posteriordb: `beta[1]`, ..."""
+    """Split arrays into their elements, row by row, named `beta[1]`, ..."""
     split = {}
     for name, x in draws.items():
         if x.ndim == 2:
             split[name] = x
         else:
-            split |= {f"{name}[{i + 1}]": x[:, :, i] for i in range(x.shape[2])}
+            flat = np.moveaxis(x.reshape(*x.shape[:2], -1), 2, 0)
+            split |= {f"{name}[{i}]": element for i, element in enumerate(flat, start=1)}
     return split
 
 
@@ -35,12 +36,19 @@ def summarise(draws: dict[str, np.ndarray]) -> Summary:
         name: Scalar(
             mean=float(x.mean()),
             sd=float(x.std(ddof=1)),
-            mcse_mean=float(az.mcse(x, method="mean")),
-            ess_bulk=float(az.ess(x, method="bulk")),
-            rhat=float(az.rhat(x)) if len(x) > 1 else None,
+            mcse_mean=float(array_stats.mcse(x, method="mean")),
+            ess_bulk=float(array_stats.ess(x, method="bulk")),
+            rhat=float(array_stats.rhat(x)) if len(x) > 1 else None,
         )
         for name, x in draws.items()
     }
+
+
+def least_ess_and_largest_rhat(draws: dict[str, np.ndarray]) -> tuple[float, float]:
+    """Either is NaN if any scalar's is, as for one that never moves."""
+    ess = [array_stats.ess(x, method="bulk") for x in draws.values()]
+    rhat = [array_stats.rhat(x) if len(x) > 1 else math.nan for x in draws.values()]
+    return float(np.min(ess)), float(np.max(rhat))
 
 
 def max_rhat(summary: Summary) -> float | None:

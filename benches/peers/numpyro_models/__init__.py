@@ -1,0 +1,1 @@
+"""The models in NumPyro, by group."""

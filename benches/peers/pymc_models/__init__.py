@@ -1,0 +1,1 @@
+"""The models in PyMC, by group. Each is called inside a `pm.Model` context."""
