@@ -17,13 +17,21 @@ fn chosen(arguments: Arguments) -> Result<Vec<&'static Posterior>> {
     Ok(posteriors.collect::<ppl::Result<_>>()?)
 }
 
-pub fn gradients(arguments: Arguments) -> Result<()> {
+pub fn gradients(mut arguments: Arguments) -> Result<()> {
+    let as_json = arguments.contains("--json");
     let (posteriors, database) = (chosen(arguments)?, Posteriordb::from_env()?);
-    table("model | coordinates | binding, µs | scalar, µs | SIMD, µs | scalar / SIMD");
+    if !as_json {
+        table("model | coordinates | binding, µs | scalar, µs | SIMD, µs | scalar / SIMD");
+    }
     for posterior in posteriors {
         let data = database.data(posterior)?;
         let (model, binding) = timed(|| (posterior.bind)(&data));
         let model = model?;
+        if as_json {
+            let seconds = measure::gradient_times(&mut [model.log_density()])?[0];
+            println!("{}", json!({ "model": posterior.name, "gradient_s": seconds }));
+            continue;
+        }
         let backends = [Backend::Scalar, Backend::Simd];
         let mut densities = backends.map(|backend| model.log_density().backend(backend));
         let times = measure::gradient_times(&mut densities)?;

@@ -24,6 +24,7 @@ usage: ppl-bench COMMAND [OPTIONS]
 
 With POSTERIORDB naming a posteriordb checkout:
   gradient [MODEL..]    time per gradient on each backend
+                        --json: that of the default backend, as compare.py reads it
   fit [MODEL..]         leapfrog steps, time per step, ESS per second and accuracy
                         --seed 1 --chains 4 --tune 1000 --draws 1000 --sampler nuts
                         --diagonal: NUTS with a diagonal metric
