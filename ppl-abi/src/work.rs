@@ -18,21 +18,29 @@ pub struct WorkPlan<Count = usize, Flag = bool, Amount = f64> {
     pub divided_rows: Amount,
     /// The work that every shard repeats, in rows.
     pub repeated_work: Amount,
+    /// Roughly how many processor cycles one gradient takes.
+    pub cycles: Amount,
 }
 
 impl<T> WorkPlan<T, T, T> {
     /// The fields in the order that the cache holds them.
-    pub fn into_entries(self) -> [T; 4] {
-        [self.shards, self.points_in_lanes, self.divided_rows, self.repeated_work]
+    pub fn into_entries(self) -> [T; 5] {
+        [self.shards, self.points_in_lanes, self.divided_rows, self.repeated_work, self.cycles]
     }
 }
 
 impl WorkPlan {
     /// A cache that was never filled gives the plan that spreads nothing.
-    pub fn read(cache: &[Vec<f64>]) -> Self {
-        let entries = cache.get(WORK_PLAN_ENTRY).and_then(|entry| entry.as_slice().try_into().ok());
-        let [shards, points_in_lanes, divided_rows, repeated_work]: [f64; 4] = entries.unwrap_or_default();
-        Self { shards: (shards as usize).max(1), points_in_lanes: points_in_lanes == 1.0, divided_rows, repeated_work }
+    pub fn read(entries: &[f64]) -> Self {
+        let [shards, points_in_lanes, divided_rows, repeated_work, cycles]: [f64; 5] =
+            entries.try_into().unwrap_or_default();
+        Self {
+            shards: (shards as usize).max(1),
+            points_in_lanes: points_in_lanes == 1.0,
+            divided_rows,
+            repeated_work,
+            cycles,
+        }
     }
 }
 
@@ -42,9 +50,11 @@ mod tests {
 
     #[test]
     fn a_plan_reads_back_as_it_was_written() {
-        let written = WorkPlan { shards: 4.0, points_in_lanes: 1.0, divided_rows: 2e5, repeated_work: 7.0 };
-        let expected = WorkPlan { shards: 4, points_in_lanes: true, divided_rows: 2e5, repeated_work: 7.0 };
-        assert_eq!(WorkPlan::read(&[written.into_entries().to_vec()]), expected);
+        let written =
+            WorkPlan { shards: 4.0, points_in_lanes: 1.0, divided_rows: 2e5, repeated_work: 7.0, cycles: 9.0 };
+        let expected =
+            WorkPlan { shards: 4, points_in_lanes: true, divided_rows: 2e5, repeated_work: 7.0, cycles: 9.0 };
+        assert_eq!(WorkPlan::read(&written.into_entries()), expected);
         assert_eq!(WorkPlan::read(&[]).shards, 1);
     }
 }

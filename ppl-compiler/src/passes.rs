@@ -1,17 +1,23 @@
 //! The one list of rewrites. It gives their order, and the names that `#[without(..)]` takes and
 //! `explain()` prints. Each name is also that of the pass's file or folder.
 
-use crate::optimise::{Pass, collapse, fuse, hoist, lanes, logs, merge, rescale, shard, split};
+use crate::optimise::{
+    Pass, collapse, flatten, fuse, hoist, lanes, logs, merge, nests, powers, rescale, running, shard, split,
+};
 use crate::precompute;
 
-pub const PASSES: [Pass; 11] = [
+pub const PASSES: [Pass; 15] = [
+    powers::PASS,
     fuse::PASS,
+    running::PASS,
     rescale::PASS,
     hoist::PASS,
     collapse::PASS,
+    flatten::PASS,
     merge::PASS,
     split::PASS,
     logs::PASS,
+    nests::PASS,
     shard::PASS,
     lanes::PASS,
     precompute::PASS,

@@ -16,7 +16,7 @@ use crate::emit::{self, CentringKernels, Compiled, Source};
 use crate::evaluate::{Definitions, Unit};
 use crate::ir::{Graph, Id, Objective, Watcher};
 use crate::lower::{self, Direction, Program};
-use crate::optimise::{self, Log, Pass, optimise, simplify};
+use crate::optimise::{self, Costs, Form, Log, Pass, optimise, simplify};
 use crate::passes::PASSES;
 use crate::precompute::Cache;
 use crate::schedule::{Lanes, schedule};
@@ -97,6 +97,7 @@ pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> 
     let initial = lower::initial(graph, model);
     let (reuse, ordered_dims) = (reuse::analyse(graph, model), order::dims_used_in_order(graph, model));
     let statistics = (!reuse.statistics.is_empty()).then(|| lower::statistics(graph, model, &reuse));
+    let costs = densities.costs.program(graph);
     let mut kernel = |name: &str, program: Program, lanes: Lanes| {
         watcher.show_made(name, graph, |graph| program.declared(graph));
         schedule(graph, &program, lanes)
@@ -118,6 +119,8 @@ pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> 
             pull_back: kernel("pull back kernel", pull_back.into(), Lanes::Rows),
             describe: kernel("describe kernel", describe.into(), Lanes::None),
         }),
+        costs_kernel: kernel("costs kernel", costs.into(), Lanes::None),
+        costs: densities.costs,
         reuse,
         ordered_dims,
         rewrites: densities.rewrites,
@@ -132,6 +135,7 @@ struct Densities {
     centring: Option<CentringPrograms>,
     prepare: Id,
     rewrites: Vec<String>,
+    costs: Costs,
 }
 
 /// The latents that can be centred, and a program for each `Direction`.
@@ -145,23 +149,29 @@ fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densiti
     let [whole, prior] = [whole, prior].map(|statements| reuse::unpinned(graph, model, statements));
     watcher.show("lower", graph, whole);
 
-    let objective = optimise(graph, whole, &passes, &mut log, watcher);
+    let mut costs = Costs::default();
+    let objective = optimise(graph, whole, &passes, &mut log, watcher, Some(&mut costs));
     let plan = optimise::plan(graph, &objective, &passes);
-    let mut finish = |graph: &mut Graph, objective: &Objective, log: &mut Log, watcher: &mut Watcher| {
-        let with_gradient = differentiate(graph, objective);
-        watcher.show("differentiate", graph, with_gradient);
-        let cached = cache.take_from(graph, with_gradient, log);
-        watcher.show("precompute", graph, cached);
-        cached
-    };
+    let mut finish =
+        |graph: &mut Graph, objective: &Objective, forms: &[Form], log: &mut Log, watcher: &mut Watcher| {
+            let mut with_gradient = differentiate(graph, objective);
+            watcher.show("differentiate", graph, with_gradient);
+            for &form in forms {
+                with_gradient = optimise::apply(graph, with_gradient, &passes, form, log, watcher);
+            }
+            let cached = cache.take_from(graph, with_gradient, log);
+            watcher.show("precompute", graph, cached);
+            cached
+        };
+    let forms: [Form; 2] = [("gradient", |pass| pass.on_gradient), ("rows", |pass| pass.on_rows)];
     let unwatched = &mut Watcher::default();
-    let of_points = plan.has_points_in_lanes.then(|| finish(graph, &objective, &mut log, unwatched));
+    let of_points = plan.has_points_in_lanes.then(|| finish(graph, &objective, &forms[..1], &mut log, unwatched));
     let weighted = plan.weigh(graph, &objective);
-    let of_rows = finish(graph, &weighted, &mut log, watcher);
+    let of_rows = finish(graph, &weighted, &forms, &mut log, watcher);
 
-    let unreported = &mut Log::new(model);
-    let prior = optimise(graph, prior, &passes, unreported, unwatched);
-    let of_prior = finish(graph, &prior, unreported, unwatched);
+    let unreported = &mut log.blank();
+    let prior = optimise(graph, prior, &passes, unreported, unwatched, None);
+    let of_prior = finish(graph, &prior, &forms[..1], unreported, unwatched);
 
     let found = if model.without.contains(&CENTRING) { Default::default() } else { centring::analyse(graph, model) };
     let centring = (!found.variables.is_empty()).then(|| {
@@ -173,14 +183,23 @@ fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densiti
                 let statements = lower::centring(graph, model, &found, direction);
                 reuse::unpinned(graph, model, statements)
             });
-        let backward = optimise(graph, backward, &passes, unreported, unwatched);
+        let backward = optimise(graph, backward, &passes, unreported, unwatched, None);
         let backward = differentiate(graph, &backward);
         let [forward, describe] =
             [forward, describe].map(|statements| simplify(graph, statements, &passes, unreported, unwatched));
         (found.variables, [forward, backward, describe].map(|program| cache.take_from(graph, program, unreported)))
     });
-    let (of_rows, work_plan) = (plan.narrow(graph, of_rows), plan.as_array(graph));
-    Densities { of_rows, of_points, of_prior, centring, prepare: cache.program(graph, work_plan), rewrites: log.lines }
+    let of_rows = plan.narrow(graph, of_rows, &mut |graph, value| cache.take_from(graph, value, unreported));
+    let work_plan = plan.as_array(graph);
+    Densities {
+        of_rows,
+        of_points,
+        of_prior,
+        centring,
+        prepare: cache.program(graph, work_plan),
+        rewrites: log.lines,
+        costs,
+    }
 }
 
 /// `None` if `work` panics.

@@ -108,7 +108,7 @@ pub mod __private {
     pub use crate::program::cuda_source::CudaKernels;
     #[cfg(feature = "cuda")]
     pub use crate::program::cuda_source::CudaSource;
-    pub use ppl_math::lanes::{Dual, LogSum, Mask, Real, load_whole, spans};
+    pub use ppl_math::lanes::{Dual, LogSum, Mask, Real, load_whole, spans, store_whole};
     pub use ppl_math::{linalg, random, rows, special};
 
     pub use crate::backends::choice::Job;

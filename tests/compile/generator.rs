@@ -231,7 +231,11 @@ impl Generator {
                     (1, Some(outer)) => outer,
                     _ => "0".to_owned(),
                 };
-                format!("sum({start}..{axis}, |{i}| {})", self.with(&i, Kind::Index(axis), |own| own.scalar(depth)))
+                let end = match (self.below(3), self.index(axis)) {
+                    (0, Some(earlier)) => format!("({earlier})"),
+                    _ => axis.to_owned(),
+                };
+                format!("sum({start}..{end}, |{i}| {})", self.with(&i, Kind::Index(axis), |own| own.scalar(depth)))
             }
             16 => format!("dot({}, {})", self.array(axis, depth), self.array(axis, depth)),
             17 => format!("‹sum¦total›({})", self.array(axis, depth)),

@@ -1,7 +1,7 @@
 //! Densities, gradients and sampling.
 
 use crate::models::{Stated, clusters, process, regression, series};
-use crate::{assert_all_close, cuda, wave};
+use crate::{assert_all_close, cuda, loops, wave};
 use ppl::prelude::*;
 
 /// A batch must match the scalar backend, and each of its points must match itself alone, to the bit.
@@ -43,6 +43,14 @@ fn factorisations_match() {
 #[test]
 fn branches_and_ragged_loops_match() {
     assert_matches_scalar(&clusters(41), 2);
+}
+
+#[test]
+fn loops_of_every_shape_match() -> ppl::Result<()> {
+    assert_matches_scalar(&<loops::Ragged>::from_data(&loops::data(37, 5))?, 1);
+    assert_matches_scalar(&<loops::Panel>::from_data(&loops::data(35, 4))?, 1);
+    assert_matches_scalar(&<loops::Tables>::from_data(&loops::data(2, 9))?, 1);
+    Ok(())
 }
 
 #[test]

@@ -7,6 +7,8 @@ mod density;
 mod emulator;
 mod examples;
 mod forward;
+#[path = "../soundness/loops/models.rs"]
+mod loops;
 mod mixed_up;
 mod models;
 mod refusals;

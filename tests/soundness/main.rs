@@ -12,6 +12,7 @@ mod data;
 mod default_starts;
 mod edges;
 mod gradients;
+mod loops;
 mod prediction;
 mod stores;
 mod summaries;

@@ -200,7 +200,7 @@ fn the_explanation_names_each_rewrite_that_ran() -> ppl::Result<()> {
     for rewrite in ["fuse", "hoist", "precompute", "collapse", "logs", "split", "lanes"] {
         assert!(explained.contains(&format!("\n  {rewrite}: ")), "no {rewrite} in:\n{explained}");
     }
-    assert_eq!(Nothing::<DYN, 4>::from_data(&data)?.explain(), "Nothing: 6 unconstrained coordinates");
+    assert!(Nothing::<DYN, 4>::from_data(&data)?.explain().starts_with("Nothing: 6 unconstrained coordinates\nTime"));
     Ok(())
 }
 

@@ -26,6 +26,8 @@ struct Level {
     pending: BTreeMap<Id, Vec<(Path, Id)>>,
     /// Where the adjoints of this level's arrays, and of its scalars used in inner loops, add up.
     sums: FxHashMap<Id, Id>,
+    /// Adjoints of whole arrays, which need no sum if they are the only ones.
+    whole: FxHashMap<Id, Vec<(Path, Id)>>,
     /// The path under which the next level was opened.
     open: Path,
     buffers: Vec<Id>,
@@ -86,10 +88,21 @@ impl Reverse<'_> {
         self.current().statements.push(statement);
     }
 
-    fn in_loops(&mut self, ranges: &[Range], path: &[Id], body: impl FnOnce(&mut Self)) {
-        let binds = ranges.iter().filter_map(|range| self.graph.symbol(range.variable)).collect();
-        let statement = self.level(binds, path, body);
-        let statement = self.graph.nest(ranges, statement);
+    /// Each loop is a level of its own, so that what a row's elements share is undone once.
+    fn in_loops(&mut self, ranges: &[Range], path: &[Id], body: &mut dyn FnMut(&mut Self)) {
+        let Some((&range, inner)) = ranges.split_first() else {
+            let statement = self.level(Vec::new(), path, body);
+            return self.emit(path, statement);
+        };
+        let binds = self.graph.symbol(range.variable).into_iter().collect();
+        let statement =
+            self.level(
+                binds,
+                path,
+                |reverse| if inner.is_empty() { body(reverse) } else { reverse.in_loops(inner, &[], body) },
+            );
+        let leads = inner.iter().any(|&inner| !self.graph.is_short(inner));
+        let statement = self.graph.repeat(if leads { Order::Leading } else { Order::Forward }, range, statement);
         self.emit(path, statement);
     }
 
@@ -117,7 +130,8 @@ impl Reverse<'_> {
     }
 
     fn send(&mut self, node: Id, path: &[Id], adjoint: Id) {
-        if self.graph.ty(node) == Type::Real && !self.graph.is_data(node) && self.graph.as_real(adjoint) != Some(0.0) {
+        let is_constant = self.graph.is_data(node) || *self.graph.kind(node) == Kind::Op(Op::Detach);
+        if self.graph.ty(node) == Type::Real && !is_constant && self.graph.as_real(adjoint) != Some(0.0) {
             self.current().pending.entry(node).or_default().push((path.to_vec(), adjoint));
         }
     }
@@ -265,7 +279,7 @@ impl Reverse<'_> {
                         (vec![greatest], self.graph.div(adjoint, ties))
                     }
                 };
-                self.in_loops(&[range], path, |reverse| reverse.send(body, &inner, adjoint));
+                self.in_loops(&[range], path, &mut |reverse| reverse.send(body, &inner, adjoint));
             }
             Kind::Real(_) | Kind::Setting(_) => {}
             Kind::Int(_) | Kind::Bool(_) | Kind::Dim(_) | Kind::Variable(_) | Kind::Affine(..) | Kind::Length => {
@@ -289,7 +303,7 @@ impl Reverse<'_> {
         if *self.graph.kind(node) == Kind::Scope {
             return self.recurrence(node, path);
         }
-        let Some(adjoint) = self.current().sums.remove(&node) else { return };
+        let Some(adjoint) = self.adjoint_of(node) else { return };
         let (kind, arguments) = self.open(node);
         let shape = self.graph.shape(node);
         match kind {
@@ -297,8 +311,8 @@ impl Reverse<'_> {
                 let (at, body, zero) = (&arguments[..shape.len()], arguments[2 * shape.len()], self.graph.int(0));
                 let ranges: Vec<Range> =
                     at.iter().zip(&shape).map(|(&variable, &end)| Range { variable, start: zero, end }).collect();
-                self.in_loops(&ranges, path, |reverse| {
-                    let own = reverse.graph.index(adjoint, at);
+                self.in_loops(&ranges, path, &mut |reverse| {
+                    let own = reverse.graph.inline(adjoint, at);
                     let used = [reverse.graph.op(Op::Nonzero, &[own])];
                     // The stored result is the exponential's own derivative.
                     match reverse.graph.as_op(body, Op::Exp) {
@@ -338,10 +352,39 @@ impl Reverse<'_> {
         }
     }
 
+    /// The only whole array that a node was sent, or else the sum of all that it was.
+    fn adjoint_of(&mut self, node: Id) -> Option<Id> {
+        let whole = self.current().whole.remove(&node).unwrap_or_default();
+        let sum = self.current().sums.remove(&node);
+        if let (None, &[(_, only)]) = (sum, whole.as_slice()) {
+            return Some(only);
+        }
+        let sum = sum.or_else(|| {
+            let shape = self.graph.shape(node);
+            let fresh = (!whole.is_empty()).then(|| self.graph.local(&shape));
+            self.current().buffers.extend(fresh);
+            fresh
+        })?;
+        for (path, adjoint) in whole {
+            let shape = self.graph.shape(node);
+            let add = self.graph.for_each(&shape, |graph, at| {
+                let share = graph.inline(adjoint, at);
+                graph.write(Write::Add, sum, at, share)
+            });
+            self.emit(&path, add);
+        }
+        Some(sum)
+    }
+
     fn send_array(&mut self, array: Id, path: &[Id], adjoint: Id) {
+        let is_made_here = self.level_of(array) + 1 == self.levels.len() && !self.graph.reads_locals(array);
+        if is_made_here && matches!(self.graph.kind(array), Kind::Build | Kind::Call(_)) {
+            self.current().whole.entry(array).or_default().push((path.to_vec(), adjoint));
+            return self.current().pending.entry(array).or_default().push((path.to_vec(), adjoint));
+        }
         let ranges: Vec<Range> = self.graph.shape(array).into_iter().map(|extent| self.graph.range(extent)).collect();
         let at: Vec<Id> = ranges.iter().map(|range| range.variable).collect();
-        self.in_loops(&ranges, path, |reverse| {
+        self.in_loops(&ranges, path, &mut |reverse| {
             let (element, share) = (reverse.graph.index(array, &at), reverse.graph.inline(adjoint, &at));
             reverse.send(element, &[], share);
         });

@@ -11,6 +11,7 @@ pub use item::{item, stand_in};
 use crate::analyse::reuse::Reuse;
 use crate::elaborate::Model;
 use crate::ir::Graph;
+use crate::optimise::Costs;
 use crate::schedule::Kernel;
 
 /// Everything that is generated for one model, ready for a backend to print.
@@ -26,6 +27,8 @@ pub struct Compiled {
     pub forward: Kernel,
     pub statistics: Option<Kernel>,
     pub centring: Option<CentringKernels>,
+    pub costs_kernel: Kernel,
+    pub costs: Costs,
     pub reuse: Reuse,
     pub ordered_dims: Vec<usize>,
     /// What the optimiser did, for the user to read.

@@ -57,6 +57,16 @@ impl Graph {
         self.intern(Kind::Buffer(name, self.versions), shape)
     }
 
+    /// `Buffer::Total`, as the statement at this position in the model's table adds to it.
+    pub fn total_from(&mut self, origin: usize) -> Id {
+        self.leaf(Kind::Buffer(Buffer::Total, origin as u32))
+    }
+
+    /// The inverse of `total_from`.
+    pub fn origin(&self, total: Id) -> usize {
+        if let Kind::Buffer(Buffer::Total, origin) = *self.kind(total) { origin as usize } else { 0 }
+    }
+
     pub fn op(&mut self, op: Op, arguments: &[Id]) -> Id {
         self.make(Kind::Op(op), arguments.to_vec())
     }
@@ -215,6 +225,11 @@ impl Graph {
         Range { variable: arguments[0], start: arguments[1], end: arguments[2] }
     }
 
+    /// Whether a loop has the same bounds wherever it runs.
+    pub fn is_fixed(&self, range: Range) -> bool {
+        self.free(range.start).is_empty() && self.free(range.end).is_empty()
+    }
+
     /// How many passes a loop makes.
     pub fn passes(&mut self, range: Range) -> Id {
         let (span, zero) = (self.sub(range.end, range.start), self.int(0));
@@ -328,8 +343,18 @@ impl Graph {
     pub fn flatten(&mut self, shape: &[Id], indices: &[Id]) -> Id {
         let start = self.int(0);
         shape.iter().zip(indices).fold(start, |flat, (&extent, &index)| {
-            let rows = self.mul(flat, extent);
-            self.add(rows, index)
+            let (terms, constant) = self.linear_terms(flat);
+            if terms.iter().all(|&(term, _)| *self.kind(term) != Kind::Op(Op::Quotient)) {
+                let rows = self.mul(flat, extent);
+                return self.add(rows, index);
+            }
+            // Multiplied out, a quotient cancels against its remainder.
+            let (mut parts, mut multiples) = (vec![index, extent], vec![1, constant]);
+            for (term, times) in terms {
+                parts.push(self.mul(term, extent));
+                multiples.push(times);
+            }
+            self.make(Kind::Affine(multiples, 0), parts)
         })
     }
 
@@ -397,6 +422,18 @@ impl Graph {
             let element = graph.as_number(element);
             graph.make(Kind::Write(mode), [&[buffer, element], indices, inner].concat())
         })
+    }
+
+    /// A `Build` as the loops that fill it. Unlike a view, that is always kept in memory.
+    pub fn stored(&mut self, array: Id) -> Id {
+        if *self.kind(array) != Kind::Build {
+            return array;
+        }
+        let (ranges, shape) = (super::loops::loops_of(self, array), self.shape(array));
+        let (buffer, at) = (self.local(&shape), Vec::from_iter(ranges.iter().map(|range| range.variable)));
+        let write = self.write(Write::Set, buffer, &at, self.body(array));
+        let body = self.nest(&ranges, write);
+        self.results(&[buffer], body)[0]
     }
 
     /// The running totals of a vector.

@@ -10,6 +10,7 @@ mod node;
 mod objective;
 #[cfg(test)]
 pub mod print;
+pub mod profile;
 mod rewrite;
 mod simplify;
 #[cfg(test)]
@@ -192,7 +193,7 @@ impl Graph {
     fn type_of(&self, kind: &Kind, arguments: &[Id]) -> Type {
         match kind {
             Kind::Real(_) | Kind::Index | Kind::Reduce(_) | Kind::Setting(Setting::Jitter(_)) => Type::Real,
-            Kind::Bool(_) | Kind::Setting(Setting::Needed(_)) => Type::Bool,
+            Kind::Bool(_) | Kind::Setting(Setting::Needed(_) | Setting::ExtentsAreKnown) => Type::Bool,
             Kind::Int(_) | Kind::Dim(_) | Kind::Variable(_) | Kind::Affine(..) => Type::Int,
             Kind::Length | Kind::Setting(_) => Type::Int,
             Kind::If => self.ty(arguments[1]),

@@ -40,7 +40,8 @@ pub enum Kind {
     /// `[variable, start, end, body]`
     Reduce(Reduction),
 
-    /// `[extents..]`. The number tells apart reads before and after an element is overwritten.
+    /// `[extents..]`. The number tells apart reads before and after an element is overwritten, and
+    /// the statements that add to `Buffer::Total`.
     Buffer(Buffer, u32),
     /// `[variables.., extents.., body]`
     Build,
@@ -154,6 +155,8 @@ pub enum Setting {
     Jitter(usize),
     ShardIndex,
     ShardCount,
+    /// Whether no dimension is `DYN`, so that the Rust compiler can fold what depends on extents alone.
+    ExtentsAreKnown,
 }
 
 /// A named array. The numbers are positions among the model's data or variables.

@@ -190,6 +190,7 @@ impl Graph {
             (Op::Add, Some(0.0), _) | (Op::Mul, Some(1.0), _) => Some(b),
             (Op::Sub, Some(0.0), _) | (Op::Mul, Some(-1.0), _) => Some(self.neg(b)),
             (Op::Mul, None, Some(_)) => Some(self.mul(b, a)),
+            (Op::Mul, Some(0.0), _) if self.is_made_finite(b) => Some(a),
             (Op::Add, ..) if minus_b.is_some() => Some(self.sub(a, minus_b?)),
             (Op::Add, ..) if minus_a.is_some() => Some(self.sub(b, minus_a?)),
             (Op::Sub, ..) if minus_b.is_some() => Some(self.add(a, minus_b?)),
@@ -209,6 +210,13 @@ impl Graph {
             (Op::Ln, ..) => self.as_op(a, Op::Exp).map(|[inner]| inner),
             _ => None,
         }
+    }
+
+    /// Whether it is `if x.is_finite() { x } else { 0.0 }`.
+    fn is_made_finite(&self, id: Id) -> bool {
+        let (Kind::If, &[condition, value, otherwise]) = (self.kind(id), self.arguments(id)) else { return false };
+        let tests_value = |[size, _]: [Id; 2]| self.as_op(size, Op::Abs) == Some([value]);
+        self.as_real(otherwise) == Some(0.0) && self.as_op(condition, Op::Less).is_some_and(tests_value)
     }
 
     fn simplify_logic(&mut self, op: Op, arguments: &[Id]) -> Option<Id> {
@@ -237,6 +245,14 @@ impl Graph {
         if let Some([opposite]) = self.as_op(condition, Op::Not) {
             return Some(self.select(opposite, otherwise, then));
         }
+        let settled = |side: Id, taken: usize| match self.arguments(side) {
+            parts if *self.kind(side) == Kind::If && parts[0] == condition => parts[taken],
+            _ => side,
+        };
+        let sides = (settled(then, 1), settled(otherwise, 2));
+        if sides != (then, otherwise) {
+            return Some(self.select(condition, sides.0, sides.1));
+        }
         let [tested] = self.as_op(condition, Op::Nonzero)?;
         let vanishes_with_it = then == tested
             || self.as_op(then, Op::Neg) == Some([tested])
@@ -249,7 +265,9 @@ impl Graph {
     fn simplify_index(&mut self, array: Id, indices: &[Id]) -> Option<Id> {
         match self.kind(array) {
             // A view (a slice, a row, a transpose, a constant) is never worth storing.
-            Kind::Build if indices.is_empty() || self.is_view(self.body(array)) => Some(self.inline(array, indices)),
+            Kind::Build if indices.is_empty() || self.is_view(self.body(array)) && !self.has_array_by_row(array) => {
+                Some(self.inline(array, indices))
+            }
             Kind::List(shape) => {
                 let mut flat = 0;
                 for (&extent, &index) in shape.iter().zip(indices) {
@@ -259,6 +277,13 @@ impl Graph {
             }
             _ => None,
         }
+    }
+
+    /// Whether a `Build` copies from an array that it makes anew for each of its rows.
+    pub fn has_array_by_row(&self, build: Id) -> bool {
+        let (variables, body) = (&self.arguments(build)[..self.arguments(build).len() / 2], self.body(build));
+        *self.kind(body) == Kind::Index
+            && variables.iter().any(|&variable| self.uses(self.arguments(body)[0], variable))
     }
 
     fn is_view(&self, element: Id) -> bool {

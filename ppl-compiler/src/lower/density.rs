@@ -14,9 +14,9 @@ pub fn is_prior(model: &Model, term: &Term) -> bool {
 /// Statements that add the terms that are `wanted` to `Buffer::Total`. Of any other `~`, only
 /// the unknown gaps count.
 pub fn objective(graph: &mut Graph, model: &Model, wanted: impl Fn(&Term) -> bool) -> Id {
-    let total = graph.buffer(Buffer::Total, &[]);
     let body = expand(graph, model, |graph, step, statement| {
-        let Step::Term(_, term) = step else { return statement };
+        let Step::Term(position, term) = step else { return statement };
+        let total = graph.total_from(position);
         let Some(site) = &term.site else {
             return if wanted(term) { graph.write(Write::Add, total, &[], term.log_density) } else { graph.nothing() };
         };

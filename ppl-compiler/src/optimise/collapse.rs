@@ -97,7 +97,7 @@ fn collapse(graph: &mut Graph, term: &Term, log: &mut Log) -> Option<Vec<Term>> 
         let (range, root) = factorise(graph, &rows, &keys, &columns, filter, scale);
         let square = graph.mul(root, root);
         let steps = [&outer[..], &[Step::Loop(range)]].concat();
-        Term::new(steps, term.coefficient * constant * sign, graph.mul(rest, square))
+        Term::new(term.origin, steps, term.coefficient * constant * sign, graph.mul(rest, square))
     });
     Some(terms.collect())
 }

@@ -6,12 +6,16 @@ use crate::ir::Graph;
 
 pub const PASS: Pass = Pass { on_plan: Some(points_in_lanes), ..Pass::named(ppl_abi::LANES) };
 
-/// It pays when at least one part in this many of the work is sequential.
-const SEQUENTIAL_SHARE: f64 = 4.0;
+/// Four points must take at most this many times as long as one. The plan cannot know the cores, and
+/// with two of them that is where chains side by side would do as well.
+const MOST_SLOWING: f64 = 2.2;
 
 fn points_in_lanes(graph: &mut Graph, workload: &Workload, plan: &mut Plan) {
-    let Some(sequential) = workload.sequential else { return };
-    let weighted = graph.scale(SEQUENTIAL_SHARE, sequential);
-    plan.entries.points_in_lanes = graph.at_most(workload.rows, weighted);
-    plan.has_points_in_lanes = true;
+    if !workload.is_partly_sequential {
+        return;
+    }
+    let (together, alone) = (workload.profile.time_of_points(graph), workload.profile.best_time(graph));
+    let allowed = graph.scale(MOST_SLOWING, alone);
+    plan.entries.points_in_lanes = graph.at_most(together, allowed);
+    plan.has_points_in_lanes = graph.as_bool(plan.entries.points_in_lanes) != Some(false);
 }

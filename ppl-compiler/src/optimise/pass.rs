@@ -6,12 +6,14 @@ use super::terms::Term;
 use crate::elaborate::Model;
 use crate::ir::{Buffer, Graph, Id, Kind};
 
-type Rewrite<Form> = fn(&mut Graph, Form, &mut Log) -> Form;
+pub type Rewrite<Form> = fn(&mut Graph, Form, &mut Log) -> Form;
 
 /// A rewrite that the user can switch off. The density takes each of these forms in turn, and a pass
 /// acts on those for which it has a function.
 pub struct Pass {
     pub name: &'static str,
+    /// The statements as the model has them, with its loops and buffers.
+    pub on_loops: Option<Rewrite<Id>>,
     /// The statements that add to the density, with expressions in place of buffers.
     pub on_statements: Option<Rewrite<Id>>,
     /// The same as a list of terms, each with its own loops.
@@ -22,11 +24,25 @@ pub struct Pass {
     pub stores: Option<Store>,
     /// How the work is spread over threads or lanes.
     pub on_plan: Option<fn(&mut Graph, &Workload, &mut Plan)>,
+    /// The density with its gradient.
+    pub on_gradient: Option<Rewrite<Id>>,
+    /// The same, for the kernel that has rows in its lanes.
+    pub on_rows: Option<Rewrite<Id>>,
 }
 
 impl Pass {
     pub const fn named(name: &'static str) -> Self {
-        Pass { name, on_statements: None, on_terms: None, on_sums: None, stores: None, on_plan: None }
+        Pass {
+            name,
+            on_loops: None,
+            on_gradient: None,
+            on_rows: None,
+            on_statements: None,
+            on_terms: None,
+            on_sums: None,
+            stores: None,
+            on_plan: None,
+        }
     }
 }
 
@@ -40,6 +56,11 @@ pub struct Log<'a> {
 impl<'a> Log<'a> {
     pub fn new(model: &'a Model) -> Self {
         Log { model, pass: "", lines: Vec::new() }
+    }
+
+    /// For notes that the user is not to see.
+    pub fn blank(&self) -> Self {
+        Log::new(self.model)
     }
 
     /// Puts the notes that follow under the name of `pass`.

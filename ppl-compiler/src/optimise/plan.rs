@@ -7,10 +7,14 @@ use ppl_abi::WorkPlan;
 
 use super::Pass;
 use crate::ir::loops::is_recurrence;
-use crate::ir::{Buffer, Graph, Id, Kind, Objective, Op, Range, Setting, Type};
+use crate::ir::profile::Profile;
+use crate::ir::{Buffer, Graph, Id, Kind, Objective, Op, Range, Routine, Setting, Type};
 
 /// Fewer rows than this do not repay handing them to another thread.
 pub(super) const ROWS_PER_SHARD: f64 = 32_768.0;
+
+/// How many times as long a density takes with its gradient.
+const WITH_GRADIENT: f64 = 2.5;
 
 /// How much work of each kind a density does, in terms of its extents.
 pub struct Workload {
@@ -20,8 +24,10 @@ pub struct Workload {
     pub rows: Id,
     /// The elements of the arrays and sums outside those loops.
     pub outside: Id,
-    /// Those of them that a recurrence or a factorisation makes, if there are any.
-    pub sequential: Option<Id>,
+    /// Whether a recurrence or a matrix routine makes any of them.
+    pub is_partly_sequential: bool,
+    /// The loops without their gradient.
+    pub profile: Profile,
 }
 
 pub struct Plan {
@@ -34,11 +40,13 @@ pub struct Plan {
 
 pub fn plan(graph: &mut Graph, objective: &Objective, passes: &[&Pass]) -> Plan {
     let workload = measure(graph, objective.statement);
+    let alone = workload.profile.best_time(graph);
     let entries = WorkPlan {
         shards: graph.real(1.0),
         points_in_lanes: graph.bool(false),
         divided_rows: graph.real(0.0),
         repeated_work: graph.add(workload.outside, workload.rows),
+        cycles: graph.scale(WITH_GRADIENT, alone),
     };
     let mut plan = Plan { sharded: Vec::new(), entries, has_points_in_lanes: false };
     passes.iter().filter_map(|pass| pass.on_plan).for_each(|decide| decide(graph, &workload, &mut plan));
@@ -50,7 +58,7 @@ fn measure(graph: &mut Graph, statement: Id) -> Workload {
     let loops: Vec<(Range, Vec<Buffer>)> =
         loops.into_iter().map(|id| (graph.range_of(id), graph.written(id))).collect();
     let passes: Vec<Id> = loops.iter().map(|&(range, _)| graph.passes(range)).collect();
-    let (mut outside, mut sequential) = (Vec::new(), Vec::new());
+    let (mut outside, mut is_partly_sequential) = (Vec::new(), false);
     for id in graph.reachable(statement) {
         if graph.is_data(id) || !graph.free(id).is_empty() || matches!(graph.ty(id), Type::Statement) {
             continue;
@@ -60,16 +68,15 @@ fn measure(graph: &mut Graph, statement: Id) -> Workload {
             _ if graph.ty(id) == Type::Array => graph.shape(id),
             _ => continue,
         };
-        let size = graph.volume(&shape);
-        outside.push(size);
-        match graph.kind(id) {
-            Kind::Call(_) => sequential.push(size),
-            Kind::Result(_) if has_recurrence(graph, graph.arguments(id)[0]) => sequential.push(size),
-            _ => {}
-        }
+        outside.push(graph.volume(&shape));
+        is_partly_sequential |= match *graph.kind(id) {
+            Kind::Call(routine) => routine != Routine::Matmul,
+            Kind::Result(_) => has_recurrence(graph, graph.arguments(id)[0]),
+            _ => false,
+        };
     }
-    let sequential = (!sequential.is_empty()).then(|| graph.total(&sequential));
-    Workload { loops, rows: graph.total(&passes), outside: graph.total(&outside), sequential }
+    let profile = Profile::of(graph, statement, &[]);
+    Workload { loops, rows: graph.total(&passes), outside: graph.total(&outside), is_partly_sequential, profile }
 }
 
 fn outermost_loops(graph: &Graph, statement: Id) -> Vec<Id> {
@@ -112,13 +119,17 @@ impl Plan {
         objective
     }
 
-    /// Restricts each long sum to the rows of the current shard.
-    pub fn narrow(&self, graph: &mut Graph, statement: Id) -> Id {
+    /// Restricts each long sum to the rows of the current shard. `cached` takes a value from the cache.
+    pub fn narrow(&self, graph: &mut Graph, statement: Id, cached: &mut dyn FnMut(&mut Graph, Id) -> Id) -> Id {
         let (kind, mut arguments) = graph.parts(statement);
         match kind {
-            Kind::For(_) if self.sharded.iter().any(|(range, _)| range.variable == arguments[0]) => {
+            Kind::For(_)
+                if let Some(&(planned, _)) = self.sharded.iter().find(|sum| sum.0.variable == arguments[0]) =>
+            {
+                // Later passes may have changed its bounds, but the weights go by those that were planned.
                 let range = graph.range_of(statement);
-                let ((long, count), passes) = (parts(graph, range), graph.sub(range.end, range.start));
+                let ((long, count), passes) = (parts(graph, planned), graph.sub(range.end, range.start));
+                let long = cached(graph, long);
                 let shard = graph.leaf(Kind::Setting(Setting::ShardIndex));
                 for (bound, shard) in arguments[1..3].iter_mut().zip([shard, graph.offset(shard, 1)]) {
                     let scaled = graph.mul(passes, shard);
@@ -129,7 +140,7 @@ impl Plan {
             }
             Kind::Sequence | Kind::When | Kind::Scope => {
                 let first = if kind == Kind::Sequence { 0 } else { arguments.len() - 1 };
-                arguments[first..].iter_mut().for_each(|inner| *inner = self.narrow(graph, *inner));
+                arguments[first..].iter_mut().for_each(|inner| *inner = self.narrow(graph, *inner, cached));
             }
             _ => return statement,
         }

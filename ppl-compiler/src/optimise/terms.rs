@@ -19,6 +19,8 @@ pub struct Term {
     pub value: Id,
     /// Where `value` is a logarithm that is summed as a product, its argument.
     pub factor: Option<Id>,
+    /// The statement that it comes from, by its position in the model's table.
+    pub origin: usize,
 }
 
 /// A product, with each factor marked if it divides.
@@ -28,8 +30,12 @@ pub(super) struct Product {
 }
 
 impl Term {
-    pub fn new(steps: Vec<Step>, coefficient: f64, value: Id) -> Self {
-        Term { steps, coefficient, value, factor: None }
+    pub fn new(origin: usize, steps: Vec<Step>, coefficient: f64, value: Id) -> Self {
+        Term { steps, coefficient, value, factor: None, origin }
+    }
+
+    pub fn guards(&self) -> impl Iterator<Item = Id> {
+        self.steps.iter().filter_map(|step| if let Step::Guard(condition) = step { Some(*condition) } else { None })
     }
 
     pub fn loops(&self) -> impl Iterator<Item = Range> {
@@ -89,7 +95,7 @@ fn collect(graph: &mut Graph, statement: Id, steps: &[Step], terms: &mut Vec<Ter
             collect(graph, body, &[steps, &[Step::Loop(range)]].concat(), terms);
         }
         Kind::When => collect(graph, arguments[1], &[steps, &[Step::Guard(arguments[0])]].concat(), terms),
-        Kind::Write(_) => terms.push(Term::new(steps.to_vec(), 1.0, arguments[1])),
+        Kind::Write(_) => terms.push(Term::new(graph.origin(arguments[0]), steps.to_vec(), 1.0, arguments[1])),
         _ => arguments.iter().for_each(|&inner| collect(graph, inner, steps, terms)),
     }
 }

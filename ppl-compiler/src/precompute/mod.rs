@@ -1,10 +1,12 @@
 //! Moves data-only work out of the density, into a cache that is filled when data is bound.
 
+mod rows;
+
 use ppl_abi::WORK_PLAN_ENTRY;
 use rustc_hash::FxHashMap;
 
-use crate::ir::loops::{inside, is_recurrence, loops_of, tabulate};
-use crate::ir::{Buffer, Graph, Id, Kind, Order, Range, Routine, Type};
+use crate::ir::loops::{inside, is_recurrence, loops_of};
+use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Routine, Setting, Type};
 use crate::optimise::{Log, Pass};
 
 /// It comes after the gradient is made, so that the gradient's data-only work is moved too.
@@ -14,6 +16,9 @@ pub const PASS: Pass = Pass::named("precompute");
 const SCALARS: usize = WORK_PLAN_ENTRY + 1;
 const FIRST_ARRAY: usize = SCALARS + 1;
 
+/// A condition on extents with more operations than this is cached, unless they are all constants.
+const LONG_CONDITION: usize = 8;
+
 /// The open loops, each marked if it could run in lanes.
 type Context = Vec<(Range, bool)>;
 
@@ -21,6 +26,8 @@ type Context = Vec<(Range, bool)>;
 pub struct Cache {
     scalars: Vec<Id>,
     arrays: Vec<Id>,
+    /// When each array is read at all.
+    needs: FxHashMap<Id, Id>,
     variables: Vec<Id>,
     done: FxHashMap<(Id, Context), Id>,
     /// Whether to cache all that pays, and not only what other rewrites depend on.
@@ -52,7 +59,8 @@ impl Cache {
     pub fn program(&self, graph: &mut Graph, work_plan: Id) -> Id {
         let scalars = self.scalars.iter().map(|&scalar| graph.as_number(scalar)).collect();
         let scalars = graph.make(Kind::List(vec![self.scalars.len() as i64]), scalars);
-        let entries = [work_plan, scalars].into_iter().chain(self.arrays.iter().copied());
+        let arrays = Vec::from_iter(self.arrays.iter().map(|array| empty_unless(graph, self.needs[array], *array)));
+        let entries = [work_plan, scalars].into_iter().chain(arrays);
         let statements = entries.map(|array| graph.make(Kind::Publish, vec![array])).collect();
         graph.sequence(statements)
     }
@@ -96,51 +104,45 @@ impl Cache {
         let stored = match (graph.ty(id), graph.free(id).is_empty()) {
             (Type::Statement, _) | (Type::Array, false) => return None,
             (Type::Array, true) if matches!(graph.kind(id), Kind::Buffer(..)) => return None,
-            (Type::Array, true) => return Some(self.array(graph, id)),
+            (Type::Array, true) => {
+                let always = graph.bool(true);
+                return Some(self.array(graph, id, always));
+            }
             (_, true) if required || is_worth_storing(graph, id) || reads_computed_array(graph, id) => {
-                // Reads have no use for the length, which is not known yet.
-                let (scalars, at) = (graph.int(0), graph.int(position(&mut self.scalars, id) as i64));
-                let scalars = graph.buffer(Buffer::Cache(SCALARS), &[scalars]);
-                graph.index(scalars, &[at])
+                self.scalar(graph, id)
+            }
+            (Type::Bool, true) if graph.size(id) > LONG_CONDITION => {
+                let (stored, are_known) = (self.scalar(graph, id), graph.leaf(Kind::Setting(Setting::ExtentsAreKnown)));
+                let stored = graph.restore(stored, Type::Bool);
+                return Some(graph.select(are_known, id, stored));
             }
             (Type::Int, _) | (_, true) => return None,
-            _ => self.by_row(graph, id, context)?,
+            _ => return self.by_row(graph, id, context),
         };
         Some(graph.restore(stored, graph.ty(id)))
     }
 
-    fn array(&mut self, graph: &mut Graph, id: Id) -> Id {
+    fn scalar(&mut self, graph: &mut Graph, id: Id) -> Id {
+        // Reads have no use for the length, which is not known yet.
+        let (scalars, at) = (graph.int(0), graph.int(position(&mut self.scalars, id) as i64));
+        let scalars = graph.buffer(Buffer::Cache(SCALARS), &[scalars]);
+        graph.index(scalars, &[at])
+    }
+
+    /// An array that is read only if `is_needed`, which depends on data alone.
+    fn array(&mut self, graph: &mut Graph, id: Id, is_needed: Id) -> Id {
+        let so_far = self.needs.get(&id).copied().unwrap_or(is_needed);
+        self.needs.insert(id, graph.op(Op::Or, &[so_far, is_needed]));
         let shape: Vec<Id> = graph.shape(id).into_iter().map(|extent| self.visit(graph, extent, &[])).collect();
         graph.buffer(Buffer::Cache(FIRST_ARRAY + position(&mut self.arrays, id)), &shape)
     }
+}
 
-    /// A value for each pass of the loops that it uses, laid out so that lanes load neighbours.
-    fn by_row(&mut self, graph: &mut Graph, id: Id, context: &[(Range, bool)]) -> Option<Id> {
-        let lanes = context.iter().find(|&&(_, lanes)| lanes).map(|(range, _)| range.variable);
-        let mut ranges: Vec<Range> =
-            context.iter().map(|&(range, _)| range).filter(|range| graph.uses(id, range.variable)).collect();
-        let rectangular =
-            ranges.iter().all(|range| graph.free(range.start).is_empty() && graph.free(range.end).is_empty());
-        let reads: Vec<Id> =
-            graph.reachable(id).into_iter().filter(|&inner| *graph.kind(inner) == Kind::Index).collect();
-        // The cache must not outgrow the data, as every pair of two long axes would.
-        let no_larger =
-            ranges.len() == 1 || reads.iter().any(|&read| ranges.iter().all(|range| graph.uses(read, range.variable)));
-        let strided = *graph.kind(id) == Kind::Index && {
-            let index = &graph.arguments(id)[1..];
-            lanes.is_some_and(|lanes| index[..index.len().saturating_sub(1)].iter().any(|&at| graph.uses(at, lanes)))
-        };
-        let gathers =
-            *graph.kind(id) == Kind::Index && (graph.size(id) > 0 || !graph.free(graph.arguments(id)[0]).is_empty());
-        if !(rectangular && no_larger && (strided || gathers || is_worth_storing(graph, id))) {
-            return None;
-        }
-        ranges.sort_by_key(|range| Some(range.variable) == lanes);
-        let (array, index) = tabulate(graph, id, &ranges, &mut self.variables);
-        let array = if matches!(graph.kind(array), Kind::Buffer(..)) { array } else { self.array(graph, array) };
-        let index: Vec<Id> = index.into_iter().map(|at| self.visit(graph, at, context)).collect();
-        Some(graph.index(array, &index))
-    }
+fn empty_unless(graph: &mut Graph, is_needed: Id, array: Id) -> Id {
+    let ((Kind::Build, mut arguments), zero) = (graph.parts(array), graph.int(0)) else { return array };
+    let first = arguments.len() / 2;
+    arguments[first] = graph.select(is_needed, arguments[first], zero);
+    graph.make(Kind::Build, arguments)
 }
 
 fn reads_computed_array(graph: &Graph, id: Id) -> bool {
@@ -149,6 +151,10 @@ fn reads_computed_array(graph: &Graph, id: Id) -> bool {
 
 /// Arithmetic on dimensions alone is left for the Rust compiler to fold.
 fn is_worth_storing(graph: &Graph, id: Id) -> bool {
-    let reads = || graph.reachable(id).iter().any(|&inner| matches!(graph.kind(inner), Kind::Index | Kind::Length));
+    let is_read = |&inner: &Id| match graph.kind(inner) {
+        Kind::Op(Op::Quotient) => !graph.free(inner).is_empty(),
+        kind => matches!(kind, Kind::Index | Kind::Length),
+    };
+    let reads = || graph.reachable(id).iter().any(is_read);
     graph.is_costly(id) || graph.size(id) > 1 && reads()
 }

@@ -3,7 +3,7 @@
 //! Through memory, each step of a short recurrence would wait longer for its load than it takes
 //! to compute.
 
-use super::kernel::{Array, ArrayInfo, Instruction, Kernel, Loop, Rhs, Spread, Value, ValueInfo, walk};
+use super::kernel::{Array, ArrayInfo, Instruction, Kernel, Loop, Rhs, Value, walk};
 use crate::ir::{Order, Type, Write};
 
 pub(super) fn carry(kernel: &mut Kernel, body: &mut Vec<Instruction>) {
@@ -52,11 +52,7 @@ fn carry_read(kernel: &mut Kernel, repeat: &mut Loop, read: usize) -> Option<Vec
     {
         return None;
     }
-    let mut value = |ty: Type| {
-        kernel.values.push(ValueInfo { ty, spread: Spread::Uniform, constant: None });
-        Value(kernel.values.len() - 1)
-    };
-    let (first_at, first, written) = (value(Type::Int), value(Type::Real), value(Type::Real));
+    let [first_at, first, written] = [Type::Int, Type::Real, Type::Real].map(|ty| kernel.new_value(ty));
     let state = Array(kernel.arrays.len());
     kernel.arrays.push(ArrayInfo { external: None, scalar: true, varying: false, sized_by_dims: true });
     let keep = |value: Value| Instruction::Write { mode: Write::Set, array: state, at: None, value };

@@ -33,6 +33,7 @@ pub struct Kernel {
     pub values: Vec<ValueInfo>,
     pub arrays: Vec<ArrayInfo>,
     pub body: Vec<Instruction>,
+    pub has_rows_in_lanes: bool,
 }
 
 pub struct ValueInfo {
@@ -111,6 +112,8 @@ pub enum Rhs {
     /// NaN outside the array.
     Load(Array, Option<Value>),
     Length(Array),
+    /// The greatest of an integer over the active lanes.
+    Greatest(Value),
 }
 
 pub struct Loop {
@@ -120,10 +123,24 @@ pub struct Loop {
     pub order: Order,
     /// No pass reads what another writes, and every pass runs the same inner loops.
     pub independent: bool,
+    /// No pass reads what another writes to the kernel's own arrays, as their indices show.
+    pub keeps_apart: bool,
     pub in_lanes: bool,
+    /// It runs in each pass of a recurrence, where lanes pay only if it is long.
+    pub is_carried: bool,
+    /// It reads an array that it also writes.
+    pub rereads: bool,
     /// It may stop once this scalar is a number in every lane.
     pub until: Option<Array>,
     pub body: Vec<Instruction>,
+}
+
+impl Kernel {
+    /// A value that an instruction will define.
+    pub(super) fn new_value(&mut self, ty: Type) -> Value {
+        self.values.push(ValueInfo { ty, spread: Spread::Uniform, constant: None });
+        Value(self.values.len() - 1)
+    }
 }
 
 impl Rhs {
@@ -134,6 +151,7 @@ impl Rhs {
             Rhs::Select(condition, then, otherwise) => vec![*condition, *then, *otherwise],
             Rhs::Load(_, at) => Vec::from_iter(*at),
             Rhs::Length(_) => Vec::new(),
+            Rhs::Greatest(value) => vec![*value],
         }
     }
 }

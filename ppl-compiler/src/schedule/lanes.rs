@@ -3,11 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kernel::{Array, Instruction, Kernel, Lanes, Loop, Rhs, Spread, Value, walk};
+use super::ragged::even_out;
 use crate::ir::{Buffer, Op, Order, Write};
 
 pub(super) fn assign(kernel: &mut Kernel, lanes: Lanes) {
     let mut body = std::mem::take(&mut kernel.body);
-    choose_loops(&mut body, lanes == Lanes::Rows);
+    choose_loops(kernel, &mut body, if lanes == Lanes::Rows { Place::Free } else { Place::Plain });
     for array in &mut kernel.arrays {
         array.varying = lanes == Lanes::Inputs
             && array.external.is_some_and(|name| !matches!(name, Buffer::Data(_) | Buffer::Cache(_)));
@@ -20,64 +21,92 @@ pub(super) fn assign(kernel: &mut Kernel, lanes: Lanes) {
     kernel.body = body;
 }
 
-enum Passes {
-    Independent,
-    /// Independent, but their inner loops or arrays differ in size.
-    Ragged,
-    Sequential,
+/// Where a loop stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Free,
+    InRecurrence,
+    /// The lanes are taken, or there are none.
+    Plain,
 }
 
-fn choose_loops(body: &mut [Instruction], allowed: bool) {
+fn choose_loops(kernel: &mut Kernel, body: &mut [Instruction], place: Place) {
     for instruction in body {
         match instruction {
-            Instruction::Guard { body, .. } => choose_loops(body, allowed),
+            Instruction::Guard { body, .. } => choose_loops(kernel, body, place),
             Instruction::Loop(repeat) => {
-                let passes = classify(repeat);
-                repeat.independent = matches!(passes, Passes::Independent);
-                repeat.in_lanes = allowed && repeat.independent && repeat.order != Order::Leading;
-                // Short vector stores that the next pass reads back would stall a recurrence.
-                choose_loops(&mut repeat.body, allowed && !repeat.in_lanes && !matches!(passes, Passes::Sequential));
+                let passes = Passes::of(kernel, repeat);
+                repeat.rereads = passes.rereads;
+                repeat.independent = !(passes.are_ordered || passes.rereads || passes.are_ragged);
+                repeat.in_lanes = place != Place::Plain
+                    && repeat.order != Order::Leading
+                    && !(passes.are_ordered || passes.have_ragged_calls);
+                repeat.is_carried = place == Place::InRecurrence;
+                let inner = match place {
+                    _ if repeat.in_lanes => Place::Plain,
+                    Place::Free if passes.are_ordered => Place::InRecurrence,
+                    same => same,
+                };
+                choose_loops(kernel, &mut repeat.body, inner);
+                if repeat.in_lanes && passes.are_ragged {
+                    even_out(kernel, &mut repeat.body, &passes.changing);
+                }
             }
             _ => {}
         }
     }
 }
 
-fn classify(repeat: &Loop) -> Passes {
-    let (mut own, mut read, mut written) = (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
-    let mut changing: FxHashSet<Value> = FxHashSet::from_iter([repeat.variable]);
-    let (mut ragged, mut ordered) = (false, repeat.until.is_some());
-    walk(&repeat.body, &mut |instruction| {
-        let (values, arrays) = instruction.uses();
-        let changes = values.iter().any(|value| changing.contains(value));
-        match *instruction {
-            Instruction::Let(value, _) => {
-                if changes || arrays.iter().any(|array| own.contains(array)) {
-                    changing.insert(value);
+/// How the passes of a loop bear on one another.
+#[derive(Default)]
+struct Passes {
+    are_ordered: bool,
+    rereads: bool,
+    /// Their inner loops or arrays differ in size.
+    are_ragged: bool,
+    have_ragged_calls: bool,
+    /// The values that differ between them.
+    changing: FxHashSet<Value>,
+}
+
+impl Passes {
+    fn of(kernel: &Kernel, repeat: &Loop) -> Self {
+        let (mut own, mut read, mut written) = (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
+        let mut passes = Passes { are_ordered: repeat.until.is_some(), ..Passes::default() };
+        passes.changing.insert(repeat.variable);
+        walk(&repeat.body, &mut |instruction| {
+            let (values, arrays) = instruction.uses();
+            let changes = values.iter().any(|value| passes.changing.contains(value));
+            match *instruction {
+                Instruction::Let(value, _) => {
+                    if changes || arrays.iter().any(|array| own.contains(array)) {
+                        passes.changing.insert(value);
+                    }
+                    read.extend(arrays);
                 }
-                read.extend(arrays);
+                Instruction::Allocate { array, .. } => {
+                    own.insert(array);
+                    passes.are_ragged |= changes;
+                }
+                Instruction::Write { mode, array, at, .. } if !own.contains(&array) => {
+                    written.insert(array);
+                    passes.are_ordered |= mode == Write::Set && !at.is_some_and(|at| passes.changing.contains(&at));
+                }
+                Instruction::Loop(_) => passes.are_ragged |= changes,
+                Instruction::Call { .. } => {
+                    read.extend(arrays);
+                    passes.have_ragged_calls |= changes;
+                }
+                Instruction::Report { .. } | Instruction::Publish { .. } => passes.are_ordered = true,
+                _ => {}
             }
-            Instruction::Allocate { array, .. } => {
-                own.insert(array);
-                ragged |= changes;
-            }
-            Instruction::Write { mode, array, at, .. } if !own.contains(&array) => {
-                written.insert(array);
-                ordered |= mode == Write::Set && !at.is_some_and(|at| changing.contains(&at));
-            }
-            Instruction::Loop(_) => ragged |= changes,
-            Instruction::Call { .. } => {
-                read.extend(arrays);
-                ragged |= changes;
-            }
-            Instruction::Report { .. } | Instruction::Publish { .. } => ordered = true,
-            _ => {}
+        });
+        for array in written.intersection(&read).map(|array| &kernel.arrays[array.0]) {
+            passes.rereads = true;
+            passes.are_ordered |= !repeat.keeps_apart || array.external.is_some() || array.scalar;
         }
-    });
-    match (ordered || !written.is_disjoint(&read), ragged) {
-        (true, _) => Passes::Sequential,
-        (_, true) => Passes::Ragged,
-        _ => Passes::Independent,
+        passes.are_ragged |= passes.have_ragged_calls;
+        passes
     }
 }
 
@@ -142,7 +171,7 @@ impl Spreader<'_> {
         match (rhs, differing.as_slice()) {
             (Rhs::Load(array, _), _) if self.kernel.arrays[array.0].varying => Spread::Varying,
             (Rhs::Op(Op::Draw { .. }, _), _) if self.lanes == Lanes::Inputs => Spread::Varying,
-            (_, []) => Spread::Uniform,
+            (Rhs::Greatest(_), _) | (_, []) => Spread::Uniform,
             (Rhs::Affine(terms, _), &[only]) if terms.contains(&(only, 1)) => self.spread(only),
             _ => Spread::Varying,
         }

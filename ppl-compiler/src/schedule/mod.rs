@@ -3,10 +3,12 @@
 mod carry;
 mod kernel;
 mod lanes;
+mod ragged;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Reduction, Routine, Symbol, Type, Write};
+use crate::ir::loops::is_recurrence;
+use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Reduction, Routine, Setting, Symbol, Type, Write};
 use crate::lower::Program;
 
 pub use kernel::{Array, ArrayInfo, Constant, Instruction, Kernel, Lanes, Loop, Rhs, Spread, Value, ValueInfo, walk};
@@ -50,7 +52,7 @@ pub fn schedule(graph: &mut Graph, program: &Program, lanes: Lanes) -> Kernel {
         scheduler.buffers.extend(scheduler.graph.symbol(local).map(|symbol| (Buffer::Local(symbol), array)));
     }
     scheduler.region(program.body, |scheduler| scheduler.statement(program.body));
-    let mut kernel = scheduler.kernel;
+    let mut kernel = Kernel { has_rows_in_lanes: lanes == Lanes::Rows, ..scheduler.kernel };
     let mut body = nest_guards(scheduler.levels.remove(0).instructions, 0);
     carry::carry(&mut kernel, &mut body);
     kernel.body = body;
@@ -218,7 +220,9 @@ impl Scheduler<'_> {
 
     /// A branch is skipped where it is not taken, unless computing it is cheaper than testing.
     fn branch(&mut self, condition: Id, value: Id) -> Value {
-        if self.needs_work(value, &mut FxHashSet::default()) {
+        // The Rust compiler drops a side that cannot run before it spends any time on it.
+        let is_settled = *self.graph.kind(condition) == Kind::Setting(Setting::ExtentsAreKnown);
+        if is_settled || self.needs_work(value, &mut FxHashSet::default()) {
             self.guarded(condition, value, |s| s.value(value))
         } else {
             self.value(value)
@@ -236,8 +240,7 @@ impl Scheduler<'_> {
         {
             return false;
         }
-        let heavy = kind.is_costly() && !matches!(kind, Kind::Op(Op::Div | Op::Sqrt));
-        heavy
+        kind.is_costly()
             || self.graph.ty(id) == Type::Array
             || self.graph.arguments(id).iter().any(|&inner| self.needs_work(inner, seen))
     }
@@ -271,13 +274,17 @@ impl Scheduler<'_> {
         self.region(arguments[3], |scheduler| body(scheduler, arguments[3]));
         let body = nest_guards(self.levels.pop().unwrap_or_default().instructions, 0);
         let order = if order == Order::Forward && self.graph.is_short(range) { Order::Leading } else { order };
+        let keeps_apart = !is_recurrence(self.graph, id);
         self.push(Instruction::Loop(Loop {
             variable,
             start,
             end,
             order,
             independent: false,
+            keeps_apart,
             in_lanes: false,
+            is_carried: false,
+            rereads: false,
             until,
             body,
         }));
@@ -313,9 +320,9 @@ impl Scheduler<'_> {
     fn compute_arrays(&mut self, id: Id) -> Vec<Array> {
         let (kind, arguments) = self.graph.parts(id);
         let shape = self.graph.shape(id);
-        let fill = match kind {
-            Kind::Scope => return self.scope(id),
-            Kind::Call(routine) => return vec![self.call(routine, &arguments, &shape)],
+        match kind {
+            Kind::Scope => self.scope(id),
+            Kind::Call(routine) => vec![self.call(routine, &arguments, &shape)],
             Kind::List(_) => {
                 let array = self.allocate(&shape, None);
                 for (position, element) in arguments.into_iter().enumerate() {
@@ -323,17 +330,13 @@ impl Scheduler<'_> {
                     let (at, value) = (Some(self.value(position)), self.value(element));
                     self.push(Instruction::Write { mode: Write::Set, array, at, value });
                 }
-                return vec![array];
+                vec![array]
             }
-            _ => self.open(id).1,
-        };
-        let (buffer, start) = (self.graph.local(&shape), self.graph.int(0));
-        let ranges: Vec<Range> =
-            fill.iter().zip(&shape).map(|(&variable, &end)| Range { variable, start, end }).collect();
-        let write = self.graph.write(Write::Set, buffer, &fill[..shape.len()], fill[2 * shape.len()]);
-        let body = self.graph.nest(&ranges, write);
-        let scope = self.graph.scope(&[buffer], body);
-        self.scope(scope)
+            _ => {
+                let stored = self.graph.stored(id);
+                self.scope(self.graph.arguments(stored)[0])
+            }
+        }
     }
 
     fn call(&mut self, routine: Routine, arguments: &[Id], shape: &[Id]) -> Array {

@@ -44,6 +44,35 @@ const SMOOTH: &str = "model Smooth<const N: usize>(y: [f64; N]) {
     target += level;
 }";
 
+const POWER: &str = "model Power<const N: usize>(x: [f64; N]) {
+    k ~ Flat();
+    target += sum(x.powf(k));
+}";
+
+const EARLIER: &str = "model Earlier<const N: usize>() {
+    z: [f64; N] ~ Flat();
+    for t in 0..N { target += sin(sum(0..t, |s| z[s])); }
+}";
+
+const GROUPS: &str = "model Groups<const N: usize, const J: usize>(group: [Idx<J>; N], x: [f64; N]) {
+    a: [f64; J] ~ Flat();
+    for n in 0..N { target += sin(x[n] * exp(a[group[n]])); }
+}";
+
+const TABLE: &str = "model Table<const I: usize, const J: usize>(x: [[f64; J]; I]) {
+    a: [[f64; J]; I] ~ Flat();
+    for i in 0..I { for j in 0..J { target += sin(a[i][j] * x[i][j]); } }
+}";
+
+const PANEL: &str = "model Panel<const I: usize, const T: usize>(first: [i64; I], x: [[f64; T]; I]) {
+    a: [f64; I] ~ Flat();
+    for i in 0..I {
+        level[i][0] = a[i];
+        for t in 1..T { level[i][t] = a[i] * level[i][t - 1]; }
+        target += sum(first[i]..first[i] + 7, |t| level[i][t] * x[i][t]);
+    }
+}";
+
 const FUNNEL: &str = "model Funnel<const J: usize>() {
     mu ~ Flat();
     tau ~ HalfFlat();
@@ -51,13 +80,21 @@ const FUNNEL: &str = "model Funnel<const J: usize>() {
 }";
 
 /// Each snapshot's name, the step that it is taken after, and its model.
-const SNAPSHOTS: [(&str, &str, &str); 30] = [
+const SNAPSHOTS: [(&str, &str, &str); 38] = [
     ("check", "check", LINE),
     ("gaps", "gaps", GAPS),
     ("dependence", "dependence", LINE),
     ("elaborate", "elaborate", LINE),
     ("lower", "lower", LINE),
     ("purify", "purify", LINE),
+    ("powers", "powers on statements", POWER),
+    ("running", "running on statements", EARLIER),
+    ("nests-rows", "nests on loops", PANEL),
+    ("nests-shift", "nests on statements", PANEL),
+    ("nests-choose", "nests on rows", SCALED),
+    ("flatten", "flatten on terms", TABLE),
+    ("hoist-groups", "hoist on sums", GROUPS),
+    ("kernel-costs", "costs kernel", SMOOTH),
     ("fuse-arrays", "fuse on statements", LINE),
     ("rescale", "rescale on statements", FORWARD),
     ("fuse-terms", "fuse on terms", LINE),

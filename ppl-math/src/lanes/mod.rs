@@ -15,7 +15,7 @@ mod whole;
 pub use dual::Dual;
 pub use log_sum::LogSum;
 pub use transpose::{read_rows, write_rows};
-pub use whole::{load_whole, spans};
+pub use whole::{load_whole, spans, store_whole};
 
 use std::fmt::Debug;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};

@@ -20,7 +20,8 @@ impl Real for f64 {
     const WIDTH: usize = 1;
     type Mask = bool;
 
-    #[inline]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn enable<T>(self, work: impl FnOnce() -> T) -> T {
         work()
     }

@@ -77,7 +77,8 @@ pub fn cholesky<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
 /// The symmetric adjoint of the matrix whose factor `l` has the adjoint `l_bar`.
 #[inline(always)]
 pub fn cholesky_adjoint<R: Real>(zero: R, n: usize, l: &[R], l_bar: &[R], out: &mut [R], work: &mut [R]) {
-    let (l, l_bar, out, work) = (&l[..area(n, n)], &l_bar[..area(n, n)], &mut out[..area(n, n)], &mut work[..area(n, n)]);
+    let (l, l_bar, out, work) =
+        (&l[..area(n, n)], &l_bar[..area(n, n)], &mut out[..area(n, n)], &mut work[..area(n, n)]);
     by_size!(zero, cholesky_adjoint([n; 3], [l, l_bar], out, work), n, loops::cholesky_adjoint(zero, n, l, l_bar, out))
 }
 
@@ -119,7 +120,12 @@ pub fn log_det<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R], work: &mut [R
 #[inline(always)]
 pub fn matmul<R: Real>(zero: R, n: usize, k: usize, m: usize, a: &[R], b: &[R], out: &mut [R]) {
     let (a, b, out) = (&a[..area(n, k)], &b[..area(k, m)], &mut out[..area(n, m)]);
-    by_size!(zero, matmul([n, k, m], [a, b], out, &mut []), 4 * n.min(k).min(m), loops::matmul(zero, n, k, m, a, b, out))
+    by_size!(
+        zero,
+        matmul([n, k, m], [a, b], out, &mut []),
+        4 * n.min(k).min(m),
+        loops::matmul(zero, n, k, m, a, b, out)
+    )
 }
 
 /// Sorts in increasing order. It fails if an element is NaN.
@@ -127,17 +133,15 @@ pub fn matmul<R: Real>(zero: R, n: usize, k: usize, m: usize, a: &[R], b: &[R], 
 pub fn sort<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
     let (a, out) = (&a[..n], &mut out[..n]);
     out.copy_from_slice(a);
-    if const { R::WIDTH == 1 } {
-        out.sort_unstable_by(|a, b| a.lane(0).total_cmp(&b.lane(0)));
-        if a.iter().any(|x| x.lane(0).is_nan()) {
-            out.fill(zero.splat(f64::NAN));
-        }
+    if const { R::WIDTH == 1 && !R::IS_DUAL } {
+        plain::sort([n; 3], [R::plain(a), &[]], R::plain_mut(out), &mut []);
     } else if n <= 64 {
         zero.enable(
             #[inline(always)]
             move || loops::sort(zero, out),
         );
     } else {
-        each_lane(zero, |[n, ..], [a, _], out, _| sort(0.0, n, a, out), [n; 3], [a, &[]], out);
+        // Only data is sorted in a density, so a dual has no derivatives to lose.
+        each_lane(zero, plain::sort, [n; 3], [a, &[]], out);
     }
 }

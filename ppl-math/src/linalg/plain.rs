@@ -68,3 +68,9 @@ pub(super) fn log_det([n, ..]: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64],
 pub(super) fn matmul(sizes: [usize; 3], [a, b]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
     fail_unless(blocked::matmul(best_tiles(), sizes, a, b, out), out);
 }
+
+pub(super) fn sort(_: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
+    out.copy_from_slice(a);
+    out.sort_unstable_by(f64::total_cmp);
+    fail_unless(a.iter().all(|x| !x.is_nan()).then_some(()), out);
+}

@@ -16,7 +16,19 @@ const SINE: [f64; 8] = alternating_series(3);
 const COSINE: [f64; 8] = alternating_series(2);
 
 /// The Chebyshev fit of `(atan(t) / t - 1) / t^2` in `t^2`, for `|t| <= sqrt(2) - 1`.
-const ARCTANGENT: [f64; 11] = [-0.3333333333333333, 0.19999999999995513, -0.1428571428466518, 0.11111111015146714, -0.0909090457366906, 0.07692183087342026, -0.06664509989818045, 0.058581362519061465, -0.05085383488842831, 0.03922974453661223, -0.019174543572021332];
+const ARCTANGENT: [f64; 11] = [
+    -0.3333333333333333,
+    0.19999999999995513,
+    -0.1428571428466518,
+    0.11111111015146714,
+    -0.0909090457366906,
+    0.07692183087342026,
+    -0.06664509989818045,
+    0.058581362519061465,
+    -0.05085383488842831,
+    0.03922974453661223,
+    -0.019174543572021332,
+];
 
 /// `(-1)^k / (first + 2k)!`, the coefficients of a sine or cosine.
 const fn alternating_series<const N: usize>(first: usize) -> [f64; N] {
@@ -31,7 +43,6 @@ const fn alternating_series<const N: usize>(first: usize) -> [f64; N] {
     }
     series
 }
-
 
 /// The sine and cosine.
 #[inline(always)]
@@ -64,7 +75,8 @@ fn acute<R: Real>(opposite: R, adjacent: R) -> R {
     let lesser = R::select(is_middling, rise.splat(FRAC_PI_4), rise.splat(0.0));
     let slope = rise / run;
     let square = slope * slope;
-    R::select(is_steep, rise.splat(FRAC_PI_2), lesser) + (square * slope).mul_add(polynomial(square, &ARCTANGENT), slope)
+    R::select(is_steep, rise.splat(FRAC_PI_2), lesser)
+        + (square * slope).mul_add(polynomial(square, &ARCTANGENT), slope)
 }
 
 /// The angle of a point above the horizontal axis.

@@ -37,10 +37,11 @@ pub trait Model: Kernels + Clone + Send + Sync {
     #[doc(hidden)]
     fn point_to_values(point: &Self::Point) -> Vec<Option<(Vec<usize>, Vec<f64>)>>;
 
-    /// What the compiler did to the density, a line for each rewrite. Each line begins with the
-    /// name by which `#[without(..)]` switches that rewrite off.
+    /// What the compiler did to the density, a line for each rewrite, which begins with the
+    /// name by which `#[without(..)]` switches that rewrite off. Then come the statements that take
+    /// the time, and the long loops that cannot use the vector lanes, with the reason.
     fn explain(&self) -> String {
-        explain::explain(self.bound())
+        explain::explain(self.bound(), Self::costs)
     }
 
     /// The number of unconstrained coordinates.

@@ -95,7 +95,7 @@ impl BindingTable {
         }
         self.check_values(&mut bound)?;
         if bound.absent.is_empty() {
-            bound.cache = (self.prepare)(&bound);
+            bound.cache = self.cache(&bound);
         }
         Ok(Arc::new(bound))
     }

@@ -155,7 +155,7 @@ impl CalibrationRequest {
         if let Some(message) = failures.messages(bound.info).first() {
             return Err(Error::new(ErrorKind::Check, message));
         }
-        bound.cache = (self.model.binding().prepare)(&bound);
+        bound.cache = self.model.binding().cache(&bound);
         Ok(Arc::new(bound))
     }
 }

@@ -1,7 +1,8 @@
 //! A model's data, checked and frozen.
 
-use ppl_abi::{Role, WorkPlan};
+use ppl_abi::{Role, WORK_PLAN_ENTRY, WorkPlan};
 
+use super::cache::CacheEntry;
 use super::info::{Axis, Coordinates, ModelInfo};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::warnings::DataWarnings;
@@ -25,7 +26,7 @@ pub struct Bound {
     /// Where each variable's unconstrained coordinates begin, then their total.
     pub(crate) offsets: Vec<usize>,
     /// What `Kernels::prepare` returned; empty while any observed data is absent.
-    pub(crate) cache: Vec<Vec<f64>>,
+    pub(crate) cache: Vec<CacheEntry>,
     pub(crate) warnings: DataWarnings,
 }
 
@@ -62,7 +63,7 @@ impl Bound {
     }
 
     #[inline(always)]
-    pub fn cache(&self) -> &[Vec<f64>] {
+    pub fn cache(&self) -> &[CacheEntry] {
         &self.cache
     }
 
@@ -71,7 +72,7 @@ impl Bound {
     }
 
     pub(crate) fn work_plan(&self) -> WorkPlan {
-        WorkPlan::read(&self.cache)
+        WorkPlan::read(self.cache.get(WORK_PLAN_ENTRY).map_or(&[], |entry| entry))
     }
 
     pub fn extent(&self, axis: &Axis) -> usize {

@@ -47,6 +47,12 @@ pub trait Kernels: 'static {
     #[doc(hidden)]
     fn prepare(bound: &Bound) -> Vec<Vec<f64>>;
 
+    /// Where the density's time goes. It needs all the observed data.
+    #[doc(hidden)]
+    fn costs(_: &Bound) -> Costs {
+        Costs::default()
+    }
+
     /// The optimised log density (never NaN) and its gradient, with rows in lanes.
     ///
     /// With several shards, the density and gradient are the *means* of those of all shards.
@@ -140,6 +146,17 @@ pub trait Kernels: 'static {
     /// A draw that cannot be made is NaN. Observed elements with no `~` hold the bound data.
     #[doc(hidden)]
     fn forward<R: Real>(zero: R, bound: &Bound, frame: Frame<'_, R>, scratch: &mut Scratch<R>);
+}
+
+/// The compiler's estimates for a bound model.
+#[derive(Debug, Default)]
+pub struct Costs {
+    /// Positions in `ModelInfo::terms`.
+    pub statements: &'static [usize],
+    /// What each loop that stays out of the vector lanes is over, and why.
+    pub scalar_loops: &'static [&'static str],
+    /// The processor cycles of each statement, and the passes of each loop.
+    pub amounts: Vec<Vec<f64>>,
 }
 
 /// One of `count` equal parts of a density's long sums.

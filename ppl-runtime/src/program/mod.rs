@@ -1,6 +1,7 @@
 //! Layer 2: what the compiler generates for a model, and that model with its data bound.
 
 pub(crate) mod bound;
+pub(crate) mod cache;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda_source;
 pub(crate) mod erased;
@@ -14,3 +15,4 @@ mod reference;
 pub(crate) mod reuse;
 pub(crate) mod support;
 pub(crate) mod tables;
+mod units;

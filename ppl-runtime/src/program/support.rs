@@ -58,6 +58,13 @@ pub const fn any_constant(extents: &[usize]) -> bool {
     }
 }
 
+pub const fn all_constant(extents: &[usize]) -> bool {
+    match extents {
+        [] => true,
+        [first, rest @ ..] => *first != DYN && all_constant(rest),
+    }
+}
+
 #[inline(always)]
 pub fn size(extent: i64) -> usize {
     if extent > 0 { extent as usize } else { 0 }
@@ -74,18 +81,21 @@ pub fn slots<T, const N: usize>(vectors: &mut Vec<Vec<T>>) -> &mut [Vec<T>; N] {
     }
 }
 
+/// At least `length` elements. With several `lanes`, a power of two, they make whole vectors, which a
+/// processor stores and loads again much sooner than partial ones.
 #[inline(always)]
-pub fn on_heap<R: Real>(zero: R, heap: &mut Vec<R>, length: i64) -> &mut [R] {
+pub fn on_heap<R: Real>(zero: R, heap: &mut Vec<R>, length: i64, lanes: usize) -> &mut [R] {
     #[cold]
     #[inline(never)]
     fn grow<R: Real>(zero: R, heap: &mut Vec<R>, length: usize) {
         heap.resize(length, zero);
     }
-    let length = size(length);
-    if heap.len() < length {
-        grow(zero, heap, length);
+    let length = (size(length) + (lanes - 1)) & !(lanes - 1);
+    if heap.len() < length + (lanes - 1) {
+        grow(zero, heap, length + (lanes - 1));
     }
-    &mut heap[..length]
+    let skipped = (heap.as_ptr().addr().wrapping_neg() / size_of::<R>()) & (lanes - 1);
+    &mut heap[skipped..][..length]
 }
 
 #[inline(always)]
@@ -94,9 +104,14 @@ pub fn on_either<'a, R: Real>(
     stack: &'a mut [R],
     heap: &'a mut Vec<R>,
     length: i64,
+    lanes: usize,
     try_stack: bool,
 ) -> &'a mut [R] {
-    if try_stack && size(length) <= stack.len() { &mut stack[..size(length)] } else { on_heap(zero, heap, length) }
+    if try_stack && size(length) <= stack.len() {
+        &mut stack[..size(length)]
+    } else {
+        on_heap(zero, heap, length, lanes)
+    }
 }
 
 pub fn take(heap: &mut Vec<f64>, length: usize) -> Vec<f64> {
@@ -131,11 +146,21 @@ fn position(index: f64) -> usize {
     if index >= 0.0 { index as usize } else { usize::MAX }
 }
 
+/// Up to this many elements, trying each in all lanes beats going lane by lane.
+const FEW_ELEMENTS: usize = 10;
+
 /// Each lane of `array[at]`, at that lane's own index.
 #[inline(always)]
 pub fn read_each<R: Real>(array: &[R], at: R) -> R {
     if R::WIDTH == 1 {
         return read(at, array, position(at.lane(0)) as i64);
+    }
+    if array.len() <= FEW_ELEMENTS {
+        let mut found = at.splat(f64::NAN);
+        for (place, &element) in array.iter().enumerate() {
+            found = R::select(at.equal(at.splat(place as u8 as f64)), element, found);
+        }
+        return found;
     }
     at.build(
         #[inline(always)]
@@ -146,6 +171,13 @@ pub fn read_each<R: Real>(array: &[R], at: R) -> R {
 /// Sets or adds to each lane of `array[at]`, at that lane's own index.
 #[inline(always)]
 pub fn write_each<R: Real>(array: &mut [R], at: R, value: R, mask: R::Mask, adds: bool) {
+    if R::WIDTH > 1 && array.len() <= FEW_ELEMENTS {
+        for (place, slot) in array.iter_mut().enumerate() {
+            let is_here = mask & at.equal(at.splat(place as u8 as f64));
+            *slot = R::select(is_here, if adds { *slot + value } else { value }, *slot);
+        }
+        return;
+    }
     for lane in 0..R::WIDTH {
         if let Some(slot) = array.get_mut(position(at.lane(lane))) {
             let own = at.count_from(0).equal(at.splat(lane as f64));
@@ -167,9 +199,9 @@ pub fn scatter<R: Real>(array: &mut [f64], at: R, value: R, mask: R::Mask, adds:
     }
     // Adding 2^52 leaves a whole number in the low bits, with no conversion for each lane.
     const SHIFT: f64 = 4_503_599_627_370_496.0;
-    let shifted = at + at.splat(SHIFT);
+    let places = (at + at.splat(SHIFT)).bits_xor(at.splat(SHIFT));
     for lane in 0..R::WIDTH {
-        if let Some(slot) = array.get_mut(shifted.lane(lane).to_bits().wrapping_sub(SHIFT.to_bits()) as usize) {
+        if let Some(slot) = array.get_mut(places.lane(lane).to_bits() as usize) {
             *slot = if adds { *slot + value.lane(lane) } else { value.lane(lane) };
         }
     }
@@ -208,6 +240,18 @@ pub fn max_lanes<R: Real>(lanes: R) -> f64 {
         greatest = max(greatest, lanes.lane(lane));
     }
     greatest
+}
+
+/// The greatest whole number in the active lanes, where NaN is 0 as it is for one.
+#[inline(always)]
+pub fn greatest<R: Real>(numbers: R, active: R::Mask) -> i64 {
+    const NONE: f64 = -9e15;
+    let numbers = R::select(numbers.equal(numbers), numbers, numbers.splat(0.0));
+    let (numbers, mut greatest) = (R::select(active, numbers, numbers.splat(NONE)), NONE);
+    for lane in 0..R::WIDTH {
+        greatest = if numbers.lane(lane) > greatest { numbers.lane(lane) } else { greatest };
+    }
+    greatest as i64
 }
 
 #[inline(always)]

@@ -3,16 +3,18 @@
 //! `of` is the only generic step. It is what makes the user's crate compile a kernel, so a table is
 //! filled only for a request that needs it.
 
+use ppl_math::lanes::Dual;
 #[cfg(feature = "simd")]
 use ppl_math::lanes::simd::{Narrow, NarrowRows, Wide};
-use ppl_math::lanes::{Dual, Real};
 
 use super::bound::Bound;
+use super::cache::CacheEntry;
 #[cfg(feature = "cuda")]
 use super::cuda_source::CudaSource;
 use super::info::ModelInfo;
 use super::kernels::{Failures, Frame, Kernels, Scratch, Shard};
 use super::reuse::Reuse;
+use super::units;
 
 /// `Kernels::density`: one point, with the rows of the data in lanes.
 pub(crate) type RowsKernel<R> = fn(R, &Bound, Shard, &[f64], &mut [f64], &mut Scratch<R>) -> f64;
@@ -41,6 +43,10 @@ impl BindingTable {
     pub fn of<K: Kernels>() -> Self {
         Self { info: K::INFO, extents: K::EXTENTS, constants: K::constants, validate: K::validate, prepare: K::prepare }
     }
+
+    pub fn cache(&self, bound: &Bound) -> Vec<CacheEntry> {
+        (self.prepare)(bound).into_iter().map(CacheEntry::from).collect()
+    }
 }
 
 /// The log density and its gradient, for every backend.
@@ -62,14 +68,14 @@ pub(crate) struct DensityTable {
 impl DensityTable {
     pub fn of<K: Kernels>() -> Self {
         Self {
-            scalar: rows::<K, f64>,
-            duals: K::reference::<Dual>,
+            scalar: units::scalar::rows::<K, _>,
+            duals: units::duals::reference::<K, _>,
             #[cfg(feature = "simd")]
-            wide: rows::<K, Wide>,
+            wide: units::wide::rows::<K, _>,
             #[cfg(feature = "simd")]
-            narrow: rows::<K, NarrowRows>,
+            narrow: units::narrow::rows::<K, _>,
             #[cfg(feature = "simd")]
-            points: if const { K::INFO.points_in_lanes } { Some(points::<K, Narrow>) } else { None },
+            points: if const { K::INFO.points_in_lanes } { Some(units::points::points::<K, _>) } else { None },
             #[cfg(feature = "cuda")]
             cuda: K::CUDA.density,
         }
@@ -86,25 +92,6 @@ type PullBackKernel<R> = fn(R, &Bound, [&[f64]; 3], &[f64], [&[f64]; 2], &mut [f
 pub(crate) struct MapKernels<R> {
     pub uncentre: UncentreKernel<R>,
     pub pull_back: PullBackKernel<R>,
-}
-
-impl<R: Real> MapKernels<R> {
-    fn of<K: Kernels>() -> Self {
-        Self {
-            uncentre: |zero, bound, weights, position, outputs, scratch| {
-                zero.enable(
-                    #[inline(always)]
-                    move || K::uncentre(zero, bound, weights, position, outputs, scratch),
-                )
-            },
-            pull_back: |zero, bound, weights, position, inputs, gradient, scratch| {
-                zero.enable(
-                    #[inline(always)]
-                    move || K::pull_back(zero, bound, weights, position, inputs, gradient, scratch),
-                );
-            },
-        }
-    }
 }
 
 /// The work is small beside a density's, so wider lanes would not repay their time to compile.
@@ -128,9 +115,15 @@ impl CentringTable {
             return Self { kernels: None };
         }
         let kernels = CentringKernels {
-            scalar: MapKernels::of::<K>(),
+            scalar: MapKernels {
+                uncentre: units::centring::uncentre::<K, _>,
+                pull_back: units::centring::pull_back::<K, _>,
+            },
             #[cfg(feature = "simd")]
-            narrow: MapKernels::of::<K>(),
+            narrow: MapKernels {
+                uncentre: units::centring::uncentre::<K, _>,
+                pull_back: units::centring::pull_back::<K, _>,
+            },
             describe: K::describe,
         };
         Self { kernels: Some(kernels) }
@@ -169,7 +162,7 @@ pub(crate) struct InitialTable {
 
 impl InitialTable {
     pub fn of<K: Kernels>() -> Self {
-        Self { kernel: K::initial }
+        Self { kernel: units::initial::initial::<K> }
     }
 }
 
@@ -200,11 +193,11 @@ pub(crate) struct ForwardTable {
 impl ForwardTable {
     pub fn of<K: Kernels>() -> Self {
         Self {
-            scalar: forward::<K, f64>,
+            scalar: units::scalar::forward::<K, _>,
             #[cfg(feature = "simd")]
-            wide: forward::<K, Wide>,
+            wide: units::wide::forward::<K, _>,
             #[cfg(feature = "simd")]
-            narrow: forward::<K, Narrow>,
+            narrow: units::narrow::forward::<K, _>,
             #[cfg(feature = "cuda")]
             cuda: K::CUDA.forward,
         }
@@ -222,41 +215,4 @@ impl StatisticsTable {
     pub fn of<K: Kernels>() -> Self {
         Self { reuse: K::REUSE, kernel: K::statistics }
     }
-}
-
-// These compile a kernel with the vector instructions of its lane type switched on.
-
-fn rows<K: Kernels, R: Real>(
-    zero: R,
-    bound: &Bound,
-    shard: Shard,
-    position: &[f64],
-    gradient: &mut [f64],
-    scratch: &mut Scratch<R>,
-) -> f64 {
-    zero.enable(
-        #[inline(always)]
-        move || K::density(zero, bound, shard, position, gradient, scratch),
-    )
-}
-
-#[cfg(feature = "simd")]
-fn points<K: Kernels, R: Real>(
-    zero: R,
-    bound: &Bound,
-    position: &[R],
-    gradient: &mut [R],
-    scratch: &mut Scratch<R>,
-) -> R {
-    zero.enable(
-        #[inline(always)]
-        move || K::density_of_points(zero, bound, position, gradient, scratch),
-    )
-}
-
-fn forward<K: Kernels, R: Real>(zero: R, bound: &Bound, frame: Frame<'_, R>, scratch: &mut Scratch<R>) {
-    zero.enable(
-        #[inline(always)]
-        move || K::forward(zero, bound, frame, scratch),
-    );
 }

@@ -34,6 +34,7 @@ impl Printer<'_> {
             Some(Constant::Bool(truth)) => truth.to_string(),
             Some(Constant::Dim(dim)) => format!("DIM_{dim}"),
             Some(Constant::Setting(Setting::Needed(variable))) => format!("NEEDED_{variable}"),
+            Some(Constant::Setting(Setting::ExtentsAreKnown)) => "true".to_owned(),
             Some(Constant::Setting(Setting::ShardIndex)) => "frame.shard".to_owned(),
             Some(Constant::Setting(Setting::ShardCount)) => "frame.shards".to_owned(),
             Some(Constant::Setting(setting)) => {
@@ -80,6 +81,7 @@ impl Printer<'_> {
             Rhs::Select(..) => format!("{} ? {} : {}", operands[0], operands[1], operands[2]),
             Rhs::Load(array, Some(_)) => format!("read({}, {})", self.array(array), operands[0]),
             Rhs::Load(array, None) => self.array(array),
+            Rhs::Greatest(_) => format!("to_integer({})", operands[0]),
             Rhs::Length(array) => format!("{}.length", self.array(array)),
         }
     }

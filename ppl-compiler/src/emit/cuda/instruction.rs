@@ -69,6 +69,12 @@ fn outer_writes(body: &[Instruction]) -> Vec<(Array, Write, Option<Value>)> {
     writes
 }
 
+/// Threads that read what others have written, or meet in every pass of a recurrence, would have to
+/// wait at a barrier each time.
+fn suits_a_warp(repeat: &Loop) -> bool {
+    repeat.in_lanes && !repeat.is_carried && !repeat.rereads
+}
+
 fn contains(body: &[Instruction], test: impl Fn(&Instruction) -> bool) -> bool {
     let mut found = false;
     walk(body, &mut |instruction| found |= test(instruction));
@@ -137,6 +143,11 @@ impl<'a> Printer<'a> {
     fn block(&mut self, body: &[Instruction]) {
         for instruction in body {
             match instruction {
+                Instruction::Let(value, Rhs::Greatest(own)) if self.mode == Mode::InLanes => {
+                    let (own, active) = (self.value(*own), self.masks.last().map_or("true", String::as_str));
+                    let own = format!("{active} ? (double)to_integer({own}) : -9e15");
+                    line!(self, "v{} = to_integer(Team::greatest({own}));", value.0)
+                }
                 Instruction::Let(value, rhs) => {
                     line!(self, "v{} = {};", value.0, self.rhs(*value, rhs))
                 }
@@ -203,10 +214,11 @@ impl<'a> Printer<'a> {
         }
         let writes = outer_writes(&repeat.body);
         let needs_team = |inner: &Instruction| {
-            matches!(inner, Instruction::Loop(Loop { in_lanes: true, .. }) | Instruction::Call { .. })
+            matches!(inner, Instruction::Loop(inner) if suits_a_warp(inner))
+                || matches!(inner, Instruction::Call { .. })
         };
         match self.team {
-            Team::Warp if repeat.in_lanes => self.loop_in_lanes(repeat, &writes),
+            Team::Warp if suits_a_warp(repeat) => self.loop_in_lanes(repeat, &writes),
             Team::Warp if contains(&repeat.body, needs_team) => self.plain_loop(repeat),
             // Sums are never split, or a draw's rounding would depend on the size of the team.
             Team::Workers

@@ -1,13 +1,13 @@
 //! Prints the right side of a `let`, for plain numbers or for lanes.
 
-use super::instruction::Printer;
+use super::instruction::{ALL_LANES, Printer};
 use super::names::{self, real};
 use crate::ir::{Op, Setting, Type};
 use crate::schedule::{Array, Constant, Rhs, Spread, Value};
 
 impl Printer<'_> {
     pub(super) fn spread(&self, value: Value) -> Spread {
-        self.kernel.values[value.0].spread
+        if self.is_plain_copy { Spread::Uniform } else { self.kernel.values[value.0].spread }
     }
 
     fn is_number(&self, value: Value) -> bool {
@@ -15,7 +15,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn is_varying(&self, array: Array) -> bool {
-        self.kernel.arrays[array.0].varying
+        self.kernel.arrays[array.0].varying && !self.is_plain_copy
     }
 
     pub(super) fn array(&self, array: Array) -> String {
@@ -33,6 +33,9 @@ impl Printer<'_> {
             Some(Constant::Setting(Setting::Needed(variable))) => format!("needed[{variable}]"),
             Some(Constant::Setting(Setting::Strategy(variable))) => format!("(starts[{variable}].strategy as i64)"),
             Some(Constant::Setting(Setting::Jitter(variable))) => format!("starts[{variable}].jitter"),
+            Some(Constant::Setting(Setting::ExtentsAreKnown)) => {
+                "(const { rt::all_constant(Self::EXTENTS) })".to_owned()
+            }
             Some(Constant::Setting(Setting::ShardIndex)) => "(shard.index as i64)".to_owned(),
             Some(Constant::Setting(Setting::ShardCount)) => "(shard.count as i64)".to_owned(),
         }
@@ -85,6 +88,14 @@ impl Printer<'_> {
                 format!("rt::load_whole(zero, {}, {})", self.array(array), self.value(at))
             }
             &Rhs::Load(array, at) => self.load(array, at),
+            &Rhs::Greatest(own) if self.spread(own) == Spread::Uniform => self.value(own),
+            &Rhs::Greatest(own) => {
+                format!(
+                    "rt::greatest({}, {})",
+                    self.operand(own, true),
+                    self.masks.last().map_or(ALL_LANES, String::as_str)
+                )
+            }
             &Rhs::Length(array) => format!("{}.len() as i64", self.array(array)),
         }
     }

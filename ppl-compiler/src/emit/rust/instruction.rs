@@ -24,6 +24,7 @@ pub(super) struct Printer<'a> {
     pub products: Vec<FxHashMap<Value, (String, String)>>,
     /// The loads that are known to lie inside their arrays, in the copy of a loop being printed.
     pub whole_loads: FxHashSet<Value>,
+    pub whole_writes: FxHashSet<(Array, Value)>,
     pub copy_budget: usize,
     pub code: String,
     /// Storage that is declared once, ahead of all loops.
@@ -39,6 +40,10 @@ pub(super) struct Printer<'a> {
     /// The arrays and addresses whose additions the open loop in lanes keeps apart.
     pub apart: Vec<(Array, Value)>,
     pub open_loops: usize,
+    /// How many loops were open when each array was allocated.
+    pub loops_at_allocation: FxHashMap<Array, usize>,
+    /// Whether a loop in lanes is being printed without them.
+    pub is_plain_copy: bool,
     published: Vec<Array>,
     serial: usize,
 }
@@ -55,9 +60,12 @@ impl<'a> Printer<'a> {
             usage,
             products,
             whole_loads: FxHashSet::default(),
+            whole_writes: FxHashSet::default(),
             copy_budget: COPY_BUDGET,
             apart: Vec::new(),
             open_loops: 0,
+            loops_at_allocation: FxHashMap::default(),
+            is_plain_copy: false,
             code,
             declarations,
             slots,
@@ -203,8 +211,10 @@ impl<'a> Printer<'a> {
     pub fn storage(&mut self, length: &str, known: Option<i64>, sized_by_dims: bool, wide: bool) -> String {
         let witness = witness(wide);
         let elements = known.filter(|&known| known <= STACK_ELEMENTS);
+        // Plain numbers that lanes will load and store come in whole vectors.
+        let lanes = if self.kernel.has_rows_in_lanes && !wide { "__R::WIDTH" } else { "1" };
         if !sized_by_dims || known.is_some() && elements.is_none() {
-            return format!("rt::on_heap({witness}, {}, {length})", self.slot(wide));
+            return format!("rt::on_heap({witness}, {}, {length}, {lanes})", self.slot(wide));
         }
         self.serial += 1;
         let stack = format!("stack{}", self.serial);
@@ -213,7 +223,7 @@ impl<'a> Printer<'a> {
         match elements {
             Some(_) => format!("&mut {stack}[..]"),
             None => format!(
-                "rt::on_either({witness}, &mut {stack}, {}, {length}, const {{ rt::any_constant(Self::EXTENTS) }})",
+                "rt::on_either({witness}, &mut {stack}, {}, {length}, {lanes}, const {{ rt::any_constant(Self::EXTENTS) }})",
                 self.slot(wide)
             ),
         }
@@ -221,6 +231,7 @@ impl<'a> Printer<'a> {
 
     fn allocate(&mut self, array: Array, length: Option<Value>, fill: Option<f64>) {
         self.masks_at_allocation.insert(array, self.masks.len());
+        self.loops_at_allocation.insert(array, self.open_loops);
         let (wide, name) = (self.is_varying(array), self.array(array));
         let fill = fill.map(|fill| if wide { format!("zero.splat({})", real(fill)) } else { real(fill) });
         let Some(length) = length else {
@@ -245,6 +256,15 @@ impl<'a> Printer<'a> {
         if let Some(at) = at.filter(|_| spread != Spread::Uniform) {
             let side = if self.apart.contains(&(array, at)) { format!("_at{}", at.0) } else { String::new() };
             let name = self.array(array) + &side;
+            if mask.is_none() && self.whole_writes.contains(&(array, at)) {
+                let old = format!("rt::load_whole(zero, {name}, {})", self.value(at));
+                let new = match (mode, self.product(value, true)) {
+                    (Write::Add, Some((a, b))) => Self::multiply_add(&a, &b, &old, true),
+                    (Write::Add, None) => format!("{old} + {}", self.operand(value, true)),
+                    _ => self.operand(value, true),
+                };
+                return line!(self, "rt::store_whole({new}, {name}, {});", self.value(at));
+            }
             let (value, mask) = (self.operand(value, true), mask.unwrap_or_else(|| ALL_LANES.to_owned()));
             let adds = mode == Write::Add;
             return match (self.is_varying(array), spread) {
@@ -261,6 +281,14 @@ impl<'a> Printer<'a> {
             };
         }
         let proxy = self.proxies.get(&array).copied();
+        if let (None, Some(at), false, true) = (proxy, at, self.is_varying(array), self.masks.len() > outside) {
+            // All the lanes add to one element, in a loop too short to repay a proxy.
+            let (name, at, mut sum) = (self.array(array), self.value(at), self.operand(value, true));
+            if let Some(mask) = mask {
+                sum = format!("__R::select({mask}, {sum}, zero)");
+            }
+            return line!(self, "if let Some(slot) = {name}.get_mut({at} as usize) {{ *slot += {sum}.sum_lanes(); }}");
+        }
         let wide = proxy.unwrap_or(self.is_varying(array));
         let name = format!("{}{}", if proxy.is_some() { "side_" } else { "" }, self.array(array));
         let operand = self.operand(value, wide);

@@ -3,23 +3,47 @@
 use super::instruction::{ALL_LANES, Printer, witness};
 use super::overlap::overlapping_additions;
 use super::whole::WholePasses;
-use crate::ir::{Order, Write};
-use crate::schedule::{Array, Instruction, Loop, Spread, walk};
+use crate::ir::{Kind, Order, Write};
+use crate::schedule::{Array, Instruction, Loop, Rhs, Spread, walk};
+
+/// In a recurrence, the next pass would wait for a short vector's store longer than this many numbers take.
+const FEWEST_CARRIED: i64 = 6;
+
+/// A pass of at most this many instructions takes less time than one addition's wait.
+const LIGHT: usize = 6;
 
 impl Printer<'_> {
     pub fn repeat(&mut self, repeat: &Loop) {
+        if !(repeat.in_lanes && repeat.is_carried) {
+            return self.one_form(repeat, repeat.in_lanes);
+        }
+        let (start, end) = (self.value(repeat.start), self.value(repeat.end));
+        line!(self, "if const {{ __R::WIDTH > 1 }} && {end}.wrapping_sub({start}) >= {FEWEST_CARRIED} {{");
+        self.one_form(repeat, true);
+        line!(self, "}} else {{");
+        self.is_plain_copy = true;
+        self.one_form(repeat, false);
+        self.is_plain_copy = false;
+        line!(self, "}}");
+    }
+
+    fn one_form(&mut self, repeat: &Loop, in_lanes: bool) {
         let (variable, start, end) = (self.value(repeat.variable), self.value(repeat.start), self.value(repeat.end));
-        let gathered = self.open_proxies(repeat);
+        let gathered = self.open_proxies(repeat, in_lanes);
+        let alternating = self.alternating_sums(repeat);
+        alternating.iter().for_each(|sum| line!(self, "let mut other_{sum} = zero;"));
+        let swaps =
+            String::from_iter(alternating.iter().map(|sum| format!("({sum}, other_{sum}) = (other_{sum}, {sum}); ")));
         self.open_loops += 1;
-        if repeat.in_lanes {
+        if in_lanes {
             self.keep_apart(repeat);
             line!(self, "let mut {variable} = {start};");
-            self.whole_passes(repeat);
+            self.whole_passes(repeat, &swaps);
             line!(self, "while {variable} < {end} {{");
             self.open_mask(&format!("zero.first_lanes({end} - {variable})"));
             self.pass(&repeat.body, Some(repeat.variable));
             self.masks.pop();
-            line!(self, "{variable} += __R::WIDTH as i64; }}");
+            line!(self, "{swaps}{variable} += __R::WIDTH as i64; }}");
             for (array, at) in std::mem::take(&mut self.apart) {
                 line!(self, "rt::add_lanes({0}, {0}_at{1});", self.array(array), at.0);
             }
@@ -38,10 +62,32 @@ impl Printer<'_> {
                     .map_or(String::new(), |mask| format!(" | !{mask}"));
                 line!(self, "if rt::Mask::all(rt::Real::equal(a{0}, a{0}){idle}) {{ break; }}", found.0);
             }
-            line!(self, "{variable} += 1; }}");
+            line!(self, "{swaps}{variable} += 1; }}");
         }
         self.open_loops -= 1;
+        alternating.iter().for_each(|sum| line!(self, "{sum} = {sum} + other_{sum};"));
         gathered.into_iter().for_each(|(array, mode)| self.close_proxy(array, mode));
+    }
+
+    /// The sums in lanes that a light loop adds to. Each pass would wait for the last one's addition, so
+    /// they take turns with a second sum.
+    fn alternating_sums(&self, repeat: &Loop) -> Vec<String> {
+        let (mut sums, mut size) = (Vec::new(), 0);
+        let mut is_light = self.kernel.has_rows_in_lanes && !self.is_plain_copy && !repeat.rereads;
+        walk(&repeat.body, &mut |instruction| match *instruction {
+            Instruction::Write { mode: Write::Add, array, at: None, .. } => sums.push(array),
+            Instruction::Let(_, Rhs::Affine(..)) => {}
+            Instruction::Let(_, Rhs::Op(op, _)) if Kind::Op(op).is_costly() => is_light = false,
+            Instruction::Let(..) | Instruction::Write { .. } | Instruction::Guard { .. } => size += 1,
+            _ => is_light = false,
+        });
+        match (sums.as_slice(), is_light && size <= LIGHT) {
+            (&[sum], true) if self.proxies.get(&sum) == Some(&true) => vec![format!("side_{}", self.array(sum))],
+            (&[sum], true) if self.is_varying(sum) && self.loops_at_allocation.get(&sum) == Some(&self.open_loops) => {
+                vec![self.array(sum)]
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn keep_apart(&mut self, repeat: &Loop) {
@@ -55,7 +101,7 @@ impl Printer<'_> {
         self.apart = apart;
     }
 
-    fn whole_passes(&mut self, repeat: &Loop) {
+    fn whole_passes(&mut self, repeat: &Loop, swaps: &str) {
         let mut budget = self.copy_budget;
         let Some(plan) = WholePasses::plan(self, repeat, &mut budget) else { return };
         let (variable, end) = (self.value(repeat.variable), self.value(repeat.end));
@@ -63,16 +109,17 @@ impl Printer<'_> {
         line!(self, "let rows = ({end} - {variable}) & -(__R::WIDTH as i64); let mut inside = rows > 0;");
         line!(self, "if inside {{ {} }}", plan.test);
         line!(self, "let last = if inside {{ {variable} + rows }} else {{ {variable} }}; while {variable} < last {{");
-        (self.copy_budget, self.whole_loads) = (budget, plan.loads);
+        (self.copy_budget, self.whole_loads, self.whole_writes) = (budget, plan.loads, plan.writes);
         self.masks.push(ALL_LANES.to_owned());
         self.pass(&repeat.body, Some(repeat.variable));
         self.masks.pop();
         self.whole_loads.clear();
-        line!(self, "{variable} += __R::WIDTH as i64; }} }}");
+        self.whole_writes.clear();
+        line!(self, "{swaps}{variable} += __R::WIDTH as i64; }} }}");
     }
 
     /// Lanes that add to one number each keep their own sum, and so does a product of logarithms.
-    fn open_proxies(&mut self, repeat: &Loop) -> Vec<(Array, Write)> {
+    fn open_proxies(&mut self, repeat: &Loop, in_lanes: bool) -> Vec<(Array, Write)> {
         let (mut own, mut gathered, mut lanes_inside) = (Vec::new(), Vec::new(), false);
         walk(&repeat.body, &mut |instruction| match *instruction {
             Instruction::Allocate { array, .. } => own.push(array),
@@ -80,7 +127,9 @@ impl Printer<'_> {
             Instruction::Write { mode, array, at, .. }
                 if !own.contains(&array) && !gathered.contains(&(array, mode)) =>
             {
-                let shared = repeat.in_lanes && at.is_none_or(|at| self.spread(at) == Spread::Uniform);
+                // Clearing and adding up a proxy costs as much as its array is long, every time the loop runs.
+                let is_as_fresh = self.loops_at_allocation.get(&array).copied().unwrap_or(0) == self.open_loops;
+                let shared = in_lanes && at.is_none_or(|at| self.spread(at) == Spread::Uniform && is_as_fresh);
                 if (shared || mode == Write::AddLog) && !self.proxies.contains_key(&array) {
                     gathered.push((array, mode));
                 }
@@ -89,7 +138,7 @@ impl Printer<'_> {
         });
         gathered.retain(|_| !lanes_inside);
         for &(array, mode) in &gathered {
-            let (name, wide) = (self.array(array), repeat.in_lanes || self.is_varying(array));
+            let (name, wide) = (self.array(array), in_lanes || self.is_varying(array));
             self.proxies.insert(array, wide);
             match mode {
                 Write::AddLog => line!(self, "let mut side_{name} = rt::LogSum::new({});", witness(wide)),

@@ -66,13 +66,20 @@ pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Compiled) -> Str
             "#[cold] fn prepare({BOUND}) -> ::std::vec::Vec<::std::vec::Vec<f64>> {{ {PLAIN} {OWN_SCRATCH} {} }}\n",
             body(&kernels.prepare, false)
         ),
+        format!(
+            "#[cold] fn costs({BOUND}) -> rt::Costs {{ {PLAIN} {OWN_SCRATCH} \
+             rt::Costs {{ statements: &{:?}, scalar_loops: &{:?}, amounts: {{ {} }} }} }}\n",
+            Vec::from_iter(kernels.costs.statements.iter().map(|cost| cost.0)),
+            Vec::from_iter(kernels.costs.scalar_loops.iter().map(|cost| &cost.0)),
+            body(&kernels.costs_kernel, false)
+        ),
         density("density", "shard: rt::Shard,", "f64", "0.0f64", Some(&kernels.density)),
         density("density_of_points", "", "__R", "zero", kernels.density_of_points.as_ref()),
         density("prior_density", "", "f64", "0.0f64", Some(&kernels.prior_density)),
         framed("reference", &kernels.reference),
         framed("forward", &kernels.forward),
         plain("record", &kernels.record, ""),
-        plain("initial", &kernels.initial, "#[cold]"),
+        plain("initial", &kernels.initial, "#[inline(always)]"),
         kernels.statistics.as_ref().map(|kernel| statistics(graph, model, kernel)).unwrap_or_default(),
         kernels.centring.as_ref().map(|kernels| centring(graph, model, kernels)).unwrap_or_default(),
     ]

@@ -15,6 +15,9 @@ const NEAR: u64 = 16;
 pub(super) fn overlapping_additions(repeat: &Loop) -> Vec<(Array, Value)> {
     let mut offsets = FxHashMap::from_iter([(repeat.variable, 0)]);
     let (mut seen, mut found) = (Vec::<(Array, i64)>::new(), Vec::new());
+    if repeat.rereads {
+        return found;
+    }
     let mut own = Vec::new();
     walk(&repeat.body, &mut |instruction| match *instruction {
         Instruction::Allocate { array, .. } => own.push(array),

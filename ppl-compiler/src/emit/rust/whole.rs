@@ -1,6 +1,6 @@
 //! Plans a second copy of a loop in lanes, for the passes in which every lane is active.
 //!
-//! That copy needs no masks. Its loads need no slow path either, because a test ahead of the loop
+//! That copy needs no masks. Its loads and stores need no slow path either, because a test ahead of the loop
 //! finds that they all stay inside their arrays.
 
 use rustc_hash::FxHashSet;
@@ -8,13 +8,15 @@ use rustc_hash::FxHashSet;
 use super::instruction::Printer;
 use super::names::Name;
 use crate::ir::{Buffer, Type};
-use crate::schedule::{Instruction, Loop, Rhs, Spread, Value, walk};
+use crate::schedule::{Array, Instruction, Loop, Rhs, Spread, Value, walk};
 
 pub(super) struct WholePasses {
     /// Statements that clear `inside` unless `rows` passes fit.
     pub test: String,
     /// The results of the loads that it covers.
     pub loads: FxHashSet<Value>,
+    /// The arrays and addresses of the writes that it covers.
+    pub writes: FxHashSet<(Array, Value)>,
     /// What the loop defines, and the test does not.
     unknown: FxHashSet<Name>,
 }
@@ -31,7 +33,12 @@ impl WholePasses {
             }
         });
         *budget = budget.checked_sub(size).filter(|_| over_data)?;
-        let mut plan = Self { test: String::new(), loads: FxHashSet::default(), unknown: FxHashSet::default() };
+        let mut plan = Self {
+            test: String::new(),
+            loads: FxHashSet::default(),
+            writes: FxHashSet::default(),
+            unknown: FxHashSet::default(),
+        };
         plan.block(printer, &repeat.body);
         Some(plan)
     }
@@ -51,8 +58,18 @@ impl WholePasses {
                     self.loads.insert(value);
                     self.unknown.insert(Name::Value(value));
                 }
+                Instruction::Write { array, at: Some(at), .. }
+                    if [Name::Array(array), Name::Value(at)].iter().all(|name| !self.unknown.contains(name))
+                        && !printer.is_varying(array)
+                        && printer.spread(at) == Spread::Consecutive =>
+                {
+                    self.test +=
+                        &format!("inside &= rt::spans({}, {}, rows);\n", printer.array(array), printer.value(at));
+                    self.writes.insert((array, at));
+                }
                 Instruction::Let(value, ref rhs)
                     if known
+                        && !matches!(rhs, Rhs::Greatest(_))
                         && printer.kernel.values[value.0].ty == Type::Int
                         && printer.spread(value) != Spread::Varying =>
                 {

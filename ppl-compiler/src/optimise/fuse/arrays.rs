@@ -52,7 +52,8 @@ fn rewrite(graph: &mut Graph, id: Id, uses: &FxHashMap<Id, usize>, memo: &mut Me
     if let Some((array, index)) = built_element(graph, result).filter(|_| was_read) {
         let body = graph.body(array);
         let direct = index.iter().all(|&at| graph.size(at) == 0);
-        if direct && (only_use && !shares_work(graph, array) || !graph.is_costly(body) && graph.size(body) <= CHEAP) {
+        let is_cheap = !graph.is_costly(body) && graph.size(body) <= CHEAP && !has_own_arrays(graph, array);
+        if direct && (only_use && !shares_work(graph, array) || is_cheap) {
             result = graph.inline(array, &index);
         }
     }
@@ -75,6 +76,14 @@ fn shares_work(graph: &Graph, array: Id) -> bool {
         || variables.len() > 1 && graph.reachable(graph.body(array)).iter().any(per_row)
 }
 
+/// Whether an element needs an array that changes from one element to another.
+fn has_own_arrays(graph: &Graph, array: Id) -> bool {
+    let variables = &graph.arguments(array)[..graph.arguments(array).len() / 2];
+    let is_own =
+        |&inner: &Id| graph.ty(inner) == Type::Array && variables.iter().any(|&variable| graph.uses(inner, variable));
+    graph.reachable(graph.body(array)).iter().any(is_own)
+}
+
 fn built_element(graph: &Graph, id: Id) -> Option<(Id, Vec<Id>)> {
     let (&array, index) = graph.arguments(id).split_first()?;
     (*graph.kind(id) == Kind::Index && graph.ty(array) == Type::Array && *graph.kind(array) == Kind::Build)
@@ -88,7 +97,7 @@ fn logarithm(graph: &mut Graph, argument: Id) -> Option<Id> {
         return Some(graph.scale(0.5, whole));
     }
     let (array, index) = built_element(graph, argument)?;
-    graph.as_op::<1>(graph.body(array), Op::Exp)?;
+    graph.as_op::<1>(graph.body(array), Op::Exp).filter(|_| !has_own_arrays(graph, array))?;
     let element = graph.inline(array, &index);
     Some(graph.op(Op::Ln, &[element]))
 }

@@ -13,11 +13,14 @@ struct Splitter<'a> {
     variables: FxHashMap<(Id, Id, usize), Id>,
     /// The loops that were met, each by the variable that it had.
     loops: Vec<Id>,
+    /// That of the term which is being taken apart.
+    origin: usize,
     terms: Vec<Term>,
 }
 
 pub(super) fn take_apart(graph: &mut Graph, terms: Vec<Term>, log: &mut Log) -> Vec<Term> {
-    let mut splitter = Splitter { graph, variables: FxHashMap::default(), loops: Vec::new(), terms: Vec::new() };
+    let mut splitter =
+        Splitter { graph, variables: FxHashMap::default(), loops: Vec::new(), origin: 0, terms: Vec::new() };
     terms.iter().for_each(|term| splitter.term(term));
     if splitter.variables.len() < splitter.loops.len() {
         log.note("statements over the same rows share one loop");
@@ -46,6 +49,7 @@ impl Splitter<'_> {
     }
 
     fn term(&mut self, term: &Term) {
+        self.origin = term.origin;
         let (mut steps, mut renamed) = (Vec::new(), Vec::new());
         for &step in &term.steps {
             steps.push(match step {
@@ -65,7 +69,7 @@ impl Splitter<'_> {
     fn expression(&mut self, value: Id, coefficient: f64, steps: &[Step]) {
         let whole = self.graph.is_data(value) || self.graph.size(value) > MAX_SIZE || is_linear(self.graph, value);
         if (whole || self.take_apart(value, coefficient, steps).is_none()) && self.graph.as_real(value) != Some(0.0) {
-            self.terms.push(Term::new(steps.to_vec(), coefficient, value));
+            self.terms.push(Term::new(self.origin, steps.to_vec(), coefficient, value));
         }
     }
 

@@ -1,8 +1,9 @@
 //! Moves out of a loop what does not depend on its variable.
 //!
 //! The scheduler already lifts a value out of the innermost loops that it does not use. This pass
-//! deals with outer ones, with whole terms, and with divisions.
+//! deals with outer ones, with whole terms, with groups and with divisions.
 
+mod groups;
 mod reciprocal;
 mod terms;
 
@@ -11,7 +12,10 @@ use super::store::Store;
 
 pub const PASS: Pass = Pass {
     on_terms: Some(terms::out_of_loops),
-    on_sums: Some(|graph, statement, _| reciprocal::reciprocals(graph, statement)),
+    on_sums: Some(|graph, statement, log| {
+        let statement = groups::by_group(graph, statement, log);
+        reciprocal::reciprocals(graph, statement)
+    }),
     stores: Some(Store {
         applies: |graph, value, loops| !graph.uses(value, loops[0].0.variable),
         note: |subject| format!("what depends on {subject} but not on the row is computed once"),

@@ -17,15 +17,26 @@ pub(super) fn reciprocals(graph: &mut Graph, statement: Id) -> Id {
 struct Rewriter {
     /// Each node, with whether it is needed exactly.
     needed: FxHashSet<(Id, bool)>,
+    /// How many divisions each divisor has.
+    divisions: FxHashMap<Id, usize>,
     done: FxHashMap<(Id, bool), Id>,
 }
 
 impl Rewriter {
     fn find_exact(&mut self, graph: &Graph, id: Id, exact: bool) {
         if self.needed.insert((id, exact)) {
+            if let Some([_, bottom]) = graph.as_op(id, Op::Div).filter(|_| !exact) {
+                *self.divisions.entry(bottom).or_default() += 1;
+            }
             let exact = needs_exact_arguments(graph, id, exact);
             graph.arguments(id).iter().for_each(|&argument| self.find_exact(graph, argument, exact));
         }
+    }
+
+    fn is_shared(&self, graph: &Graph, division: Id) -> bool {
+        graph
+            .as_op(division, Op::Div)
+            .is_some_and(|[_, bottom]| self.divisions.get(&bottom).is_some_and(|&count| count > 1))
     }
 
     fn visit(&mut self, graph: &mut Graph, id: Id, exact: bool) -> Id {
@@ -40,7 +51,9 @@ impl Rewriter {
         let inner = needs_exact_arguments(graph, id, exact);
         let mut result = graph.map(id, |graph, argument| self.visit(graph, argument, inner));
         if let Some([top, bottom]) = graph.as_op(result, Op::Div).filter(|_| !exact)
-            && (graph.is_data(bottom) || graph.free(bottom).len() < graph.free(result).len())
+            && (graph.is_data(bottom)
+                || graph.free(bottom).len() < graph.free(result).len()
+                || self.is_shared(graph, id))
         {
             let one = graph.real(1.0);
             let reciprocal = graph.div(one, bottom);

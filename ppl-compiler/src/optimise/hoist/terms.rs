@@ -61,5 +61,5 @@ fn leave_loops(graph: &mut Graph, term: &Term) -> Option<Term> {
         steps.push(Step::Guard(graph.less(zero, rows)));
     }
     let rest = multiply(graph, &latent);
-    Some(Term::new(steps, term.coefficient * constant, graph.mul(weight, rest)))
+    Some(Term::new(term.origin, steps, term.coefficient * constant, graph.mul(weight, rest)))
 }

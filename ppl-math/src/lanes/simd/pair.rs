@@ -122,12 +122,6 @@ impl<V: Vector> Real for Pair<V> {
 
     #[inline(always)]
     fn load(self, array: &[f64], at: i64) -> Self {
-        if super::x86::fits(at, Self::WIDTH, array.len()) {
-            // SAFETY: every lane lies in the array.
-            let both = unsafe { array.get_unchecked(at as usize..at as usize + Self::WIDTH) };
-            return Pair(self.0.load(both, 0), self.1.load(both, V::WIDTH as i64));
-        }
-        std::hint::cold_path();
         Pair(self.0.load(array, at), self.1.load(array, at.wrapping_add(V::WIDTH as i64)))
     }
 

@@ -53,9 +53,16 @@ macro_rules! memory_items {
                 #[inline(always)]
                 move || {
                     let start = array.as_mut_ptr().wrapping_offset(at as isize);
-                    if $crate::lanes::simd::x86::fits(at, Self::WIDTH, array.len()) && mask.all() {
+                    if $crate::lanes::simd::x86::fits(at, Self::WIDTH, array.len()) {
+                        let place = start.cast::<Self>();
                         // SAFETY: every lane lies in the array.
-                        unsafe { start.cast::<Self>().write_unaligned(self) }
+                        unsafe {
+                            place.write_unaligned(if mask.all() {
+                                self
+                            } else {
+                                Self::select(mask, self, place.read_unaligned())
+                            })
+                        }
                     } else {
                         if (mask & !self.inside(at, array.len())).any() {
                             $crate::lanes::simd::x86::store_outside_array();

@@ -39,7 +39,13 @@ fn factor_rows(tiles: &dyn Tiles, n: usize, m: usize, a: &mut [f64], down: usize
     factor_rows(tiles, half, m, a, down)?;
     let (top, bottom) = a[half..].split_at_mut(half * down);
     let side = View::new(top, down);
-    Product { sizes: [n - half, half, m - half], a: side.transposed(), b: side }.update(tiles, SUBTRACT, Part::Upper, bottom, down);
+    Product { sizes: [n - half, half, m - half], a: side.transposed(), b: side }.update(
+        tiles,
+        SUBTRACT,
+        Part::Upper,
+        bottom,
+        down,
+    );
     factor_rows(tiles, n - half, m - half, bottom, down)
 }
 
@@ -88,10 +94,17 @@ fn undo_factor(tiles: &dyn Tiles, n: usize, l: View, bar: &mut [f64], work: &mut
 
     let (side, between) = (l.from(half, 0), &mut work[..half * rest]);
     tiles.copy(half, rest, View::new(bar, down).from(half, 0).transposed(), between, rest);
-    let from_second = Product { sizes: [half, rest, rest], a: side.transposed(), b: View::new(bar, down).from(half, half) };
+    let from_second =
+        Product { sizes: [half, rest, rest], a: side.transposed(), b: View::new(bar, down).from(half, half) };
     from_second.update(tiles, Update { factor: -2.0, ..SUBTRACT }, Part::Whole, between, rest);
     substitute_back(tiles, [half, rest], l.transposed(), between);
-    Product { sizes: [half, rest, half], a: View::new(between, rest), b: side }.update(tiles, SUBTRACT, Part::Lower, bar, down);
+    Product { sizes: [half, rest, half], a: View::new(between, rest), b: side }.update(
+        tiles,
+        SUBTRACT,
+        Part::Lower,
+        bar,
+        down,
+    );
 
     between.iter_mut().for_each(|entry| *entry *= 0.5);
     tiles.copy(half, rest, View::new(between, rest), &mut bar[half..], down);

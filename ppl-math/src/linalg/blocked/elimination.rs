@@ -44,7 +44,8 @@ fn eliminate(tiles: &dyn Tiles, [n, m]: [usize; 2], a: &mut [f64], x: &mut [f64]
             substitute_forward(tiles, [width, columns], factors, rows, down);
             if end < n {
                 let (top, bottom) = rows.split_at_mut(width * down);
-                let known = Product { sizes: [n - end, width, columns], a: factors.from(width, 0), b: View::new(top, down) };
+                let known =
+                    Product { sizes: [n - end, width, columns], a: factors.from(width, 0), b: View::new(top, down) };
                 known.update(tiles, SUBTRACT, Part::Whole, bottom, down);
             }
         };

@@ -41,7 +41,13 @@ impl Product<'_> {
         }
         if m == 1 && down == 1 && a.across > 1 {
             // As a row, the result fills the lanes.
-            return Product { sizes: [1, k, n], a: b.transposed(), b: a.transposed() }.update(tiles, update, Part::Whole, c, n);
+            return Product { sizes: [1, k, n], a: b.transposed(), b: a.transposed() }.update(
+                tiles,
+                update,
+                Part::Whole,
+                c,
+                n,
+            );
         }
         let width = tiles.columns();
         let packs = b.across > 1 || n > 4 * ROWS && k * m > NEAR && m > width;
@@ -53,7 +59,13 @@ impl Product<'_> {
                 if let Some([for_panels, for_strip]) = &mut spaces {
                     let packed = for_panels.take(depth * breadth.next_multiple_of(width));
                     for column in (0..breadth).step_by(width) {
-                        tiles.copy(depth, width.min(breadth - column), panels.from(0, column), &mut packed[column * depth..], width);
+                        tiles.copy(
+                            depth,
+                            width.min(breadth - column),
+                            panels.from(0, column),
+                            &mut packed[column * depth..],
+                            width,
+                        );
                     }
                     (panels, panel_step) = (View::new(packed, width), depth);
                     strip = (a.across > 1 && breadth > 2 * width).then(|| for_strip.take(depth * LINE));
@@ -71,7 +83,8 @@ impl Product<'_> {
                         rows = View::new(strip, LINE).transposed();
                     }
                     for column in (first..end).step_by(width) {
-                        let (sizes, panel) = ([height, depth, width.min(end - column)], panels.from(0, column * panel_step));
+                        let (sizes, panel) =
+                            ([height, depth, width.min(end - column)], panels.from(0, column * panel_step));
                         tiles.product(sizes, rows, panel, update, &mut c[top * down + left + column..], down);
                     }
                 }

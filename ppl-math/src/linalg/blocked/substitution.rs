@@ -48,7 +48,13 @@ pub(super) fn check_diagonal(n: usize, a: &[f64]) -> Option<()> {
 }
 
 /// `x` holds the right side, and then the solution.
-pub fn solve_lower(tiles: &dyn Tiles, sizes @ [n, m]: [usize; 2], l: &[f64], transposed: bool, x: &mut [f64]) -> Option<()> {
+pub fn solve_lower(
+    tiles: &dyn Tiles,
+    sizes @ [n, m]: [usize; 2],
+    l: &[f64],
+    transposed: bool,
+    x: &mut [f64],
+) -> Option<()> {
     check_diagonal(n, l)?;
     match transposed {
         true => substitute_back(tiles, sizes, View::new(l, n).transposed(), x),

@@ -62,7 +62,15 @@ impl<R: Real> InLanes<R> {
     /// With `ROWS`, as many as leave a few registers free: there are 32 of eight lanes, and 16 of four.
     const VECTORS: usize = if R::WIDTH == 8 { 4 } else { 2 };
 
-    fn with_height<const HEIGHT: usize>(&self, sizes: [usize; 3], a: View, b: View, update: Update, c: &mut [f64], down: usize) {
+    fn with_height<const HEIGHT: usize>(
+        &self,
+        sizes: [usize; 3],
+        a: View,
+        b: View,
+        update: Update,
+        c: &mut [f64],
+        down: usize,
+    ) {
         match sizes[2].div_ceil(R::WIDTH) {
             1 => tile::<R, HEIGHT, 1>(self.0, sizes, a, b, update, c, down),
             3 if const { Self::VECTORS > 2 } => tile::<R, HEIGHT, 3>(self.0, sizes, a, b, update, c, down),
@@ -165,7 +173,8 @@ impl<R: Real> Tiles for InLanes<R> {
             #[inline(always)]
             move || {
                 for first in (0..n).step_by(TOGETHER) {
-                    let rows: [&[f64]; TOGETHER] = std::array::from_fn(|row| &a.values[(first + row).min(n - 1) * a.down..][..k]);
+                    let rows: [&[f64]; TOGETHER] =
+                        std::array::from_fn(|row| &a.values[(first + row).min(n - 1) * a.down..][..k]);
                     let (mut sums, mut at) = ([zero; TOGETHER], 0);
                     while k - at >= R::WIDTH {
                         let right = zero.load(&b[at..][..R::WIDTH], 0);
@@ -259,7 +268,8 @@ impl<R: Real> Tiles for InLanes<R> {
             move || {
                 let mut sound = zero.splat_mask(true);
                 for at in (0..row.len() as i64).step_by(R::WIDTH) {
-                    let (own, other, lanes) = (zero.load(row, at), zero.load(mirror, at), zero.first_lanes(row.len() as i64 - at));
+                    let (own, other, lanes) =
+                        (zero.load(row, at), zero.load(mirror, at), zero.first_lanes(row.len() as i64 - at));
                     let is_close = (own - other).abs().less_equal(zero.splat(scale) * zero.load(tolerances, at));
                     sound = sound & (is_close | !lanes);
                     (own - other).mul_add(zero.splat(0.5), other).store(mirror, at, lanes);

@@ -78,7 +78,12 @@ impl<R: Real> Tail<R> {
 
 /// Adds `term(n)` to `sum` for n from `first` on, in each lane until it no longer matters there.
 #[inline(always)]
-pub(super) fn series<R: Real>(mut active: R::Mask, mut sum: Jet<R>, first: i32, mut term: impl FnMut(R) -> Jet<R>) -> Jet<R> {
+pub(super) fn series<R: Real>(
+    mut active: R::Mask,
+    mut sum: Jet<R>,
+    first: i32,
+    mut term: impl FnMut(R) -> Jet<R>,
+) -> Jet<R> {
     for n in first..MOST_TERMS {
         let term = term(sum.value.splat(f64::from(n)));
         sum = Jet::select(active, sum + term, sum);
@@ -92,7 +97,11 @@ pub(super) fn series<R: Real>(mut active: R::Mask, mut sum: Jet<R>, first: i32, 
 
 /// first + a₁ / (b₁ + a₂ / (b₂ + ..)), summed forwards by Steed's method. `pair(m)` gives aₘ, bₘ.
 #[inline(always)]
-pub(super) fn continued_fraction<R: Real>(active: R::Mask, first: Jet<R>, pair: impl Fn(R) -> (Jet<R>, Jet<R>)) -> Jet<R> {
+pub(super) fn continued_fraction<R: Real>(
+    active: R::Mask,
+    first: Jet<R>,
+    pair: impl Fn(R) -> (Jet<R>, Jet<R>),
+) -> Jet<R> {
     let one = first.value.splat(1.0);
     let (numerator, mut denominator) = pair(one);
     let mut term = numerator / denominator;
@@ -131,7 +140,13 @@ pub(super) fn hazard_by_quadrature<R: Real>(slope: R, curvature: R, fall: impl F
 /// The lower tail for a shape below 1, where it may be within rounding of 1. It is
 /// exp(`lead`) / Γ(1 + a) times 1 + a Σ cₙ / (a + n), where cₙ = cₙ₋₁ `factor(n)` / n.
 #[inline(always)]
-pub(super) fn small_shape_tail<R: Real>(active: R::Mask, a: R, lead: Jet<R>, kernel: R, factor: impl Fn(R) -> Jet<R>) -> Tail<R> {
+pub(super) fn small_shape_tail<R: Real>(
+    active: R::Mask,
+    a: R,
+    lead: Jet<R>,
+    kernel: R,
+    factor: impl Fn(R) -> Jet<R>,
+) -> Tail<R> {
     let (zero, one, shape) = (a.splat(0.0), a.splat(1.0), Jet::first(a));
     let mut coefficient = Jet::constant(one);
     let sum = series(

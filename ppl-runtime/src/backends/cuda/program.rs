@@ -58,8 +58,10 @@ impl Program {
             definitions += &format!("#define DIM_{dim} {extent}ll\n");
         }
         let (mut arrays, mut words) = (Vec::new(), 0);
-        for (kind, entries) in [("DATA", &bound.data), ("CACHE", &bound.cache)] {
-            for (entry, values) in entries.iter().enumerate() {
+        let data = Vec::from_iter(bound.data.iter().map(Vec::as_slice));
+        let cache = Vec::from_iter(bound.cache.iter().map(|entry| &entry[..]));
+        for (kind, entries) in [("DATA", data), ("CACHE", cache)] {
+            for (entry, values) in entries.into_iter().enumerate() {
                 if body.contains(&format!("{kind}_{entry};")) {
                     definitions +=
                         &format!("#define {kind}_{entry} Input<{}>{{frame.inputs + {words}}}\n", values.len());

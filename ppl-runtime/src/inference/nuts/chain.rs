@@ -27,7 +27,7 @@ pub(crate) struct ChainSettings {
     pub tune: usize,
     pub draws: usize,
     /// How many numbers one gradient reads, as a guide to its cost.
-    pub data_size: usize,
+    pub gradient_cycles: f64,
 }
 
 pub(crate) struct Chain {
@@ -64,7 +64,7 @@ impl Chain {
             // With no warm-up to correct it, a metric from one gradient is worse than none.
             *scale = if tune < 20 { 1.0 } else { slope.abs().max(1.0).sqrt().recip() };
         }
-        let costs = Costs::new(dim, settings.data_size);
+        let costs = Costs::new(dim, settings.gradient_cycles);
         let mut chain = Self {
             settings,
 

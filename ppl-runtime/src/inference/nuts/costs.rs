@@ -4,6 +4,9 @@
 use super::whitening::Whitening;
 use crate::inference::metric::directions::Direction;
 
+/// One cycle of the processor.
+const CYCLE: f64 = 0.3;
+
 /// One vectorised multiply-add.
 const MULTIPLY_ADD: f64 = 0.05;
 
@@ -15,9 +18,8 @@ pub(super) struct Costs {
 }
 
 impl Costs {
-    /// `data_size` counts the numbers that one gradient reads.
-    pub fn new(dim: usize, data_size: usize) -> Self {
-        let plain_step = 60.0 + 1.5 * dim as f64 + 0.4 * data_size as f64;
+    pub fn new(dim: usize, gradient_cycles: f64) -> Self {
+        let plain_step = 60.0 + 1.5 * dim as f64 + CYCLE * gradient_cycles;
         Self { dim, plain_step }
     }
 

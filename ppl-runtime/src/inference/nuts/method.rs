@@ -42,7 +42,7 @@ impl Method for Nuts {
             backend: plan.backend,
             tune: plan.options.tune,
             draws: plan.options.draws,
-            data_size: plan.bound().cache.iter().map(Vec::len).sum(),
+            gradient_cycles: plan.bound().work_plan().cycles,
         };
         let chain = Chain::new(settings, plan.seed, number, start, evaluator).with_angles(Angles::of(plan.bound()));
         Ok(chain.with_centring(CentringMap::open(&plan.model, plan.backend).filter(|_| self.centring)))

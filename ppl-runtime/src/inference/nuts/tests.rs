@@ -82,7 +82,7 @@ fn student(dim: usize, nu: f64) -> impl Evaluator {
 fn new_chain(target: &mut dyn Evaluator, nuts: Nuts, [tune, draws]: [usize; 2], backend: Backend) -> Chain {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     let start: Vec<f64> = (0..target.dim()).map(|_| rng.random_range(-1.0..1.0)).collect();
-    let settings = ChainSettings { nuts, backend, tune, draws, data_size: 0 };
+    let settings = ChainSettings { nuts, backend, tune, draws, gradient_cycles: 0.0 };
     Chain::new(settings, 1, 0, &start, target)
 }
 

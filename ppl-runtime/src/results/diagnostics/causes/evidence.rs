@@ -18,7 +18,7 @@ pub(super) const FEWEST_DRAWS: usize = 40;
 
 /// One number of a variable.
 #[derive(Clone, Copy)]
-pub(in crate::results::diagnostics) struct Element<'a> {
+pub(crate) struct Element<'a> {
     pub array: &'a Array,
     pub index: usize,
 }
