@@ -74,8 +74,13 @@ impl<'a> Elaborator<'a, '_> {
 
     /// A restriction changes the transform, and with it what the coordinates mean.
     fn standard(&mut self, site: &Site<'a>) -> Checked<Option<Standard>> {
-        if self.host.variables[site.variable].role != Role::Latent || site.restriction.is_some() {
+        if self.host.variables[site.variable].role != Role::Latent {
             return Ok(None);
+        }
+        if let Some(restriction) = &site.restriction
+            && (restriction.order.is_some() || self.ends_within(site, restriction) != self.ends(site.support))
+        {
+            return self.restricted_standard(site, restriction);
         }
         let mut declared = |name| optional(self.formula(&site.distribution, name, None));
         let (location, scale, factor) = (declared("location")?, declared("scale")?, declared("factor")?);

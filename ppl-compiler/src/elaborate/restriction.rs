@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::Elaborator;
 use super::event::Formulas;
+use super::{Elaborator, Spread, Standard};
 use crate::evaluate::{Checked, Requirement, optional};
 use crate::ir::{Id, Op, Range, Reduction, Routine};
 use crate::model::{Class, Distribution, Element, Order, Restriction, Site, Support, Tensor, Value};
@@ -30,11 +30,30 @@ impl<'a> Elaborator<'a, '_> {
         })
     }
 
+    pub(super) fn ends_within(&mut self, site: &Site, restriction: &Restriction) -> (Id, Id) {
+        let (lower, upper) = self.ends(site.support);
+        (self.graph.op(Op::Max, &[lower, restriction.lower]), self.graph.op(Op::Min, &[upper, restriction.upper]))
+    }
+
+    /// The coordinates of an ordered vector are its gaps, which have no one location.
+    pub(super) fn restricted_standard(
+        &mut self,
+        site: &Site<'a>,
+        restriction: &Restriction,
+    ) -> Checked<Option<Standard>> {
+        if restriction.order.is_some() || !site.distribution.has("scale") {
+            return Ok(None);
+        }
+        let (lower, upper) = self.ends_within(site, restriction);
+        let mut call = |function: &str| self.call_library_with(function, within(site, lower, upper), restriction.place);
+        Ok(Some(Standard { location: call("location_within")?, spread: Spread::Scale(call("scale_within")?) }))
+    }
+
     /// One scalar within its bounds, and the ends of what is left of its support.
     fn bounded(&mut self, site: &Site<'a>, restriction: &Restriction, x: Id) -> Checked<(Formulas, Id, Id)> {
         let (mut formulas, whole) = (self.formulas(site, x)?, self.ends(site.support));
         let &Restriction { lower: start, upper: end, place, .. } = restriction;
-        let (lower, upper) = (self.graph.op(Op::Max, &[whole.0, start]), self.graph.op(Op::Min, &[whole.1, end]));
+        let (lower, upper) = self.ends_within(site, restriction);
         if (lower, upper) == whole {
             return Ok((formulas, lower, upper));
         }

@@ -58,7 +58,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         match text(name).as_str() {
             "logp" | "logcdf" | "logccdf" | "draw" | "moment" | "lower" | "upper" | "is_discrete" | "has_logcdf"
             | "is_gaussian" => self.distribution_method(name, exprs, place).map(Value::from),
-            "marginal" if self.in_library() => self.distribution_method(name, exprs, place).map(Value::from),
+            "marginal" | "location" | "scale" if self.in_library() => {
+                self.distribution_method(name, exprs, place).map(Value::from)
+            }
             "is_some" | "is_none" | "unwrap_or" => self.option_method(name, exprs, place).map(Value::from),
             _ => self.call(name, exprs, place),
         }

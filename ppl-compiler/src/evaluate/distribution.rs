@@ -218,6 +218,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 "lower" => (evaluator.bounds(&one)?.0, Element::Real),
                 "upper" => (evaluator.bounds(&one)?.1, Element::Real),
                 "moment" => (evaluator.formula(&one, "moment", None)?, element),
+                "location" => (evaluator.formula(&one, "location", None)?, Element::Real),
+                "scale" => (evaluator.formula(&one, "scale", None)?, Element::Real),
                 _ => {
                     let draw = evaluator.formula(&one, "draw", None)?;
                     (evaluator.if_valid(&one, draw, f64::NAN)?, element)

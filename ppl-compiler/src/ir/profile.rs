@@ -12,6 +12,8 @@ const LANES: f64 = 8.0;
 /// Masking the last pass of a loop in lanes, and adding up its lanes.
 const LANES_SETUP: f64 = 20.0;
 const LOOP_SETUP: f64 = 3.0;
+/// How long a pass of a recurrence waits for the one before.
+const CARRY: f64 = 8.0;
 const GATHER: f64 = 10.0;
 const SCATTER: f64 = 24.0;
 /// Lanes wait for the longest of their inner loops.
@@ -130,6 +132,9 @@ impl Profile {
 
     fn time_by_pass(&self, graph: &mut Graph, is_wide: bool, of_inner: fn(&Self, &mut Graph) -> Id) -> Id {
         let mut parts = vec![self.own_time(graph, is_wide, None)];
+        if self.repeat.is_some_and(|(id, _)| is_recurrence(graph, id)) {
+            parts.push(graph.real(CARRY));
+        }
         parts.extend(self.inner.iter().map(|inner| of_inner(inner, graph)));
         let (pass, setup) = (graph.total(&parts), graph.real(LOOP_SETUP));
         let all = graph.mul(self.passes, pass);

@@ -206,7 +206,8 @@ impl Mapper<'_> {
             Spelling::Centred => (z, element.scale),
             Spelling::NonCentred => (own, self.graph.real(1.0)),
         };
-        if self.event.family.is_gaussian || !element.at.is_empty() {
+        let is_unbounded = self.graph.part(self.transform.position, &[]) == self.transform.constrain;
+        if self.event.family.is_gaussian && is_unbounded || !element.at.is_empty() {
             let slope = self.graph.div(z, scale);
             return self.graph.neg(slope);
         }

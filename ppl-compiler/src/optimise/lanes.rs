@@ -6,9 +6,9 @@ use crate::ir::Graph;
 
 pub const PASS: Pass = Pass { on_plan: Some(points_in_lanes), ..Pass::named(ppl_abi::LANES) };
 
-/// Four points must take at most this many times as long as one. The plan cannot know the cores, and
-/// with two of them that is where chains side by side would do as well.
-const MOST_SLOWING: f64 = 2.2;
+/// Four points must take at most this many times as long as one. Any less than four is a gain on one core,
+/// but the plan cannot know that there are no more.
+const MOST_SLOWING: f64 = 3.0;
 
 fn points_in_lanes(graph: &mut Graph, workload: &Workload, plan: &mut Plan) {
     if !workload.is_partly_sequential {

@@ -55,6 +55,8 @@ fn each_kind_of_family_has_sound_kernels() {
         "x: [f64; K] ~ StudentT(3.0, mu, tau);",
         "x: [f64; K] ~ Gamma(tau, exp(mu));",
         "x: [f64; K] ~ ZeroSumNormal(tau);",
+        "#[bounds(0.0..)] x: [f64; K] ~ Normal(mu, tau);",
+        "x: [f64; K] ~ Truncated(LogNormal(mu, tau), 1.0..3.0);",
         "x[0] ~ Flat(); for k in 1..K { x[k] ~ Normal(x[k - 1], tau); }",
         "l: [[f64; K]; K] ~ LkjCholesky(2.0); x: [[f64; K]; 9] ~ MvNormalCholesky([mu; K], tau * l);",
         "x ~ MvNormal([mu, mu], [[tau, 0.0], [0.0, tau]]); w ~ Normal(x, tau);",

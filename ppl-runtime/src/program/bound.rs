@@ -67,6 +67,7 @@ impl Bound {
         &self.cache
     }
 
+    #[inline]
     pub fn dim(&self) -> usize {
         self.offsets.last().copied().unwrap_or(0)
     }

@@ -47,6 +47,14 @@ model! {
         y ~ Normal(effect, 0.7);
     }
 
+    pub model Bounded<const J: usize>(#[observed] y: [f64; J]) {
+        mu ~ Normal(0.5, 0.5);
+        tau ~ HalfNormal(0.5);
+        size: [f64; J] ~ TruncatedNormal(mu, tau, 0.0, f64::INFINITY);
+        share: [f64; J] ~ Truncated(Normal(mu, tau), -1.0..2.0);
+        y ~ Normal(size + share, 1.0);
+    }
+
     pub model Balanced<const J: usize>(#[observed] y: [f64; J]) {
         tau ~ HalfNormal(1.0);
         effect: [f64; J] ~ ZeroSumNormal(tau);
@@ -67,6 +75,7 @@ macro_rules! for_each_model {
         $test(&Nested::new([0, 3, 1, 2, 0])?)?;
         $test(&Walk::new(y)?)?;
         $test(&Correlated::new(y.map(|y| [y, y * y]))?)?;
+        $test(&Bounded::new(y)?)?;
         $test(&Balanced::new(y)?)
     }};
 }

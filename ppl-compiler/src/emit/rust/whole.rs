@@ -22,14 +22,17 @@ pub(super) struct WholePasses {
 }
 
 impl WholePasses {
-    /// Only loops over data are taken to be long enough.
+    /// Only loops over data, or over the effects of groups, are taken to be long enough.
     pub fn plan(printer: &Printer, repeat: &Loop, budget: &mut usize) -> Option<Self> {
         let (mut size, mut over_data) = (0, false);
         walk(&repeat.body, &mut |instruction| {
             size += 1;
             if let Instruction::Let(_, Rhs::Load(array, Some(at))) = *instruction {
                 over_data |= printer.spread(at) == Spread::Consecutive
-                    && matches!(printer.kernel.arrays[array.0].external, Some(Buffer::Data(_) | Buffer::Cache(_)));
+                    && matches!(
+                        printer.kernel.arrays[array.0].external,
+                        Some(Buffer::Data(_) | Buffer::Cache(_) | Buffer::Centring(..))
+                    );
             }
         });
         *budget = budget.checked_sub(size).filter(|_| over_data)?;

@@ -26,7 +26,7 @@ pub(crate) struct ChainSettings {
     pub backend: Backend,
     pub tune: usize,
     pub draws: usize,
-    /// How many numbers one gradient reads, as a guide to its cost.
+    /// The compiler's estimate of what one gradient costs.
     pub gradient_cycles: f64,
 }
 

@@ -18,7 +18,7 @@ const MOST_DRAWS: usize = 2048;
 const LEAST_DROP: f64 = 15.0;
 const TAIL_LENGTHS: f64 = 10.0;
 
-pub(in crate::results::diagnostics) fn problem(stats: &Group) -> Result<Option<Problem>> {
+pub(crate) fn problem(stats: &Group) -> Result<Option<Problem>> {
     // Particles have no order.
     let Some(lp) = statistic(stats, "lp").filter(|_| stats.find("log_marginal_likelihood").is_none()) else {
         return Ok(None);
