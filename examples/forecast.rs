@@ -30,7 +30,7 @@ fn main() -> ppl::Result<()> {
     let (past, future) = sales.split_at(MONTHS);
 
     let model = Sales::<DYN>::new(past)?;
-    let mut fit = model.sample().target_accept(0.99).seed(2).run()?;
+    let mut fit = model.sample().seed(2).run()?;
     let summary = fit.summary();
     for name in ["drift", "wander", "noise"] {
         let (row, truth) = (summary.get(name)?, world.prior(name)?.to_f64()[0]);

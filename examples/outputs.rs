@@ -32,7 +32,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The draws go to disk as they are made, so a run that is killed goes on from where it was.
     let mut fit = model
         .sample()
-        .target_accept(0.95)
         .draws(draws)
         .seed(1)
         .log_likelihood(true)

@@ -20,19 +20,21 @@ pub struct WorkPlan<Count = usize, Flag = bool, Amount = f64> {
     pub repeated_work: Amount,
     /// Roughly how many processor cycles one gradient takes.
     pub cycles: Amount,
+    /// And how many the centring map adds, if a sampler uses it.
+    pub centring_cycles: Amount,
 }
 
 impl<T> WorkPlan<T, T, T> {
     /// The fields in the order that the cache holds them.
-    pub fn into_entries(self) -> [T; 5] {
-        [self.shards, self.points_in_lanes, self.divided_rows, self.repeated_work, self.cycles]
+    pub fn into_entries(self) -> [T; 6] {
+        [self.shards, self.points_in_lanes, self.divided_rows, self.repeated_work, self.cycles, self.centring_cycles]
     }
 }
 
 impl WorkPlan {
     /// A cache that was never filled gives the plan that spreads nothing.
     pub fn read(entries: &[f64]) -> Self {
-        let [shards, points_in_lanes, divided_rows, repeated_work, cycles]: [f64; 5] =
+        let [shards, points_in_lanes, divided_rows, repeated_work, cycles, centring_cycles]: [f64; 6] =
             entries.try_into().unwrap_or_default();
         Self {
             shards: (shards as usize).max(1),
@@ -40,6 +42,7 @@ impl WorkPlan {
             divided_rows,
             repeated_work,
             cycles,
+            centring_cycles,
         }
     }
 }
@@ -50,10 +53,22 @@ mod tests {
 
     #[test]
     fn a_plan_reads_back_as_it_was_written() {
-        let written =
-            WorkPlan { shards: 4.0, points_in_lanes: 1.0, divided_rows: 2e5, repeated_work: 7.0, cycles: 9.0 };
-        let expected =
-            WorkPlan { shards: 4, points_in_lanes: true, divided_rows: 2e5, repeated_work: 7.0, cycles: 9.0 };
+        let written = WorkPlan {
+            shards: 4.0,
+            points_in_lanes: 1.0,
+            divided_rows: 2e5,
+            repeated_work: 7.0,
+            cycles: 9.0,
+            centring_cycles: 3.0,
+        };
+        let expected = WorkPlan {
+            shards: 4,
+            points_in_lanes: true,
+            divided_rows: 2e5,
+            repeated_work: 7.0,
+            cycles: 9.0,
+            centring_cycles: 3.0,
+        };
         assert_eq!(WorkPlan::read(&written.into_entries()), expected);
         assert_eq!(WorkPlan::read(&[]).shards, 1);
     }

@@ -151,7 +151,7 @@ fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densiti
 
     let mut costs = Costs::default();
     let objective = optimise(graph, whole, &passes, &mut log, watcher, Some(&mut costs));
-    let plan = optimise::plan(graph, &objective, &passes);
+    let mut plan = optimise::plan(graph, &objective, &passes);
     let mut finish =
         |graph: &mut Graph, objective: &Objective, forms: &[Form], log: &mut Log, watcher: &mut Watcher| {
             let mut with_gradient = differentiate(graph, objective);
@@ -187,6 +187,7 @@ fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densiti
         let backward = differentiate(graph, &backward);
         let [forward, describe] =
             [forward, describe].map(|statements| simplify(graph, statements, &passes, unreported, unwatched));
+        plan.count_centring(graph, forward);
         (found.variables, [forward, backward, describe].map(|program| cache.take_from(graph, program, unreported)))
     });
     let of_rows = plan.narrow(graph, of_rows, &mut |graph, value| cache.take_from(graph, value, unreported));

@@ -47,6 +47,7 @@ pub fn plan(graph: &mut Graph, objective: &Objective, passes: &[&Pass]) -> Plan 
         divided_rows: graph.real(0.0),
         repeated_work: graph.add(workload.outside, workload.rows),
         cycles: graph.scale(WITH_GRADIENT, alone),
+        centring_cycles: graph.real(0.0),
     };
     let mut plan = Plan { sharded: Vec::new(), entries, has_points_in_lanes: false };
     passes.iter().filter_map(|pass| pass.on_plan).for_each(|decide| decide(graph, &workload, &mut plan));
@@ -145,6 +146,12 @@ impl Plan {
             _ => return statement,
         }
         graph.make(kind, arguments)
+    }
+
+    /// Notes the cost of a centring map, which each step runs once alone and once with its gradient.
+    pub fn count_centring(&mut self, graph: &mut Graph, map: Id) {
+        let alone = Profile::of(graph, map, &[]).best_time(graph);
+        self.entries.centring_cycles = graph.scale(1.0 + WITH_GRADIENT, alone);
     }
 
     /// The plan as an array, which the runtime reads back as a `WorkPlan`.

@@ -154,6 +154,11 @@ impl CentringMap {
         self.roots.len()
     }
 
+    /// The compiler's estimate of what the map adds to a gradient.
+    pub fn cycles(&self) -> f64 {
+        self.bound.work_plan().centring_cycles
+    }
+
     pub fn blocks(&self) -> &[Block] {
         &self.blocks
     }

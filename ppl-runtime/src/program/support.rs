@@ -197,6 +197,15 @@ pub fn scatter<R: Real>(array: &mut [f64], at: R, value: R, mask: R::Mask, adds:
         }
         return;
     }
+    // A complete table that is written a cell to a row has its indices in runs.
+    let first = at.lane(0) as i64;
+    if adds
+        && R::WIDTH > 1
+        && at.equal(at.count_from(first)).all()
+        && let Some(run) = array.get_mut(first as usize..).and_then(|rest| rest.get_mut(..R::WIDTH))
+    {
+        return value.add_into(run, 0, at.splat_mask(true));
+    }
     // Adding 2^52 leaves a whole number in the low bits, with no conversion for each lane.
     const SHIFT: f64 = 4_503_599_627_370_496.0;
     let places = (at + at.splat(SHIFT)).bits_xor(at.splat(SHIFT));

@@ -54,7 +54,7 @@ pub(crate) trait MarkovChain {
     /// The log density there.
     fn logp(&self) -> f64;
 
-    /// The whole state at the latest draw. A draw that is under way is given up.
+    /// The whole state. A transition that is under way is given up.
     ///
     /// It is empty if the sampler cannot save. A resumed chain then runs again from its start.
     fn save(&mut self) -> Vec<u8>;

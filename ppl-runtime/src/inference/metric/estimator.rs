@@ -28,6 +28,10 @@ impl Moments {
         }
     }
 
+    pub fn mean(&self) -> &[f64] {
+        &self.mean
+    }
+
     pub fn variance(&self, index: usize) -> f64 {
         self.squares[index] / self.count
     }
@@ -45,7 +49,7 @@ impl Moments {
         self.squares.fill(0.0);
     }
 
-    fn visit(&mut self, archive: &mut Archive<'_>) {
+    pub fn visit(&mut self, archive: &mut Archive<'_>) {
         archive.real(&mut self.count);
         archive.reals(&mut self.mean);
         archive.reals(&mut self.squares);

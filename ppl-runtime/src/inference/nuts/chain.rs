@@ -8,6 +8,7 @@ use super::costs::Costs;
 use super::options::Nuts;
 use super::phase::Step;
 use super::step_size::StepSize;
+use super::thinning::Thinning;
 use super::trajectory::{Streams, Trajectory};
 use super::warmup::Warmup;
 use super::whitening::Whitening;
@@ -32,18 +33,18 @@ pub(crate) struct ChainSettings {
 
 pub(crate) struct Chain {
     settings: ChainSettings,
-
     /// Draws so far, warm-up included.
     done: usize,
     trajectory: Trajectory,
     whitening: Whitening,
     metric_changed: bool,
-    mid_draw: bool,
+    mid_transition: bool,
     step_size: StepSize,
     /// The step to take if warm-up ended now.
     final_step: Step,
     warmup: Option<Warmup>,
     centring: Option<Centring>,
+    thinning: Thinning,
 }
 
 impl Chain {
@@ -67,16 +68,16 @@ impl Chain {
         let costs = Costs::new(dim, settings.gradient_cycles);
         let mut chain = Self {
             settings,
-
             done: 0,
             trajectory: Trajectory::new(Streams::new(seed, number), start, &gradient, logp, nuts.max_depth),
             whitening,
             metric_changed: true,
-            mid_draw: false,
+            mid_transition: false,
             step_size: StepSize::new(1.0, nuts.target_accept),
             final_step: Step::default(),
             warmup: (tune > 0).then(|| Warmup::new(nuts.metric, dim, costs, tune, draws)),
             centring: None,
+            thinning: nuts.thin.map_or_else(|| Thinning::to_be_chosen(dim), Thinning::fixed),
         };
         let step_size = nuts.step_size.unwrap_or_else(|| chain.first_step_size(evaluator));
         chain.step_size = StepSize::new(step_size, nuts.target_accept);
@@ -91,8 +92,11 @@ impl Chain {
 
     /// Lets warm-up choose the weights of a map. The chain must have made no draws.
     pub fn with_centring(mut self, map: Option<CentringMap>) -> Self {
-        let both = map.zip(self.warmup.as_ref());
-        self.centring = both.and_then(|(map, warmup)| Centring::new(map, self.settings.tune, warmup.capacity()));
+        let ChainSettings { tune, gradient_cycles, .. } = self.settings;
+        self.centring = map.zip(self.warmup.as_ref()).and_then(|(map, warmup)| {
+            let slowing = Costs::new(map.dim(), gradient_cycles).slowing(map.cycles());
+            Centring::new(map, slowing, tune, warmup.capacity())
+        });
         self
     }
 
@@ -132,23 +136,24 @@ impl Chain {
         (self.whitening.form(), self.whitening.rank())
     }
 
-    /// Begins the next draw.
+    /// Begins the next transition.
     pub fn begin(&mut self) {
-        self.mid_draw = true;
-        let max_depth = self.settings.nuts.max_depth;
-        let (step, max_depth) = match &self.warmup {
-            Some(warmup) => (
-                self.step_size.current(),
-                warmup.depth_limit(self.done, self.step_size.is_near_largest()).min(max_depth),
-            ),
-            None => (self.final_step, max_depth),
+        self.mid_transition = true;
+        let (tune, max_depth) = (self.settings.tune, self.settings.nuts.max_depth);
+        let Some(warmup) = &self.warmup else {
+            let number = tune as u64 + self.thinning.transitions_before(self.done - tune);
+            return self.begin_with(number, self.final_step, max_depth);
         };
-        self.begin_with(self.done as u64, step, max_depth);
+        let depth_limit = warmup.depth_limit(self.done, self.step_size.is_near_largest());
+        if depth_limit == 1 {
+            self.thinning.forget();
+        }
+        self.begin_with(self.done as u64, self.step_size.current(), depth_limit.min(max_depth));
     }
 
-    /// Gives up a draw that was begun and has not ended, if there is one.
+    /// Gives up a transition that was begun and has not ended, if there is one.
     pub fn abandon(&mut self) {
-        if std::mem::take(&mut self.mid_draw) {
+        if std::mem::take(&mut self.mid_transition) {
             self.trajectory.undo();
         }
     }
@@ -177,31 +182,54 @@ impl Chain {
         if let Some(centring) = self.centring.as_mut().filter(|centring| centring.is_on() && !over) {
             centring.map_pending(&mut self.trajectory);
         }
-        over.then(|| self.end_draw())
+        if over { self.end_transition() } else { None }
     }
 
-    fn end_draw(&mut self) -> DrawStats {
+    fn end_transition(&mut self) -> Option<DrawStats> {
         let mut stats = self.trajectory.stats();
         stats.step_size_bar = stats.step_size;
         stats.lp = self.logp();
-        self.done += 1;
-        self.mid_draw = false;
+        self.mid_transition = false;
         self.trajectory.unwind();
-        if self.warmup.is_none() {
-            return stats;
+        if self.warmup.is_some() {
+            self.done += 1;
+            return Some(self.learn(stats));
         }
+        let draw = self.thinning.end_transition(stats);
+        match draw {
+            Some(_) => self.done += 1,
+            None => self.begin(),
+        }
+        draw
+    }
+
+    /// Adapts to the latest draw of warm-up, and completes its statistics.
+    fn learn(&mut self, mut stats: DrawStats) -> DrawStats {
         stats.reached_max_treedepth &= stats.tree_depth == self.settings.nuts.max_depth;
         if self.done > self.settings.tune / 4 {
             self.step_size.watch(stats.max_energy_error);
         }
-        self.step_size.update(stats.acceptance_rate);
+        self.step_size.update(stats.acceptance_rate, self.thinning.transitions());
         self.final_step = self.step_size.mean();
         stats.step_size_bar = self.final_step.size;
+        self.adapt_thinning(stats.n_steps);
         self.adapt_coordinates(stats.n_steps);
         if self.done == self.settings.tune {
             self.warmup = None;
         }
         stats
+    }
+
+    /// The choice comes before the last stretch of warm-up, since it bears on the step size.
+    fn adapt_thinning(&mut self, steps: usize) {
+        let Self { warmup: Some(warmup), centring, trajectory, thinning, done, settings, .. } = self else { return };
+        if *done > settings.tune * 2 / 5 {
+            let mapped = centring.as_ref().and_then(|centring| centring.draw(trajectory));
+            thinning.watch(mapped.map_or(trajectory.position(), |point| &point.position), steps);
+        }
+        if *done >= warmup.last_fit() {
+            thinning.choose(1 << settings.nuts.max_depth);
+        }
     }
 
     /// Shows the latest draw to the metric and to centring, and refits both at the end of a window.
@@ -237,9 +265,13 @@ impl Chain {
             Some(warmup) if self.done < self.settings.tune => warmup.visit(archive),
             _ => self.warmup = None,
         }
-        match &mut self.centring {
-            Some(centring) if !archive.has_ended() => centring.visit(archive, &self.trajectory),
-            _ => self.centring = None,
+        if archive.has_ended() {
+            (self.thinning, self.centring) = (Thinning::fixed(1), None);
+            return;
+        }
+        self.thinning.visit(archive);
+        if let Some(centring) = &mut self.centring {
+            centring.visit(archive, &self.trajectory);
         }
     }
 }
@@ -247,7 +279,7 @@ impl Chain {
 impl MarkovChain for Chain {
     #[inline]
     fn wanted(&mut self) -> Option<(&[f64], &mut [f64])> {
-        if !self.mid_draw {
+        if !self.mid_transition {
             self.begin();
         }
         Some(self.pending())
@@ -283,7 +315,13 @@ impl MarkovChain for Chain {
     fn facts(&self) -> Facts {
         let (metric, rank) = self.metric();
         let centring = if self.mapped_draw().is_some() { "adapted" } else { "as_written" };
-        vec![("metric", metric.into()), ("metric_rank", rank.into()), ("centring", centring.into())]
+        let thin = self.thinning.transitions();
+        vec![
+            ("metric", metric.into()),
+            ("metric_rank", rank.into()),
+            ("centring", centring.into()),
+            ("thin", thin.into()),
+        ]
     }
 }
 

@@ -29,6 +29,11 @@ impl Costs {
         self.plain_step + 2.0 * (latency + MULTIPLY_ADD * work)
     }
 
+    /// How many times as long a step takes with that many more cycles.
+    pub fn slowing(&self, cycles: f64) -> f64 {
+        1.0 + CYCLE * cycles / self.plain_step
+    }
+
     /// Fitting `rank` directions to `draws` draws.
     pub fn fit(&self, rank: usize, draws: usize) -> f64 {
         let (dim, rank, draws) = (self.dim as f64, rank as f64, draws as f64);

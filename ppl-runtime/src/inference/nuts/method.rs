@@ -13,6 +13,8 @@ use crate::run::stats::STATS;
 /// Past this, a dense metric takes gigabytes to hold and minutes to fit.
 const DENSE_LIMIT: usize = 4096;
 
+const MOST_THINNING: usize = 10_000;
+
 impl Method for Nuts {
     type Chain<'a> = Chain;
 
@@ -26,6 +28,9 @@ impl Method for Nuts {
         validate_tree(self.target_accept, self.max_depth)?;
         if let Some(step_size) = self.step_size {
             validate_positive("initial_step_size", step_size)?;
+        }
+        if let Some(transitions) = self.thin.filter(|transitions| !(1..=MOST_THINNING).contains(transitions)) {
+            return refuse(format!("thin must be from 1 to {MOST_THINNING}, but is {transitions}"));
         }
         if self.metric == Metric::Dense && dim > DENSE_LIMIT {
             return refuse(format!(

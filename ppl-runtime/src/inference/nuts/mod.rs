@@ -10,6 +10,7 @@ mod phase;
 mod step_size;
 #[cfg(test)]
 mod tests;
+mod thinning;
 mod trajectory;
 mod vectors;
 mod warmup;

@@ -16,6 +16,7 @@ pub struct Nuts {
     pub(super) metric: Metric,
     pub(super) step_size: Option<f64>,
     pub(super) centring: bool,
+    pub(super) thin: Option<usize>,
 }
 
 /// The form of the metric (the inverse mass matrix) that warm-up fits.
@@ -43,7 +44,7 @@ impl Default for Nuts {
 impl Nuts {
     /// The default options.
     pub fn new() -> Self {
-        Self { target_accept: 0.8, max_depth: 10, metric: Metric::Auto, step_size: None, centring: true }
+        Self { target_accept: 0.8, max_depth: 10, metric: Metric::Auto, step_size: None, centring: true, thin: None }
     }
 
     /// The mean acceptance rate that the step size is tuned to, between 0 and 1 (default 0.8).
@@ -85,6 +86,14 @@ impl Nuts {
         self
     }
 
+    /// How many transitions make one kept draw, from 1 to 10,000. By default each chain chooses from 1 to 8
+    /// in warm-up, and takes more than 1 only if it mixes too slowly for R-hat to settle otherwise.
+    #[must_use]
+    pub fn thin(mut self, transitions: usize) -> Self {
+        self.thin = Some(transitions);
+        self
+    }
+
     /// The options, as the trace records them.
     pub(super) fn describe(&self) -> String {
         let metric = match self.metric {
@@ -99,6 +108,9 @@ impl Nuts {
         }
         if !self.centring {
             text += ", centring=false";
+        }
+        if let Some(transitions) = self.thin {
+            text += &format!(", thin={transitions}");
         }
         text
     }

@@ -11,11 +11,15 @@ use crate::base::archive::Archive;
 /// gradients, and would only send each draw to its mirror image.
 const LARGEST_WHITENED: f64 = 1.0;
 
-/// An energy error above this shows a region where the step size is unstable.
-const UNSTABLE: f64 = 50.0;
+/// An energy error above this shows a region where the step size is unstable. It is far below a
+/// divergence, because those are too rare in one warm-up to be counted.
+const UNSTABLE: f64 = 15.0;
 
-/// Each such share of unstable trajectories divides the tolerated rejection rate by one more.
-const UNSTABLE_SHARE: f64 = 0.004;
+/// With this share of draws from unstable trajectories, the tolerated rejection rate is divided by 4.
+const UNSTABLE_SHARE: f64 = 0.008;
+
+/// The most that it is divided by.
+const MOST_CAUTION: f64 = 16.0;
 
 pub(super) struct StepSize {
     target: f64,
@@ -74,9 +78,10 @@ impl StepSize {
         self.unstable += f64::from(energy_error > UNSTABLE);
     }
 
-    pub fn update(&mut self, acceptance_rate: f64) {
-        let caution = 1.0 + self.unstable / (self.watched + 100.0) / UNSTABLE_SHARE;
-        let rejection = (1.0 - self.target) / caution.min(4.0);
+    pub fn update(&mut self, acceptance_rate: f64, transitions_per_draw: usize) {
+        let share = transitions_per_draw as f64 * self.unstable / (self.watched + 100.0);
+        let caution = (1.0 + share / UNSTABLE_SHARE).powi(2);
+        let rejection = (1.0 - self.target) / caution.min(MOST_CAUTION);
         let error = acceptance_rate - (1.0 - rejection);
         if (error > 0.0) != self.was_above {
             self.was_above = !self.was_above;

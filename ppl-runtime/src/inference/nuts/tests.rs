@@ -101,10 +101,15 @@ fn draw(chain: &mut Chain, target: &mut dyn Evaluator) -> (Vec<f64>, DrawStats) 
     }
 }
 
+fn thin(chain: &Chain) -> u64 {
+    chain.facts().iter().find(|fact| fact.0 == "thin").and_then(|fact| fact.1.as_u64()).unwrap()
+}
+
 struct Fit {
     draws: Vec<(Vec<f64>, DrawStats)>,
     warmup_steps: usize,
     metric: (&'static str, usize),
+    thin: u64,
 }
 
 fn fit(mut target: impl Evaluator, nuts: Nuts, [tune, draws]: [usize; 2]) -> Fit {
@@ -113,6 +118,7 @@ fn fit(mut target: impl Evaluator, nuts: Nuts, [tune, draws]: [usize; 2]) -> Fit
         warmup_steps: (0..tune).map(|_| draw(&mut chain, &mut target).1.n_steps).sum(),
         draws: (0..draws).map(|_| draw(&mut chain, &mut target)).collect(),
         metric: chain.metric(),
+        thin: thin(&chain),
     }
 }
 
@@ -185,6 +191,58 @@ fn a_restored_chain_continues_with_the_same_draws() {
         }
         assert_eq!(broken.metric().0, "dense");
     }
+}
+
+#[test]
+fn a_thinned_draw_is_the_last_of_its_transitions_and_hides_none_of_their_trouble() {
+    let nuts = Nuts::new().initial_step_size(0.9);
+    let (all, thinned) = (fit(funnel(4, 3.0), nuts, [0, 300]), fit(funnel(4, 3.0), nuts.thin(3), [0, 100]));
+    assert!(all.divergent_share() > 0.0);
+    for (three, (position, stats)) in all.draws.chunks(3).zip(&thinned.draws) {
+        let each = || three.iter().map(|(_, stats)| stats);
+        assert_eq!((position, stats.lp, stats.energy), (&three[2].0, three[2].1.lp, three[2].1.energy));
+        assert_eq!(stats.n_steps, each().map(|stats| stats.n_steps).sum::<usize>());
+        assert_eq!(stats.diverging, each().any(|stats| stats.diverging));
+        assert_eq!(Some(stats.tree_depth), each().map(|stats| stats.tree_depth).max());
+        assert_eq!(stats.max_energy_error.abs(), each().map(|stats| stats.max_energy_error.abs()).fold(0.0, f64::max));
+        assert!((3.0 * stats.acceptance_rate - each().map(|stats| stats.acceptance_rate).sum::<f64>()).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn only_a_chain_that_mixes_slowly_is_thinned() {
+    assert_eq!(fit(normals(vec![(0.0, 1.0); 20]), Nuts::new(), [400, 1]).thin, 1);
+    // One transition changes the energy by about the root of the dimension, so `x[0]` moves by a random walk.
+    assert!(fit(funnel(40, 0.7), Nuts::new(), [400, 1]).thin > 1);
+    assert_eq!(fit(funnel(40, 0.7), Nuts::new().max_depth(2), [400, 1]).thin, 1);
+    assert_eq!(fit(funnel(40, 0.7), Nuts::new(), [100, 1]).thin, 1);
+}
+
+#[test]
+fn a_chain_that_is_restored_within_a_thinned_draw_gives_the_same_draws() {
+    let (target, length) = (&mut funnel(20, 1.0), [250, 10]);
+    let mut whole = new_chain(target, Nuts::new(), length, Backend::Scalar);
+    let mut broken = new_chain(target, Nuts::new(), length, Backend::Scalar);
+    for number in 0..260 {
+        let mut stats = None;
+        if number >= 240 || number == 150 {
+            let before = broken.save();
+            // Stops a little later each time, until a transition has ended.
+            for steps in 1.. {
+                broken.begin();
+                stats = (0..steps).find_map(|_| step(&mut broken, target));
+                let saved = broken.save();
+                broken = new_chain(target, Nuts::new(), length, Backend::Scalar);
+                assert!(broken.restore(&saved));
+                if saved != before {
+                    break;
+                }
+            }
+        }
+        let drawn = stats.map(|stats| (broken.position().to_vec(), stats));
+        assert_eq!(drawn.unwrap_or_else(|| draw(&mut broken, target)), draw(&mut whole, target));
+    }
+    assert!(thin(&whole) > 1);
 }
 
 #[test]

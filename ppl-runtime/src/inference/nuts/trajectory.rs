@@ -189,7 +189,7 @@ impl Trajectory {
         self.space.kick(zero, whitening, self.draw.slot, Step::default());
     }
 
-    /// Begins a transition from the latest draw. No two may share a `number`, which is below 2^33.
+    /// Begins a transition from the latest draw. No two may share a `number`. Momenta repeat only after 2^33.
     #[inline(always)]
     pub fn begin<R: Real>(&mut self, zero: R, whitening: &Whitening, number: u64, step: Step, max_depth: usize) {
         self.rng = Xoshiro256PlusPlus::seed_from_u64(self.streams.choices.word(number).finish());

@@ -65,7 +65,7 @@ impl Warmup {
     }
 
     /// The metric is final after this many draws. The rest tune the step size to it.
-    fn last_fit(&self) -> usize {
+    pub fn last_fit(&self) -> usize {
         self.tune - (self.tune / 8).max(10).min(self.tune)
     }
 

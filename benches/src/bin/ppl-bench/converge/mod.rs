@@ -39,6 +39,8 @@ struct Run {
     assessment: Assessment,
     clean_verdict: bool,
     gradients: f64,
+    /// Transitions in each draw, on average over the chains.
+    thin: f64,
     min_ess_bulk: f64,
     seconds: f64,
 }
@@ -61,8 +63,8 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let cases = names.iter().map(|name| case(name)).collect::<Result<Vec<_>>>()?;
 
     table(
-        "model | good seeds | bad, with a clean verdict | stranded chains | divergences | gradients | min ESS \
-         | ESS per s | why not good",
+        "model | good seeds | bad, with a clean verdict | stranded chains | divergences | gradients | thin \
+         | min ESS | ESS per s | why not good",
     );
     for (name, case) in names.iter().zip(&cases) {
         let runs = (1..=seeds).map(|seed| fit(case, seed, cap)).collect::<Result<Vec<_>>>()?;
@@ -107,8 +109,15 @@ fn fit(case: &Case, seed: u64, cap: Duration) -> Result<Run> {
         Err(error) => {
             let fault = error.to_string().replace('\n', " ").replace('|', "\\|");
             let assessment = Assessment { faults: vec![fault], divergences: 0, spans: Vec::new() };
-            let gradients = f64::NAN;
-            return Ok(Run { assessment, clean_verdict: false, gradients, min_ess_bulk: 0.0, seconds: timing.cpu });
+            let (gradients, thin) = (f64::NAN, f64::NAN);
+            return Ok(Run {
+                assessment,
+                clean_verdict: false,
+                gradients,
+                thin,
+                min_ess_bulk: 0.0,
+                seconds: timing.cpu,
+            });
         }
     };
     let mut assessment = Assessment::of(&fit)?;
@@ -118,7 +127,9 @@ fn fit(case: &Case, seed: u64, cap: Duration) -> Result<Run> {
     };
     assessment.faults.extend(comparison.faults);
     let clean_verdict = fit.verdict().is_ok();
-    Ok(Run { assessment, clean_verdict, gradients, min_ess_bulk: comparison.min_ess_bulk, seconds: timing.cpu })
+    let transitions: u64 = fit.chains().iter().filter_map(|chain| chain.attribute("thin")?.as_u64()).sum();
+    let thin = transitions as f64 / fit.chains().len() as f64;
+    Ok(Run { assessment, clean_verdict, gradients, thin, min_ess_bulk: comparison.min_ess_bulk, seconds: timing.cpu })
 }
 
 fn print_row(name: &str, runs: &[Run], known_floor: f64) {
@@ -143,10 +154,11 @@ fn print_row(name: &str, runs: &[Run], known_floor: f64) {
         false => figure(median(finished.iter().map(|run| of(run)))),
     };
     println!(
-        "| {name} | {} of {} | {missed} | {stranded} of {chains} | {divergences} | {} | {} | {} | {} |",
+        "| {name} | {} of {} | {missed} | {stranded} of {chains} | {divergences} | {} | {} | {} | {} | {} |",
         runs.len() - reasons.len(),
         runs.len(),
         middle(|run| run.gradients),
+        middle(|run| run.thin),
         middle(|run| run.min_ess_bulk),
         middle(|run| run.min_ess_bulk / run.seconds),
         reasons.join(" ")

@@ -7,6 +7,12 @@ use crate::backends::centring::{CentringMap, Weights};
 /// The map costs time, so it must shrink some coordinate's misfit by this factor.
 const WORTHWHILE: f64 = 1.15;
 
+/// The same, for a map that makes each step this many times as slow. Effective draws rise at least as
+/// the square of that factor. Up to a doubling is allowed for, since fewer divergences are worth that.
+pub(super) fn least_gain(slowing: f64) -> f64 {
+    WORTHWHILE * (slowing / 2.0).max(1.0).sqrt()
+}
+
 /// A gain of this factor on some coordinate makes the step size worth finding afresh.
 const LARGE: f64 = 1.3;
 
@@ -50,6 +56,7 @@ pub(super) fn choose(
     sample: &Sample<'_>,
     current: Option<&Weights>,
     budget: usize,
+    least_gain: f64,
 ) -> Option<Choice> {
     let (dim, blocks) = (map.dim(), map.blocks().to_vec());
     let remainder = Remainder::fit(map, sample, current);
@@ -69,14 +76,14 @@ pub(super) fn choose(
             best = best.or_better(Trial::new(map, sample, weights));
         }
     }
-    let is_worthwhile = gain(&as_written, &best.misfits) >= WORTHWHILE;
+    let is_worthwhile = gain(&as_written, &best.misfits) >= least_gain;
     let Some(current) = current else {
         let is_large = gain(&as_written, &best.misfits) >= LARGE;
         return is_worthwhile.then_some(Choice { weights: Some(best.weights), is_large });
     };
     let before = sample.misfits(map, Some(current));
     let is_better = best.total < before.iter().sum();
-    if !is_better && gain(&as_written, &before) >= WORTHWHILE {
+    if !is_better && gain(&as_written, &before) >= least_gain {
         return None;
     }
     let is_large = gain(&before, &best.misfits) >= LARGE;

@@ -48,11 +48,12 @@ pub(super) struct Centring {
     /// The rest of warm-up fits the metric to the final weights.
     last_choice: usize,
     steps_since_choice: usize,
+    least_gain: f64,
 }
 
 impl Centring {
-    /// `None` if warm-up is too short to choose.
-    pub fn new(map: CentringMap, tune: usize, capacity: usize) -> Option<Self> {
+    /// `None` if warm-up is too short to choose. A step takes `slowing` times as long with the map.
+    pub fn new(map: CentringMap, slowing: f64, tune: usize, capacity: usize) -> Option<Self> {
         let last_choice = tune * 3 / 5;
         (last_choice >= FIRST_CHOICE + 5).then(|| Self {
             history: Some(Estimator::new(map.dim(), capacity.max(FEWEST_KEPT))),
@@ -62,6 +63,7 @@ impl Centring {
             next_choice: FIRST_CHOICE,
             last_choice,
             steps_since_choice: 0,
+            least_gain: choice::least_gain(slowing),
         })
     }
 
@@ -140,7 +142,7 @@ impl Centring {
     fn choose(&mut self, history: &Estimator, trajectory: &mut Trajectory, capacity: usize) -> Option<Change> {
         let sample = Sample::new(&mut self.map, history);
         let budget = std::mem::take(&mut self.steps_since_choice);
-        let choice = choice::choose(&mut self.map, &sample, self.weights.as_ref(), budget)?;
+        let choice = choice::choose(&mut self.map, &sample, self.weights.as_ref(), budget, self.least_gain)?;
         let estimator = sample.estimator(&mut self.map, choice.weights.as_ref(), capacity);
         self.move_draw(trajectory, choice.weights).then_some(Change { estimator, is_large: choice.is_large })
     }
