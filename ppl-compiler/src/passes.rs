@@ -2,15 +2,16 @@
 //! `explain()` prints. Each name is also that of the pass's file or folder.
 
 use crate::optimise::{
-    Pass, collapse, flatten, fuse, hoist, lanes, logs, merge, nests, powers, rescale, running, shard, split,
+    Pass, collapse, flatten, fuse, hoist, lanes, logs, merge, nests, powers, rescale, running, shard, solves, split,
 };
 use crate::precompute;
 
-pub const PASSES: [Pass; 15] = [
+pub const PASSES: [Pass; 16] = [
     powers::PASS,
     fuse::PASS,
     running::PASS,
     rescale::PASS,
+    solves::PASS,
     hoist::PASS,
     collapse::PASS,
     flatten::PASS,

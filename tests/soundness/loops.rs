@@ -11,7 +11,7 @@ use models::{Panel, Ragged, Tables, data};
 const SIZES: [(usize, usize); 8] = [(0, 3), (1, 1), (1, 19), (2, 33), (7, 2), (8, 8), (17, 5), (35, 2)];
 
 /// Also with a point in each lane, where the model has that kernel.
-fn agrees(model: &impl Model, tolerance: f64) -> Result<()> {
+pub fn agrees(model: &impl Model, tolerance: f64) -> Result<()> {
     let (dim, mut density) = (model.dim(), model.density());
     let (positions, mut gradients, mut logps) = (wave(3 * dim, 1), vec![0.0; 3 * dim], [0.0; 3]);
     agrees_at(model, &positions[..dim], tolerance)?;

@@ -13,6 +13,7 @@ mod default_starts;
 mod edges;
 mod gradients;
 mod loops;
+mod matrices;
 mod prediction;
 mod stores;
 mod summaries;

@@ -2,7 +2,7 @@
 
 use super::{Checked, Evaluator, Host};
 use crate::diagnostics::Place;
-use crate::ir::{Id, Routine};
+use crate::ir::{Graph, Id, Kind, Routine};
 use crate::model::{Element, Tensor, join};
 
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
@@ -55,8 +55,17 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         })
     }
 
-    /// Products with a short inner axis become sums, which unroll; the rest go to the runtime.
+    /// A diagonal matrix scales the other. Products with a short inner axis become sums, which unroll; the
+    /// rest go to the runtime.
     fn product(&mut self, a: Id, b: Id, [rows, inner, columns]: [Id; 3]) -> Id {
+        for (axis, (matrix, other)) in [(a, b), (b, a)].into_iter().enumerate() {
+            if let Some(diagonal) = as_diagonal(&mut self.graph, matrix) {
+                return self.graph.tabulate(&[rows, columns], |graph, at| {
+                    let (scale, entry) = (graph.inline(diagonal, &[at[axis]]), graph.index(other, at));
+                    graph.mul(scale, entry)
+                });
+            }
+        }
         let range = self.graph.range(inner);
         if !self.graph.is_short(range) {
             return self.graph.call(Routine::Matmul, &[a, b]);
@@ -67,6 +76,24 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             graph.sum(range, term)
         })
     }
+}
+
+/// The diagonal of a square matrix that is written as zero everywhere else.
+fn as_diagonal(graph: &mut Graph, matrix: Id) -> Option<Id> {
+    let (shape, [row, column]) = (graph.shape(matrix), [graph.variable(), graph.variable()]);
+    let mut entry = graph.inline(matrix, &[row, column]);
+    while let (Kind::Index, parts) = graph.parts(entry)
+        && *graph.kind(parts[0]) == Kind::Build
+        && parts.len() > 1
+    {
+        entry = graph.inline(parts[0], &parts[1..]);
+    }
+    let (Kind::If, parts) = graph.parts(entry) else { return None };
+    let on_diagonal = [graph.equal(row, column), graph.equal(column, row)].contains(&parts[0]);
+    (on_diagonal && shape[0] == shape[1] && graph.as_real(parts[2]) == Some(0.0)).then(|| {
+        let element = graph.substitute(parts[1], &[(column, row)]);
+        graph.build(&[row], &shape[..1], element)
+    })
 }
 
 fn signature(name: &str) -> &'static str {

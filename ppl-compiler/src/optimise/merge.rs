@@ -4,27 +4,13 @@
 //! Whether rows repeat is known only when data is bound, so the sum is kept in both forms and one
 //! of them gets no rows.
 
+use super::leaves::{self, Leaf, Leaves};
 use super::table::Table;
 use super::terms::{Step, Term};
 use super::{Log, Pass};
-use crate::ir::loops::loops_of;
 use crate::ir::{Graph, Id, Kind, Memo, Op, Range, Routine, Type};
 
 pub const PASS: Pass = Pass { on_terms: Some(merge), ..Pass::named("merge") };
-
-/// An expression of a row's data, and the buffer that stands in for it.
-struct Leaf {
-    block: Option<Range>,
-    value: Id,
-    stand_in: Id,
-}
-
-struct Leaves<'a> {
-    graph: &'a mut Graph,
-    row: Id,
-    inner: Vec<Range>,
-    found: Vec<Leaf>,
-}
 
 fn merge(graph: &mut Graph, mut terms: Vec<Term>, log: &mut Log) -> Vec<Term> {
     let mut done = Vec::new();
@@ -48,7 +34,7 @@ fn rearrange(graph: &mut Graph, range: Range, terms: &[Term], log: &mut Log) -> 
     for term in terms {
         let mut template = term.clone();
         for id in template.expressions() {
-            *id = leaves.replace(*id, &mut Memo::default())?;
+            *id = replace(&mut leaves, *id, &mut Memo::default())?;
         }
         templates.push(template);
     }
@@ -97,15 +83,7 @@ fn weighted(graph: &mut Graph, range: Range, leaves: &[Leaf], keyed: bool, templ
     let merged = graph.call(Routine::Merge, &[table.array, keys]);
     let end = graph.shape(merged)[1];
     let rows = graph.range(end);
-    let read = |(entry, leaf): (usize, &Leaf)| {
-        let shape = graph.shape(leaf.stand_in);
-        let values = graph.tabulate(&shape, |graph, at| {
-            let column = at.iter().fold(table.starts[entry], |start, &within| graph.add(start, within));
-            graph.index(merged, &[column, rows.variable])
-        });
-        (leaf.stand_in, values)
-    };
-    let pairs: Vec<(Id, Id)> = leaves.iter().enumerate().map(read).collect();
+    let pairs = leaves::read(graph, leaves, &table, merged, rows.variable);
     let count = table.read(graph, merged, leaves.len(), None, rows.variable);
     let weigh = |template: &Term| {
         let term = template.moved(graph, rows, &pairs);
@@ -142,59 +120,20 @@ impl Term {
     }
 }
 
-impl Leaves<'_> {
-    /// The expression with stand-ins for the row's data, unless it uses the row in another way.
-    fn replace(&mut self, id: Id, memo: &mut Memo) -> Option<Id> {
-        if !self.graph.uses(id, self.row) {
-            return Some(id);
-        }
-        if let Some(&done) = memo.get(&id) {
-            return Some(done);
-        }
-        let (kind, mut arguments) = self.graph.parts(id);
-        let others = self.graph.free(id).len() - 1;
-        let result = if self.graph.is_data(id)
-            && self.graph.ty(id) != Type::Array
-            && (others == 0 || kind == Kind::Index)
-        {
-            self.leaf(id, others)?
-        } else {
-            let loops = loops_of(self.graph, id);
-            if loops.iter().any(|range| self.graph.uses(range.start, self.row) || self.graph.uses(range.end, self.row))
-            {
-                return None;
-            }
-            let (depth, mut own) = (self.inner.len(), Memo::default());
-            let memo = if loops.is_empty() { &mut *memo } else { &mut own };
-            self.inner.extend(loops);
-            for argument in &mut arguments {
-                *argument = self.replace(*argument, memo)?;
-            }
-            self.inner.truncate(depth);
-            self.graph.make(kind, arguments)
-        };
-        memo.insert(id, result);
-        Some(result)
+/// The expression with stand-ins for the row's data, unless it uses the row in another way.
+fn replace(leaves: &mut Leaves, id: Id, memo: &mut Memo) -> Option<Id> {
+    let graph = &*leaves.graph;
+    if !graph.uses(id, leaves.row) {
+        return Some(id);
     }
-
-    fn leaf(&mut self, value: Id, other_variables: usize) -> Option<Id> {
-        let graph = &mut *self.graph;
-        let is_the_row = graph.linear_terms(value).0.iter().any(|&(term, _)| term == self.row);
-        let block = self.inner.iter().rfind(|range| graph.uses(value, range.variable)).copied();
-        let rectangular =
-            block.is_none_or(|block| graph.free(block.start).is_empty() && graph.free(block.end).is_empty());
-        if is_the_row || other_variables > 1 || !rectangular {
-            return None;
-        }
-        let known = self.found.iter().find(|leaf| (leaf.block, leaf.value) == (block, value)).map(|leaf| leaf.stand_in);
-        let stand_in = known.unwrap_or_else(|| {
-            let shape = Vec::from_iter(block.map(|block| graph.passes(block)));
-            let stand_in = graph.local(&shape);
-            self.found.push(Leaf { block, value, stand_in });
-            stand_in
-        });
-        let at = Vec::from_iter(block.map(|block| graph.sub(block.variable, block.start)));
-        let stored = graph.index(stand_in, &at);
-        Some(graph.restore(stored, graph.ty(value)))
+    if let Some(&done) = memo.get(&id) {
+        return Some(done);
     }
+    let is_one_value = graph.free(id).len() == 1 || *graph.kind(id) == Kind::Index;
+    let result = match graph.is_data(id) && graph.ty(id) != Type::Array && is_one_value {
+        true => leaves.stand_in(id)?,
+        false => leaves.descend(id, memo, |leaves, _, argument, memo| replace(leaves, argument, memo))?,
+    };
+    memo.insert(id, result);
+    Some(result)
 }

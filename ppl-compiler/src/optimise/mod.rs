@@ -12,9 +12,11 @@ pub mod powers;
 pub mod rescale;
 pub mod running;
 pub mod shard;
+pub mod solves;
 pub mod split;
 
 mod costs;
+mod leaves;
 mod pass;
 mod plan;
 mod purify;

@@ -80,10 +80,12 @@ impl Storer<'_, '_> {
 
     fn store(&mut self, id: Id, context: &[(Range, Role)]) -> Option<Id> {
         let graph = &*self.graph;
-        if graph.ty(id) != Type::Real
-            || graph.reads_locals(id)
-            || matches!(graph.kind(id), Kind::Index | Kind::Op(Op::Neg))
-        {
+        let is_work = match graph.kind(id) {
+            Kind::Index | Kind::Op(Op::Neg) => false,
+            Kind::Call(_) => true,
+            _ => graph.ty(id) == Type::Real,
+        };
+        if !is_work || graph.reads_locals(id) {
             return None;
         }
         let (from, pass, rule) = (0..context.len()).find_map(|depth| {
@@ -92,17 +94,23 @@ impl Storer<'_, '_> {
         })?;
         let mut used: Vec<(Range, Role)> =
             context[from..].iter().copied().filter(|(range, _)| graph.uses(id, range.variable)).collect();
-        let ragged = |end: Id| context[from..].iter().any(|(range, _)| graph.uses(end, range.variable));
-        if used.iter().any(|(range, _)| ragged(range.start) || ragged(range.end)) {
+        let shape = self.graph.shape(id);
+        let ragged = |end: Id| context[from..].iter().any(|(range, _)| self.graph.uses(end, range.variable));
+        if used.iter().flat_map(|(range, _)| [range.start, range.end]).chain(shape).any(ragged) {
             return None;
         }
         let subject = self.log.subject(self.graph, id);
         self.log.of(pass).note((rule.note)(&subject));
-        // Lanes run along the last axis, and a recurrence is the long one.
-        used.sort_by_key(|&(_, role)| role == Role::Recurrence);
+        // Lanes run along the last axis, and a recurrence is the long one. But a call is made anew in each pass
+        // of the loops that it uses, so those come first.
+        let mut calls = self.graph.reachable(id);
+        calls.retain(|&inner| matches!(self.graph.kind(inner), Kind::Call(_)) && !self.graph.is_data(inner));
+        used.sort_by_key(|&(range, role)| {
+            (calls.iter().all(|&call| !self.graph.uses(call, range.variable)), role == Role::Recurrence)
+        });
         let ranges: Vec<Range> = used.iter().map(|&(range, _)| range).collect();
         let (array, index) = tabulate(self.graph, id, &ranges, &mut self.variables);
         let array = self.visit(array, &context[..from]);
-        Some(self.graph.index(array, &index))
+        Some(self.graph.part(array, &index))
     }
 }

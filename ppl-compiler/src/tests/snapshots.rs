@@ -25,6 +25,11 @@ const SCALED: &str = "model Scaled<const N: usize, const K: usize>(x: [f64; N]) 
     target += sum(0..N, |n| ln(scale) + sin(x[n] / scale + sum(0..K, |k| x[n] * cos(w[k]))));
 }";
 
+const RATIOS: &str = "model Ratios<const N: usize>(x: [f64; N]) {
+    scale ~ Flat();
+    target += sum(exp(x / scale));
+}";
+
 const LOGS: &str = "model Logs<const N: usize>(x: [f64; N]) {
     a ~ Flat();
     target += sum(ln_1p(x * a));
@@ -73,6 +78,14 @@ const PANEL: &str = "model Panel<const I: usize, const T: usize>(first: [i64; I]
     }
 }";
 
+const VECTORS: &str = "model Vectors<const N: usize, const D: usize>(y: [[f64; D]; N]) {
+    l: [[f64; D]; D] ~ Flat();
+    for n in 0..N {
+        let z = solve_lower(l, y[n] - 1.0);
+        target -= dot(z, z);
+    }
+}";
+
 const FUNNEL: &str = "model Funnel<const J: usize>() {
     mu ~ Flat();
     tau ~ HalfFlat();
@@ -80,7 +93,7 @@ const FUNNEL: &str = "model Funnel<const J: usize>() {
 }";
 
 /// Each snapshot's name, the step that it is taken after, and its model.
-const SNAPSHOTS: [(&str, &str, &str); 38] = [
+const SNAPSHOTS: [(&str, &str, &str); 40] = [
     ("check", "check", LINE),
     ("gaps", "gaps", GAPS),
     ("dependence", "dependence", LINE),
@@ -100,9 +113,11 @@ const SNAPSHOTS: [(&str, &str, &str); 38] = [
     ("fuse-terms", "fuse on terms", LINE),
     ("hoist-terms", "hoist on terms", SCALED),
     ("collapse", "collapse on terms", LINE),
+    ("collapse-vectors", "collapse on terms", VECTORS),
+    ("solves", "solves on sums", VECTORS),
     ("merge", "merge on terms", LOGS),
     ("logs", "logs on terms", LOGS),
-    ("hoist-reciprocals", "hoist on sums", SCALED),
+    ("hoist-reciprocals", "hoist on sums", RATIOS),
     ("hoist-arrays", "store", SCALED),
     ("split", "store", SMOOTH),
     ("differentiate", "differentiate", LINE),

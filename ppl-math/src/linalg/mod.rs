@@ -2,6 +2,9 @@
 //!
 //! Outputs are wholly overwritten. A failure fills that lane's output with NaN. A slice that is too
 //! short for the extents is a panic.
+//!
+//! `KNOWN` says that the sizes are constants, and changes only the speed. Inlined with sizes that are not,
+//! the loops would unroll for every size at every call, which takes long to compile and gains nothing.
 
 mod blocked;
 mod loops;
@@ -39,12 +42,12 @@ fn each_lane<R: Real>(zero: R, operation: Operation, sizes: [usize; 3], inputs: 
     }
 }
 
-/// Runs `loops` in place if every size is small. Otherwise plain numbers go to the function of this
+/// Runs `loops` in place if every size is known and small. Otherwise plain numbers go to the function of this
 /// name in `plain`, and so does each lane of a vector if `bulk` is large.
 macro_rules! by_size {
     ($zero:ident, $name:ident($sizes:expr, $inputs:expr, $out:ident, $work:expr), $bulk:expr, $loops:expr) => {{
         let (sizes, [first, second]): ([usize; 3], [&[R]; 2]) = ($sizes, $inputs);
-        if const { INLINE_UP_TO > 0 } && sizes[0].max(sizes[1]).max(sizes[2]) <= INLINE_UP_TO {
+        if const { KNOWN && INLINE_UP_TO > 0 } && sizes[0].max(sizes[1]).max(sizes[2]) <= INLINE_UP_TO {
             $loops
         } else if const { R::WIDTH == 1 && !R::IS_DUAL } {
             plain::$name(sizes, [R::plain(first), R::plain(second)], R::plain_mut($out), R::plain_mut($work))
@@ -69,14 +72,21 @@ fn out_of_line(work: impl FnOnce()) {
 /// The lower Cholesky factor. It fails unless `a` is positive definite, and symmetric to 1e-8 of
 /// the scale that its diagonal sets.
 #[inline(always)]
-pub fn cholesky<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
+pub fn cholesky<R: Real, const KNOWN: bool>(zero: R, n: usize, a: &[R], out: &mut [R]) {
     let (a, out) = (&a[..area(n, n)], &mut out[..area(n, n)]);
     by_size!(zero, cholesky([n; 3], [a, &[]], out, &mut []), n, loops::cholesky(zero, n, a, out))
 }
 
 /// The symmetric adjoint of the matrix whose factor `l` has the adjoint `l_bar`.
 #[inline(always)]
-pub fn cholesky_adjoint<R: Real>(zero: R, n: usize, l: &[R], l_bar: &[R], out: &mut [R], work: &mut [R]) {
+pub fn cholesky_adjoint<R: Real, const KNOWN: bool>(
+    zero: R,
+    n: usize,
+    l: &[R],
+    l_bar: &[R],
+    out: &mut [R],
+    work: &mut [R],
+) {
     let (l, l_bar, out, work) =
         (&l[..area(n, n)], &l_bar[..area(n, n)], &mut out[..area(n, n)], &mut work[..area(n, n)]);
     by_size!(zero, cholesky_adjoint([n; 3], [l, l_bar], out, work), n, loops::cholesky_adjoint(zero, n, l, l_bar, out))
@@ -84,7 +94,7 @@ pub fn cholesky_adjoint<R: Real>(zero: R, n: usize, l: &[R], l_bar: &[R], out: &
 
 /// Solves `l x = b`, where `b` is `n` by `m`. Only the lower triangle of `l` is read.
 #[inline(always)]
-pub fn solve_lower<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: &mut [R]) {
+pub fn solve_lower<R: Real, const KNOWN: bool>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: &mut [R]) {
     let (l, b, out) = (&l[..area(n, n)], &b[..area(n, m)], &mut out[..area(n, m)]);
     by_size!(zero, solve_lower([n, m, 0], [l, b], out, &mut []), n.min(4 * m), {
         out.copy_from_slice(b);
@@ -94,7 +104,14 @@ pub fn solve_lower<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: 
 
 /// Solves `transpose(l) x = b`, where `b` is `n` by `m`. Only the lower triangle of `l` is read.
 #[inline(always)]
-pub fn solve_lower_transposed<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: &[R], out: &mut [R]) {
+pub fn solve_lower_transposed<R: Real, const KNOWN: bool>(
+    zero: R,
+    n: usize,
+    m: usize,
+    l: &[R],
+    b: &[R],
+    out: &mut [R],
+) {
     let (l, b, out) = (&l[..area(n, n)], &b[..area(n, m)], &mut out[..area(n, m)]);
     by_size!(zero, solve_lower_transposed([n, m, 0], [l, b], out, &mut []), n.min(4 * m), {
         out.copy_from_slice(b);
@@ -104,21 +121,21 @@ pub fn solve_lower_transposed<R: Real>(zero: R, n: usize, m: usize, l: &[R], b: 
 
 /// Solves `a x = b`, where `b` is `n` by `m`. It fails if `a` is singular.
 #[inline(always)]
-pub fn solve<R: Real>(zero: R, n: usize, m: usize, a: &[R], b: &[R], out: &mut [R], work: &mut [R]) {
+pub fn solve<R: Real, const KNOWN: bool>(zero: R, n: usize, m: usize, a: &[R], b: &[R], out: &mut [R], work: &mut [R]) {
     let (a, b, out, work) = (&a[..area(n, n)], &b[..area(n, m)], &mut out[..area(n, m)], &mut work[..area(n, n)]);
     by_size!(zero, solve([n, m, 0], [a, b], out, work), n, loops::solve(zero, n, m, a, b, out, work))
 }
 
 /// Writes `ln |det a|` to `out[0]`. It fails if `a` is singular.
 #[inline(always)]
-pub fn log_det<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R], work: &mut [R]) {
+pub fn log_det<R: Real, const KNOWN: bool>(zero: R, n: usize, a: &[R], out: &mut [R], work: &mut [R]) {
     let (a, out, work) = (&a[..area(n, n)], &mut out[..1], &mut work[..area(n, n)]);
     by_size!(zero, log_det([n; 3], [a, &[]], out, work), n, loops::log_det(zero, n, a, out, work))
 }
 
 /// The product of `a`, which is `n` by `k`, and `b`, which is `k` by `m`.
 #[inline(always)]
-pub fn matmul<R: Real>(zero: R, n: usize, k: usize, m: usize, a: &[R], b: &[R], out: &mut [R]) {
+pub fn matmul<R: Real, const KNOWN: bool>(zero: R, n: usize, k: usize, m: usize, a: &[R], b: &[R], out: &mut [R]) {
     let (a, b, out) = (&a[..area(n, k)], &b[..area(k, m)], &mut out[..area(n, m)]);
     by_size!(
         zero,

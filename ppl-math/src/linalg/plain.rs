@@ -4,6 +4,7 @@ use super::blocked::{self, best_tiles};
 use super::loops;
 
 /// The sizes from which the blocked code beats plain loops, by measurement.
+const TILES_FROM: usize = 6;
 const FACTOR_FROM: usize = 12;
 const ELIMINATE_FROM: usize = 20;
 const SUBSTITUTE_FROM: usize = 24;
@@ -66,7 +67,24 @@ pub(super) fn log_det([n, ..]: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64],
 }
 
 pub(super) fn matmul(sizes: [usize; 3], [a, b]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
-    fail_unless(blocked::matmul(best_tiles(), sizes, a, b, out), out);
+    match sizes {
+        [..TILES_FROM, k @ 1..TILES_FROM, 1] => small_product::<1>(k, a, b, out),
+        [..TILES_FROM, k @ 1..TILES_FROM, 2] => small_product::<2>(k, a, b, out),
+        [..TILES_FROM, k @ 1..TILES_FROM, 3] => small_product::<3>(k, a, b, out),
+        [..TILES_FROM, k @ 1..TILES_FROM, 4] => small_product::<4>(k, a, b, out),
+        [..TILES_FROM, k @ 1..TILES_FROM, 5] => small_product::<5>(k, a, b, out),
+        _ => fail_unless(blocked::matmul(best_tiles(), sizes, a, b, out), out),
+    }
+}
+
+/// A row of the result stays in registers.
+fn small_product<const COLUMNS: usize>(k: usize, a: &[f64], b: &[f64], out: &mut [f64]) {
+    for (row, a) in out.as_chunks_mut::<COLUMNS>().0.iter_mut().zip(a.chunks_exact(k)) {
+        *row = a
+            .iter()
+            .zip(b.as_chunks::<COLUMNS>().0)
+            .fold([0.0; COLUMNS], |sums, (a, b)| std::array::from_fn(|column| sums[column] + a * b[column]));
+    }
 }
 
 pub(super) fn sort(_: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {

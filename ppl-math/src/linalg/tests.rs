@@ -49,30 +49,31 @@ fn against_nalgebra<R: Real>(zero: R, n: usize, m: usize) {
     let right = [5, 6].map(|seed| random(seed, n, m));
     let (a, b, mut work) = (pack(zero, &general), pack(zero, &right), vec![zero; n * n]);
 
-    let mut l = run(zero, n * n, |out| cholesky(zero, n, &pack(zero, &symmetric), out));
+    let mut l = run(zero, n * n, |out| cholesky::<_, true>(zero, n, &pack(zero, &symmetric), out));
     assert_close(&l, |at| lower[at].clone());
     let mut l_bar = a.clone();
     for unread in (0..n * n).filter(|at| at % n > at / n) {
         (l[unread], l_bar[unread]) = (zero.splat(f64::NAN), zero.splat(f64::NAN));
     }
-    let x = run(zero, n * m, |out| solve_lower(zero, n, m, &l, &b, out));
+    let x = run(zero, n * m, |out| solve_lower::<_, true>(zero, n, m, &l, &b, out));
     assert_close(&x, |at| lower[at].solve_lower_triangular(&right[at]).unwrap());
-    let x = run(zero, n * m, |out| solve_lower_transposed(zero, n, m, &l, &b, out));
+    let x = run(zero, n * m, |out| solve_lower_transposed::<_, true>(zero, n, m, &l, &b, out));
     assert_close(&x, |at| lower[at].tr_solve_lower_triangular(&right[at]).unwrap());
-    let x = run(zero, n * m, |out| solve(zero, n, m, &a, &b, out, &mut work));
+    let x = run(zero, n * m, |out| solve::<_, true>(zero, n, m, &a, &b, out, &mut work));
     assert_close(&x, |at| general[at].clone().lu().solve(&right[at]).unwrap());
-    let x = run(zero, 1, |out| log_det(zero, n, &a, out, &mut work));
+    let x = run(zero, 1, |out| log_det::<_, true>(zero, n, &a, out, &mut work));
     assert_close(&x, |at| {
         Matrix::from_element(1, 1, general[at].clone().lu().u().diagonal().iter().map(|x| x.abs().ln()).sum())
     });
-    let x = run(zero, n * m, |out| matmul(zero, n, n, m, &a, &b, out));
+    let x = run(zero, n * m, |out| matmul::<_, true>(zero, n, n, m, &a, &b, out));
     assert_close(&x, |at| &general[at] * &right[at]);
 
     // The adjoint, against a dual number's derivative along one symmetric direction.
-    let adjoint = run(zero, n * n, |out| cholesky_adjoint(zero, n, &l, &l_bar, out, &mut work));
+    let adjoint = run(zero, n * n, |out| cholesky_adjoint::<_, true>(zero, n, &l, &l_bar, out, &mut work));
     let direction = random(7, n, n) + random(7, n, n).transpose();
     let duals = symmetric[0].iter().zip(&direction).map(|(&value, &slope)| Dual { value, tangents: [slope; 4] });
-    let factor = run(Dual::default(), n * n, |out| cholesky(Dual::default(), n, &duals.collect::<Vec<_>>(), out));
+    let factor =
+        run(Dual::default(), n * n, |out| cholesky::<_, true>(Dual::default(), n, &duals.collect::<Vec<_>>(), out));
     let forward: f64 = factor.iter().zip(&a).map(|(l, bar)| l.tangents[0] * bar.lane(0)).sum();
     let reverse: f64 = adjoint.iter().zip(&direction).map(|(bar, slope)| bar.lane(0) * slope).sum();
     assert!((forward - reverse).abs() < 1e-9 * (1.0 + forward.abs()), "{forward} is not {reverse}");
@@ -81,7 +82,7 @@ fn against_nalgebra<R: Real>(zero: R, n: usize, m: usize) {
 
 #[test]
 fn small_sizes_match_nalgebra() {
-    for (n, m) in [(1, 1), (2, 3), (3, 1), (6, 6), (7, 2), (19, 1)] {
+    for (n, m) in [(1, 1), (2, 3), (3, 1), (3, 2), (4, 4), (5, 5), (6, 6), (7, 2), (19, 1)] {
         on_every_type!(against_nalgebra, n, m);
     }
 }
@@ -127,10 +128,10 @@ fn large_sizes_match_nalgebra() {
 #[test]
 fn empty_matrices_have_empty_results() {
     let (mut determinant, mut product) = ([f64::NAN], [f64::NAN; 4]);
-    cholesky(0.0, 0, &[], &mut []);
-    solve(0.0, 0, 3, &[], &[], &mut [], &mut []);
-    log_det(0.0, 0, &[], &mut determinant, &mut []);
-    matmul(0.0, 2, 0, 2, &[], &[], &mut product);
+    cholesky::<_, true>(0.0, 0, &[], &mut []);
+    solve::<_, true>(0.0, 0, 3, &[], &[], &mut [], &mut []);
+    log_det::<_, true>(0.0, 0, &[], &mut determinant, &mut []);
+    matmul::<_, true>(0.0, 2, 0, 2, &[], &[], &mut product);
     assert_eq!((determinant, product), ([0.0], [0.0; 4]));
 }
 
@@ -150,18 +151,20 @@ fn a_failure_fills_its_own_lane_with_nan() {
         let not_a_number = spoilt(&|a| a[(0, 1)] = f64::NAN);
         let (indefinite, asymmetric) = (spoilt(&|a| a[(n - 1, n - 1)] = -1.0), spoilt(&|a| a[(0, 1)] += 1e-4));
         for a in [&indefinite, &asymmetric, &not_a_number] {
-            assert_even_lanes_fail(run(zero, n * n, |out| cholesky(zero, n, a, out)));
+            assert_even_lanes_fail(run(zero, n * n, |out| cholesky::<_, true>(zero, n, a, out)));
         }
         let (b, mut work) = (spoilt(&|_| ()), vec![zero; n * n]);
         for a in [&singular, &not_a_number] {
-            assert_even_lanes_fail(run(zero, n * n, |out| solve(zero, n, n, a, &b, out, &mut work)));
-            assert_even_lanes_fail(run(zero, 1, |out| log_det(zero, n, a, out, &mut work)));
+            assert_even_lanes_fail(run(zero, n * n, |out| solve::<_, true>(zero, n, n, a, &b, out, &mut work)));
+            assert_even_lanes_fail(run(zero, 1, |out| log_det::<_, true>(zero, n, a, out, &mut work)));
         }
-        assert_even_lanes_fail(run(zero, n * n, |out| solve_lower(zero, n, n, &singular, &b, out)));
-        assert_even_lanes_fail(run(zero, n * n, |out| solve_lower_transposed(zero, n, n, &singular, &b, out)));
+        assert_even_lanes_fail(run(zero, n * n, |out| solve_lower::<_, true>(zero, n, n, &singular, &b, out)));
+        assert_even_lanes_fail(run(zero, n * n, |out| {
+            solve_lower_transposed::<_, true>(zero, n, n, &singular, &b, out)
+        }));
         assert_even_lanes_fail(run(zero, n * n, |out| sort(zero, n * n, &not_a_number, out)));
         let rounded = spoilt(&|a| a[(0, 1)] += 1e-11);
-        assert!(run(zero, n * n, |out| cholesky(zero, n, &rounded, out))[0].lane(0) > 0.0);
+        assert!(run(zero, n * n, |out| cholesky::<_, true>(zero, n, &rounded, out))[0].lane(0) > 0.0);
     }
     on_every_type!(check, 3);
     check(0.0, 26);
@@ -185,13 +188,13 @@ fn extents_beyond_the_slices_panic_even_if_their_products_wrap() {
     fn check<R: Real>(zero: R) {
         type Routine<'a, R> = &'a dyn Fn(usize, &[R], &mut [R], &mut [R]);
         let routines: [Routine<R>; 8] = [
-            &|n, a, out, _| cholesky(zero, n, a, out),
-            &|n, a, out, work| cholesky_adjoint(zero, n, a, a, out, work),
-            &|n, a, out, _| solve_lower(zero, n, n, a, a, out),
-            &|n, a, out, _| solve_lower_transposed(zero, n, n, a, a, out),
-            &|n, a, out, work| solve(zero, n, n, a, a, out, work),
-            &|n, a, out, work| log_det(zero, n, a, out, work),
-            &|n, a, out, _| matmul(zero, n, n, n, a, a, out),
+            &|n, a, out, _| cholesky::<_, true>(zero, n, a, out),
+            &|n, a, out, work| cholesky_adjoint::<_, true>(zero, n, a, a, out, work),
+            &|n, a, out, _| solve_lower::<_, true>(zero, n, n, a, a, out),
+            &|n, a, out, _| solve_lower_transposed::<_, true>(zero, n, n, a, a, out),
+            &|n, a, out, work| solve::<_, true>(zero, n, n, a, a, out, work),
+            &|n, a, out, work| log_det::<_, true>(zero, n, a, out, work),
+            &|n, a, out, _| matmul::<_, true>(zero, n, n, n, a, a, out),
             &|n, a, out, _| sort(zero, n, a, out),
         ];
         // The squares of the last three wrap round to 0, 1 and 1.

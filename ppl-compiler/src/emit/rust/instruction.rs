@@ -353,7 +353,22 @@ impl<'a> Printer<'a> {
             );
         }
         arguments.extend([output].iter().chain(&work).map(|&array| self.array(array)));
-        line!(self, "rt::linalg::{function}({}, {});", witness(wide), arguments.join(", "));
+        let arguments = format!("{}, {}", witness(wide), arguments.join(", "));
+        if routine == Routine::Sort {
+            return line!(self, "rt::linalg::{function}({arguments});");
+        }
+        let known = Vec::from_iter(sizes.iter().map(|&size| self.is_known(size))).join(" && ");
+        let [inlined, shared] = [true, false].map(|known| format!("rt::linalg::{function}::<_, {known}>({arguments})"));
+        line!(self, "if const {{ {known} }} {{ {inlined} }} else {{ {shared} }}");
+    }
+
+    /// An expression for whether the Rust compiler knows an extent.
+    fn is_known(&self, extent: Value) -> String {
+        match self.kernel.values[extent.0].constant {
+            Some(Constant::Int(_)) => "true".to_owned(),
+            Some(Constant::Dim(dim)) => format!("rt::any_constant(&[r#{}])", self.model.dims[dim]),
+            _ => "rt::any_constant(Self::EXTENTS)".to_owned(),
+        }
     }
 }
 

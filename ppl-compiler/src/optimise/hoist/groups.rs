@@ -10,7 +10,7 @@ use crate::optimise::Log;
 pub(super) fn by_group(graph: &mut Graph, statement: Id, log: &mut Log) -> Id {
     let mut pool = Vec::new();
     rewrite_in_loops(graph, statement, &mut |graph, id, around| {
-        if graph.ty(id) != Type::Real || around.is_empty() || graph.reads_locals(id) {
+        if graph.ty(id) != Type::Real && !is_call(graph, id) || around.is_empty() || graph.reads_locals(id) {
             return None;
         }
         if *graph.kind(id) == Kind::Index {
@@ -20,6 +20,10 @@ pub(super) fn by_group(graph: &mut Graph, statement: Id, log: &mut Log) -> Id {
         log.note(format!("what depends on the row only through {} is computed once for each", log.subject(graph, id)));
         Some(stored)
     })
+}
+
+fn is_call(graph: &Graph, id: Id) -> bool {
+    matches!(graph.kind(id), Kind::Call(_))
 }
 
 /// How a value depends on the loops around it.
@@ -74,10 +78,11 @@ fn through_its_key(graph: &mut Graph, value: Id, around: &[Range], pool: &mut Ve
         true => graph.is_costly(value) && graph.free(key).len() > 1,
         // Rows that were only sorted are each a group of their own.
         false if dependence.gathers == 0 && is_from_a_table(graph, key) => false,
-        false => graph.is_costly(value) || dependence.gathers > 1,
+        false => graph.is_costly(value) || is_call(graph, value) || dependence.gathers > 1,
     };
     let groups = graph.range(extent);
     if !pays
+        || graph.shape(value).iter().any(|&extent| !graph.free(extent).is_empty())
         || ranges.len() < dependence.bare.len()
         || !ranges.iter().chain([&groups]).all(|&range| graph.is_fixed(range))
     {
@@ -87,7 +92,7 @@ fn through_its_key(graph: &mut Graph, value: Id, around: &[Range], pool: &mut Ve
     ranges.insert(0, groups);
     let (array, mut index) = tabulate(graph, of_group, &ranges, pool);
     index[0] = key;
-    Some(graph.index(array, &index))
+    Some(graph.part(array, &index))
 }
 
 fn is_from_a_table(graph: &Graph, key: Id) -> bool {

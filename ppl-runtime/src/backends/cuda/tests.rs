@@ -162,17 +162,19 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     const SIZE: usize = N * N;
     type Operation = fn(&[f64], &[f64], &mut [f64], &mut [f64]);
     let operations: [(&str, usize, Operation); 8] = [
-        ("cholesky<Team>(n, a, x)", SIZE, |a, _, x, _| linalg::cholesky(0.0, N, a, x)),
+        ("cholesky<Team>(n, a, x)", SIZE, |a, _, x, _| linalg::cholesky::<_, false>(0.0, N, a, x)),
         ("cholesky_adjoint<Team>(n, a, b, x, work)", SIZE, |a, b, x, work| {
-            linalg::cholesky_adjoint(0.0, N, a, b, x, work)
+            linalg::cholesky_adjoint::<_, false>(0.0, N, a, b, x, work)
         }),
-        ("solve_lower<Team>(n, 3, a, b, x)", 3 * N, |a, b, x, _| linalg::solve_lower(0.0, N, 3, a, b, x)),
+        ("solve_lower<Team>(n, 3, a, b, x)", 3 * N, |a, b, x, _| linalg::solve_lower::<_, false>(0.0, N, 3, a, b, x)),
         ("solve_lower_transposed<Team>(n, 3, a, b, x)", 3 * N, |a, b, x, _| {
-            linalg::solve_lower_transposed(0.0, N, 3, a, b, x)
+            linalg::solve_lower_transposed::<_, false>(0.0, N, 3, a, b, x)
         }),
-        ("solve<Team>(n, 3, b, a, x, work)", 3 * N, |a, b, x, work| linalg::solve(0.0, N, 3, b, a, x, work)),
-        ("log_det<Team>(n, b, x, work)", 1, |_, b, x, work| linalg::log_det(0.0, N, b, x, work)),
-        ("matmul<Team>(n, 5, 3, a, b, x)", 3 * N, |a, b, x, _| linalg::matmul(0.0, N, 5, 3, a, b, x)),
+        ("solve<Team>(n, 3, b, a, x, work)", 3 * N, |a, b, x, work| {
+            linalg::solve::<_, false>(0.0, N, 3, b, a, x, work)
+        }),
+        ("log_det<Team>(n, b, x, work)", 1, |_, b, x, work| linalg::log_det::<_, false>(0.0, N, b, x, work)),
+        ("matmul<Team>(n, 5, 3, a, b, x)", 3 * N, |a, b, x, _| linalg::matmul::<_, false>(0.0, N, 5, 3, a, b, x)),
         ("sort<Team>(n, b, x)", N, |_, b, x, _| linalg::sort(0.0, N, b, x)),
     ];
     let toeplitz = (0..SIZE).map(|at| 0.6f64.powi((at / N).abs_diff(at % N) as i32));

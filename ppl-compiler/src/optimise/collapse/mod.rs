@@ -3,12 +3,17 @@
 //! With the data of each row as a vector `d` and the latents' part as `c`, the sum of `(d . c)^2`
 //! is `|R c|^2`. Where `c` depends on the row only through indices, each group has its own factor.
 
+mod vectors;
+
 use super::table::Table;
 use super::terms::{Product, Step, Term, multiply};
 use super::{Log, Pass};
 use crate::ir::{Graph, Id, Kind, Memo, Op, Range, Reduction, Routine, Type};
 
 pub const PASS: Pass = Pass { on_terms: Some(collapse_each), ..Pass::named("collapse") };
+
+/// A larger term is left alone, since looking through it would take too long.
+const MAX_SIZE: usize = 2048;
 
 /// `data * coefficient`, summed over `block` if there is one.
 #[derive(Clone, Copy)]
@@ -35,13 +40,19 @@ struct Linear<'a> {
 }
 
 fn collapse_each(graph: &mut Graph, terms: Vec<Term>, log: &mut Log) -> Vec<Term> {
-    terms.into_iter().flat_map(|term| collapse(graph, &term, log).unwrap_or_else(|| vec![term])).collect()
+    let each = |term: Term| {
+        if graph.size(term.value) > MAX_SIZE {
+            return vec![term];
+        }
+        collapse(graph, &term, log).unwrap_or_else(|| vec![vectors::collapse(graph, &term, log).unwrap_or(term)])
+    };
+    terms.into_iter().flat_map(each).collect()
 }
 
 fn collapse(graph: &mut Graph, term: &Term, log: &mut Log) -> Option<Vec<Term>> {
     let rows: Vec<Range> = term.loops().collect();
     let rectangular = rows.iter().all(|range| graph.free(range.start).is_empty() && graph.free(range.end).is_empty());
-    if rows.is_empty() || !rectangular || graph.size(term.value) > 2048 {
+    if rows.is_empty() || !rectangular {
         return None;
     }
     let mut linear = Linear { graph, rows, keys: Vec::new(), blocks: Vec::new() };
