@@ -131,8 +131,9 @@ vectorised! {
         R::select(zero.less(a) & zero.less(b), lgamma(lesser) - rise, a.splat(f64::NAN))
     }
 
-    /// ψ(a + step) - ψ(a), for positive arguments.
+    /// ψ(a + step) - ψ(a), or NaN unless `a` is positive and `step` is not negative.
     digamma_step(a, step) {
+        let a = R::select(a.splat(0.0).less(a) & a.splat(0.0).less_equal(step), a, a.splat(f64::NAN));
         let usual = a.less(step * a.splat(MODEST));
         let plain = digamma(a + step) - digamma(a);
         if usual.all() { plain } else { R::select(usual, plain, small_digamma_step(a, step)) }

@@ -316,11 +316,12 @@ fn the_step_size_meets_its_target() {
 fn heavy_tails_are_exact() {
     use std::f64::consts::PI;
     for metric in METRICS {
-        let cauchy = fit(student(3, 1.0), Nuts::new().metric(metric), [1000, 100_000]);
+        let nuts = Nuts::new().metric(metric).thin(1);
+        let cauchy = fit(student(3, 1.0), nuts, [1000, 100_000]);
         for bound in [1.0_f64, 10.0] {
             cauchy.expect(2.0 * bound.atan() / PI, |x| f64::from(x[1].abs() < bound));
         }
-        let five = fit(student(10, 5.0), Nuts::new().metric(metric), [1000, 50_000]);
+        let five = fit(student(10, 5.0), nuts, [1000, 50_000]);
         five.expect(5.0 / 3.0, |x| x[4] * x[4]);
     }
 }
@@ -329,7 +330,7 @@ fn heavy_tails_are_exact() {
 #[ignore = "slow"]
 fn a_mild_funnel_is_exact_and_a_sharp_one_diverges() {
     for metric in METRICS {
-        let nuts = Nuts::new().metric(metric);
+        let nuts = Nuts::new().metric(metric).thin(1);
         let mild = fit(funnel(5, 1.0), nuts.target_accept(0.95), [1000, 100_000]);
         mild.expect(0.0, |x| x[0]);
         mild.expect(1.0, |x| x[0] * x[0]);

@@ -134,6 +134,7 @@ OUTLINE double lbeta(double a, double b) {
 }
 
 OUTLINE double digamma_step(double a, double step) {
+    if (!(a > 0.0 && step >= 0.0)) return NOT_A_NUMBER;
     if (a < step * MODEST) return digamma(a + step) - digamma(a);
     double shifted = 0.0;
     for (int k = 0; k < SHIFT && a < SHIFT; k++, a += 1.0) shifted += step / (a + step) / a;
