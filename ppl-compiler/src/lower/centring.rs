@@ -170,13 +170,28 @@ impl Mapper<'_> {
         self.graph.mul(root, shifted)
     }
 
+    /// `location + scale * z`. The location enters once and last, since in a random walk it waits for the
+    /// element before.
+    fn shifted_and_scaled(&mut self, element: Element) -> Id {
+        let Element { at, location, scale } = element;
+        let own = self.read(Buffer::Position(self.event.variable), at);
+        if self.direction == Direction::Describe {
+            return own;
+        }
+        let (root, prior, pull) = (self.root(element), self.part(Part::Prior, at), self.part(Part::Pull, at));
+        let (reach, weighted) = (self.graph.mul(root, scale), self.graph.mul(prior, root));
+        let (shift, share) = (self.graph.mul(reach, pull), self.graph.mul(weighted, root));
+        let shifted = self.graph.add(own, shift);
+        let (offset, kept) = (self.graph.mul(reach, shifted), self.graph.mul(share, location));
+        self.graph.add(offset, kept)
+    }
+
     /// The model's coordinate, and the statements that this direction has for it.
     fn coordinate(&mut self, element: Element, log_density: Id) -> (Id, Id) {
         let (Element { at, location, scale }, variable) = (element, self.event.variable);
         let z = self.standardised(element);
         let is_centred = self.spelling == Spelling::Centred;
-        let stretched = self.graph.mul(scale, z);
-        let coordinate = if is_centred { self.graph.add(location, stretched) } else { z };
+        let coordinate = if is_centred { self.shifted_and_scaled(element) } else { z };
         let own = match self.direction {
             Direction::Forward => {
                 let root = self.root(element);
