@@ -14,6 +14,7 @@ mod tests;
 
 use crate::lanes::Real;
 use plain::Operation;
+pub use plain::dot;
 
 /// Up to this size an operation is inlined, so that constant sizes unroll.
 const INLINE_UP_TO: usize = if cfg!(debug_assertions) { 0 } else { 6 };

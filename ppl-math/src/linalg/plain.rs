@@ -92,3 +92,17 @@ pub(super) fn sort(_: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], _: &mut 
     out.sort_unstable_by(f64::total_cmp);
     fail_unless(a.iter().all(|x| !x.is_nan()).then_some(()), out);
 }
+
+/// The sum of products. Eight totals let the compiler use vector instructions.
+#[inline]
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut totals = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        for part in 0..8 {
+            totals[part] += a[part] * b[part];
+        }
+    }
+    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
+    totals.into_iter().chain(rest).sum()
+}

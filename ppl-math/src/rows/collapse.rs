@@ -1,6 +1,7 @@
 //! Replacing the rows of a least-squares problem by those of its QR factor.
 
 use super::Table;
+use crate::linalg::dot;
 
 /// Past this, factorising costs more than a run is likely to win back.
 const MAX_COLUMNS: usize = 512;
@@ -119,17 +120,4 @@ impl Block {
         }
         rank
     }
-}
-
-/// Eight totals let the compiler use vector instructions.
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut totals = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        for part in 0..8 {
-            totals[part] += a[part] * b[part];
-        }
-    }
-    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
-    totals.into_iter().chain(rest).sum()
 }

@@ -241,7 +241,10 @@ impl Chain {
         if !warmup.observe(*done, (trajectory.position(), trajectory.gradient()), steps, whitening.rank()) {
             return;
         }
-        let change = centring.as_mut().and_then(|centring| centring.end_window(*done, trajectory, warmup.capacity()));
+        let is_nearly_normal = self.step_size.is_near_largest();
+        let change = centring
+            .as_mut()
+            .and_then(|centring| centring.end_window(*done, is_nearly_normal, trajectory, warmup.capacity()));
         if let Some(change) = change {
             warmup.change_coordinates(change.estimator, whitening);
             if change.is_large {

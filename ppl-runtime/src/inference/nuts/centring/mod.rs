@@ -128,11 +128,18 @@ impl Centring {
     }
 
     /// Ends a window. If that changes the coordinates, it moves the trajectory's draw to the new ones.
-    pub fn end_window(&mut self, done: usize, trajectory: &mut Trajectory, capacity: usize) -> Option<Change> {
+    /// A posterior that `is_nearly_normal` in the model's coordinates has nothing to gain from others.
+    pub fn end_window(
+        &mut self,
+        done: usize,
+        is_nearly_normal: bool,
+        trajectory: &mut Trajectory,
+        capacity: usize,
+    ) -> Option<Change> {
         let mut history = self.history.take().filter(|_| done <= self.last_choice)?;
         let change = (done >= self.next_choice).then(|| {
             self.next_choice = (done as f64 * GROWTH) as usize;
-            self.choose(&history, trajectory, capacity)
+            if is_nearly_normal && !self.is_on() { None } else { self.choose(&history, trajectory, capacity) }
         });
         history.begin_window();
         self.history = (self.next_choice <= self.last_choice).then_some(history);
