@@ -155,7 +155,7 @@ impl CentringMap {
     }
 
     /// The compiler's estimate of what the map adds to a gradient.
-    pub fn cycles(&self) -> f64 {
+    pub fn added_cycles(&self) -> f64 {
         self.bound.work_plan().centring_cycles
     }
 

@@ -94,7 +94,7 @@ impl Chain {
     pub fn with_centring(mut self, map: Option<CentringMap>) -> Self {
         let ChainSettings { tune, gradient_cycles, .. } = self.settings;
         self.centring = map.zip(self.warmup.as_ref()).and_then(|(map, warmup)| {
-            let slowing = Costs::new(map.dim(), gradient_cycles).slowing(map.cycles());
+            let slowing = Costs::new(map.dim(), gradient_cycles).slowing(map.added_cycles());
             Centring::new(map, slowing, tune, warmup.capacity())
         });
         self
