@@ -25,6 +25,10 @@ impl Angles {
         self.0.is_empty()
     }
 
+    pub fn coordinates(&self) -> &[usize] {
+        &self.0
+    }
+
     /// Whether some angle differs by a whole turn between two positions.
     pub fn are_a_turn_apart(&self, first: &[f64], last: &[f64]) -> bool {
         self.0.iter().any(|&at| (first[at] - last[at]).abs() > TAU)

@@ -225,7 +225,7 @@ impl Chain {
         let Self { warmup: Some(warmup), centring, trajectory, thinning, done, settings, .. } = self else { return };
         if *done > settings.tune * 2 / 5 {
             let mapped = centring.as_ref().and_then(|centring| centring.draw(trajectory));
-            thinning.watch(mapped.map_or(trajectory.position(), |point| &point.position), steps);
+            thinning.watch(mapped.map_or(trajectory.position(), |point| &point.position), &trajectory.angles, steps);
         }
         if *done >= warmup.last_fit() {
             thinning.choose(1 << settings.nuts.max_depth);

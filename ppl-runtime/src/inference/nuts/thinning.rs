@@ -3,6 +3,7 @@
 //! Where a chain moves slowly, a thousand draws leave R-hat above 1.01 by chance alone. The remedy is a longer
 //! run, and the end of warm-up already shows how much longer.
 
+use super::angles::Angles;
 use crate::base::archive::Archive;
 use crate::inference::metric::estimator::Moments;
 use crate::run::stats::DrawStats;
@@ -19,7 +20,7 @@ const MOST_CORRELATION: f64 = 0.5;
 const FEWEST_WATCHED: usize = 100;
 
 /// How far each coordinate moves in a few transitions, and its distance from its mean too, since R-hat
-/// also compares the chains' spreads.
+/// also compares the chains' spreads. For an angle, whose whole turns are no movement, they are its sine and cosine.
 struct Movement {
     count: usize,
     steps: usize,
@@ -36,7 +37,7 @@ impl Movement {
         Self { count: 0, steps: 0, moments: Moments::new(2 * dim), recent, changes }
     }
 
-    fn add(&mut self, position: &[f64], steps: usize) {
+    fn add(&mut self, position: &[f64], angles: &Angles, steps: usize) {
         let (dim, width) = (position.len(), 2 * position.len());
         let place = |draw: usize| draw % (LONGEST + 1) * width..(draw % (LONGEST + 1) + 1) * width;
         let (values, distances) = self.recent[place(self.count)].split_at_mut(dim);
@@ -44,6 +45,9 @@ impl Movement {
         let centre = if self.count == 0 { position } else { self.moments.mean() };
         for ((distance, value), centre) in distances.iter_mut().zip(position).zip(centre) {
             *distance = (value - centre).abs();
+        }
+        for &at in angles.coordinates() {
+            (values[at], distances[at]) = position[at].sin_cos();
         }
         let latest = &self.recent[place(self.count)];
         self.moments.add(latest);
@@ -109,9 +113,9 @@ impl Thinning {
     }
 
     /// Notes a draw of warm-up, which must follow the last one noted.
-    pub fn watch(&mut self, position: &[f64], steps: usize) {
+    pub fn watch(&mut self, position: &[f64], angles: &Angles, steps: usize) {
         if let Some(movement) = &mut self.movement {
-            movement.add(position, steps);
+            movement.add(position, angles, steps);
         }
     }
 
