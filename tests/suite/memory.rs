@@ -79,3 +79,17 @@ fn ten_million_rows_run_on_a_small_stack() -> ppl::Result<()> {
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(run).unwrap().join().unwrap()
 }
+
+/// Unoptimised, this model's kernels in vector lanes need more stack than the thread has.
+#[test]
+fn a_kernel_may_be_larger_than_its_threads_stack() -> ppl::Result<()> {
+    let model = Hmm::<DYN, 3>::new([1.0, 2.0, 4.0], wave(190, 1))?;
+    let position = wave(model.dim(), 1);
+    for backend in backends() {
+        let logp = || model.density().backend(backend).try_logp(&position);
+        let small = std::thread::Builder::new().stack_size(64 << 10);
+        let found = std::thread::scope(|scope| small.spawn_scoped(scope, logp).unwrap().join().unwrap())?;
+        assert_eq!(found, logp()?);
+    }
+    Ok(())
+}

@@ -13,6 +13,7 @@ pub(crate) mod names;
 mod rebind;
 mod reference;
 pub(crate) mod reuse;
+mod stack;
 pub(crate) mod support;
 pub(crate) mod tables;
 mod units;

@@ -14,6 +14,7 @@ use super::cuda_source::CudaSource;
 use super::info::ModelInfo;
 use super::kernels::{Failures, Frame, Kernels, Scratch, Shard};
 use super::reuse::Reuse;
+use super::stack::with_room;
 use super::units;
 
 /// `Kernels::density`: one point, with the rows of the data in lanes.
@@ -41,7 +42,13 @@ pub(crate) struct BindingTable {
 
 impl BindingTable {
     pub fn of<K: Kernels>() -> Self {
-        Self { info: K::INFO, extents: K::EXTENTS, constants: K::constants, validate: K::validate, prepare: K::prepare }
+        Self {
+            info: K::INFO,
+            extents: K::EXTENTS,
+            constants: K::constants,
+            validate: |bound| with_room(|| K::validate(bound)),
+            prepare: |bound| with_room(|| K::prepare(bound)),
+        }
     }
 
     pub fn cache(&self, bound: &Bound) -> Vec<CacheEntry> {
@@ -124,7 +131,7 @@ impl CentringTable {
                 uncentre: units::centring::uncentre::<K, _>,
                 pull_back: units::centring::pull_back::<K, _>,
             },
-            describe: K::describe,
+            describe: |bound, position, outputs, scratch| with_room(|| K::describe(bound, position, outputs, scratch)),
         };
         Self { kernels: Some(kernels) }
     }
@@ -138,7 +145,11 @@ pub(crate) struct PriorDensityTable {
 
 impl PriorDensityTable {
     pub fn of<K: Kernels>() -> Self {
-        Self { kernel: K::prior_density::<f64> }
+        Self {
+            kernel: |zero, bound, position, gradient, scratch| {
+                with_room(|| K::prior_density(zero, bound, position, gradient, scratch))
+            },
+        }
     }
 }
 
@@ -150,7 +161,7 @@ pub(crate) struct ReferenceTable {
 
 impl ReferenceTable {
     pub fn of<K: Kernels>() -> Self {
-        Self { kernel: K::reference::<f64> }
+        Self { kernel: |zero, bound, frame, scratch| with_room(|| K::reference(zero, bound, frame, scratch)) }
     }
 }
 
@@ -174,7 +185,7 @@ pub(crate) struct RecordTable {
 
 impl RecordTable {
     pub fn of<K: Kernels>() -> Self {
-        Self { kernel: K::record }
+        Self { kernel: |bound, frame, scratch| with_room(|| K::record(bound, frame, scratch)) }
     }
 }
 
@@ -213,6 +224,6 @@ pub(crate) struct StatisticsTable {
 
 impl StatisticsTable {
     pub fn of<K: Kernels>() -> Self {
-        Self { reuse: K::REUSE, kernel: K::statistics }
+        Self { reuse: K::REUSE, kernel: |bound| with_room(|| K::statistics(bound)) }
     }
 }

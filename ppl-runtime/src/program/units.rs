@@ -10,13 +10,16 @@ macro_rules! unit {
 
             use crate::program::bound::Bound;
             use crate::program::kernels::*;
+            use crate::program::stack::with_room;
 
             $(#[inline(never)]
             pub fn $name<K: Kernels, R: Real>(zero: R, bound: &Bound, $($argument: $type,)* scratch: &mut Scratch<R>) -> $result {
-                zero.enable(
-                    #[inline(always)]
-                    move || K::$kernel(zero, bound, $($argument,)* scratch),
-                )
+                with_room(move || {
+                    zero.enable(
+                        #[inline(always)]
+                        move || K::$kernel(zero, bound, $($argument,)* scratch),
+                    )
+                })
             })*
         }
     };
@@ -47,10 +50,11 @@ unit! { centring:
 pub(super) mod initial {
     use crate::program::bound::Bound;
     use crate::program::kernels::{Frame, Kernels, Scratch};
+    use crate::program::stack::with_room;
 
     #[cold]
     #[inline(never)]
     pub fn initial<K: Kernels>(bound: &Bound, frame: Frame<'_, f64>, scratch: &mut Scratch<f64>) {
-        K::initial(bound, frame, scratch);
+        with_room(|| K::initial(bound, frame, scratch));
     }
 }
