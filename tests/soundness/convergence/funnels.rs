@@ -72,6 +72,7 @@ fn a_walk_that_may_stand_still_converges_only_with_centring() -> Result<()> {
         let has_mixed = fit.summary().rows().iter().all(|row| row.r_hat <= 1.01);
         Ok(has_mixed && total(&fit, "diverging")? < 0.005 * 4000.0)
     };
+    assert!(is_good(fit(&model).run()?)?);
     // Without centring a chain takes the longest trajectories that it may, which is slow in an unoptimised build.
     let run = |centring| fit(&model).sampler(Nuts::new().max_depth(6).centring(centring).into()).run();
     assert!(is_good(run(true)?)?);
