@@ -187,6 +187,7 @@ fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densiti
         let backward = differentiate(graph, &backward);
         let [forward, describe] =
             [forward, describe].map(|statements| simplify(graph, statements, &passes, unreported, unwatched));
+        let forward = optimise::store(graph, forward, &passes, unreported);
         plan.count_centring(graph, forward);
         (found.variables, [forward, backward, describe].map(|program| cache.take_from(graph, program, unreported)))
     });

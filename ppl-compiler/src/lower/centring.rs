@@ -10,10 +10,10 @@
 
 use ppl_abi::{Part, Spelling};
 
-use super::density::with_variables;
+use super::density::with_variables_and;
 use super::unknown::{coordinates, locate, resolve, store};
 use super::{Step, expand};
-use crate::analyse::centring::Centring;
+use crate::analyse::centring::{Centring, Walk};
 use crate::elaborate::{Event, Model, Spread, Standard, Transform};
 use crate::ir::{Buffer, Graph, Id, Op, Range, Write};
 
@@ -56,14 +56,23 @@ pub fn centring(graph: &mut Graph, model: &Model, centring: &Centring, direction
         match (mapped, &event.transform) {
             (Some(&(_, spelling)), Some(transform)) => {
                 let mut mapper = Mapper { graph, model, event, transform, spelling, direction };
-                mapper.event(centring.standards.get(&position).copied(), term.log_density)
+                let standard = centring.standards.get(&position).copied();
+                let mut statements = vec![mapper.event(standard, term.log_density)];
+                if let (Some(&walk), Some(Standard { spread: Spread::Scale(scale), .. })) =
+                    (centring.walks.get(&position), standard)
+                {
+                    statements.push(mapper.advance(walk, scale));
+                }
+                graph.sequence(statements)
             }
             _ => resolve(graph, model, event).store,
         }
     });
     let is_mapped =
         |variable| direction != Direction::Describe && centring.variables.iter().any(|own| own.0 == variable);
-    with_variables(graph, model, body, is_mapped)
+    let walks = Vec::from_iter((0..model.terms.len()).filter_map(|term| centring.walks.get(&term)));
+    let body = graph.sequence(walks.iter().map(|walk| walk.padding).chain([body]).collect());
+    with_variables_and(graph, model, walks.iter().map(|walk| walk.buffer).collect(), body, is_mapped)
 }
 
 impl Mapper<'_> {
@@ -184,6 +193,19 @@ impl Mapper<'_> {
         let shifted = self.graph.add(own, shift);
         let (offset, kept) = (self.graph.mul(reach, shifted), self.graph.mul(share, location));
         self.graph.add(offset, kept)
+    }
+
+    /// Sets the next element of a walk. As above, where it stood enters once and last.
+    fn advance(&mut self, walk: Walk, scale: Id) -> Id {
+        let element = Element { at: &[], location: walk.other_location, scale };
+        let (share, z) = if self.direction == Direction::Describe {
+            (self.graph.real(1.0), self.read(Buffer::Position(self.event.variable), &[]))
+        } else {
+            let (root, prior) = (self.root(element), self.part(Part::Prior, &[]));
+            let weighted = self.graph.mul(prior, root);
+            (self.graph.mul(weighted, root), self.standardised(element))
+        };
+        self.graph.substitute(walk.advance, &[(walk.share, share), (walk.z, z)])
     }
 
     /// The model's coordinate, and the statements that this direction has for it.

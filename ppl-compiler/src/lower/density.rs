@@ -35,7 +35,7 @@ pub fn objective(graph: &mut Graph, model: &Model, wanted: impl Fn(&Term) -> boo
         let both = graph.when(counted, both);
         graph.sequence(vec![resolved.store, both])
     });
-    with_variables(graph, model, body, |_| false)
+    with_variables(graph, model, body)
 }
 
 pub fn reference(graph: &mut Graph, model: &Model) -> Program {
@@ -60,7 +60,7 @@ pub fn reference(graph: &mut Graph, model: &Model) -> Program {
         let statements = graph.when(counted, statements);
         graph.sequence(vec![resolved.store, statements])
     });
-    let (body, terms) = (with_variables(graph, model, body, |_| false), graph.buffer(Buffer::Terms, &[count]));
+    let (body, terms) = (with_variables(graph, model, body), graph.buffer(Buffer::Terms, &[count]));
     let copy = graph.for_each(&[count], |graph, at| {
         let sum = graph.index(sums, at);
         let sum = graph.never_nan(sum);
@@ -159,10 +159,20 @@ fn pointwise(graph: &mut Graph, model: &Model, site: &Event, log_density: Id) ->
     graph.when(wanted, writes)
 }
 
-/// Declares the variables around `body`. One with no transform is its coordinates, with no copy,
-/// unless it `is_mapped` from other coordinates.
-pub(super) fn with_variables(graph: &mut Graph, model: &Model, body: Id, is_mapped: impl Fn(usize) -> bool) -> Id {
-    let (mut statements, mut buffers, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
+fn with_variables(graph: &mut Graph, model: &Model, body: Id) -> Id {
+    with_variables_and(graph, model, Vec::new(), body, |_| false)
+}
+
+/// Declares the variables and `buffers` around `body`. A variable with no transform is its coordinates,
+/// with no copy, unless it `is_mapped` from other coordinates.
+pub(super) fn with_variables_and(
+    graph: &mut Graph,
+    model: &Model,
+    mut buffers: Vec<Id>,
+    body: Id,
+    is_mapped: impl Fn(usize) -> bool,
+) -> Id {
+    let (mut statements, mut unchanged) = (Vec::new(), Vec::new());
     for (position, variable) in model.variables.iter().enumerate() {
         let mut sites =
             model.terms.iter().filter_map(|term| term.site.as_ref()).filter(|site| site.variable == position);

@@ -29,6 +29,7 @@ mod terms;
 pub use costs::Costs;
 pub use pass::{Log, Pass};
 pub use plan::plan;
+pub use store::store;
 
 use pass::Rewrite;
 
@@ -102,8 +103,7 @@ fn after_terms(
         statement = rewrite(graph, statement, log.of(pass));
         watcher.show_made(&format!("{} on sums", pass.name), graph, |graph| declared(graph, statement));
     }
-    let stored = store::store(graph, statement, passes, log);
-    let stored = share::share(graph, stored);
+    let stored = store(graph, statement, passes, log);
     watcher.show_made("store", graph, |graph| declared(graph, stored));
     stored
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::share::share;
 use super::{Log, Pass};
 use crate::ir::loops::{inside, is_recurrence, loops_of, tabulate};
 use crate::ir::{Graph, Id, Kind, Op, Range, Reduction, Type};
@@ -37,8 +38,9 @@ struct Storer<'a, 'b> {
     variables: Vec<Id>,
 }
 
-pub(super) fn store(graph: &mut Graph, statement: Id, passes: &[&Pass], log: &mut Log) -> Id {
-    Storer { graph, passes, log, done: FxHashMap::default(), variables: Vec::new() }.visit(statement, &[])
+pub fn store(graph: &mut Graph, statement: Id, passes: &[&Pass], log: &mut Log) -> Id {
+    let stored = Storer { graph, passes, log, done: FxHashMap::default(), variables: Vec::new() }.visit(statement, &[]);
+    share(graph, stored)
 }
 
 impl Storer<'_, '_> {

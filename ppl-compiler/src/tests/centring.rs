@@ -31,14 +31,50 @@ fn a_location_and_a_scale_that_are_written_out() {
         ("y ~ Normal(mu - each[g] * z[g], 1.0);", Some("mu, -each[i0]")),
         ("y ~ Normal(mu + matvec(_m, z * each * tau), 1.0);", Some("0.0, each[i0] * tau")),
         ("y ~ Normal(mu + tau * matvec(_m, z), 1.0);", Some("0.0, tau")),
-        ("y ~ Normal(mu + cumsum(tau * z)[g], 1.0);", Some("0.0, tau")),
         ("y ~ Normal(exp(mu + tau * z[g]), 1.0);", Some("mu, tau")),
+        (
+            "w = array(0..J, |j| if j < 3 { mu + tau * z[j] } else { b * z[j] }); y ~ Normal(w[g], 1.0);",
+            Some("if i0 < 3 then mu else 0.0, if i0 < 3 then tau else b"),
+        ),
         ("y ~ Normal(mu + 2.0 * z[g], tau);", None),
         ("y ~ Normal(tau * exp(z[g]), 1.0);", None),
         ("s = exp(sum(z)); y ~ Normal(s * z[g], 1.0);", None),
     ];
     let wrong = cases.map(|(body, expected)| (body, found_for_z(body), expected)).into_iter();
     let wrong: Vec<_> = wrong.filter(|(_, found, expected)| found.as_deref() != *expected).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+/// `b0` is the map's copy of the walk. It is padded, so with a lag of 1, `b0[i0]` is the element before.
+#[test]
+fn a_step_is_located_where_its_walk_stood() {
+    let each = |body: &str| format!("w: [f64; J]; {body} y ~ Normal(w[g], 1.0);");
+    let whole = |value: &str| format!("w = {value}; y ~ Normal(w[g], 1.0);");
+    let cases = [
+        (whole("mu + cumsum(tau * z)"), "mu + b0[i0], tau"),
+        (whole("mu + tau * cumsum(z)"), "mu + (tau * b0[i0]), tau"),
+        (whole("cumsum(b + tau * z)"), "b + b0[i0], tau"),
+        (whole("cumsum(tau * cumsum(z))"), "tau * b0[i0], tau"),
+        (format!("s = cumsum(b * other); {}", whole("cumsum(s + tau * z)")), "s[i0] + b0[i0], tau"),
+        (each("let mut l = mu; for j in 0..J { l = b * l + tau * z[j]; w[j] = l; }"), "b * b0[i0], tau"),
+        (
+            each("w[0] = 2.0 * z[0]; for j in 1..J { w[j] = mu + b * (w[j - 1] - mu) + tau * z[j]; }"),
+            "if 0 == i0 then 0.0 else mu + (b * (b0[i0] - mu)), if 0 == i0 then 1.0 else tau",
+        ),
+        (each("w[0] = mu; for j in 1..J { w[j] = w[j - 1] + tau * z[j - 1]; }"), "b0[i0], tau"),
+        (
+            each("for j in 0..J { if j == 0 { w[j] = mu + b * z[j]; } else { w[j] = w[j - 1] + tau * z[j]; } }"),
+            "if i0 == 0 then mu else b0[i0], if i0 == 0 then b else tau",
+        ),
+        (
+            each("for j in 0..J { w[j] = if j < 2 { mu } else { 2.0 * w[j - 1] - w[j - 2] + tau * z[j] }; }"),
+            "if i0 < 2 then 0.0 else (2.0 * b0[i0 + 1]) - b0[i0], if i0 < 2 then 1.0 else tau",
+        ),
+        // The map finds `z` in order, so it cannot follow a walk that takes its steps in another.
+        (each("w[0] = mu; for j in 1..J { w[j] = w[j - 1] + tau * z[J - j]; }"), "0.0, tau"),
+    ];
+    let wrong = cases.map(|(body, expected)| (found_for_z(&body), expected, body)).into_iter();
+    let wrong: Vec<_> = wrong.filter(|(found, expected, _)| found.as_deref() != Some(*expected)).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 

@@ -35,6 +35,10 @@ impl Weights {
         Self { prior: vec![1.0; dim], data: vec![0.0; dim], pull: vec![0.0; dim] }
     }
 
+    pub fn centred(dim: usize) -> Self {
+        Self { prior: vec![0.0; dim], data: vec![1.0; dim], pull: vec![0.0; dim] }
+    }
+
     /// Those under which the map changes nothing.
     pub fn as_written(dim: usize, blocks: &[Block]) -> Self {
         let mut weights = Self::non_centred(dim);

@@ -4,7 +4,7 @@ use ppl::Result;
 use ppl::prelude::*;
 use ppl::trace::Array;
 
-use super::models::{EFFECTS, SIGMA, Schools, Walk, WrittenOut, for_each_model};
+use super::models::{EFFECTS, SIGMA, Schools, Steps, Walk, WrittenOut, for_each_model};
 use crate::support::{assert_close, wave};
 
 model! {
@@ -77,6 +77,32 @@ fn a_walk_that_may_stand_still_converges_only_with_centring() -> Result<()> {
     let run = |centring| fit(&model).sampler(Nuts::new().max_depth(6).centring(centring).into()).run();
     assert!(is_good(run(true)?)?);
     assert!(!is_good(run(false)?)?);
+    Ok(())
+}
+
+/// The mean of `step` in `Steps`, by quadrature over the likelihood that a Kalman filter gives.
+fn exact_step(y: &[f64]) -> f64 {
+    let weight = |step: f64| {
+        let (mut mean, mut variance, mut logp) = (0.0, 1.0, -2.0 * step * step);
+        for y in y {
+            variance += step * step;
+            let spread = variance + 0.25;
+            logp -= 0.5 * (spread.ln() + (y - mean).powi(2) / spread);
+            (mean, variance) = (mean + variance / spread * (y - mean), variance * 0.25 / spread);
+        }
+        logp.exp()
+    };
+    let grid = || (0..2000).map(|at| (f64::from(at) + 0.5) / 200.0);
+    grid().map(|step| step * weight(step)).sum::<f64>() / grid().map(weight).sum::<f64>()
+}
+
+#[test]
+fn a_walk_that_is_written_by_its_steps_is_centred_on_strong_data() -> Result<()> {
+    let y: Vec<f64> = wave(30, 1).iter().map(|y| 4.0 * y).collect();
+    let fit = fit(&Steps::<DYN>::new(&y)?).run()?;
+    fit.verdict().into_result()?;
+    assert_mean(&fit, "step", exact_step(&y));
+    assert!(total(&fit, "n_steps")? < 8.0 * 4000.0);
     Ok(())
 }
 

@@ -39,6 +39,28 @@ model! {
         y ~ Normal(x, 0.5);
     }
 
+    pub model Steps<const T: usize>(#[observed] y: [f64; T]) {
+        z: [f64; T] ~ Normal(0.0, 1.0);
+        first ~ Normal(0.0, 1.0);
+        step ~ HalfNormal(0.5);
+        x = first + step * cumsum(z);
+        y ~ Normal(x, 0.5);
+    }
+
+    pub model Panel<const J: usize, const T: usize>(#[observed] y: [[f64; T]; J]) {
+        keep ~ Uniform(0.0, 1.0);
+        z: [[f64; T]; J] ~ Normal(0.0, 1.0);
+        step: [f64; J] ~ HalfNormal(0.5);
+        x: [[f64; T]; J];
+        for j in 0..J {
+            x[j][0] = 2.0 * z[j][0];
+            for t in 1..T {
+                x[j][t] = keep * x[j][t - 1] + step[j] * z[j][t];
+            }
+        }
+        y ~ Normal(x, 0.5);
+    }
+
     pub model Correlated<const J: usize>(#[observed] y: [[f64; 2]; J]) {
         mu: [f64; 2] ~ Normal(0.0, 1.0);
         tau: [f64; 2] ~ HalfNormal(1.0);
@@ -74,6 +96,8 @@ macro_rules! for_each_model {
         $test(&WrittenOut::new(SIGMA, EFFECTS)?)?;
         $test(&Nested::new([0, 3, 1, 2, 0])?)?;
         $test(&Walk::new(y)?)?;
+        $test(&Steps::new(y)?)?;
+        $test(&Panel::new([[0.3, -0.8, 1.1], [0.2, -0.1, 0.6]])?)?;
         $test(&Correlated::new(y.map(|y| [y, y * y]))?)?;
         $test(&Bounded::new(y)?)?;
         $test(&Balanced::new(y)?)

@@ -4,6 +4,9 @@
 //! funnel. Any location and scale give a valid change of coordinates, so what is found here decides how
 //! well the sampler mixes, and never what it samples.
 
+mod element;
+mod piece;
+mod walk;
 mod written_out;
 
 use ppl_abi::Spelling;
@@ -13,11 +16,15 @@ use crate::elaborate::{Event, Model, Spread, Standard};
 use crate::ir::Graph;
 use crate::model::{Coordinates, Role};
 
+pub use walk::Walk;
+
 #[derive(Default)]
 pub struct Centring {
     pub variables: Vec<(usize, Spelling)>,
     /// By the position of a term. A variable may also have terms that are left as they are.
     pub standards: FxHashMap<usize, Standard>,
+    /// By the position of a term too. Its location reads the walk.
+    pub walks: FxHashMap<usize, Walk>,
 }
 
 pub fn analyse(graph: &mut Graph, model: &Model) -> Centring {
@@ -47,7 +54,11 @@ pub fn analyse(graph: &mut Graph, model: &Model) -> Centring {
         let Some(found) = written_out::find(graph, model, variable, &standardised, &parents) else { continue };
         parents[variable].extend(&found.reads);
         centring.variables.push((variable, Spelling::NonCentred));
-        centring.standards.extend(events(variable).map(|(at, event)| (at, found.at(graph, &event.index))));
+        for (at, event) in events(variable) {
+            let (standard, walk) = found.at(graph, &event.index);
+            centring.standards.insert(at, standard);
+            centring.walks.extend(walk.map(|walk| (at, walk)));
+        }
     }
     centring.variables.sort_by_key(|&(variable, _)| variable);
     centring

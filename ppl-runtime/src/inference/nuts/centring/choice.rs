@@ -1,5 +1,7 @@
 //! Chooses among a few kinds of weights, by how nearly normal each makes the recent draws.
 
+use ppl_abi::Spelling;
+
 use super::remainder::Remainder;
 use super::sample::Sample;
 use crate::backends::centring::{CentringMap, Weights};
@@ -60,8 +62,10 @@ pub(super) fn choose(
 ) -> Option<Choice> {
     let (dim, blocks) = (map.dim(), map.blocks().to_vec());
     let remainder = Remainder::fit(map, sample, current);
-    let kinds =
-        [Weights::as_written(dim, &blocks), remainder.marginal(), remainder.conditional(), Weights::non_centred(dim)];
+    let mut kinds = vec![Weights::as_written(dim, &blocks), remainder.marginal(), remainder.conditional()];
+    let is_spelled = |spelling| blocks.iter().any(|block| block.spelling == spelling);
+    kinds.extend(is_spelled(Spelling::Centred).then(|| Weights::non_centred(dim)));
+    kinds.extend(is_spelled(Spelling::NonCentred).then(|| Weights::centred(dim)));
     let as_written = sample.misfits(map, None);
     let mut best = Trial::of(kinds[0].clone(), as_written.clone());
     for kind in &kinds[1..] {

@@ -1,0 +1,72 @@
+//! Takes statements apart into the writes that define arrays, each with the condition under which it runs.
+
+use crate::ir::{Graph, Id, Kind, Write};
+
+/// Branches that share nodes can be exponentially many, so a value of this many nodes stays whole.
+const LARGEST_SPLIT: usize = 256;
+
+#[derive(Clone, Copy)]
+pub(super) struct Piece {
+    pub write: Id,
+    pub condition: Id,
+}
+
+impl Piece {
+    pub fn buffer(self, graph: &Graph) -> Id {
+        graph.arguments(self.write)[0]
+    }
+
+    pub fn value(self, graph: &Graph) -> Id {
+        graph.arguments(self.write)[1]
+    }
+
+    pub fn recurs(self, graph: &Graph) -> bool {
+        graph.uses(self.value(graph), self.buffer(graph))
+    }
+
+    /// The piece in the pass that sets the element at `index`, as far as its own index tells which that is.
+    pub fn in_pass_of(self, graph: &mut Graph, index: &[Id]) -> Self {
+        let mut pairs = Vec::new();
+        for (own, &wanted) in graph.arguments(self.write)[2..].to_vec().into_iter().zip(index) {
+            let (terms, offset) = graph.linear_terms(own);
+            if let [(variable, 1)] = terms[..]
+                && matches!(graph.kind(variable), Kind::Variable(_))
+            {
+                pairs.push((variable, graph.offset(wanted, -offset)));
+            }
+        }
+        let [write, condition] = [self.write, self.condition].map(|part| graph.substitute(part, &pairs));
+        Self { write, condition }
+    }
+}
+
+/// The recurrences come first. A value that is chosen by `if` gives a piece for each branch.
+pub(super) fn pieces_of(graph: &mut Graph, statement: Id) -> Vec<Piece> {
+    let (mut pieces, always) = (Vec::new(), graph.bool(true));
+    collect(graph, statement, always, &mut pieces);
+    pieces.sort_by_key(|piece| !piece.recurs(graph));
+    pieces
+}
+
+fn collect(graph: &mut Graph, statement: Id, condition: Id, pieces: &mut Vec<Piece>) {
+    let (kind, mut arguments) = graph.parts(statement);
+    match kind {
+        Kind::Sequence => arguments.into_iter().for_each(|inner| collect(graph, inner, condition, pieces)),
+        Kind::For(_) | Kind::Scope => collect(graph, graph.body(statement), condition, pieces),
+        Kind::When => {
+            let both = graph.all(&[condition, arguments[0]]);
+            collect(graph, arguments[1], both, pieces);
+        }
+        Kind::Write(Write::Set) => match graph.parts(arguments[1]) {
+            (Kind::If, choice) if graph.is_data(choice[0]) && graph.size(arguments[1]) < LARGEST_SPLIT => {
+                for (holds, value) in [(choice[0], choice[1]), (graph.not(choice[0]), choice[2])] {
+                    arguments[1] = value;
+                    let (branch, both) = (graph.make(kind.clone(), arguments.clone()), graph.all(&[condition, holds]));
+                    collect(graph, branch, both, pieces);
+                }
+            }
+            _ => pieces.push(Piece { write: statement, condition }),
+        },
+        _ => {}
+    }
+}
