@@ -36,6 +36,10 @@ fn a_location_and_a_scale_that_are_written_out() {
             "w = array(0..J, |j| if j < 3 { mu + tau * z[j] } else { b * z[j] }); y ~ Normal(w[g], 1.0);",
             Some("if i0 < 3 then mu else 0.0, if i0 < 3 then tau else b"),
         ),
+        (
+            "y ~ Normal(sum(1..J, |j| exp(mu + each[j - 1] * z[j])), 1.0);",
+            Some("mu, if 0 <= (i0 - 1) then each[i0 - 1] else 1.0"),
+        ),
         ("y ~ Normal(mu + 2.0 * z[g], tau);", None),
         ("y ~ Normal(tau * exp(z[g]), 1.0);", None),
         ("s = exp(sum(z)); y ~ Normal(s * z[g], 1.0);", None),

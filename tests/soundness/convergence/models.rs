@@ -47,6 +47,18 @@ model! {
         y ~ Normal(x, 0.5);
     }
 
+    pub model Trend<const T: usize>(#[observed] y: [f64; T]) {
+        step: [f64; 2] ~ HalfNormal(0.5);
+        z: [f64; T] ~ Normal(0.0, 1.0);
+        w: [f64; T] ~ Normal(0.0, 1.0);
+        slope = cumsum(step[0] * w);
+        level: [f64; T];
+        for t in 0..T {
+            level[t] = if t == 0 { z[t] } else { level[t - 1] + slope[t - 1] + step[1] * z[t] };
+        }
+        y ~ Normal(level, 0.5);
+    }
+
     pub model Panel<const J: usize, const T: usize>(#[observed] y: [[f64; T]; J]) {
         keep ~ Uniform(0.0, 1.0);
         z: [[f64; T]; J] ~ Normal(0.0, 1.0);
@@ -97,6 +109,7 @@ macro_rules! for_each_model {
         $test(&Nested::new([0, 3, 1, 2, 0])?)?;
         $test(&Walk::new(y)?)?;
         $test(&Steps::new(y)?)?;
+        $test(&Trend::new(y)?)?;
         $test(&Panel::new([[0.3, -0.8, 1.1], [0.2, -0.1, 0.6]])?)?;
         $test(&Correlated::new(y.map(|y| [y, y * y]))?)?;
         $test(&Bounded::new(y)?)?;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::elaborate::Model;
-use crate::ir::{Graph, Id, Memo, Op};
+use crate::ir::{Graph, Id, Kind, Memo, Op};
 
 /// The elements of one latent, and what their locations and scales may read.
 pub(super) struct Elements {
@@ -36,17 +36,49 @@ impl Elements {
         Self { buffer, index, fit_for_scale, fit_for_location }
     }
 
-    /// `id` in terms of the stand-ins, if it depends on the row only through `index` and may be a scale.
+    /// A factor of the element's scale.
     pub fn scale(&self, graph: &mut Graph, id: Id, index: &[Id]) -> Option<Id> {
-        self.in_stand_ins(graph, id, index, Memo::default(), &[])
+        let own = self.in_stand_ins(graph, id, index, Memo::default(), &[])?;
+        Some(self.where_defined(graph, own, 1.0))
     }
 
-    /// The same, if it may be a location.
+    /// An addend of its location.
     pub fn location(&self, graph: &mut Graph, id: Id, index: &[Id]) -> Option<Id> {
-        self.scale(graph, id, index).filter(|&own| self.reads_only(graph, own, &self.fit_for_location))
+        let own = self.in_stand_ins(graph, id, index, Memo::default(), &[])?;
+        self.reads_only(graph, own, &self.fit_for_location).then(|| self.where_defined(graph, own, 0.0))
     }
 
-    /// As for a scale, with some nodes already `replaced`, and some `further` buffers that it may read.
+    /// A condition on its index and the data.
+    pub fn condition(&self, graph: &mut Graph, id: Id, index: &[Id]) -> Option<Id> {
+        self.in_stand_ins(graph, id, index, Memo::default(), &[]).filter(|&own| graph.is_data(own))
+    }
+
+    /// `otherwise` for the elements at which `own` would read outside an array. A model may use only some
+    /// elements in that way, as with `a[t - 1] + tau * z[t]`, but the map takes them all.
+    pub fn where_defined(&self, graph: &mut Graph, own: Id, otherwise: f64) -> Id {
+        let (extents, zero, mut conditions) = (graph.shape(self.buffer), graph.int(0), Vec::new());
+        for read in graph.reachable(own) {
+            let (Kind::Index, arguments) = graph.parts(read) else { continue };
+            for (&at, extent) in arguments[1..].iter().zip(graph.shape(arguments[0])) {
+                if graph.free(at).is_empty() || !self.reads_only(graph, at, &[]) || !self.reads_only(graph, extent, &[])
+                {
+                    continue;
+                }
+                let (terms, offset) = graph.linear_terms(at);
+                let axis = self.index.iter().position(|&stand_in| terms[..] == [(stand_in, 1)]);
+                let room = axis.and_then(|axis| difference(graph, extent, extents[axis]));
+                if terms.iter().any(|&(term, _)| self.index.contains(&term)) {
+                    conditions.extend((axis.is_none() || offset < 0).then(|| graph.at_most(zero, at)));
+                    conditions.extend(room.is_none_or(|room| room < offset).then(|| graph.less(at, extent)));
+                }
+            }
+        }
+        let is_defined = graph.all(&conditions);
+        graph.select_or(is_defined, own, otherwise)
+    }
+
+    /// `id` in terms of the stand-ins, if it depends on the row only through `index`. Some nodes may be
+    /// `replaced` already, and it may read some `further` buffers beside those that a scale may.
     pub fn in_stand_ins(
         &self,
         graph: &mut Graph,
@@ -65,6 +97,12 @@ impl Elements {
         let allowed: FxHashSet<_> = buffers.iter().chain(&self.index).filter_map(|&own| graph.symbol(own)).collect();
         graph.free(id).iter().all(|symbol| allowed.contains(symbol))
     }
+}
+
+/// How far apart two integers are, if that is a constant.
+pub(super) fn difference(graph: &mut Graph, a: Id, b: Id) -> Option<i64> {
+    let difference = graph.sub(a, b);
+    graph.as_int(difference)
 }
 
 /// The addends of a sum, or the factors of a product.

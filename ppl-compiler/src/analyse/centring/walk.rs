@@ -3,7 +3,7 @@
 //! Each step's location is where the walk stands before it. The map must know that while it is still
 //! finding `z`, so it keeps its own copy of the walk, with one element for each element of `z`.
 
-use super::element::{Elements, parts};
+use super::element::{Elements, difference, parts};
 use super::piece::{Piece, pieces_of};
 use crate::ir::{Graph, Id, Kind, Memo, Op, Write};
 
@@ -87,8 +87,10 @@ pub(super) fn follow(
         (read, graph.index(buffer, &at))
     };
     let earlier: Memo = earlier.into_iter().map(in_copy).collect();
-    let addend =
-        |graph: &mut Graph, addend: Id| elements.in_stand_ins(graph, addend, index, earlier.clone(), &[buffer]);
+    let addend = |graph: &mut Graph, addend: Id| {
+        let own = elements.in_stand_ins(graph, addend, index, earlier.clone(), &[buffer])?;
+        Some(elements.where_defined(graph, own, 0.0))
+    };
     let [location, scale] = location_and_scale(graph, elements, index, steps, addend)?;
     if !graph.uses(location, buffer) {
         return None;
@@ -112,11 +114,6 @@ pub(super) fn follow(
     });
     let walk = Walk { buffer, padding, advance, share, z, other_location: zero };
     Some(Stride { location, scale, is_beginning, walk })
-}
-
-fn difference(graph: &mut Graph, a: Id, b: Id) -> Option<i64> {
-    let difference = graph.sub(a, b);
-    graph.as_int(difference)
 }
 
 fn reads_of(graph: &Graph, buffer: Id, value: Id) -> Vec<Id> {
@@ -211,12 +208,12 @@ impl Beginnings<'_> {
             for read in reads_of(graph, elements.buffer, arguments[1]) {
                 let is_present = is_at(graph, &graph.arguments(read).to_vec()[1..], &elements.index);
                 steps.extend(
-                    elements.scale(graph, is_present, index).map(|own| (read, graph.select_or(own, own_z, 0.0))),
+                    elements.condition(graph, is_present, index).map(|own| (read, graph.select_or(own, own_z, 0.0))),
                 );
             }
             let is_here = is_at(graph, &arguments[2..], &place);
             let applies = graph.all(&[condition, is_here]);
-            let applies = elements.scale(graph, applies, index).filter(|&own| graph.is_data(own));
+            let applies = elements.condition(graph, applies, index);
             let value = elements.in_stand_ins(graph, arguments[1], index, steps, &[z]);
             if let (Some(applies), Some(value)) = (applies, value) {
                 element = graph.select(applies, value, element);

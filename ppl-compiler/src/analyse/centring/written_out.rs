@@ -228,8 +228,7 @@ impl Search<'_> {
         let mut conditions: Vec<Id> = literals.into_iter().map(|(&at, own)| self.graph.equal(own, at)).collect();
         for step in path {
             let &Step::Where(condition) = step else { continue };
-            let own = self.elements.scale(self.graph, condition, index);
-            conditions.extend(own.filter(|&own| self.graph.is_data(own)));
+            conditions.extend(self.elements.condition(self.graph, condition, index));
         }
         self.graph.all(&conditions)
     }
