@@ -26,8 +26,8 @@ impl Piece {
 
     /// The piece in the pass that sets the element at `index`, as far as its own index tells which that is.
     pub fn in_pass_of(self, graph: &mut Graph, index: &[Id]) -> Self {
-        let mut pairs = Vec::new();
-        for (own, &wanted) in graph.arguments(self.write)[2..].to_vec().into_iter().zip(index) {
+        let ((_, arguments), mut pairs) = (graph.parts(self.write), Vec::new());
+        for (&own, &wanted) in arguments[2..].iter().zip(index) {
             let (terms, offset) = graph.linear_terms(own);
             if let [(variable, 1)] = terms[..]
                 && matches!(graph.kind(variable), Kind::Variable(_))

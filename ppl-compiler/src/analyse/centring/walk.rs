@@ -130,7 +130,7 @@ fn is_at(graph: &mut Graph, index: &[Id], other: &[Id]) -> Id {
 /// For each axis of the written buffer: the axis of `index` that moves with it, and how far it is ahead.
 fn match_axes(graph: &mut Graph, write: Id, index: &[Id]) -> Option<Vec<(usize, i64)>> {
     let mut axes: Vec<(usize, i64)> = Vec::new();
-    for written in graph.arguments(write)[2..].to_vec() {
+    for &written in &graph.parts(write).1[2..] {
         let mut unused = (0..index.len()).rev().filter(|&axis| axes.iter().all(|&(used, _)| used != axis));
         let found = unused.find_map(|axis| Some((axis, difference(graph, written, index[axis])?)))?;
         axes.push(found);
