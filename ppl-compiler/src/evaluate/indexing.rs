@@ -175,8 +175,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             return Ok(always);
         }
         if let Element::Index(own) = at.element {
-            let spare = self.graph.sub(axis, own);
-            if self.graph.as_int(spare).is_some_and(|spare| spare >= 0) {
+            if self.graph.difference(axis, own).is_some_and(|spare| spare >= 0) {
                 return Ok(always);
             }
             if matches!(self.graph.kind(own), Kind::Dim(_)) {

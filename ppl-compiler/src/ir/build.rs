@@ -386,10 +386,15 @@ impl Graph {
         })
     }
 
+    /// How far apart two integers are, if that is a constant.
+    pub fn difference(&mut self, a: Id, b: Id) -> Option<i64> {
+        let difference = self.sub(a, b);
+        self.as_int(difference)
+    }
+
     /// Whether a loop is known to be too short to fill lanes.
     pub fn is_short(&mut self, range: Range) -> bool {
-        let passes = self.sub(range.end, range.start);
-        self.as_int(passes).is_some_and(|passes| passes <= super::simplify::UNROLL)
+        self.difference(range.end, range.start).is_some_and(|passes| passes <= super::simplify::UNROLL)
     }
 
     /// Runs the statement that `body` makes at each index of `shape`.

@@ -179,6 +179,13 @@ impl Mapper<'_> {
         self.graph.mul(root, shifted)
     }
 
+    /// How much of its location an element keeps.
+    fn share(&mut self, element: Element) -> Id {
+        let (root, prior) = (self.root(element), self.part(Part::Prior, element.at));
+        let weighted = self.graph.mul(prior, root);
+        self.graph.mul(weighted, root)
+    }
+
     /// `location + scale * z`. The location enters once and last, since in a random walk it waits for the
     /// element before.
     fn shifted_and_scaled(&mut self, element: Element) -> Id {
@@ -187,9 +194,9 @@ impl Mapper<'_> {
         if self.direction == Direction::Describe {
             return own;
         }
-        let (root, prior, pull) = (self.root(element), self.part(Part::Prior, at), self.part(Part::Pull, at));
-        let (reach, weighted) = (self.graph.mul(root, scale), self.graph.mul(prior, root));
-        let (shift, share) = (self.graph.mul(reach, pull), self.graph.mul(weighted, root));
+        let (root, pull) = (self.root(element), self.part(Part::Pull, at));
+        let reach = self.graph.mul(root, scale);
+        let (shift, share) = (self.graph.mul(reach, pull), self.share(element));
         let shifted = self.graph.add(own, shift);
         let (offset, kept) = (self.graph.mul(reach, shifted), self.graph.mul(share, location));
         self.graph.add(offset, kept)
@@ -201,9 +208,7 @@ impl Mapper<'_> {
         let (share, z) = if self.direction == Direction::Describe {
             (self.graph.real(1.0), self.read(Buffer::Position(self.event.variable), &[]))
         } else {
-            let (root, prior) = (self.root(element), self.part(Part::Prior, &[]));
-            let weighted = self.graph.mul(prior, root);
-            (self.graph.mul(weighted, root), self.standardised(element))
+            (self.share(element), self.standardised(element))
         };
         self.graph.substitute(walk.advance, &[(walk.share, share), (walk.z, z)])
     }

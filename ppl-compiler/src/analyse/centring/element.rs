@@ -66,7 +66,7 @@ impl Elements {
                 }
                 let (terms, offset) = graph.linear_terms(at);
                 let axis = self.index.iter().position(|&stand_in| terms[..] == [(stand_in, 1)]);
-                let room = axis.and_then(|axis| difference(graph, extent, extents[axis]));
+                let room = axis.and_then(|axis| graph.difference(extent, extents[axis]));
                 if terms.iter().any(|&(term, _)| self.index.contains(&term)) {
                     conditions.extend((axis.is_none() || offset < 0).then(|| graph.at_most(zero, at)));
                     conditions.extend(room.is_none_or(|room| room < offset).then(|| graph.less(at, extent)));
@@ -97,12 +97,6 @@ impl Elements {
         let allowed: FxHashSet<_> = buffers.iter().chain(&self.index).filter_map(|&own| graph.symbol(own)).collect();
         graph.free(id).iter().all(|symbol| allowed.contains(symbol))
     }
-}
-
-/// How far apart two integers are, if that is a constant.
-pub(super) fn difference(graph: &mut Graph, a: Id, b: Id) -> Option<i64> {
-    let difference = graph.sub(a, b);
-    graph.as_int(difference)
 }
 
 /// The addends of a sum, or the factors of a product.

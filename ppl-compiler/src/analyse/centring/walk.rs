@@ -3,7 +3,7 @@
 //! Each step's location is where the walk stands before it. The map must know that while it is still
 //! finding `z`, so it keeps its own copy of the walk, with one element for each element of `z`.
 
-use super::element::{Elements, difference, parts};
+use super::element::{Elements, parts};
 use super::piece::{Piece, pieces_of};
 use crate::ir::{Graph, Id, Kind, Memo, Op, Write};
 
@@ -132,7 +132,7 @@ fn match_axes(graph: &mut Graph, write: Id, index: &[Id]) -> Option<Vec<(usize, 
     let mut axes: Vec<(usize, i64)> = Vec::new();
     for &written in &graph.parts(write).1[2..] {
         let mut unused = (0..index.len()).rev().filter(|&axis| axes.iter().all(|&(used, _)| used != axis));
-        let found = unused.find_map(|axis| Some((axis, difference(graph, written, index[axis])?)))?;
+        let found = unused.find_map(|axis| Some((axis, graph.difference(written, index[axis])?)))?;
         axes.push(found);
     }
     Some(axes)
@@ -144,7 +144,7 @@ fn earlier_reads(graph: &mut Graph, write: Id) -> Option<(usize, Vec<(Id, i64)>)
     let reads = reads_of(graph, arguments[0], arguments[1]);
     let lagged = |read: Id| {
         let pairs = arguments[2..].iter().zip(graph.arguments(read)[1..].to_vec());
-        let lags: Vec<i64> = pairs.map(|(&written, at)| difference(graph, written, at)).collect::<Option<_>>()?;
+        let lags: Vec<i64> = pairs.map(|(&written, at)| graph.difference(written, at)).collect::<Option<_>>()?;
         let axis = lags.iter().position(|&lag| lag > 0)?;
         (lags.iter().filter(|&&lag| lag != 0).count() == 1).then(|| (axis, (read, lags[axis])))
     };
