@@ -74,6 +74,10 @@ fn a_step_is_located_where_its_walk_stood() {
             each("for j in 0..J { w[j] = if j < 2 { mu } else { 2.0 * w[j - 1] - w[j - 2] + tau * z[j] }; }"),
             "if i0 < 2 then 0.0 else (2.0 * b0[i0 + 1]) - b0[i0], if i0 < 2 then 1.0 else tau",
         ),
+        (
+            each("for j in 0..7 { w[j] = each[j]; } for j in 7..J { w[j] = w[j - 7] + tau * z[j]; }"),
+            "if i0 < 7 then 0.0 else b0[i0], if i0 < 7 then 1.0 else tau",
+        ),
         // The map finds `z` in order, so it cannot follow a walk that takes its steps in another.
         (each("w[0] = mu; for j in 1..J { w[j] = w[j - 1] + tau * z[J - j]; }"), "0.0, tau"),
     ];

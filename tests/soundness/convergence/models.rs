@@ -59,6 +59,16 @@ model! {
         y ~ Normal(level, 0.5);
     }
 
+    pub model SecondOrder<const T: usize>(first: [f64; T], #[observed] y: [f64; T]) {
+        step ~ HalfNormal(0.5);
+        z: [f64; T] ~ Normal(0.0, 1.0);
+        x: [f64; T];
+        for t in 0..T {
+            x[t] = if t < 2 { first[t] } else { x[t - 1] - 0.5 * x[t - 2] + step * z[t] };
+        }
+        y ~ Normal(x, 0.5);
+    }
+
     pub model Panel<const J: usize, const T: usize>(#[observed] y: [[f64; T]; J]) {
         keep ~ Uniform(0.0, 1.0);
         z: [[f64; T]; J] ~ Normal(0.0, 1.0);
@@ -110,6 +120,7 @@ macro_rules! for_each_model {
         $test(&Walk::new(y)?)?;
         $test(&Steps::new(y)?)?;
         $test(&Trend::new(y)?)?;
+        $test(&SecondOrder::new(y, y)?)?;
         $test(&Panel::new([[0.3, -0.8, 1.1], [0.2, -0.1, 0.6]])?)?;
         $test(&Correlated::new(y.map(|y| [y, y * y]))?)?;
         $test(&Bounded::new(y)?)?;

@@ -199,9 +199,12 @@ impl Beginnings<'_> {
         pieces.retain(|piece| {
             graph.as_int(graph.arguments(piece.write)[2 + along]).is_none_or(|at| (at < axes[along].1) == in_padding)
         });
+        // The padding may reach further back than the walk itself.
+        let zero = graph.int(0);
+        let exists = if in_padding { graph.at_most(zero, place[along]) } else { graph.bool(true) };
         let (mut element, mut is_beginning) = (otherwise, graph.bool(false));
         for piece in pieces {
-            let Piece { write, condition } = piece.in_pass_of(graph, &place);
+            let Piece { write, condition, within } = piece.in_pass_of(graph, &place);
             let arguments = graph.arguments(write).to_vec();
             // The other elements of `z` count as zero, since the map may not have found them yet.
             let mut steps = Memo::default();
@@ -212,7 +215,7 @@ impl Beginnings<'_> {
                 );
             }
             let is_here = is_at(graph, &arguments[2..], &place);
-            let applies = graph.all(&[condition, is_here]);
+            let applies = graph.all(&[condition, within, is_here, exists]);
             let applies = elements.condition(graph, applies, index);
             let value = elements.in_stand_ins(graph, arguments[1], index, steps, &[z]);
             if let (Some(applies), Some(value)) = (applies, value) {
