@@ -2,12 +2,14 @@
 //! `explain()` prints. Each name is also that of the pass's file or folder.
 
 use crate::optimise::{
-    Pass, collapse, flatten, fuse, hoist, lanes, logs, merge, nests, powers, rescale, running, shard, solves, split,
+    Pass, collapse, flatten, fuse, hoist, lanes, logs, merge, nests, powers, rescale, running, shard, shares, solves,
+    split,
 };
 use crate::precompute;
 
-pub const PASSES: [Pass; 16] = [
+pub const PASSES: [Pass; 17] = [
     powers::PASS,
+    shares::PASS,
     fuse::PASS,
     running::PASS,
     rescale::PASS,

@@ -26,6 +26,7 @@ use crate::transform::TRANSFORMS;
 
 /// The later stages recurse over the graph, and a macro is built without optimisation.
 const STACK_BYTES: usize = 1 << 29;
+const POINTS_KERNEL: &str = "points kernel";
 const BUG: &str = "ppl could not compile this model; that is a bug in ppl, so please report it";
 
 /// The Rust that a `model!` block stands for, or its errors.
@@ -98,15 +99,16 @@ pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> 
     let (reuse, ordered_dims) = (reuse::analyse(graph, model), order::dims_used_in_order(graph, model));
     let statistics = (!reuse.statistics.is_empty()).then(|| lower::statistics(graph, model, &reuse));
     let costs = densities.costs.program(graph);
+    let fuses = !model.without.contains(&optimise::fuse::PASS.name);
     let mut kernel = |name: &str, program: Program, lanes: Lanes| {
         watcher.show_made(name, graph, |graph| program.declared(graph));
-        schedule(graph, &program, lanes)
+        schedule(graph, &program, lanes, fuses && (lanes == Lanes::Rows || name == POINTS_KERNEL))
     };
     Compiled {
         validate: kernel("validate kernel", validate, Lanes::None),
         prepare: kernel("prepare kernel", densities.prepare.into(), Lanes::None),
         density: kernel("density kernel", densities.of_rows.into(), Lanes::Rows),
-        density_of_points: densities.of_points.map(|body| kernel("points kernel", body.into(), Lanes::Inputs)),
+        density_of_points: densities.of_points.map(|body| kernel(POINTS_KERNEL, body.into(), Lanes::Inputs)),
         prior_density: kernel("prior kernel", densities.of_prior.into(), Lanes::Rows),
         reference: kernel("reference kernel", reference, Lanes::Inputs),
         record: kernel("record kernel", record, Lanes::None),

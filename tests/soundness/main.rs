@@ -15,5 +15,6 @@ mod gradients;
 mod loops;
 mod matrices;
 mod prediction;
+mod rows;
 mod stores;
 mod summaries;

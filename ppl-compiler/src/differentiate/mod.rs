@@ -46,7 +46,13 @@ struct Reverse<'a> {
 pub fn differentiate(graph: &mut Graph, objective: &Objective) -> Id {
     let mut reverse =
         Reverse { graph, levels: Vec::new(), of_buffer: FxHashMap::default(), infinities: Infinities::default() };
-    let statement = reverse.level(Vec::new(), &[], |reverse| reverse.fuse(objective.statement, &[], &objective.sums));
+    let statement = reverse.level(Vec::new(), &[], |reverse| {
+        reverse.fuse(objective.statement, &[], &objective.sums);
+        for &(buffer, weight) in &objective.sums {
+            let sum = reverse.graph.index(buffer, &[]);
+            reverse.send(weight, &[], sum);
+        }
+    });
     Objective { statement, sums: objective.sums.clone() }.declared(graph)
 }
 

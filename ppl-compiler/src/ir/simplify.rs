@@ -199,6 +199,9 @@ impl Graph {
                 let positive = self.op(op, &[minus_a.unwrap_or(a), minus_b.unwrap_or(b)]);
                 Some(if minus_a.is_some() == minus_b.is_some() { positive } else { self.neg(positive) })
             }
+            (Op::Mul, None, None) if let Some(product) = self.unless_zero(a, b).or_else(|| self.unless_zero(b, a)) => {
+                Some(product)
+            }
             (Op::Add | Op::Mul, None, None) if b < a => Some(self.op(op, &[b, a])),
             (Op::Neg, ..) => minus_a,
             (Op::Max | Op::Min, Some(x), _) if x == infinity => Some(b),
@@ -210,6 +213,18 @@ impl Graph {
             (Op::Ln, ..) => self.as_op(a, Op::Exp).map(|[inner]| inner),
             _ => None,
         }
+    }
+
+    /// `count * if count == 0.0 && !value.is_finite() { 0.0 } else { value }` keeps a slope along `count` at 0.
+    /// Data needs none, and then the test can be on data alone.
+    fn unless_zero(&mut self, count: Id, guarded: Id) -> Option<Id> {
+        let (Kind::If, &[condition, zero, value]) = (self.kind(guarded), self.arguments(guarded)) else { return None };
+        let [is_zero, spoils] = self.as_op(condition, Op::And).filter(|_| self.as_real(zero) == Some(0.0))?;
+        let [is_finite] = self.as_op(spoils, Op::Not).filter(|_| self.is_data(count))?;
+        (self.as_op(is_zero, Op::Equal) == Some([count, zero]) && is_finite == self.is_finite(value)).then(|| {
+            let product = self.mul(count, value);
+            self.select(is_zero, zero, product)
+        })
     }
 
     /// Whether it is `if x.is_finite() { x } else { 0.0 }`.

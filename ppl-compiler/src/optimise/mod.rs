@@ -12,6 +12,7 @@ pub mod powers;
 pub mod rescale;
 pub mod running;
 pub mod shard;
+pub mod shares;
 pub mod solves;
 pub mod split;
 

@@ -1,10 +1,10 @@
 //! Puts terms back together, one loop for all that share a range.
 
-use super::terms::{Step, Term};
+use super::terms::{Logarithm, Step, Term};
 use crate::ir::{Graph, Id, Objective, Order, Write};
 
-/// A sum's outermost loop, and its coefficient if it sums logarithms.
-type SumKey = (Option<Id>, Option<f64>);
+/// A sum's outermost loop, and its weight if it sums logarithms.
+type SumKey = (Option<Id>, Option<Id>);
 
 struct Assembler<'a> {
     graph: &'a mut Graph,
@@ -14,15 +14,13 @@ struct Assembler<'a> {
 pub(super) fn assemble(graph: &mut Graph, terms: Vec<Term>) -> Objective {
     let mut assembler = Assembler { graph, sums: Vec::new() };
     let statement = assembler.group(&Vec::from_iter(&terms), 0, None);
-    let sums = assembler
-        .sums
-        .iter()
-        .map(|&((_, coefficient), buffer)| (buffer, assembler.graph.real(coefficient.unwrap_or(1.0))));
+    let one = assembler.graph.real(1.0);
+    let sums = assembler.sums.iter().map(|&((_, weight), buffer)| (buffer, weight.unwrap_or(one)));
     Objective { statement, sums: sums.collect() }
 }
 
 impl Assembler<'_> {
-    fn sum(&mut self, key: (Option<Id>, Option<f64>)) -> Id {
+    fn sum(&mut self, key: SumKey) -> Id {
         self.sums.iter().find(|sum| sum.0 == key).map(|sum| sum.1).unwrap_or_else(|| {
             let buffer = self.graph.local(&[]);
             self.sums.push((key, buffer));
@@ -57,9 +55,9 @@ impl Assembler<'_> {
     fn add(&mut self, terms: &[&Term], outermost: Option<Id>) -> Vec<Id> {
         let (mut statements, mut data, mut latent) = (Vec::new(), Vec::new(), Vec::new());
         for term in terms {
-            if let Some(factor) = term.factor {
-                let buffer = self.sum((outermost, Some(term.coefficient)));
-                statements.push(self.graph.write(Write::AddLog, buffer, &[], factor));
+            if let Some(Logarithm { weight, argument }) = term.logarithm {
+                let buffer = self.sum((outermost, Some(weight)));
+                statements.push(self.graph.write(Write::AddLog, buffer, &[], argument));
             } else {
                 let side = if self.graph.is_data(term.value) { &mut data } else { &mut latent };
                 side.push(self.graph.scale(term.coefficient, term.value));

@@ -17,10 +17,17 @@ pub struct Term {
     pub steps: Vec<Step>,
     pub coefficient: f64,
     pub value: Id,
-    /// Where `value` is a logarithm that is summed as a product, its argument.
-    pub factor: Option<Id>,
+    /// The same amount, if it is to be summed as a product.
+    pub logarithm: Option<Logarithm>,
     /// The statement that it comes from, by its position in the model's table.
     pub origin: usize,
+}
+
+/// `weight * ln(argument)`. The weight is finite, and the same in every pass.
+#[derive(Clone, Copy)]
+pub struct Logarithm {
+    pub weight: Id,
+    pub argument: Id,
 }
 
 /// A product, with each factor marked if it divides.
@@ -31,7 +38,7 @@ pub(super) struct Product {
 
 impl Term {
     pub fn new(origin: usize, steps: Vec<Step>, coefficient: f64, value: Id) -> Self {
-        Term { steps, coefficient, value, factor: None, origin }
+        Term { steps, coefficient, value, logarithm: None, origin }
     }
 
     pub fn guards(&self) -> impl Iterator<Item = Id> {
@@ -104,8 +111,11 @@ fn collect(graph: &mut Graph, statement: Id, steps: &[Step], terms: &mut Vec<Ter
 pub(super) fn as_statements(graph: &mut Graph, terms: &[Term]) -> Id {
     let total = graph.buffer(Buffer::Total, &[]);
     let statement = |term: &Term| {
-        let value = term.factor.map_or(term.value, |factor| graph.op(Op::Ln, &[factor]));
-        let value = graph.scale(term.coefficient, value);
+        let (weight, value) = match term.logarithm {
+            Some(Logarithm { weight, argument }) => (weight, graph.op(Op::Ln, &[argument])),
+            None => (graph.real(term.coefficient), term.value),
+        };
+        let value = graph.mul(weight, value);
         let write = graph.write(Write::Add, total, &[], value);
         term.steps.iter().rev().fold(write, |body, step| match *step {
             Step::Loop(range) => graph.repeat(Order::Forward, range, body),

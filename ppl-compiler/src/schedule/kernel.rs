@@ -63,6 +63,7 @@ pub struct ArrayInfo {
     pub sized_by_dims: bool,
 }
 
+#[derive(Clone)]
 pub enum Instruction {
     Let(Value, Rhs),
     /// `length` is `None` for a scalar. Without `fill`, the elements hold any values.
@@ -105,6 +106,7 @@ pub enum Instruction {
     },
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Rhs {
     Op(Op, Vec<Value>),
     Affine(Vec<(Value, i64)>, i64),
@@ -116,6 +118,7 @@ pub enum Rhs {
     Greatest(Value),
 }
 
+#[derive(Clone)]
 pub struct Loop {
     pub variable: Value,
     pub start: Value,
@@ -161,6 +164,32 @@ impl Instruction {
         match self {
             Instruction::Loop(Loop { body, .. }) | Instruction::Guard { body, .. } => body,
             _ => &[],
+        }
+    }
+
+    /// The values that it uses itself, apart from those of its body.
+    pub(super) fn operands_mut(&mut self) -> Vec<&mut Value> {
+        match self {
+            Instruction::Let(_, Rhs::Op(_, values)) | Instruction::Call { sizes: values, .. } => {
+                values.iter_mut().collect()
+            }
+            Instruction::Let(_, Rhs::Affine(terms, _)) => terms.iter_mut().map(|(value, _)| value).collect(),
+            Instruction::Let(_, Rhs::Select(condition, then, otherwise)) => vec![condition, then, otherwise],
+            Instruction::Let(_, Rhs::Load(_, value)) | Instruction::Allocate { length: value, .. } => {
+                value.iter_mut().collect()
+            }
+            Instruction::Let(_, Rhs::Greatest(value)) | Instruction::Guard { condition: value, .. } => vec![value],
+            Instruction::Let(_, Rhs::Length(_)) | Instruction::Publish { .. } => Vec::new(),
+            Instruction::Write { at, value, .. } => at.iter_mut().chain([value]).collect(),
+            Instruction::Loop(Loop { start, end, .. }) => vec![start, end],
+            Instruction::Report { holds, numbers, .. } => numbers.iter_mut().chain([holds]).collect(),
+        }
+    }
+
+    pub(super) fn body_mut(&mut self) -> Option<&mut Vec<Instruction>> {
+        match self {
+            Instruction::Loop(Loop { body, .. }) | Instruction::Guard { body, .. } => Some(body),
+            _ => None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Decides where each node is computed: once, in the outermost loop that has what it needs.
 
 mod carry;
+mod join;
 mod kernel;
 mod lanes;
 mod ragged;
@@ -43,7 +44,8 @@ struct Scheduler<'a> {
     constants: FxHashMap<Id, Value>,
 }
 
-pub fn schedule(graph: &mut Graph, program: &Program, lanes: Lanes) -> Kernel {
+/// With `joins_loops`, neighbouring loops over the same range become one.
+pub fn schedule(graph: &mut Graph, program: &Program, lanes: Lanes, joins_loops: bool) -> Kernel {
     let (buffers, constants) = Default::default();
     let mut scheduler =
         Scheduler { graph, kernel: Kernel::default(), levels: vec![Level::default()], buffers, constants };
@@ -54,6 +56,9 @@ pub fn schedule(graph: &mut Graph, program: &Program, lanes: Lanes) -> Kernel {
     scheduler.region(program.body, |scheduler| scheduler.statement(program.body));
     let mut kernel = Kernel { has_rows_in_lanes: lanes == Lanes::Rows, ..scheduler.kernel };
     let mut body = nest_guards(scheduler.levels.remove(0).instructions, 0);
+    if joins_loops {
+        join::join(&mut kernel, &mut body);
+    }
     carry::carry(&mut kernel, &mut body);
     kernel.body = body;
     lanes::assign(&mut kernel, lanes);

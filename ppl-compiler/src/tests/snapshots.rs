@@ -86,6 +86,16 @@ const VECTORS: &str = "model Vectors<const N: usize, const D: usize>(y: [[f64; D
     }
 }";
 
+const CHOICE: &str = "model Choice<const K: usize>(#[observed] y: Idx<K>) {
+    a: [f64; K] ~ Flat();
+    y ~ Categorical(softmax(a));
+}";
+
+const TAILS: &str = "model Tails<const N: usize>(x: [f64; N], count: [f64; N]) {
+    a ~ Flat();
+    for n in 0..N { target += lgamma(a + count[n]) + if x[n] > 9.0 { erf(a * x[n]) } else { exp(a * x[n]) }; }
+}";
+
 const FUNNEL: &str = "model Funnel<const J: usize>() {
     mu ~ Flat();
     tau ~ HalfFlat();
@@ -93,7 +103,7 @@ const FUNNEL: &str = "model Funnel<const J: usize>() {
 }";
 
 /// Each snapshot's name, the step that it is taken after, and its model.
-const SNAPSHOTS: [(&str, &str, &str); 40] = [
+const SNAPSHOTS: [(&str, &str, &str); 42] = [
     ("check", "check", LINE),
     ("gaps", "gaps", GAPS),
     ("dependence", "dependence", LINE),
@@ -101,6 +111,8 @@ const SNAPSHOTS: [(&str, &str, &str); 40] = [
     ("lower", "lower", LINE),
     ("purify", "purify", LINE),
     ("powers", "powers on statements", POWER),
+    ("shares", "shares on statements", CHOICE),
+    ("merge-rare", "merge on terms", TAILS),
     ("running", "running on statements", EARLIER),
     ("nests-rows", "nests on loops", PANEL),
     ("nests-shift", "nests on statements", PANEL),

@@ -1,18 +1,21 @@
 //! Merging equal rows into one row with a count.
 
 use super::Table;
+use super::groups::grouped;
 use crate::random::mix;
 
-/// Sorts the rows by the first `keys` columns, merges equal ones, and appends a column that counts
-/// them. If merging would not at least halve the rows, they are only sorted, with counts of 1.
+/// Groups the rows by the first `keys` columns, merges equal ones, and appends a column that counts
+/// them. If merging would not at least halve the rows, they are only grouped, with counts of 1.
 pub fn merge(keys: usize, columns: usize, table: &[f64]) -> Vec<f64> {
     let table = Table::new(columns, table);
     let (rows, counts): (Vec<_>, Vec<_>) = match distinct_rows(columns, table) {
         Some(mut distinct) => {
-            distinct.sort_unstable_by(|a, b| table.compare(keys, a.0, b.0).then(a.0.cmp(&b.0)));
-            distinct.into_iter().unzip()
+            distinct.sort_unstable_by_key(|&(row, _)| row);
+            let values = (0..keys).flat_map(|key| distinct.iter().map(move |&(row, _)| table.column(key)[row]));
+            let order = grouped(keys, Table { values: &Vec::from_iter(values), rows: distinct.len() });
+            order.into_iter().map(|place| distinct[place]).unzip()
         }
-        None => (table.sorted_rows(keys), Vec::new()),
+        None => (grouped(keys, table), Vec::new()),
     };
     let mut merged = Vec::with_capacity((columns + 1) * rows.len());
     for column in 0..columns {

@@ -1,6 +1,7 @@
 //! Shrinking tables of data when it is bound. A table is one slice, stored column by column.
 
 mod collapse;
+mod groups;
 mod merge;
 #[cfg(test)]
 mod tests;

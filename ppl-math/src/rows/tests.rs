@@ -104,6 +104,14 @@ fn merge_only_sorts_when_few_rows_repeat() {
 }
 
 #[test]
+fn rows_are_grouped_by_the_coarsest_keys_while_runs_stay_long() {
+    let columns = [50, 3, 2].map(|kinds| Vec::from_iter((0..150).map(|row| f64::from(row % kinds))));
+    let mut expected = Vec::from_iter(0..150);
+    expected.sort_by_key(|row| (row % 2, row % 3));
+    assert_eq!(super::groups::grouped(3, super::Table::new(3, &columns.concat())), expected);
+}
+
+#[test]
 fn rows_sort_stably_whatever_their_keys() {
     for scale in [1.0, 0.5, -1.0, 1e6] {
         let keys = [2.0, 0.0, 3.0, 2.0, 0.0].map(|key: f64| 1.0_f64.max(scale) * key + scale.min(1.0));

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use ppl_math::lanes::{Mask, Real};
+use ppl_math::lanes::{Mask, Real, load_whole, spans, store_whole};
 
 use super::bound::Bound;
 use super::info::DYN;
@@ -186,25 +186,44 @@ pub fn write_each<R: Real>(array: &mut [R], at: R, value: R, mask: R::Mask, adds
     }
 }
 
+/// The first lane's index, if the others differ from it by `offsets`. Where rows are sorted by group those
+/// are mostly 0, and in a complete table with a cell to each row they count up.
+#[inline(always)]
+fn start_of_run<R: Real>(at: R, offsets: R) -> Option<i64> {
+    (R::WIDTH > 1 && (at - offsets).equal(at.splat(at.lane(0))).all()).then(
+        #[inline(always)]
+        || at.lane(0) as i64,
+    )
+}
+
+/// `array[at]` for each lane. A gather instruction takes as long as a load for every lane.
+#[inline(always)]
+pub fn gather<R: Real>(array: &[f64], at: R) -> R {
+    if let Some(only) = start_of_run(at, at.splat(0.0)) {
+        return at.splat(read(0.0, array, only));
+    }
+    match start_of_run(at, at.count_from(0)) {
+        Some(first) if spans(array, first, R::WIDTH as i64) => load_whole(at, array, first),
+        _ => at.gather(array),
+    }
+}
+
 /// Sets or adds to `array[at]` for each lane in turn.
 #[inline(always)]
 pub fn scatter<R: Real>(array: &mut [f64], at: R, value: R, mask: R::Mask, adds: bool) {
     let at = R::select(mask, at, at.splat(-1.0));
-    // Rows that are sorted by group would otherwise queue up on one element.
-    if adds && R::WIDTH > 1 && at.equal(at.splat(at.lane(0))).all() {
-        if let Some(slot) = array.get_mut(at.lane(0) as i64 as usize) {
+    // Lanes of one group would otherwise queue up on one element.
+    if adds && let Some(only) = start_of_run(at, at.splat(0.0)) {
+        if let Some(slot) = array.get_mut(only as usize) {
             *slot += value.sum_lanes();
         }
         return;
     }
-    // A complete table that is written a cell to a row has its indices in runs.
-    let first = at.lane(0) as i64;
     if adds
-        && R::WIDTH > 1
-        && at.equal(at.count_from(first)).all()
-        && let Some(run) = array.get_mut(first as usize..).and_then(|rest| rest.get_mut(..R::WIDTH))
+        && let Some(first) = start_of_run(at, at.count_from(0))
+        && spans(array, first, R::WIDTH as i64)
     {
-        return value.add_into(run, 0, at.splat_mask(true));
+        return store_whole(load_whole(at, array, first) + value, array, first);
     }
     // Adding 2^52 leaves a whole number in the low bits, with no conversion for each lane.
     const SHIFT: f64 = 4_503_599_627_370_496.0;

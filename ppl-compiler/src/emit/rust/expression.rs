@@ -106,7 +106,7 @@ impl Printer<'_> {
         match (self.is_varying(array), self.spread(at)) {
             (false, Spread::Uniform) => format!("rt::read(0.0f64, {name}, {})", self.value(at)),
             (false, Spread::Consecutive) => format!("zero.load({name}, {})", self.value(at)),
-            (false, Spread::Varying) => format!("{}.gather({name})", self.value(at)),
+            (false, Spread::Varying) => format!("rt::gather({name}, {})", self.value(at)),
             (true, Spread::Uniform) => format!("rt::read(zero, {name}, {})", self.value(at)),
             (true, _) => format!("rt::read_each({name}, {})", self.operand(at, true)),
         }

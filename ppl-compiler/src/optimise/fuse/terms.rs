@@ -147,7 +147,9 @@ impl Splitter<'_> {
             return Some(());
         }
         let in_loop = steps.iter().any(|step| matches!(step, Step::Loop(_)));
-        if !(self.graph.is_data(condition) || in_loop && adds_logarithm(self.graph, then)) {
+        let is_work = |side: Id| self.graph.is_costly(side) && !self.graph.free(side).is_empty();
+        let parts_rows = (is_work(then) || is_work(otherwise)) && follows_data(self.graph, condition);
+        if !(self.graph.is_data(condition) || parts_rows || in_loop && adds_logarithm(self.graph, then)) {
             return None;
         }
         for (condition, value) in [(condition, then), (self.graph.not(condition), otherwise)] {
@@ -169,6 +171,15 @@ fn regroup(graph: &mut Graph, factors: Vec<(Id, bool)>) -> Id {
     let root = multiply(graph, &root);
     rest.insert(0, (graph.mul(root, root), false));
     multiply(graph, &rest)
+}
+
+/// Whether a condition differs between rows only by their data, and is cheap to test in each.
+fn follows_data(graph: &Graph, condition: Id) -> bool {
+    let is_plain = |&id: &Id| match graph.kind(id) {
+        _ if graph.is_data(id) || graph.free(id).is_empty() => true,
+        kind => matches!(kind, Kind::Op(_) | Kind::If) && !kind.is_costly(),
+    };
+    graph.reachable(condition).iter().all(is_plain)
 }
 
 fn adds_logarithm(graph: &Graph, id: Id) -> bool {

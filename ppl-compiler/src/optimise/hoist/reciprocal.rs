@@ -1,4 +1,4 @@
-//! Divides once by what many values are divided by.
+//! Divides once by what many values are divided by, and not at all by an exponential.
 //!
 //! That changes last digits, which could flip a comparison or a rounding, so what feeds those stays
 //! exact.
@@ -50,14 +50,20 @@ impl Rewriter {
         }
         let inner = needs_exact_arguments(graph, id, exact);
         let mut result = graph.map(id, |graph, argument| self.visit(graph, argument, inner));
-        if let Some([top, bottom]) = graph.as_op(result, Op::Div).filter(|_| !exact)
-            && (graph.is_data(bottom)
-                || graph.free(bottom).len() < graph.free(result).len()
-                || self.is_shared(graph, id))
-        {
-            let one = graph.real(1.0);
-            let reciprocal = graph.div(one, bottom);
-            result = graph.mul(top, reciprocal);
+        if let Some([top, bottom]) = graph.as_op(result, Op::Div).filter(|_| !exact) {
+            let is_once = graph.is_data(bottom) || graph.free(bottom).len() < graph.free(result).len();
+            if let Some([exponent]) =
+                graph.as_op(bottom, Op::Exp).filter(|_| !is_once && !graph.free(bottom).is_empty())
+            {
+                // The gradient would divide a second time, and has no need to with this.
+                let negated = graph.neg(exponent);
+                let reciprocal = graph.op(Op::Exp, &[negated]);
+                result = graph.mul(top, reciprocal);
+            } else if is_once || self.is_shared(graph, id) {
+                let one = graph.real(1.0);
+                let reciprocal = graph.div(one, bottom);
+                result = graph.mul(top, reciprocal);
+            }
         }
         self.done.insert((id, exact), result);
         result

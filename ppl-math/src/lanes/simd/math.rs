@@ -124,7 +124,9 @@ pub(super) fn ln<V: Vector>(x: V) -> V {
 pub(super) fn ln_1p<V: Vector>(x: V) -> V {
     // The first-order correction restores what rounding `1 + x` lost. It is NaN at -1 and infinity.
     let sum = x + x.splat(1.0);
-    let correction = (x - (sum - x.splat(1.0))) / sum;
+    // Negating the exponent's bits gives a reciprocal that is exact at 1, and near enough elsewhere.
+    let reciprocal = sum.bits_xor(x.splat_bits(u64::MAX)).bits_add(x.splat_bits(const { 2 * 1f64.to_bits() + 1 }));
+    let correction = (x - (sum - x.splat(1.0))) * reciprocal;
     let correction = V::select(correction.equal(correction), correction, x.splat(0.0));
     (ln(sum) + correction).bits_or(x.bits_and(x.splat(-0.0)))
 }
