@@ -263,11 +263,12 @@ impl Chain {
         self.trajectory.visit(archive);
         self.whitening.visit(archive);
         self.step_size.visit(archive);
-        self.final_step = self.step_size.mean();
         match &mut self.warmup {
             Some(warmup) if self.done < self.settings.tune => warmup.visit(archive),
             _ => self.warmup = None,
         }
+        self.step_size.visit_unstable_steps(archive);
+        self.final_step = self.step_size.mean();
         if archive.has_ended() {
             (self.thinning, self.centring) = (Thinning::fixed(1), None);
             return;

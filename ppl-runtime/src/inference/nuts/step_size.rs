@@ -21,6 +21,11 @@ const UNSTABLE_SHARE: f64 = 0.008;
 /// The most that it is divided by.
 const MOST_CAUTION: f64 = 16.0;
 
+/// The search follows the region that the chain is in, and warm-up may end in an easy one. So after this
+/// many unstable trajectories, the step to sample with stays below a share of their typical one.
+const FEWEST_UNSTABLE: f64 = 4.0;
+const SHARE_OF_UNSTABLE_STEP: f64 = 0.5;
+
 pub(super) struct StepSize {
     target: f64,
     log_step: f64,
@@ -33,6 +38,8 @@ pub(super) struct StepSize {
     whitened: bool,
     watched: f64,
     unstable: f64,
+    /// The sum of the logarithms of their step sizes.
+    log_unstable_steps: f64,
 }
 
 impl StepSize {
@@ -47,6 +54,7 @@ impl StepSize {
             whitened: false,
             watched: 0.0,
             unstable: 0.0,
+            log_unstable_steps: 0.0,
         }
     }
 
@@ -61,9 +69,12 @@ impl StepSize {
         self.step(self.log_step)
     }
 
-    /// The recent step sizes' geometric mean, which is the one to sample with.
+    /// The recent step sizes' geometric mean, unless that was unstable. It is the one to sample with.
     pub fn mean(&self) -> Step {
-        self.step(self.log_mean)
+        if self.unstable < FEWEST_UNSTABLE {
+            return self.step(self.log_mean);
+        }
+        self.step(self.log_mean.min(self.log_unstable_steps / self.unstable + SHARE_OF_UNSTABLE_STEP.ln()))
     }
 
     /// Whether steps are about as large as they can be, which takes a nearly normal posterior.
@@ -75,7 +86,10 @@ impl StepSize {
     /// region of high curvature, yet that is where a chain diverges and sticks.
     pub fn watch(&mut self, energy_error: f64) {
         self.watched += 1.0;
-        self.unstable += f64::from(energy_error > UNSTABLE);
+        if energy_error > UNSTABLE {
+            self.unstable += 1.0;
+            self.log_unstable_steps += self.log_step;
+        }
     }
 
     pub fn update(&mut self, acceptance_rate: f64, transitions_per_draw: usize) {
@@ -104,6 +118,7 @@ impl StepSize {
     pub fn restart(&mut self, factor: f64, draws_so_far: usize) {
         self.whitened = true;
         self.shift(factor.ln());
+        self.log_unstable_steps += self.unstable * factor.ln();
         self.log_mean = self.log_step;
         self.mean_weight = 0.0;
         let settled = (draws_so_far as f64 / 16.0).min(12.0);
@@ -112,7 +127,7 @@ impl StepSize {
 
     /// Drops what was learnt in other coordinates.
     pub fn forget(&mut self) {
-        (self.crossings, self.watched, self.unstable) = (0.0, 0.0, 0.0);
+        (self.crossings, self.watched, self.unstable, self.log_unstable_steps) = (0.0, 0.0, 0.0, 0.0);
     }
 
     pub fn visit(&mut self, archive: &mut Archive<'_>) {
@@ -124,5 +139,13 @@ impl StepSize {
         archive.flag(&mut self.whitened);
         archive.real(&mut self.watched);
         archive.real(&mut self.unstable);
+    }
+
+    /// What the checkpoint of an earlier release lacks. Without it there is no limit on the step.
+    pub fn visit_unstable_steps(&mut self, archive: &mut Archive<'_>) {
+        match archive.has_ended() {
+            true => self.log_unstable_steps = f64::INFINITY,
+            false => archive.real(&mut self.log_unstable_steps),
+        }
     }
 }

@@ -302,6 +302,14 @@ fn normal_moments_are_exact_under_every_metric() {
 }
 
 #[test]
+fn the_final_step_stays_below_those_that_were_unstable() {
+    let mut step_size = super::step_size::StepSize::new(0.4, 0.8);
+    (0..4).for_each(|_| step_size.watch(100.0));
+    (0..20).for_each(|_| step_size.update(1.0, 1));
+    assert!(step_size.current().size > 0.4 && (step_size.mean().size - 0.2).abs() < 1e-12);
+}
+
+#[test]
 #[ignore = "slow"]
 fn the_step_size_meets_its_target() {
     for target in [0.6, 0.8, 0.95] {
