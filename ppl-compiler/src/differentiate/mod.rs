@@ -50,7 +50,7 @@ pub fn differentiate(graph: &mut Graph, objective: &Objective) -> Id {
         reverse.fuse(objective.statement, &[], &objective.sums);
         for &(buffer, weight) in &objective.sums {
             let sum = reverse.graph.index(buffer, &[]);
-            reverse.send(weight, &[], sum);
+            reverse.send_unless_zero(weight, &[], sum);
         }
     });
     Objective { statement, sums: objective.sums.clone() }.declared(graph)
