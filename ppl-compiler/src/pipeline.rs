@@ -26,7 +26,6 @@ use crate::transform::TRANSFORMS;
 
 /// The later stages recurse over the graph, and a macro is built without optimisation.
 const STACK_BYTES: usize = 1 << 29;
-const POINTS_KERNEL: &str = "points kernel";
 const BUG: &str = "ppl could not compile this model; that is a bug in ppl, so please report it";
 
 /// The Rust that a `model!` block stands for, or its errors.
@@ -100,28 +99,28 @@ pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> 
     let statistics = (!reuse.statistics.is_empty()).then(|| lower::statistics(graph, model, &reuse));
     let costs = densities.costs.program(graph);
     let fuses = !model.without.contains(&optimise::fuse::PASS.name);
-    let mut kernel = |name: &str, program: Program, lanes: Lanes| {
+    let mut kernel = |name: &str, program: Program, lanes: Lanes, joins_loops: bool| {
         watcher.show_made(name, graph, |graph| program.declared(graph));
-        schedule(graph, &program, lanes, fuses && (lanes == Lanes::Rows || name == POINTS_KERNEL))
+        schedule(graph, &program, lanes, joins_loops)
     };
     Compiled {
-        validate: kernel("validate kernel", validate, Lanes::None),
-        prepare: kernel("prepare kernel", densities.prepare.into(), Lanes::None),
-        density: kernel("density kernel", densities.of_rows.into(), Lanes::Rows),
-        density_of_points: densities.of_points.map(|body| kernel(POINTS_KERNEL, body.into(), Lanes::Inputs)),
-        prior_density: kernel("prior kernel", densities.of_prior.into(), Lanes::Rows),
-        reference: kernel("reference kernel", reference, Lanes::Inputs),
-        record: kernel("record kernel", record, Lanes::None),
-        initial: kernel("initial kernel", initial, Lanes::None),
-        forward: kernel("forward kernel", forward, Lanes::Inputs),
-        statistics: statistics.map(|program| kernel("statistics kernel", program, Lanes::None)),
+        validate: kernel("validate kernel", validate, Lanes::None, false),
+        prepare: kernel("prepare kernel", densities.prepare.into(), Lanes::None, false),
+        density: kernel("density kernel", densities.of_rows.into(), Lanes::Rows, fuses),
+        density_of_points: densities.of_points.map(|body| kernel("points kernel", body.into(), Lanes::Inputs, fuses)),
+        prior_density: kernel("prior kernel", densities.of_prior.into(), Lanes::Rows, fuses),
+        reference: kernel("reference kernel", reference, Lanes::Inputs, false),
+        record: kernel("record kernel", record, Lanes::None, false),
+        initial: kernel("initial kernel", initial, Lanes::None, false),
+        forward: kernel("forward kernel", forward, Lanes::Inputs, false),
+        statistics: statistics.map(|program| kernel("statistics kernel", program, Lanes::None, false)),
         centring: densities.centring.map(|(variables, [uncentre, pull_back, describe])| CentringKernels {
             variables,
-            uncentre: kernel("uncentre kernel", uncentre.into(), Lanes::Rows),
-            pull_back: kernel("pull back kernel", pull_back.into(), Lanes::Rows),
-            describe: kernel("describe kernel", describe.into(), Lanes::None),
+            uncentre: kernel("uncentre kernel", uncentre.into(), Lanes::Rows, fuses),
+            pull_back: kernel("pull back kernel", pull_back.into(), Lanes::Rows, fuses),
+            describe: kernel("describe kernel", describe.into(), Lanes::None, false),
         }),
-        costs_kernel: kernel("costs kernel", costs.into(), Lanes::None),
+        costs_kernel: kernel("costs kernel", costs.into(), Lanes::None, false),
         costs: densities.costs,
         reuse,
         ordered_dims,

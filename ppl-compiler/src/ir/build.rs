@@ -230,6 +230,11 @@ impl Graph {
         self.free(range.start).is_empty() && self.free(range.end).is_empty()
     }
 
+    /// The same range where `condition` holds, and one with no passes elsewhere.
+    pub fn only_if(&mut self, condition: Id, range: Range) -> Range {
+        Range { end: self.select(condition, range.end, range.start), ..range }
+    }
+
     /// How many passes a loop makes.
     pub fn passes(&mut self, range: Range) -> Id {
         let (span, zero) = (self.sub(range.end, range.start), self.int(0));

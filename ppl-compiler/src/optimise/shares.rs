@@ -38,7 +38,9 @@ fn parts_of(graph: &Graph, id: Id, reduction: Reduction) -> Option<(Range, Id)> 
 
 /// `Some` if it is `exp(x - max(x))` over the sum of those, and not data, which is tested only once.
 fn as_share(graph: &mut Graph, range: Range, element: Id) -> Option<()> {
-    (!graph.is_data(element)).then_some(())?;
+    if graph.is_data(element) {
+        return None;
+    }
     let [weight, total] = operands(graph, element, Op::Div)?;
     let [shifted] = operands(graph, weight, Op::Exp)?;
     let [own, shift] = operands(graph, shifted, Op::Sub)?;
@@ -50,11 +52,11 @@ fn as_share(graph: &mut Graph, range: Range, element: Id) -> Option<()> {
 /// Those of an operation, or of the one that computes this element of an array.
 fn operands<const COUNT: usize>(graph: &mut Graph, id: Id, op: Op) -> Option<[Id; COUNT]> {
     let (Kind::Index, arguments) = graph.parts(id) else { return graph.as_op(id, op) };
-    graph.as_op::<COUNT>(
-        *graph.arguments(arguments[0]).last().filter(|_| *graph.kind(arguments[0]) == Kind::Build)?,
-        op,
-    )?;
-    let element = graph.inline(arguments[0], &arguments[1..]);
+    let array = arguments[0];
+    if *graph.kind(array) != Kind::Build || *graph.kind(graph.body(array)) != Kind::Op(op) {
+        return None;
+    }
+    let element = graph.inline(array, &arguments[1..]);
     graph.as_op(element, op)
 }
 

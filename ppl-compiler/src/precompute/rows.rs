@@ -88,7 +88,7 @@ impl Cache {
             graph.mul(so_far, passes)
         });
         let fits = graph.at_most(elements, most);
-        ranges[0].end = graph.select(fits, ranges[0].end, ranges[0].start);
+        ranges[0] = graph.only_if(fits, ranges[0]);
         let stored = self.tabulated(graph, value, ranges, lanes, context);
         // The parts of a value that is computed each time would not fit either.
         let (stored, fits) = (graph.restore(stored, graph.ty(id)), self.visit(graph, fits, &[]));

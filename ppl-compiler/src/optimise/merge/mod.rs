@@ -62,7 +62,7 @@ fn rearrange(graph: &mut Graph, range: Range, terms: &[Term], log: &mut Log) -> 
 
     let mut takes_all = rows_repeat(graph, range, &template.leaves);
     let (listed, row, others) = match Rare::find(graph, range.variable, terms) {
-        None => (only_if(graph, takes_all, range), range.variable, terms.to_vec()),
+        None => (graph.only_if(takes_all, range), range.variable, terms.to_vec()),
         Some(rare) => {
             log.note(format!("the rows of {subject} that take a costly branch have a loop of their own"));
             let is_common = rare.is_common(graph, range);
@@ -73,14 +73,10 @@ fn rearrange(graph: &mut Graph, range: Range, terms: &[Term], log: &mut Log) -> 
     };
     let mut rearranged = template.weighted(graph, listed, range.variable, row);
     let leaves_some = graph.not(takes_all);
-    let (left, keys) = (only_if(graph, leaves_some, range), Vec::from_iter(keys.iter().map(|key| key.value)));
+    let (left, keys) = (graph.only_if(leaves_some, range), Vec::from_iter(keys.iter().map(|key| key.value)));
     let (sorted, row) = if keys.is_empty() { (left, range.variable) } else { in_order_of(graph, left, &keys) };
     rearranged.extend(others.iter().map(|term| term.moved(graph, sorted, &[(range.variable, row)])));
     Some(rearranged)
-}
-
-fn only_if(graph: &mut Graph, condition: Id, range: Range) -> Range {
-    Range { end: graph.select(condition, range.end, range.start), ..range }
 }
 
 /// A loop over the rare rows, or over all if it `takes_all`, and the row that each of its passes takes.
@@ -88,7 +84,7 @@ fn rare_rows(graph: &mut Graph, range: Range, rare: &Rare, takes_all: Id) -> (Ra
     let count = rare.count(graph, range);
     let conditions = [graph.op(Op::Nonzero, &[count]), graph.not(takes_all)];
     let (must_search, is_usual) = (graph.all(&conditions), graph.not(rare.condition));
-    let searched = only_if(graph, must_search, range);
+    let searched = graph.only_if(must_search, range);
     let (rows, found) = in_order_of(graph, searched, &[is_usual]);
     let (all, count, next) =
         (graph.passes(range), graph.op(Op::ToInt, &[count]), graph.add(range.start, rows.variable));

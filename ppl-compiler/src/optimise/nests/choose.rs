@@ -113,8 +113,8 @@ impl Chooser<'_> {
             }
             // With the old range as its context, what both forms lift out of the loop stays one node.
             let inner = inside(self.graph, around, range, order == Order::Forward);
-            let (body, end) = (self.visit(body, &inner), self.graph.select(is_chosen, range.end, range.start));
-            self.graph.repeat(order, Range { end, ..range }, body)
+            let (body, chosen) = (self.visit(body, &inner), self.graph.only_if(is_chosen, range));
+            self.graph.repeat(order, chosen, body)
         });
         self.graph.sequence(forms.to_vec())
     }
