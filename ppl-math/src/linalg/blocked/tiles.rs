@@ -80,6 +80,21 @@ impl<R: Real> InLanes<R> {
     }
 }
 
+/// Runs a body for each index below a constant count of at most 8, with no loop. The optimiser leaves a long loop
+/// rolled up, and the vectors that it indexes would then be kept in memory and not in registers.
+macro_rules! unrolled {
+    ($index:ident in $count:expr => $body:block) => {{
+        const { assert!($count <= 8) };
+        unrolled!(@each $index, $count, $body, 0 1 2 3 4 5 6 7);
+    }};
+    (@each $index:ident, $count:expr, $body:block, $($value:literal)*) => {$(
+        if const { $value < $count } {
+            let $index: usize = std::convert::identity($value);
+            $body
+        }
+    )*};
+}
+
 #[allow(unsafe_code, reason = "a test of each index would take as long as the arithmetic")]
 #[expect(clippy::needless_range_loop, reason = "constant indices are what keep the sums in registers")]
 fn tile<R: Real, const HEIGHT: usize, const VECTORS: usize>(
@@ -129,22 +144,22 @@ fn tile<R: Real, const HEIGHT: usize, const VECTORS: usize>(
             }
             // A load that overlaps a recent partial store would wait for it, so all come first.
             let factor = zero.splat(update.factor);
-            for row in 0..HEIGHT {
-                for vector in 0..VECTORS {
+            unrolled!(row in HEIGHT => {
+                unrolled!(vector in VECTORS => {
                     let at = (row.min(n - 1) * down + vector * R::WIDTH) as i64;
                     let sum = sums[row][vector];
                     sums[row][vector] = if update.keeps { sum.mul_add(factor, zero.load(c, at)) } else { sum * factor };
-                }
-            }
+                });
+            });
             let last = zero.first_lanes((m - (VECTORS - 1) * R::WIDTH) as i64);
-            for row in 0..HEIGHT {
-                for vector in 0..VECTORS {
-                    if row < n {
+            unrolled!(row in HEIGHT => {
+                if row < n {
+                    unrolled!(vector in VECTORS => {
                         let lanes = if vector + 1 < VECTORS { zero.splat_mask(true) } else { last };
                         sums[row][vector].store(c, (row * down + vector * R::WIDTH) as i64, lanes);
-                    }
+                    });
                 }
-            }
+            });
         },
     );
 }
@@ -244,17 +259,17 @@ impl<R: Real> Tiles for InLanes<R> {
                 for row in (0..n).step_by(R::WIDTH) {
                     for column in (0..m).step_by(R::WIDTH) {
                         let mut block = [zero; LEAF];
-                        let block = &mut block[..R::WIDTH];
-                        for (offset, vector) in block.iter_mut().enumerate() {
-                            *vector = zero.load(from.values, ((column + offset).min(m - 1) * from.across + row) as i64);
-                        }
-                        R::transpose(block);
+                        unrolled!(offset in R::WIDTH => {
+                            let at = (column + offset).min(m - 1) * from.across + row;
+                            block[offset] = zero.load(from.values, at as i64);
+                        });
+                        R::transpose(&mut block[..R::WIDTH]);
                         let lanes = zero.first_lanes((m - column) as i64);
-                        for (offset, vector) in block.iter().enumerate() {
+                        unrolled!(offset in R::WIDTH => {
                             if row + offset < n {
-                                vector.store(to, ((row + offset) * down + column) as i64, lanes);
+                                block[offset].store(to, ((row + offset) * down + column) as i64, lanes);
                             }
-                        }
+                        });
                     }
                 }
             },
