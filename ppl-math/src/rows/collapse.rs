@@ -1,6 +1,7 @@
 //! Replacing the rows of a least-squares problem by those of its QR factor.
 
 use super::Table;
+use super::groups::dealt;
 use crate::linalg::dot;
 
 /// Past this, factorising costs more than a run is likely to win back.
@@ -9,7 +10,7 @@ const MAX_COLUMNS: usize = 512;
 /// Returns a table with few rows and the same sum over rows of `(values . coefficients)^2`.
 ///
 /// The first `keys` columns are group keys, the next `grouped` multiply coefficients that depend
-/// on the keys, and the rest multiply shared coefficients. The result is sorted by key. A table
+/// on the keys, and the rest multiply shared coefficients. The result is ordered to suit vector lanes. A table
 /// that is too wide, or has an entry that is not finite, comes back unchanged.
 pub fn collapse(keys: usize, grouped: usize, columns: usize, table: &[f64]) -> Vec<f64> {
     let is_finite = |values: &[f64]| values.iter().all(|value| value.is_finite());
@@ -54,7 +55,9 @@ fn factorise(keys: usize, grouped: usize, columns: usize, table: Table) -> Vec<f
     }
     pool.reduce();
     emit(order[table.rows - 1], &mut pool);
-    result.concat()
+    let order = Vec::from_iter(0..result[0].len());
+    let order = (keys > 0).then(|| dealt(&order, &result[0])).flatten().unwrap_or(order);
+    result.iter().flat_map(|column| order.iter().map(|&row| column[row])).collect()
 }
 
 /// Some rows, stored column by column.

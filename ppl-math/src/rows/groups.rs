@@ -1,12 +1,19 @@
-//! Orders rows so that neighbours share their groups. Lanes then read and write one element in place of several.
+//! Orders rows so that neighbours share their groups, or have groups that follow each other. Lanes then read
+//! and write one element, or one vector, in place of several elements.
 
 use super::Table;
 
 /// Runs that are shorter than this, on average, seldom fill the lanes.
 const SHORTEST_RUN: usize = 12;
 
+/// Fewer groups than this cannot fill the lanes with one row of each.
+const FEWEST_DEALT: usize = 8;
+
+/// The elements of this many groups stay in the fastest cache.
+const MOST_DEALT: usize = 512;
+
 /// The row numbers in order of the key that has the fewest values, and then of further keys while that
-/// leaves long runs. Ties keep their first order.
+/// leaves long runs. Ties keep their first order. Many short runs are [`dealt`] out instead.
 pub(super) fn grouped(keys: usize, table: Table) -> Vec<usize> {
     let mut columns = Vec::from_iter((0..keys).map(|key| table.column(key)));
     columns.sort_by_cached_key(|column| kinds(column));
@@ -23,7 +30,23 @@ pub(super) fn grouped(keys: usize, table: Table) -> Vec<usize> {
         }
         order = finer;
     }
-    order
+    dealt(&order, first).unwrap_or(order)
+}
+
+/// The first row of each group, then the second of each, and so on, if the groups are many and small.
+/// Neighbours would otherwise queue up to add to one element. `order` must keep each group together.
+pub(super) fn dealt(order: &[usize], key: &[f64]) -> Option<Vec<usize>> {
+    let runs = Vec::from_iter(order.chunk_by(|&a, &b| key[a] == key[b]));
+    if runs.len() < FEWEST_DEALT || SHORTEST_RUN * runs.len() <= order.len() {
+        return None;
+    }
+    let mut rows = Vec::with_capacity(order.len());
+    for batch in runs.chunks(MOST_DEALT) {
+        let mut ranked = Vec::from_iter(batch.iter().flat_map(|run| run.iter().enumerate()));
+        ranked.sort_by_key(|&(rank, _)| rank);
+        rows.extend(ranked.into_iter().map(|(_, &row)| row));
+    }
+    Some(rows)
 }
 
 /// How many different values a column has. Each that is too large to mark counts as new.

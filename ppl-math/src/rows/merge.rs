@@ -6,6 +6,7 @@ use crate::random::mix;
 
 /// Groups the rows by the first `keys` columns, merges equal ones, and appends a column that counts
 /// them. If merging would not at least halve the rows, they are only grouped, with counts of 1.
+/// Where the only key is 0 or 1, the rows with 0 come first.
 pub fn merge(keys: usize, columns: usize, table: &[f64]) -> Vec<f64> {
     let table = Table::new(columns, table);
     let (rows, counts): (Vec<_>, Vec<_>) = match distinct_rows(columns, table) {
