@@ -125,6 +125,7 @@ impl PhaseSpace {
         let [old_position, _, old_momentum, force, old_offset] = parts(from, blocks);
         let [position, _, momentum, _, offset] = parts(to, blocks);
         let (half, step) = (zero.splat(step.half_kick), zero.splat(step.drift));
+        let (scale, is_diagonal) = (&whitening.scale()[..blocks], whitening.rank() == 0);
         sweep(
             zero,
             blocks,
@@ -133,24 +134,21 @@ impl PhaseSpace {
                 let midway = at.get(force).mul_add(half, at.get(old_momentum));
                 at.set(momentum, midway);
                 at.set(offset, midway.mul_add(step, at.get(old_offset)));
+                if is_diagonal {
+                    at.set(position, (at.get(scale) * step).mul_add(midway, at.get(old_position)));
+                }
             },
         );
-        let velocity = if whitening.rank() == 0 {
-            momentum
-        } else {
-            let velocity = self.scratch.get_mut(0);
-            whitening.correct(zero, momentum, velocity);
-            &mut velocity[..blocks]
-        };
-        let scale = &whitening.scale()[..blocks];
+        if is_diagonal {
+            return;
+        }
+        let velocity = &mut self.scratch.get_mut(0)[..blocks];
+        whitening.correct(zero, momentum, velocity);
         sweep(
             zero,
             blocks,
             #[inline(always)]
-            |at| {
-                let moved = (at.get(scale) * step).mul_add(at.get(velocity), at.get(old_position));
-                at.set(position, moved);
-            },
+            |at| at.set(position, (at.get(scale) * step).mul_add(at.get(velocity), at.get(old_position))),
         );
     }
 
@@ -162,18 +160,16 @@ impl PhaseSpace {
         let slot = &mut self.slots.all_mut()[slot * PARTS * blocks..];
         let [_, gradient, momentum, force, _] = parts(slot, blocks);
         let scale = &whitening.scale()[..blocks];
-        let scaled = match whitening.rank() {
-            0 => &mut *force,
-            _ => &mut self.scratch.get_mut(0)[..blocks],
-        };
-        sweep(
-            zero,
-            blocks,
-            #[inline(always)]
-            |at| at.set(scaled, at.get(scale) * at.get(gradient)),
-        );
-        if whitening.rank() > 0 {
-            whitening.correct(zero, self.scratch.get(0), force);
+        let is_diagonal = whitening.rank() == 0;
+        if !is_diagonal {
+            let scaled = &mut self.scratch.get_mut(0)[..blocks];
+            sweep(
+                zero,
+                blocks,
+                #[inline(always)]
+                |at| at.set(scaled, at.get(scale) * at.get(gradient)),
+            );
+            whitening.correct(zero, scaled, force);
         }
         let (half, mut squares) = (zero.splat(step.half_kick), zero);
         sweep(
@@ -181,7 +177,9 @@ impl PhaseSpace {
             blocks,
             #[inline(always)]
             |at| {
-                let kicked = at.get(force).mul_add(half, at.get(momentum));
+                let whitened = if is_diagonal { at.get(scale) * at.get(gradient) } else { at.get(force) };
+                let kicked = whitened.mul_add(half, at.get(momentum));
+                at.set(force, whitened);
                 at.set(momentum, kicked);
                 squares = kicked.mul_add(kicked, squares);
             },

@@ -38,7 +38,8 @@ pub(super) struct Climb {
 }
 
 fn longest(vector: &[f64]) -> f64 {
-    vector.iter().fold(0.0, |longest, entry| entry.abs().max(longest))
+    // Sizes are in the order of their bits, and whole numbers are compared with no wait for a test of NaN.
+    f64::from_bits(vector.iter().map(|entry| entry.abs().to_bits()).max().unwrap_or(0))
 }
 
 fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
