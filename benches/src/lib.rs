@@ -5,6 +5,7 @@ pub mod forward;
 mod posteriordb;
 pub mod posteriors;
 mod reference;
+pub mod timing;
 
 use ppl::prelude::*;
 use ppl::{Density, Result, Sampling};
@@ -21,6 +22,9 @@ pub trait AnyModel {
     /// [`Model::density`].
     fn log_density(&self) -> Density;
 
+    /// [`Model::explain`].
+    fn explanation(&self) -> String;
+
     /// The unconstrained coordinates of the start that has these values.
     fn position(&self, values: &Initvals) -> Result<Vec<f64>>;
 }
@@ -32,6 +36,10 @@ impl<M: Model> AnyModel for M {
 
     fn log_density(&self) -> Density {
         self.density()
+    }
+
+    fn explanation(&self) -> String {
+        self.explain()
     }
 
     fn position(&self, values: &Initvals) -> Result<Vec<f64>> {

@@ -26,7 +26,12 @@ impl Posteriordb {
 
     /// A posterior's data set.
     pub fn data(&self, posterior: &Posterior) -> Result<Data> {
-        let name = posterior.id.split('-').next().unwrap_or_default();
+        self.data_by_id(posterior.id)
+    }
+
+    /// The same, for a posterior that need not be in this build.
+    pub fn data_by_id(&self, id: &str) -> Result<Data> {
+        let name = id.split('-').next().unwrap_or_default();
         Data::reader().parse(self.unzip("data/data", name)?)
     }
 

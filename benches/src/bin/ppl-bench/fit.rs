@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::Result;
 use crate::measure::{self, figure, table, timed};
 
-fn chosen(arguments: Arguments) -> Result<Vec<&'static Posterior>> {
+pub fn chosen(arguments: Arguments) -> Result<Vec<&'static Posterior>> {
     let names = crate::names(arguments, &Posterior::names())?;
     let posteriors = names.iter().map(|name| Posterior::named(name));
     Ok(posteriors.collect::<ppl::Result<_>>()?)

@@ -5,13 +5,17 @@ mod card;
 mod converge;
 mod fit;
 mod forward;
+#[cfg(feature = "faer")]
+mod linalg;
 mod measure;
 mod reading;
 mod rebuild;
+mod rewrites;
 mod scale;
 mod simulate;
 #[cfg(feature = "spellings")]
 mod spellings;
+mod user_crate;
 
 use std::process::ExitCode;
 
@@ -32,6 +36,7 @@ With POSTERIORDB naming a posteriordb checkout:
   converge [MODEL..]    on how many seeds a fit at the defaults is good, and why not
                         --seeds 10 --cap 60: the most seconds for one fit
   cores [MODEL..]       four chains on one thread and on two
+  rewrites [MODEL..]    time per gradient with each rewrite switched off
 With nothing else:
   forward [WORKLOAD..]  prior predictive draws per second
                         --seed 1 --draws 4000 --repeats 5 --json
@@ -41,6 +46,7 @@ With nothing else:
   rebuild [MODEL..]     a cold release build, then a rebuild with each model
                         --warm: keep the dependencies from the last run
   spellings             six models, each written four ways (needs --features spellings)
+  linalg                products, factors and solves beside faer's (needs --features faer)
   card [DRAWS..]        what card.py reads (needs --features cuda)
                         --rows 1000000
 
@@ -75,6 +81,7 @@ fn run(mut arguments: Arguments) -> Result<()> {
         "fit" => fit::fits(arguments),
         "converge" => converge::run(arguments),
         "cores" => fit::cores(arguments),
+        "rewrites" => rewrites::run(arguments),
         "forward" => forward::run(arguments),
         "rows" => scale::rows_on_two_threads(),
         "scaling" => scale::scaling(),
@@ -82,6 +89,8 @@ fn run(mut arguments: Arguments) -> Result<()> {
         "rebuild" => rebuild::run(arguments),
         #[cfg(feature = "spellings")]
         "spellings" => spellings::run(),
+        #[cfg(feature = "faer")]
+        "linalg" => linalg::run(),
         #[cfg(feature = "cuda")]
         "card" => card::run(arguments),
         // Peak memory and the thread count belong to a process, so these run as children.

@@ -1,81 +1,22 @@
-//! Clocks, memory, child processes and tables.
+//! Memory, child processes and tables.
 
 use std::hash::{DefaultHasher, Hasher};
-use std::hint::black_box;
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
-use cpu_time::ProcessTime;
-use ppl::Density;
+pub use ppl_benchmarks::timing::*;
 use serde_json::Value;
 
 use crate::Result;
-
-/// How often a measurement is repeated, to take its least: other work on a machine only adds time.
-const REPEATS: usize = 9;
 
 pub fn use_one_thread() -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
     Ok(pool.use_current_thread().build_global()?)
 }
 
-/// Seconds. CPU time is that of all threads.
-#[derive(Clone, Copy)]
-pub struct Timing {
-    pub wall: f64,
-    pub cpu: f64,
-}
-
-pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Timing) {
-    let (wall, cpu) = (Instant::now(), ProcessTime::now());
-    let result = work();
-    let (wall, cpu) = (wall.elapsed().as_secs_f64(), cpu.elapsed().as_secs_f64());
-    (result, Timing { wall, cpu })
-}
-
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
     values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
-}
-
-fn least(values: impl IntoIterator<Item = f64>) -> f64 {
-    values.into_iter().fold(f64::INFINITY, f64::min)
-}
-
-/// An unconstrained point near the origin with no two coordinates alike.
-pub fn some_point(dim: usize) -> Vec<f64> {
-    (1..=dim).map(|at| 0.3 * (at as f64).sin()).collect()
-}
-
-/// The CPU seconds of one gradient of each density, measured in turns.
-pub fn gradient_times(densities: &mut [Density]) -> Result<Vec<f64>> {
-    const BATCH_SECONDS: f64 = 0.02;
-    let time = |density: &mut Density, count: usize| {
-        let point = some_point(density.dim());
-        let mut gradient = vec![0.0; point.len()];
-        let evaluate = |_| _ = black_box(density.logp_grad(black_box(&point), &mut gradient));
-        timed(|| (0..count).for_each(evaluate)).1.cpu
-    };
-    let mut counts = Vec::new();
-    for density in &mut *densities {
-        // An invalid point could take a short cut.
-        if !density.try_logp(&some_point(density.dim()))?.is_finite() {
-            return Err("the density is not finite at the point where it is timed".into());
-        }
-        let mut count = 1;
-        while time(density, count) < BATCH_SECONDS {
-            count *= 2;
-        }
-        counts.push(count);
-    }
-    let mut times = vec![Vec::new(); densities.len()];
-    for _ in 0..3 * REPEATS {
-        for ((density, &count), times) in densities.iter_mut().zip(&counts).zip(&mut times) {
-            times.push(time(density, count) / count as f64);
-        }
-    }
-    Ok(times.into_iter().map(least).collect())
 }
 
 /// The most bytes that this process has had in memory. Only Linux tells; elsewhere NaN.

@@ -1,14 +1,11 @@
 //! Times release builds of a user's crate that holds one model.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
-
 use pico_args::Arguments;
 use ppl_benchmarks::posteriors::Posterior;
 
 use crate::Result;
 use crate::measure::{table, timed};
+use crate::user_crate::UserCrate;
 
 const MAIN: &str = r#"mod model;
 
@@ -29,44 +26,19 @@ pub fn run(mut arguments: Arguments) -> Result<()> {
     let sources = names.iter().map(|name| source(name));
     let sources = sources.collect::<Result<Vec<_>>>()?;
 
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let folder = std::env::current_exe()?.with_file_name("rebuild");
-    if !keep && folder.exists() {
-        fs::remove_dir_all(&folder)?;
-    }
-    fs::create_dir_all(folder.join("src"))?;
-    let manifest = format!(
-        "[package]\nname = \"analysis\"\nedition = \"2024\"\n\n[workspace]\n\n\
-         [dependencies]\nppl = {{ path = {checkout:?} }}\n"
-    );
-    fs::write(folder.join("Cargo.toml"), manifest)?;
-    fs::copy(checkout.join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    fs::write(folder.join("src/main.rs"), MAIN)?;
-    cargo(&folder, &["fetch"])?;
+    let analysis = UserCrate::new("rebuild", &[("ppl", "")], keep)?;
+    analysis.write("main", MAIN)?;
 
     // Release builds are not incremental, so any edit costs as much as a new model.
     let build = |name: &str, source: &str| -> Result<()> {
-        fs::write(folder.join("src/model.rs"), source)?;
-        let (built, timing) = timed(|| cargo(&folder, &["build", "--release"]));
-        built.map(|()| println!("| {name} | {:.1} |", timing.wall))
+        analysis.write("model", source)?;
+        let (built, timing) = timed(|| analysis.cargo(&["build", "--release"]));
+        built.map(|_| println!("| {name} | {:.1} |", timing.wall))
     };
     table("release build | seconds");
     let first = if keep { "catching up" } else { "cold" };
     build(&format!("{first}, with eight_schools"), &source("eight_schools")?)?;
     (names.iter().zip(&sources)).try_for_each(|(name, source)| build(name, source))
-}
-
-fn cargo(folder: &Path, arguments: &[&str]) -> Result<()> {
-    let output = Command::new(env!("CARGO"))
-        .args(arguments)
-        .current_dir(folder)
-        .env("CARGO_TARGET_DIR", folder.join("target"))
-        .env("RUSTC_WRAPPER", "")
-        .output()?;
-    match output.status.success() {
-        true => Ok(()),
-        false => Err(String::from_utf8_lossy(&output.stderr).into()),
-    }
 }
 
 fn source(name: &str) -> Result<String> {
