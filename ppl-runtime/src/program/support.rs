@@ -168,20 +168,26 @@ pub fn read_each<R: Real>(array: &[R], at: R) -> R {
     )
 }
 
+/// A choice between the sum and the old element compiles to a masked store, for which the next load must wait.
+#[inline(always)]
+fn written<R: Real>(old: R, value: R, mask: R::Mask, adds: bool) -> R {
+    if adds { old + R::select(mask, value, old.splat(0.0)) } else { R::select(mask, value, old) }
+}
+
 /// Sets or adds to each lane of `array[at]`, at that lane's own index.
 #[inline(always)]
 pub fn write_each<R: Real>(array: &mut [R], at: R, value: R, mask: R::Mask, adds: bool) {
     if R::WIDTH > 1 && array.len() <= FEW_ELEMENTS {
         for (place, slot) in array.iter_mut().enumerate() {
             let is_here = mask & at.equal(at.splat(place as u8 as f64));
-            *slot = R::select(is_here, if adds { *slot + value } else { value }, *slot);
+            *slot = written(*slot, value, is_here, adds);
         }
         return;
     }
     for lane in 0..R::WIDTH {
         if let Some(slot) = array.get_mut(position(at.lane(lane))) {
             let own = at.count_from(0).equal(at.splat(lane as f64));
-            *slot = R::select(mask & own, if adds { *slot + value } else { value }, *slot);
+            *slot = written(*slot, value, mask & own, adds);
         }
     }
 }
@@ -253,12 +259,12 @@ pub fn widen<'a, R: Real>(plain: &[f64], wide: &'a mut [R]) -> &'a [R] {
 /// NaN if either is, and `a` in a tie.
 #[inline(always)]
 pub fn max<R: Real>(a: R, b: R) -> R {
-    R::select(a.less(b) | !b.equal(b), b, a)
+    R::select(a.equal(a), R::select(b.less_equal(a), a, b), a)
 }
 
 #[inline(always)]
 pub fn min<R: Real>(a: R, b: R) -> R {
-    R::select(b.less(a) | !b.equal(b), b, a)
+    R::select(a.equal(a), R::select(a.less_equal(b), a, b), a)
 }
 
 #[inline(always)]

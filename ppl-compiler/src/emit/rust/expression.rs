@@ -54,6 +54,15 @@ impl Printer<'_> {
         }
     }
 
+    /// The operand, with 1 in the lanes that are idle. What they hold could send a special function down its slow path.
+    fn tamed(&self, value: Value, wide: bool) -> String {
+        let operand = self.operand(value, wide);
+        match self.masks.last().filter(|&mask| wide && mask != ALL_LANES && self.spread(value) != Spread::Uniform) {
+            Some(mask) => format!("__R::select({mask}, {operand}, zero.splat(1.0))"),
+            None => operand,
+        }
+    }
+
     pub(super) fn rhs(&self, result: Value, rhs: &Rhs) -> String {
         let (wide, ty) = (self.spread(result) == Spread::Varying, self.kernel.values[result.0].ty);
         match rhs {
@@ -153,8 +162,12 @@ impl Printer<'_> {
             Op::Max | Op::Min if integer => {
                 format!("::std::cmp::{}({list})", if op == Op::Max { "max" } else { "min" })
             }
-            // Only the first operand can then be NaN.
-            Op::Max if wide && self.is_number(operands[1]) => format!("__R::select({a}.less({b}), {b}, {a})"),
+            // Only the other operand can then be NaN.
+            Op::Max | Op::Min if wide && operands.iter().any(|&operand| self.is_number(operand)) => {
+                let (other, number) = if self.is_number(operands[1]) { (a, b) } else { (b, a) };
+                let (lesser, greater) = if op == Op::Max { (other, number) } else { (number, other) };
+                format!("__R::select({lesser}.less({greater}), {number}, {other})")
+            }
             Op::Max => format!("rt::max({list})"),
             Op::Min => format!("rt::min({list})"),
             Op::Quotient if wide => format!("({a} / {b}).floor()"),
@@ -175,10 +188,13 @@ impl Printer<'_> {
             Op::ToInt => format!("{a} as i64"),
             Op::Chain if wide => format!("{a}.chain({}, {b})", all[1]),
             Op::Detach | Op::Chain => a.clone(),
-            Op::Primitive(primitive) => match self.graph.primitives[primitive].name.as_str() {
-                "power" => format!("rt::special::powf({list})"),
-                name => format!("rt::special::{name}({list})"),
-            },
+            Op::Primitive(primitive) => {
+                let list = Vec::from_iter(operands.iter().map(|&operand| self.tamed(operand, wide))).join(", ");
+                match self.graph.primitives[primitive].name.as_str() {
+                    "power" => format!("rt::special::powf({list})"),
+                    name => format!("rt::special::{name}({list})"),
+                }
+            }
             Op::External { function, output } => {
                 format!("rt::external({:?}, __external_{function}, [{list}], {output})", self.model.externals[function])
             }

@@ -283,11 +283,11 @@ impl<'a> Printer<'a> {
         let proxy = self.proxies.get(&array).copied();
         if let (None, Some(at), false, true) = (proxy, at, self.is_varying(array), self.masks.len() > outside) {
             // All the lanes add to one element, in a loop too short to repay a proxy.
-            let (name, at, mut sum) = (self.array(array), self.value(at), self.operand(value, true));
+            let mut sum = self.operand(value, true);
             if let Some(mask) = mask {
                 sum = format!("__R::select({mask}, {sum}, zero)");
             }
-            return line!(self, "if let Some(slot) = {name}.get_mut({at} as usize) {{ *slot += {sum}.sum_lanes(); }}");
+            return self.set_element(&self.array(array), at, &format!("*slot + {sum}.sum_lanes()"));
         }
         let wide = proxy.unwrap_or(self.is_varying(array));
         let name = format!("{}{}", if proxy.is_some() { "side_" } else { "" }, self.array(array));
@@ -299,7 +299,7 @@ impl<'a> Printer<'a> {
         // Choosing between the new and the old element compiles to a masked store, which is slow.
         if let (Write::Add, Some(at), Some(mask)) = (mode, at, &mask) {
             let sum = format!("*slot + __R::select({mask}, {operand}, zero)");
-            return line!(self, "if let Some(slot) = {name}.get_mut({} as usize) {{ *slot = {sum}; }}", self.value(at));
+            return self.set_element(&name, at, &sum);
         }
         let old = if at.is_some() { "(*slot)" } else { &name };
         let mut new = match (mode, self.product(value, wide)) {
@@ -314,11 +314,15 @@ impl<'a> Printer<'a> {
             new = format!("__R::select({mask}, {new}, {old})");
         }
         match at {
-            Some(at) => {
-                line!(self, "if let Some(slot) = {name}.get_mut({} as usize) {{ *slot = {new}; }}", self.value(at))
-            }
+            Some(at) => self.set_element(&name, at, &new),
             None => line!(self, "{name} = {new};"),
         }
+    }
+
+    /// `new` may read the old element as `*slot`. Unoptimised, `get_mut` would cost two calls.
+    fn set_element(&mut self, name: &str, at: Value, new: &str) {
+        let at = self.value(at);
+        line!(self, "if ({at} as usize) < {name}.len() {{ let slot = &mut {name}[{at} as usize]; *slot = {new}; }}");
     }
 
     fn call(&mut self, routine: Routine, sizes: &[Value], inputs: &[Array], output: Array, work: Option<Array>) {

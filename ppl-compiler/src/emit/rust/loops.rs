@@ -12,6 +12,9 @@ const FEWEST_CARRIED: i64 = 6;
 /// A pass of at most this many instructions takes less time than one addition's wait.
 const LIGHT: usize = 6;
 
+/// More sums than this keep the processor busy as they are.
+const MOST_ALTERNATING: usize = 3;
+
 impl Printer<'_> {
     pub fn repeat(&mut self, repeat: &Loop) {
         if !(repeat.in_lanes && repeat.is_carried) {
@@ -81,13 +84,15 @@ impl Printer<'_> {
             Instruction::Let(..) | Instruction::Write { .. } | Instruction::Guard { .. } => size += 1,
             _ => is_light = false,
         });
-        match (sums.as_slice(), is_light && size <= LIGHT) {
-            (&[sum], true) if self.proxies.get(&sum) == Some(&true) => vec![format!("side_{}", self.array(sum))],
-            (&[sum], true) if self.is_varying(sum) && self.loops_at_allocation.get(&sum) == Some(&self.open_loops) => {
-                vec![self.array(sum)]
-            }
-            _ => Vec::new(),
-        }
+        let name = |&sum: &Array| match self.proxies.get(&sum) {
+            Some(true) => Some(format!("side_{}", self.array(sum))),
+            _ => (self.is_varying(sum) && self.loops_at_allocation.get(&sum) == Some(&self.open_loops))
+                .then(|| self.array(sum)),
+        };
+        let is_light = is_light && size <= LIGHT * sums.len().min(2) && sums.len() <= MOST_ALTERNATING;
+        sums.sort_unstable();
+        sums.dedup();
+        sums.iter().map(name).collect::<Option<_>>().filter(|_| is_light).unwrap_or_default()
     }
 
     fn keep_apart(&mut self, repeat: &Loop) {

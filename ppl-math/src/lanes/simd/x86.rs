@@ -76,7 +76,10 @@ macro_rules! memory_items {
 
         #[inline(always)]
         fn add_into(self, array: &mut [f64], at: i64, mask: Self::Mask) {
-            (self + self.load(array, at)).store(array, at, mask);
+            // The next load of these elements would wait for a masked store, so idle lanes add zero where they can.
+            let sum = Self::select(mask, self, self.splat(0.0)) + self.load(array, at);
+            let fits = $crate::lanes::simd::x86::fits(at, Self::WIDTH, array.len());
+            sum.store(array, at, if fits { self.splat_mask(true) } else { mask });
         }
 
         #[inline(always)]
