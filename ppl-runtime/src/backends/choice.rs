@@ -50,6 +50,16 @@ impl Backend {
         NAMES.iter().filter_map(|&(_, backend)| backend)
     }
 
+    /// What does this backend's work in a fit. Unoptimised, each vector instruction is a call, and plain numbers
+    /// are two to four times as fast.
+    pub(crate) fn in_fits(self) -> Self {
+        match self {
+            #[cfg(feature = "simd")]
+            Self::Simd if cfg!(unoptimised) && std::env::var_os("PPL_SIMD").is_none() => Self::Scalar,
+            _ => self,
+        }
+    }
+
     /// Runs `job` on this backend's lane type. What the CUDA backend leaves to the host, such as
     /// a sampler's own arithmetic, takes the fastest one.
     pub(crate) fn dispatch<J: Job>(self, job: J) -> J::Output {

@@ -5,7 +5,7 @@ use super::initial::candidates::Departure;
 use super::initial::start::ChainStart;
 use super::output::{Outcome, Share};
 use super::plan::Plan;
-use super::progress::Bar;
+use super::progress::{self, Bar};
 use super::record::Recorder;
 use super::stats::DrawStats;
 use crate::base::archive::Archive;
@@ -169,6 +169,9 @@ impl<'a> Collector<'a> {
         }
         if let Some(bar) = &mut self.bar {
             bar.show(index + 1, self.tally.divergences);
+        }
+        if !self.plan.options.quiet {
+            progress::note_if_slow_and_unoptimised(self.plan.began, self.bar.as_ref());
         }
         Ok(())
     }

@@ -38,6 +38,7 @@ pub(crate) struct Description {
 pub(crate) struct Plan {
     pub model: ErasedModel,
     pub options: Options,
+    /// What does the work, which need not be the backend that the options name.
     pub backend: Backend,
     pub seed: u64,
     /// The chains' numbers, in increasing order.
@@ -60,7 +61,7 @@ impl Plan {
         if options.tune.saturating_add(options.draws) > MOST_DRAWS {
             return refuse(format!("tune and draws together must be at most {MOST_DRAWS}"));
         }
-        let (backend, evaluators) = (options.backend.unwrap_or_default(), Evaluators::new(&model));
+        let (backend, evaluators) = (options.backend.unwrap_or_default().in_fits(), Evaluators::new(&model));
         let evaluator = evaluators.open(backend, options.gradient)?;
         if model.bound.dim() == 0 {
             let name = model.bound.info.name;
@@ -100,7 +101,7 @@ impl Plan {
         let name = |&variable: &usize| self.bound().info.variables[variable].name;
         let kept: Vec<_> = contents.recorder.variables().iter().map(name).collect();
         let posterior = contents
-            .posterior(sampler.name, self.backend, options.gradient, self.seed)
+            .posterior(sampler.name, options.backend.unwrap_or_default(), options.gradient, self.seed)
             .with_warnings(&warnings)
             .with_attribute("kept_variables", kept)
             .with_attribute(FINGERPRINT, identity::fingerprint(self.bound(), &contents.recorder, &mut *self.open()?))

@@ -15,9 +15,12 @@ const MOST_BARS: usize = 16;
 /// A bar is first drawn after this long, and redrawn no more often.
 const REDRAW: Duration = Duration::from_millis(100);
 
+/// A run that ends sooner keeps nobody waiting.
+const SLOW: Duration = Duration::from_secs(1);
+
 /// One chain's progress bar.
 #[derive(Clone)]
-pub(super) struct Bar {
+pub(crate) struct Bar {
     bar: ProgressBar,
     shared: bool,
     tune: usize,
@@ -80,16 +83,18 @@ impl Bar {
     }
 }
 
-/// Says, once in a process, that sampling is slow because it was built without optimisation.
-pub(crate) fn note_if_unoptimised() {
+/// Says, once in a process, that a run is slow because it was built without optimisation.
+#[inline]
+pub(crate) fn note_if_slow_and_unoptimised(began: Instant, bar: Option<&Bar>) {
     static NOTE: Once = Once::new();
-    if cfg!(unoptimised) {
-        NOTE.call_once(|| {
-            say("note: this build is unoptimised, so sampling is tens of times slower than it \
-                 could be. Pass --release, or add to Cargo.toml:\n\n    [profile.dev]\n    \
-                 opt-level = 2\n");
-        });
+    if !cfg!(unoptimised) || began.elapsed() < SLOW {
+        return;
     }
+    let note = || {
+        say("note: this build is unoptimised, so sampling is up to a hundred times slower than it could be. \
+             Pass --release, or add to Cargo.toml:\n\n    [profile.dev]\n    opt-level = 2\n");
+    };
+    NOTE.call_once(|| bar.map_or_else(note, |bar| bar.bar.suspend(note)));
 }
 
 /// Prints the verdict of a finished run, which includes its warnings, if it is bad.

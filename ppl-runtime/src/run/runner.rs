@@ -96,7 +96,6 @@ fn run_chains<'a>(
     stream.map_or(Ok(()), Stream::begin)?;
     let mut bars = Vec::new().into_iter();
     if !plan.options.quiet {
-        progress::note_if_unoptimised();
         bars = progress::bars(&plan.numbers, plan.options.tune, plan.options.draws).into_iter();
     }
     // Holding every bar keeps those of finished chains on the screen until all are done.

@@ -84,10 +84,14 @@ impl<R: Real> Place<R> {
 /// Visits every place in vectors of `blocks` blocks. `visit` must be `#[inline(always)]`.
 #[inline(always)]
 pub(super) fn sweep<R: Real>(zero: R, blocks: usize, mut visit: impl FnMut(Place<R>)) {
-    for block in 0..blocks {
-        for part in 0..BLOCK / R::WIDTH {
-            let lane = part * R::WIDTH;
+    // Unoptimised, each pass of a `for` loop makes several calls.
+    let mut block = 0;
+    while block < blocks {
+        let mut lane = 0;
+        while lane < BLOCK {
             visit(Place { zero, block, lane });
+            lane += R::WIDTH;
         }
+        block += 1;
     }
 }

@@ -1,5 +1,7 @@
 //! One chain of SMC: draw from the prior, then reweight, resample and move until the power is 1.
 
+use std::time::Instant;
+
 use ppl_math::random::{Stream, std_uniform};
 
 use super::moves::{Mover, Sweep};
@@ -13,6 +15,7 @@ use crate::base::workers;
 use crate::run::initial::initvals::Init;
 use crate::run::initial::plan::Plan;
 use crate::run::initial::starter::draw_start;
+use crate::run::progress;
 
 /// Particles in one task. It is fixed so that sums do not depend on the number of threads.
 const BLOCK: usize = 64;
@@ -37,6 +40,7 @@ pub(super) struct Annealer<'a> {
     request: &'a SmcRequest,
     seed: u64,
     movers: Vec<Mover>,
+    began: Instant,
 }
 
 /// What one chain's sweeps carry from stage to stage.
@@ -53,9 +57,9 @@ fn failure(message: impl Into<String>) -> Error {
 impl<'a> Annealer<'a> {
     pub fn new(request: &'a SmcRequest, seed: u64) -> Result<Self> {
         let evaluators = Evaluators::new(&request.model);
-        let mover = |_| Ok(Mover::new(&request.model, evaluators.open(request.backend, request.gradient)?));
+        let mover = |_| Ok(Mover::new(&request.model, evaluators.open(request.backend.in_fits(), request.gradient)?));
         let count = workers::available().min(request.particles.div_ceil(BLOCK));
-        Ok(Self { request, seed, movers: (0..count).map(mover).collect::<Result<_>>()? })
+        Ok(Self { request, seed, movers: (0..count).map(mover).collect::<Result<_>>()?, began: Instant::now() })
     }
 
     pub fn run(&mut self, chain: usize) -> Result<Population> {
@@ -87,6 +91,9 @@ impl<'a> Annealer<'a> {
             population.schedule.push(beta);
             let acceptance = self.rejuvenate(&mut population.particles, beta, &mut tuning)?;
             population.acceptance.push(acceptance);
+            if !self.request.quiet {
+                progress::note_if_slow_and_unoptimised(self.began, None);
+            }
         }
         Ok(population)
     }

@@ -32,9 +32,6 @@ pub(crate) fn fit(request: &SmcRequest) -> Result<Trace> {
     let groups = contents.groups(posterior.with_attribute("ess_share", request.ess_share));
     require_memory(request, &groups)?;
     let mut arrays = Arrays::new(groups, request.chains)?;
-    if !request.quiet {
-        progress::note_if_unoptimised();
-    }
     let (mut outcomes, mut evidences, mut failure) = (Vec::new(), Vec::new(), None);
     let mut warnings = contents.warnings();
     for (number, share) in arrays.shares().into_iter().enumerate() {
