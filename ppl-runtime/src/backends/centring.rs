@@ -200,19 +200,15 @@ impl CentringMap {
     pub fn centre(&mut self, weights: &Weights, model: &[f64], priors: &Priors, own: &mut [f64]) {
         own.copy_from_slice(model);
         for Block { range, spelling } in &self.blocks {
-            let [model, location, scale] = [model, &priors.location, &priors.scale].map(|all| &all[range.clone()]);
-            let [prior, data, pull] = weights.parts().map(|all| &all[range.clone()]);
-            let (own, roots) = (&mut own[range.clone()], &mut self.roots[range.clone()]);
-            // With no branch on an element, the loop runs in vector lanes.
-            for at in 0..range.len() {
+            for at in range.clone().filter(|&at| !priors.scale[at].is_nan()) {
+                let (location, scale, data) = (priors.location[at], priors.scale[at], weights.data[at]);
                 let z = match spelling {
-                    Spelling::Centred => (model[at] - location[at]) / scale[at],
+                    Spelling::Centred => (model[at] - location) / scale,
                     Spelling::NonCentred => model[at],
                 };
-                let length = (prior[at] + data[at] * scale[at] * scale[at]).sqrt();
-                let root = length.recip();
-                let centred = z * length - root * scale[at] * (pull[at] - data[at] * location[at]);
-                (own[at], roots[at]) = if scale[at].is_nan() { (model[at], roots[at]) } else { (centred, root) };
+                let length = (weights.prior[at] + data * scale * scale).sqrt();
+                self.roots[at] = length.recip();
+                own[at] = z * length - self.roots[at] * scale * (weights.pull[at] - data * location);
             }
         }
     }

@@ -125,7 +125,6 @@ impl PhaseSpace {
         let [old_position, _, old_momentum, force, old_offset] = parts(from, blocks);
         let [position, _, momentum, _, offset] = parts(to, blocks);
         let (half, step) = (zero.splat(step.half_kick), zero.splat(step.drift));
-        let (scale, is_diagonal) = (&whitening.scale()[..blocks], whitening.rank() == 0);
         sweep(
             zero,
             blocks,
@@ -134,21 +133,24 @@ impl PhaseSpace {
                 let midway = at.get(force).mul_add(half, at.get(old_momentum));
                 at.set(momentum, midway);
                 at.set(offset, midway.mul_add(step, at.get(old_offset)));
-                if is_diagonal {
-                    at.set(position, (at.get(scale) * step).mul_add(midway, at.get(old_position)));
-                }
             },
         );
-        if is_diagonal {
-            return;
-        }
-        let velocity = &mut self.scratch.get_mut(0)[..blocks];
-        whitening.correct(zero, momentum, velocity);
+        let velocity = if whitening.rank() == 0 {
+            momentum
+        } else {
+            let velocity = self.scratch.get_mut(0);
+            whitening.correct(zero, momentum, velocity);
+            &mut velocity[..blocks]
+        };
+        let scale = &whitening.scale()[..blocks];
         sweep(
             zero,
             blocks,
             #[inline(always)]
-            |at| at.set(position, (at.get(scale) * step).mul_add(at.get(velocity), at.get(old_position))),
+            |at| {
+                let moved = (at.get(scale) * step).mul_add(at.get(velocity), at.get(old_position));
+                at.set(position, moved);
+            },
         );
     }
 
@@ -160,16 +162,18 @@ impl PhaseSpace {
         let slot = &mut self.slots.all_mut()[slot * PARTS * blocks..];
         let [_, gradient, momentum, force, _] = parts(slot, blocks);
         let scale = &whitening.scale()[..blocks];
-        let is_diagonal = whitening.rank() == 0;
-        if !is_diagonal {
-            let scaled = &mut self.scratch.get_mut(0)[..blocks];
-            sweep(
-                zero,
-                blocks,
-                #[inline(always)]
-                |at| at.set(scaled, at.get(scale) * at.get(gradient)),
-            );
-            whitening.correct(zero, scaled, force);
+        let scaled = match whitening.rank() {
+            0 => &mut *force,
+            _ => &mut self.scratch.get_mut(0)[..blocks],
+        };
+        sweep(
+            zero,
+            blocks,
+            #[inline(always)]
+            |at| at.set(scaled, at.get(scale) * at.get(gradient)),
+        );
+        if whitening.rank() > 0 {
+            whitening.correct(zero, self.scratch.get(0), force);
         }
         let (half, mut squares) = (zero.splat(step.half_kick), zero);
         sweep(
@@ -177,9 +181,7 @@ impl PhaseSpace {
             blocks,
             #[inline(always)]
             |at| {
-                let whitened = if is_diagonal { at.get(scale) * at.get(gradient) } else { at.get(force) };
-                let kicked = whitened.mul_add(half, at.get(momentum));
-                at.set(force, whitened);
+                let kicked = at.get(force).mul_add(half, at.get(momentum));
                 at.set(momentum, kicked);
                 squares = kicked.mul_add(kicked, squares);
             },

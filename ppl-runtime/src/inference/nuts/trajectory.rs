@@ -231,7 +231,7 @@ impl Trajectory {
         // Sparing every slot that may win lets the next step begin before the winner is known.
         let spared = 1 << self.proposal.slot | 1 << self.draw.slot | 1 << leaf;
         let energy = self.space.kick(zero, whitening, leaf, self.step) - logp;
-        if !self.weigh(zero, logp, energy) {
+        if !self.weigh(logp, energy) {
             return true;
         }
 
@@ -281,7 +281,7 @@ impl Trajectory {
 
     /// Lets the new leaf compete to be the doubling's proposal. False if it diverged.
     #[inline(always)]
-    fn weigh<R: Real>(&mut self, zero: R, logp: f64, energy: f64) -> bool {
+    fn weigh(&mut self, logp: f64, energy: f64) -> bool {
         let error = energy - self.origin.energy;
         let error = if error.is_finite() { error } else { f64::INFINITY };
         self.stats.n_steps += 1;
@@ -291,8 +291,7 @@ impl Trajectory {
             self.stats.diverging = true;
             return false;
         }
-        // The vector form is inlined, which spares a call to the system's library.
-        let weight = zero.splat((-error).min(LARGEST_LOG_WEIGHT)).exp().lane(0);
+        let weight = (-error).min(LARGEST_LOG_WEIGHT).exp();
         self.stats.acceptance_rate += weight.min(1.0);
         self.new_weight += weight;
         let wins = self.rng.random::<f64>() * self.new_weight < weight;

@@ -38,8 +38,7 @@ pub(super) struct Climb {
 }
 
 fn longest(vector: &[f64]) -> f64 {
-    // Sizes are in the order of their bits, and whole numbers are compared with no wait for a test of NaN.
-    f64::from_bits(vector.iter().map(|entry| entry.abs().to_bits()).max().unwrap_or(0))
+    vector.iter().fold(0.0, |longest, entry| entry.abs().max(longest))
 }
 
 fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {

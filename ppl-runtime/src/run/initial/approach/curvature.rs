@@ -29,15 +29,15 @@ impl Curvature {
     /// Passes over a step along which the log density is not concave.
     pub fn learn(&mut self, step: Vec<f64>, fall: Vec<f64>) {
         let product = dot(&step, &fall);
-        let stretched = Vec::from_iter(fall.iter().zip(&self.variances).map(|(fall, variance)| fall * variance));
-        let shrunk = Vec::from_iter(step.iter().zip(&self.variances).map(|(step, variance)| step / variance));
-        let (falls, steps) = (dot(&stretched, &fall), dot(&shrunk, &step));
+        let entries = || self.variances.iter().zip(step.iter().zip(&fall));
+        let falls: f64 = entries().map(|(variance, (_, fall))| variance * fall * fall).sum();
+        let steps: f64 = entries().map(|(variance, (step, _))| step * step / variance).sum();
         // The diagonal update of Gilbert and Lemaréchal (1989).
-        let entries = self.variances.iter().zip(step.iter().zip(&shrunk)).zip(fall.iter().zip(&stretched));
-        let variances = Vec::from_iter(entries.map(|((variance, (step, shrunk)), (fall, stretched))| {
-            let kept = (1.0 - step * shrunk * steps.recip()).max(0.0);
-            product * variance / (falls * kept + fall * stretched)
-        }));
+        let updated = entries().map(|(variance, (step, fall))| {
+            let kept = (1.0 - step * step / (variance * steps)).max(0.0);
+            product / (falls / variance * kept + fall * fall)
+        });
+        let variances: Vec<f64> = updated.collect();
         if !variances.iter().all(|variance| variance.is_normal() && *variance > 0.0) {
             return;
         }
@@ -50,7 +50,7 @@ impl Curvature {
 
     /// The covariance times `gradient`, which is the step to the top of a normal density.
     pub fn newton_step(&self, gradient: &[f64]) -> Vec<f64> {
-        let (mut result, mut shares) = (gradient.to_vec(), Vec::with_capacity(REMEMBERED));
+        let (mut result, mut shares) = (gradient.to_vec(), Vec::new());
         for Secant { step, fall, product } in self.secants.iter().rev() {
             let share = dot(step, &result) / product;
             add_multiple(&mut result, -share, fall);
