@@ -1,7 +1,7 @@
 //! Takes terms apart into their addends, and gives loops over the same range the same variable, so
 //! that their terms come to share a loop.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Graph, Id, Kind, Op, Range, Reduction};
 use crate::optimise::Log;
@@ -15,12 +15,14 @@ struct Splitter<'a> {
     loops: Vec<Id>,
     /// That of the term which is being taken apart.
     origin: usize,
+    /// The sums that it needs whole, as arguments of costly functions.
+    needed_whole: Vec<Id>,
     terms: Vec<Term>,
 }
 
 pub(super) fn take_apart(graph: &mut Graph, terms: Vec<Term>, log: &mut Log) -> Vec<Term> {
-    let mut splitter =
-        Splitter { graph, variables: FxHashMap::default(), loops: Vec::new(), origin: 0, terms: Vec::new() };
+    let (variables, loops, needed_whole) = Default::default();
+    let mut splitter = Splitter { graph, variables, loops, origin: 0, needed_whole, terms: Vec::new() };
     terms.iter().for_each(|term| splitter.term(term));
     if splitter.variables.len() < splitter.loops.len() {
         log.note("statements over the same rows share one loop");
@@ -63,7 +65,17 @@ impl Splitter<'_> {
             });
         }
         let value = self.graph.substitute(term.value, &renamed);
+        self.needed_whole = sums_in_functions(self.graph, value);
         self.expression(value, term.coefficient, &steps);
+    }
+
+    /// Whether a loop of its own for this sum would only repeat one that must run anyway. It would not if the
+    /// latents in it are the same for every row, since the rows can then be added up beforehand.
+    fn would_repeat(&self, sum: Id, steps: &[Step]) -> bool {
+        let graph = &*self.graph;
+        let by_row = |id: Id| steps.iter().any(|step| matches!(step, Step::Loop(row) if graph.uses(id, row.variable)));
+        let factors = Product::of(graph, graph.body(sum)).factors;
+        self.needed_whole.contains(&sum) && factors.iter().any(|&(factor, _)| !graph.is_data(factor) && by_row(factor))
     }
 
     fn expression(&mut self, value: Id, coefficient: f64, steps: &[Step]) {
@@ -96,7 +108,7 @@ impl Splitter<'_> {
                     *self.graph.kind(id) == Kind::Reduce(Reduction::Sum) && !self.graph.is_data(id)
                 };
                 let (sum, divides) = factors.remove(factors.iter().position(is_sum)?);
-                if divides || factors.iter().any(is_sum) {
+                if divides || factors.iter().any(is_sum) || self.would_repeat(sum, steps) {
                     return None;
                 }
                 let (steps, body) = self.enter(steps, sum);
@@ -104,7 +116,7 @@ impl Splitter<'_> {
                 let value = self.graph.mul(outside, body);
                 self.expression(value, coefficient, &steps);
             }
-            Kind::Reduce(Reduction::Sum) => {
+            Kind::Reduce(Reduction::Sum) if !self.would_repeat(value, steps) => {
                 let (steps, body) = self.enter(steps, value);
                 self.expression(body, coefficient, &steps);
             }
@@ -157,6 +169,19 @@ impl Splitter<'_> {
         }
         Some(())
     }
+}
+
+fn sums_in_functions(graph: &Graph, root: Id) -> Vec<Id> {
+    let is_function = |&id: &Id| matches!(graph.kind(id), Kind::Op(_)) && graph.kind(id).is_costly();
+    let (mut inside, mut sums) = (FxHashSet::default(), Vec::new());
+    let mut waiting = Vec::from_iter(graph.reachable(root).into_iter().filter(is_function));
+    while let Some(id) = waiting.pop() {
+        if inside.insert(id) {
+            sums.extend((*graph.kind(id) == Kind::Reduce(Reduction::Sum)).then_some(id));
+            waiting.extend(graph.arguments(id));
+        }
+    }
+    sums
 }
 
 /// A product in which a squared ratio is still divided before it is squared, so as not to overflow.
