@@ -72,6 +72,14 @@ _GROUPS = {
         " length_GP_state_long length_GP_region_short length_GP_state_short",
         "covid ecdc0401-covid19imperial_v2 mu alpha_hier kappa y phi tau ifr_noise",
     ],
+    # These have simulated data, and are reported apart.
+    "textbook": [
+        "cafes cafes mu tau sigma effect",
+        "errors errors a b sigma x y",
+        "putts putts sigma_angle sigma_length",
+        "ratings ratings cut b b_schooling share",
+        "frailty frailty a b shape precision frailty",
+    ],
     # ppl has no port of these, so they run only when named.
     "unported": [
         "lotka_volterra hudson_lynx_hare-lotka_volterra theta z_init sigma",

@@ -23,7 +23,8 @@ from results import Result, Results
 from runner import Job, RunError, Runner
 
 CHECKOUT = HERE.parents[1]
-PORTED = [name for name, entry in POSTERIORS.items() if entry.group != "unported"]
+APART = ("textbook", "unported")
+PORTED = [name for name, entry in POSTERIORS.items() if entry.group not in APART]
 
 
 def choose(specs: list[str], allowed: list[str] | None) -> dict[str, list[str]]:

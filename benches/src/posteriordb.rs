@@ -31,8 +31,10 @@ impl Posteriordb {
 
     /// The same, for a posterior that need not be in this build.
     pub fn data_by_id(&self, id: &str) -> Result<Data> {
-        let name = id.split('-').next().unwrap_or_default();
-        Data::reader().parse(self.unzip("data/data", name)?)
+        match id.split_once('-') {
+            Some((name, _)) => Data::reader().parse(self.unzip("data/data", name)?),
+            None => Data::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("simulated/{id}.json"))),
+        }
     }
 
     /// A summary of its reference draws, or the one in `references/`, if it has either.

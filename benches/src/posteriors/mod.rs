@@ -34,6 +34,8 @@ pub mod latents;
 pub mod regressions;
 #[cfg(feature = "series")]
 pub mod series;
+#[cfg(feature = "textbook")]
+pub mod textbook;
 
 use ppl::prelude::*;
 use ppl::{Error, ErrorKind, Result};
@@ -44,7 +46,7 @@ use crate::AnyModel;
 pub struct Posterior {
     /// The module's name.
     pub name: &'static str,
-    /// Its name in posteriordb: the data set's, a dash, and the model's.
+    /// Its name in posteriordb: the data set's, a dash, and the model's. One with simulated data has just its own name.
     pub id: &'static str,
     /// The module's text.
     pub source: &'static str,
@@ -78,6 +80,8 @@ static GROUPS: &[&[Posterior]] = &[
     latents::POSTERIORS,
     #[cfg(feature = "series")]
     series::POSTERIORS,
+    #[cfg(feature = "textbook")]
+    textbook::POSTERIORS,
 ];
 
 static POSTERIORS: &[Posterior] = posteriors! {

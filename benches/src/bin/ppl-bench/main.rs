@@ -50,7 +50,7 @@ With nothing else:
   card [DRAWS..]        what card.py reads (needs --features cuda)
                         --rows 1000000
 
-Ten posteriors are always built. The features regressions, hierarchies, latents and series add more,
+Ten posteriors are always built. The features regressions, hierarchies, latents, series and textbook add more,
 reproducers adds cases for `converge` that need no checkout, and all adds them all.
 
 All but `cores` and `rows` use one thread, unless RAYON_NUM_THREADS says otherwise.";
