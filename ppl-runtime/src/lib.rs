@@ -126,4 +126,6 @@ pub mod __private {
     pub use crate::program::kernels::*;
     pub use crate::program::reuse::*;
     pub use crate::program::support::*;
+
+    pub const IS_UNOPTIMISED: bool = cfg!(unoptimised);
 }

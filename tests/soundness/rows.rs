@@ -52,6 +52,30 @@ model! {
     }
 }
 
+model! {
+    model Panels<const N: usize, const J: usize>(
+        group: [Idx<J>; N], x: [f64; N], #[observed] y: [f64; N], #[observed] won: [i64; N],
+    ) {
+        a: [f64; J] ~ Normal(0.0, 1.0);
+        b: [f64; J] ~ Normal(0.0, 1.0);
+        y ~ Normal(a[group] + b[group] * x, 2.0);
+        won ~ BernoulliLogit(a[group] * x - b[group]);
+        // In the rows that skip it, the argument is one for which `lgamma` has no finite value.
+        target += sum(if x > 0.0 { lgamma(ceil(x) * exp(a[group]) + floor(x)) } else { min(0.5, b[group] * x) });
+    }
+}
+
+#[test]
+fn many_small_groups_agree() -> Result<()> {
+    for (rows, groups) in [(16, 8), (45, 9), (100, 33), (131, 12), (1300, 600)] {
+        let group = Vec::from_iter((0..rows).map(|row| if row % 7 == 0 { row * row } else { row } % groups));
+        let data = Data::new().with("group", group).with("x", wave(rows, 1)).with("y", wave(rows, 2));
+        let data = data.with("won", Vec::from_iter((0..rows).map(|row| row % 3 % 2)));
+        agrees(&<Panels>::from_data(&data.dim("J", groups))?, 1e-11)?;
+    }
+    Ok(())
+}
+
 #[test]
 fn counts_agree_however_many_are_large_or_alike() -> Result<()> {
     for (rows, large_every, distinct) in

@@ -196,6 +196,11 @@ fn child() -> ppl::Result<()> {
             short(&smoothing()).chains(5).quiet(false).store(path).run()?;
             short(&smoothing()).chains(1).quiet(false).run()?;
         }
+        ["slow", quiet] => {
+            let request = || long_run().quiet(quiet == "quiet").time_limit(Duration::from_millis(1200));
+            request().run()?;
+            request().run()?;
+        }
         ["saving"] => {
             let fit = short(&conjugate()).run()?;
             loop {
@@ -322,6 +327,14 @@ fn other_processes_and_thread_counts_give_the_same_draws_and_no_bars() -> ppl::R
         assert!(said.matches("[profile.dev]").count() <= 1, "{said}");
         assert!(!said.contains(['\r', '\u{1b}']), "{said}");
     }
+    Ok(())
+}
+
+#[test]
+fn slow_fits_say_once_how_to_optimise_the_build() -> ppl::Result<()> {
+    let [loud, quiet] = ["slow loud", "slow quiet"].map(|role| child_command(&[], role, Path::new("unused")).spawn());
+    let notes = [loud?, quiet?].map(|child| output_of(child)[1].matches("[profile.dev]").count());
+    assert_eq!(notes, [usize::from(ppl::__private::IS_UNOPTIMISED), 0]);
     Ok(())
 }
 

@@ -104,5 +104,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
         }
     }
     let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
-    totals.into_iter().chain(rest).sum()
+    // In pairs, since short vectors would mostly wait for one addition after another.
+    let [a, b, c, d, e, f, g, h] = totals;
+    (((a + e) + (c + g)) + ((b + f) + (d + h))) + rest.sum::<f64>()
 }
