@@ -1,4 +1,4 @@
-//! Correlated intercepts and slopes, as in chapter 14 of McElreath's *Statistical Rethinking*.
+//! Correlated intercepts and slopes.
 
 use ppl::prelude::*;
 

@@ -1,4 +1,4 @@
-//! Errors in a predictor and in the outcome, as in chapter 15 of McElreath's *Statistical Rethinking*.
+//! Errors in a predictor and in the outcome.
 
 use ppl::prelude::*;
 

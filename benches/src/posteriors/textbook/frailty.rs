@@ -1,4 +1,4 @@
-//! Survival with a shared frailty, as in chapter 4 of *Bayesian Survival Analysis* by Ibrahim, Chen and Sinha.
+//! Survival with a shared frailty.
 
 use ppl::prelude::*;
 

@@ -1,4 +1,4 @@
-//! The geometry of golf, as in chapter 10 of *Bayesian Workflow* by Gelman and others (2020).
+//! The geometry of golf.
 
 use ppl::prelude::*;
 

@@ -1,4 +1,4 @@
-//! An ordered outcome with an ordered predictor, as in chapter 12 of McElreath's *Statistical Rethinking*.
+//! An ordered outcome with an ordered predictor.
 
 use ppl::prelude::*;
 
