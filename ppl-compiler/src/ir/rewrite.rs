@@ -116,7 +116,12 @@ impl Graph {
 
     /// Every node that `root` holds, itself included, once each.
     pub fn reachable(&self, root: Id) -> Vec<Id> {
-        let (mut seen, mut found) = (FxHashSet::from_iter([root]), vec![root]);
+        self.reachable_from(vec![root])
+    }
+
+    /// The same for several roots, of which no two are alike.
+    pub fn reachable_from(&self, roots: Vec<Id>) -> Vec<Id> {
+        let (mut seen, mut found) = (FxHashSet::from_iter(roots.iter().copied()), roots);
         let mut next = 0;
         while next < found.len() {
             found.extend(self.arguments(found[next]).iter().filter(|&&inner| seen.insert(inner)));

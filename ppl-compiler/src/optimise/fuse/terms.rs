@@ -1,7 +1,7 @@
 //! Takes terms apart into their addends, and gives loops over the same range the same variable, so
 //! that their terms come to share a loop.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Graph, Id, Kind, Op, Range, Reduction};
 use crate::optimise::Log;
@@ -173,15 +173,8 @@ impl Splitter<'_> {
 
 fn sums_in_functions(graph: &Graph, root: Id) -> Vec<Id> {
     let is_function = |&id: &Id| matches!(graph.kind(id), Kind::Op(_)) && graph.kind(id).is_costly();
-    let (mut inside, mut sums) = (FxHashSet::default(), Vec::new());
-    let mut waiting = Vec::from_iter(graph.reachable(root).into_iter().filter(is_function));
-    while let Some(id) = waiting.pop() {
-        if inside.insert(id) {
-            sums.extend((*graph.kind(id) == Kind::Reduce(Reduction::Sum)).then_some(id));
-            waiting.extend(graph.arguments(id));
-        }
-    }
-    sums
+    let inside = graph.reachable_from(graph.reachable(root).into_iter().filter(is_function).collect());
+    inside.into_iter().filter(|&id| *graph.kind(id) == Kind::Reduce(Reduction::Sum)).collect()
 }
 
 /// A product in which a squared ratio is still divided before it is squared, so as not to overflow.
