@@ -1,6 +1,6 @@
 //! Finding variables by name, and following what they depend on.
 
-use crate::{ModelInfo, Role, VariableInfo};
+use crate::{ModelInfo, Role, Treatment, VariableInfo};
 
 impl ModelInfo<'_> {
     /// Whether every piece of a variable is an angle.
@@ -15,6 +15,15 @@ impl ModelInfo<'_> {
 
     pub fn latents(&self) -> impl Iterator<Item = usize> {
         (0..self.variables.len()).filter(|&variable| self.variables[variable].role == Role::Latent)
+    }
+
+    pub fn treated(&self, treatment: Treatment) -> impl Iterator<Item = usize> {
+        (0..self.variables.len()).filter(move |&variable| self.variables[variable].treatment == treatment)
+    }
+
+    /// Whether a sampler's position settles every unknown that a term reads or defines.
+    pub fn has_only_coordinates(&self) -> bool {
+        self.variables.iter().all(|variable| variable.treatment == Treatment::Moved)
     }
 
     /// Marks `roots` and their ancestors, looking past only those variables that `open` accepts.

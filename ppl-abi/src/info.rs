@@ -97,6 +97,9 @@ pub struct VariableInfo<'a> {
     pub unfinished: &'a [usize],
     /// Its share of the unconstrained coordinates.
     pub coordinates: Coordinates<'a>,
+    pub treatment: Treatment,
+    /// Whether `#[sum_to]` may cut its sum short.
+    pub is_capped: bool,
     /// A latent's `#[initval]`, or else the model's.
     pub start: Option<StartKind>,
     /// Whether it has a default start. If not, `moment` is a random draw.
@@ -116,10 +119,32 @@ pub enum Role {
     Observed(usize),
 }
 
+/// How a fit finds the unknown elements of a latent, or the gaps in observed data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Treatment {
+    /// A gradient moves its coordinates. A discrete unknown that is left so cannot be fitted.
+    Moved,
+    /// The density sums over its values, and `Kernels::draw_states` draws them.
+    Summed,
+    /// The density reads its values from `Bound::held`, and the sampler updates those.
+    Gibbs,
+    /// It is discrete and no term needs it, so its own sum is 1, and `Kernels::record` draws it.
+    Drawn,
+    /// The same, by the user's `#[generated]`.
+    Generated,
+}
+
+impl Treatment {
+    /// Whether each draw of a fit takes it afresh, given the sampler's position.
+    pub fn is_drawn_afterwards(self) -> bool {
+        matches!(self, Self::Summed | Self::Drawn | Self::Generated)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Coordinates<'a> {
-    /// A deterministic, a discrete latent, or data whose gaps (if any) nothing depends on: their
-    /// terms are dropped and `Kernels::record` draws them.
+    /// A deterministic, a variable that is not `Treatment::Moved`, or data whose gaps (if any) nothing
+    /// depends on: their terms are dropped and `Kernels::record` draws them.
     None,
     /// A row-major block of this shape.
     Block(&'a [Axis<'a>]),
@@ -160,6 +185,8 @@ pub struct TermInfo<'a> {
     pub custom: bool,
     /// Whether the distribution is continuous but for some point masses.
     pub atoms: bool,
+    /// Whether its values are 0 and 1.
+    pub binary: bool,
     /// Whether the left side ranges over the whole circle.
     pub circular: bool,
     /// Whether the density has no finite integral.
@@ -185,4 +212,6 @@ pub enum CheckKind {
     NeedsObserved(usize),
     /// From `validate` alone: the data is doubtful. With `fit_only`, prediction is not concerned.
     Warning { fit_only: bool },
+    /// From `validate` alone: a sum over discrete unknowns cannot be done, so there is no density.
+    CannotSum,
 }

@@ -43,14 +43,17 @@ macro_rules! fields {
 }
 
 plain!(bool, usize, i64, &str);
-variants!(Element, Role, StartKind, CheckKind, Reach, Spelling, Drawable<'_>);
+variants!(Element, Role, Treatment, StartKind, CheckKind, Reach, Spelling, Drawable<'_>);
 fields! {
     ModelInfo { name, source, dims, data, variables, terms, checks, ordered_dims, centred, points_in_lanes, rewrites }
     SourceInfo { text, constants, calls_rust }
     Axis { constant, dims }
     DataInfo { name, element, axes, optional, observed }
-    VariableInfo { name, role, element, axes, event_axes, parents, earlier, unfinished, coordinates, start, has_moment, draw }
-    TermInfo { text, variable, distribution, custom, atoms, circular, improper, reads }
+    VariableInfo {
+        name, role, element, axes, event_axes, parents, earlier, unfinished, coordinates, treatment, is_capped, start,
+        has_moment, draw
+    }
+    TermInfo { text, variable, distribution, custom, atoms, binary, circular, improper, reads }
     CheckInfo { message, kind }
     Reuse { statistics, uses }
     Statistic { pin, has_value, axes, data, dims }

@@ -25,6 +25,8 @@ mod elaborate;
 // The stages that do not.
 mod analyse;
 
+mod marginalise;
+
 mod lower;
 
 mod optimise;

@@ -16,6 +16,7 @@ use crate::emit::{self, CentringKernels, Compiled, Source};
 use crate::evaluate::{Definitions, Unit};
 use crate::ir::{Graph, Id, Objective, Watcher};
 use crate::lower::{self, Direction, Program};
+use crate::marginalise::Sums;
 use crate::optimise::{self, Costs, Form, Log, Pass, optimise, simplify};
 use crate::passes::PASSES;
 use crate::precompute::Cache;
@@ -90,10 +91,12 @@ pub fn front_end<'a>(
 }
 
 pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> Compiled {
-    let densities = densities(graph, model, watcher);
-    let validate = lower::validate(graph, model);
-    let [reference, record, forward] =
-        [lower::reference, lower::record, lower::forward].map(|lower| lower(graph, model));
+    let sums = lower::sums(graph, model, |_| true);
+    let uniform = sums.as_ref().map(|_| model.sampler("std_uniform"));
+    let densities = densities(graph, model, sums.as_ref().zip(uniform), watcher);
+    let validate = lower::validate(graph, model, sums.as_ref());
+    let (reference, joint) = (lower::reference(graph, model, sums.as_ref()), lower::joint(graph, model));
+    let [record, forward] = [lower::record, lower::forward].map(|lower| lower(graph, model));
     let initial = lower::initial(graph, model);
     let (reuse, ordered_dims) = (reuse::analyse(graph, model), order::dims_used_in_order(graph, model));
     let statistics = (!reuse.statistics.is_empty()).then(|| lower::statistics(graph, model, &reuse));
@@ -110,6 +113,8 @@ pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> 
         density_of_points: densities.of_points.map(|body| kernel("points kernel", body.into(), Lanes::Inputs, fuses)),
         prior_density: kernel("prior kernel", densities.of_prior.into(), Lanes::Rows, fuses),
         reference: kernel("reference kernel", reference, Lanes::Inputs, false),
+        joint: joint.map(|program| kernel("joint kernel", program, Lanes::None, false)),
+        draw_states: densities.draw_states.map(|body| kernel("states kernel", body.into(), Lanes::None, fuses)),
         record: kernel("record kernel", record, Lanes::None, false),
         initial: kernel("initial kernel", initial, Lanes::None, false),
         forward: kernel("forward kernel", forward, Lanes::Inputs, false),
@@ -133,6 +138,7 @@ struct Densities {
     of_rows: Id,
     of_points: Option<Id>,
     of_prior: Id,
+    draw_states: Option<Id>,
     centring: Option<CentringPrograms>,
     prepare: Id,
     rewrites: Vec<String>,
@@ -142,11 +148,15 @@ struct Densities {
 /// The latents that can be centred, and a program for each `Direction`.
 type CentringPrograms = (Vec<(usize, Spelling)>, [Id; 3]);
 
-fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densities {
+/// With any sums comes the position of the uniform sampler.
+fn densities(graph: &mut Graph, model: &Model, sums: Option<(&Sums, usize)>, watcher: &mut Watcher) -> Densities {
     let passes: Vec<&Pass> = PASSES.iter().filter(|pass| !model.without.contains(&pass.name)).collect();
     let (mut log, mut cache) = (Log::new(model), Cache::new(&passes));
-    let whole = lower::objective(graph, model, |_| true);
-    let prior = lower::objective(graph, model, |term| lower::is_prior(model, term));
+    log.lines.extend(sums.iter().flat_map(|(sums, _)| sums.notes(model)));
+    let whole = lower::objective(graph, model, |_| true, sums.map(|(sums, _)| sums));
+    let is_prior = |term: &_| lower::is_prior(model, term);
+    let prior_sums = lower::has_sums_in_prior(model).then(|| lower::sums(graph, model, is_prior)).flatten();
+    let prior = lower::objective(graph, model, is_prior, prior_sums.as_ref());
     let [whole, prior] = [whole, prior].map(|statements| reuse::unpinned(graph, model, statements));
     watcher.show("lower", graph, whole);
 
@@ -192,12 +202,20 @@ fn densities(graph: &mut Graph, model: &Model, watcher: &mut Watcher) -> Densiti
         plan.count_centring(graph, forward);
         (found.variables, [forward, backward, describe].map(|program| cache.take_from(graph, program, unreported)))
     });
+    let draw_states = sums.map(|(sums, uniform)| {
+        let statements = lower::draw_states(graph, model, sums, uniform);
+        let statements = reuse::unpinned(graph, model, statements);
+        let statements = simplify(graph, statements, &passes, unreported, unwatched);
+        let statements = optimise::store(graph, statements, &passes, unreported);
+        cache.take_from(graph, statements, unreported)
+    });
     let of_rows = plan.narrow(graph, of_rows, &mut |graph, value| cache.take_from(graph, value, unreported));
     let work_plan = plan.as_array(graph);
     Densities {
         of_rows,
         of_points,
         of_prior,
+        draw_states,
         centring,
         prepare: cache.program(graph, work_plan),
         rewrites: log.lines,

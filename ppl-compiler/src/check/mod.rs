@@ -5,11 +5,11 @@ mod inputs;
 mod options;
 mod site;
 mod statement;
+mod treatment;
 mod variable;
 
 use ppl_abi::StartKind;
 use proc_macro2::Ident;
-use rustc_hash::FxHashSet;
 
 use crate::evaluate::{Checked, Declared, Definitions, Evaluator, Host, ModelStatement, Unit, all, with_evaluator};
 use crate::ir::Id;
@@ -51,10 +51,8 @@ pub fn check<'a>(
     });
     let Outline { dims, data, variables, terms, without, .. } = outline;
     let variables = variables.into_iter().map(|draft| draft.finish(&mut unit.graph)).collect();
-    (
-        Model { name: text(&source.name), dims, data, variables, terms, body, fixed: FxHashSet::default(), without },
-        outcome,
-    )
+    let (fixed, unsettled) = Default::default();
+    (Model { name: text(&source.name), dims, data, variables, terms, body, fixed, unsettled, without }, outcome)
 }
 
 impl<'a> Host<'a> for Outline<'a> {

@@ -3,17 +3,21 @@
 use ppl_abi::StartKind;
 
 use super::Checker;
+use super::treatment::Asked;
 use crate::diagnostics::{Place, suggestion};
 use crate::evaluate::{Checked, all};
 use crate::ir::Id;
 use crate::model::{Distribution, Element, Role, Tensor, Value};
 use crate::syntax::{Attribute, Expr, ExprKind, Target, text};
 
+const ATTRIBUTES: [&str; 6] = ["initval", "bounds", "ordered", "sum_to", "gibbs", "generated"];
+
 #[derive(Default)]
 pub(super) struct Options {
     pub start: Option<StartKind>,
     pub start_value: Option<(Tensor, Place)>,
     pub restriction: Option<Bounds>,
+    pub treatment: Option<(Asked, Place)>,
 }
 
 /// `#[bounds]` and `#[ordered]` for the whole statement. A bound may be an array.
@@ -32,7 +36,7 @@ impl<'a> Checker<'a> {
             if target.attributes[..position].iter().any(|other| other.name == attribute.name) {
                 return self.fail(&attribute.name, format!("`#[{name}]` is given twice"));
             }
-            if role != Role::Latent {
+            if role != Role::Latent && name != "sum_to" && name != "gibbs" {
                 let message = format!(
                     "`#[{name}]` is for latents, and `{}` is observed; to restrict data, use `Truncated`",
                     target.name
@@ -66,6 +70,12 @@ impl<'a> Checker<'a> {
                 }
             }
             ("ordered", []) => options.restriction.get_or_insert(open).ordered = true,
+            ("sum_to" | "gibbs" | "generated", _) => {
+                let asked = self.asked(attribute)?;
+                if options.treatment.replace((asked, place)).is_some() {
+                    return self.fail(place, "a `~` takes only one of `#[sum_to]`, `#[gibbs]` and `#[generated]`");
+                }
+            }
             ("initval", _) => {
                 return self
                     .fail(place, "the forms are `#[initval(value)]`, `#[initval(random)]` and `#[initval(moment)]`");
@@ -75,8 +85,8 @@ impl<'a> Checker<'a> {
             }
             ("ordered", _) => return self.fail(place, "`#[ordered]` takes no arguments"),
             _ => {
-                let hint = suggestion(&name, ["initval", "bounds", "ordered"]);
-                return self.fail(place, format!("a `~` takes `#[initval]`, `#[bounds]` and `#[ordered]`{hint}"));
+                let hint = suggestion(&name, ATTRIBUTES);
+                return self.fail(place, format!("a `~` takes `#[{}]`{hint}", ATTRIBUTES.join("]`, `#[")));
             }
         }
         Ok(())

@@ -74,6 +74,7 @@ impl<'a> Checker<'a> {
                 loops: checker.blocks.ranges.clone(),
                 is_conditional: !checker.blocks.branches.is_empty(),
             };
+            checker.record_treatment(&site, target, options.treatment)?;
             checker.record_site(&site, target, &options)?;
             checker.add_term(format!("{target} ~ {expr}"), expr.place, Statement::Site(Box::new(site)));
             Ok(())

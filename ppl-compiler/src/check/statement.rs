@@ -4,14 +4,15 @@ use super::Checker;
 use crate::diagnostics::Place;
 use crate::evaluate::Checked;
 use crate::ir::{Id, Kind, Type, Write};
-use crate::model::{Element, Role, Statement, Tensor, Term, Value, join};
+use crate::model::{Element, Role, Share, Statement, Tensor, Term, Value, join};
 use crate::syntax::{Expr, Target};
 
 impl<'a> Checker<'a> {
     pub(super) fn deterministic(&mut self, variable: usize, target: &'a Target, expr: &'a Expr) -> Checked<()> {
         let name = &target.name;
         let pinned = target.attributes.iter().any(|attribute| attribute.name == "pinned");
-        if let Some(other) = target.attributes.iter().find(|attribute| attribute.name != "pinned") {
+        // Every deterministic is computed for each kept draw, so `#[generated]` asks for nothing more.
+        if let Some(other) = target.attributes.iter().find(|own| own.name != "pinned" && own.name != "generated") {
             return self.fail(&other.name, "a deterministic takes only `#[pinned]`");
         }
         match &mut self.host.variables[variable].role {
@@ -67,7 +68,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn add_term(&mut self, text: String, place: Place, statement: Statement<'a>) {
         let marker = self.graph.leaf(Kind::Site(self.host.terms.len()));
-        self.host.terms.push(Term { text, place, statement, reads: Vec::new() });
+        self.host.terms.push(Term { text, place, statement, reads: Vec::new(), share: Share::Plain });
         self.emit(marker);
     }
 

@@ -1,6 +1,6 @@
 //! The model's variables: their shapes, their pieces, and reads of them.
 
-use ppl_abi::StartKind;
+use ppl_abi::{StartKind, Treatment};
 use proc_macro2::Ident;
 
 use super::Checker;
@@ -30,6 +30,8 @@ pub(super) struct Draft<'a> {
     pub unfinished: Vec<usize>,
     pub event_rank: usize,
     pub coordinates: Option<Coordinates>,
+    pub treatment: Treatment,
+    pub cap: Option<Id>,
     pub start: Option<StartKind>,
 }
 
@@ -56,6 +58,8 @@ impl<'a> Draft<'a> {
             unfinished: Vec::new(),
             event_rank: 0,
             coordinates: None,
+            treatment: Treatment::Moved,
+            cap: None,
             start: None,
         }
     }
@@ -73,7 +77,12 @@ impl<'a> Draft<'a> {
             element: self.element,
             buffer,
             event_rank: self.event_rank,
-            coordinates: self.coordinates.unwrap_or(Coordinates::None),
+            coordinates: self
+                .coordinates
+                .filter(|_| self.treatment != Treatment::Generated)
+                .unwrap_or(Coordinates::None),
+            treatment: self.treatment,
+            cap: self.cap,
             marks,
             needs_marks: self.needs_marks,
             covered: self.cover.is_some(),

@@ -263,6 +263,7 @@ impl Reverse<'_> {
                 let (array, shape) = (arguments[0], self.graph.shape(arguments[0]));
                 let buffer = match *self.graph.kind(array) {
                     _ if self.graph.is_data(array) => return,
+                    Kind::Buffer(Buffer::Held(_), _) => return,
                     Kind::Buffer(Buffer::Position(variable), _) => {
                         self.graph.buffer(Buffer::Gradient(variable), &shape)
                     }

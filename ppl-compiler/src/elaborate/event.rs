@@ -1,5 +1,7 @@
 //! The formulas of one event.
 
+use ppl_abi::Treatment;
+
 use super::{Elaborator, Event, Family, Spread, Standard, Transform};
 use crate::diagnostics::Place;
 use crate::evaluate::{Checked, Requirement, optional};
@@ -53,15 +55,17 @@ impl<'a> Elaborator<'a, '_> {
         };
         let Formulas { log_density, arguments, membership, transform, cuts_off_mass, marginal, .. } = formulas;
         let checks = self.checks(term, site, arguments, membership);
-        let (index, inputs, &Site { variable, value, start, .. }) = (site.index.clone(), site.inputs.clone(), site);
+        let (index, inputs, &Site { variable, value, support, start, .. }) =
+            (site.index.clone(), site.inputs.clone(), site);
         let event = Event {
             variable,
             family,
             inputs,
             index,
             value,
+            support,
             checks,
-            transform,
+            transform: transform.filter(|_| self.host.variables[variable].treatment == Treatment::Moved),
             draw,
             cuts_off_mass,
             standard,

@@ -4,7 +4,7 @@ use ppl_abi::Drawable;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Graph, Id, Symbol};
-use crate::model::{Class, Condition, Data, Inputs, Pin, Variable};
+use crate::model::{Class, Condition, Data, Inputs, Pin, Role, Share, Support, Unsettled, Variable};
 
 /// Its fields mean what those of the model IR and of `Tables` do.
 pub struct Model {
@@ -15,6 +15,7 @@ pub struct Model {
     pub terms: Vec<Term>,
     pub body: Id,
     pub fixed: FxHashSet<Symbol>,
+    pub unsettled: Unsettled,
     pub without: Vec<&'static str>,
     pub conditions: Vec<Condition>,
     pub samplers: Vec<String>,
@@ -28,6 +29,7 @@ pub struct Term {
     pub log_density: Id,
     pub site: Option<Event>,
     pub reads: Vec<usize>,
+    pub share: Share,
 }
 
 /// What later stages need to know of a distribution, beside its formulas.
@@ -52,6 +54,8 @@ pub struct Event {
     pub inputs: Inputs,
     pub index: Vec<Id>,
     pub value: Id,
+    /// The distribution's own, before any restriction.
+    pub support: Support,
     /// `Check` statements on the arguments and on `value`.
     pub checks: Id,
     pub transform: Option<Transform>,
@@ -100,6 +104,23 @@ impl Model {
     pub fn condition(&mut self, class: Class, message: String) -> usize {
         self.conditions.push(Condition { message, class });
         self.conditions.len() - 1
+    }
+
+    /// A fixed expression, with the bound data in place of observed variables.
+    pub fn as_bound(&self, graph: &mut Graph, id: Id) -> Id {
+        let pairs = self.variables.iter().filter_map(|variable| match variable.role {
+            Role::Observed { data, early } => Some([early, variable.buffer].map(|own| (own, self.data[data].buffer))),
+            _ => None,
+        });
+        graph.substitute(id, &Vec::from_iter(pairs.flatten()))
+    }
+
+    /// The position of one of the runtime's samplers.
+    pub fn sampler(&mut self, name: &str) -> usize {
+        self.samplers.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.samplers.push(name.to_owned());
+            self.samplers.len() - 1
+        })
     }
 
     /// One for each `~` that defines a piece of `variable`.

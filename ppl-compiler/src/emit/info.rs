@@ -95,11 +95,14 @@ impl<'a> Describer<'a> {
             earlier: position,
             unfinished: &variable.unfinished,
             coordinates: match &variable.coordinates {
+                _ if variable.treatment != abi::Treatment::Moved => abi::Coordinates::None,
                 Coordinates::None => abi::Coordinates::None,
                 Coordinates::Block(shape) => abi::Coordinates::Block(self.axes(shape)),
                 Coordinates::Triangles(shape, side) => abi::Coordinates::Triangles(self.axes(shape), self.axis(*side)),
                 Coordinates::Gaps => abi::Coordinates::Gaps,
             },
+            treatment: variable.treatment,
+            is_capped: variable.treatment == abi::Treatment::Summed && variable.cap.is_some(),
             start: variable.start,
             has_moment: model.events_of(position).all(|event| event.moment.is_some()),
             draw: model.drawable(position),
@@ -126,6 +129,7 @@ fn term(term: &Term) -> abi::TermInfo<'_> {
         distribution: term.site.as_ref().map_or("", |event| &event.family.name),
         custom: is(|family| family.is_custom),
         atoms: is(|family| family.has_atoms),
+        binary: is(|family| family.is_binary),
         circular: is(|family| family.is_circular),
         improper: is(|family| family.is_improper),
         reads: &term.reads,
@@ -136,6 +140,7 @@ fn check(condition: &Condition) -> abi::CheckInfo<'_> {
     let kind = match condition.class {
         Class::NeedsObserved(variable) => abi::CheckKind::NeedsObserved(variable),
         Class::TooFewRows { fit_only } => abi::CheckKind::Warning { fit_only },
+        Class::Sum => abi::CheckKind::CannotSum,
         _ => abi::CheckKind::Invalid,
     };
     abi::CheckInfo { message: &condition.message, kind }

@@ -22,6 +22,8 @@ pub struct Compiled {
     pub density_of_points: Option<Kernel>,
     pub prior_density: Kernel,
     pub reference: Kernel,
+    pub joint: Option<Kernel>,
+    pub draw_states: Option<Kernel>,
     pub record: Kernel,
     pub initial: Kernel,
     pub forward: Kernel,

@@ -11,8 +11,10 @@ mod objective;
 #[cfg(test)]
 pub mod print;
 pub mod profile;
+mod purify;
 mod rewrite;
 mod simplify;
+mod steps;
 #[cfg(test)]
 pub mod verify;
 mod watcher;
@@ -22,7 +24,9 @@ use rustc_hash::FxHashMap;
 pub use build::Range;
 pub use node::{Buffer, Id, Kind, Op, Order, Reduction, Routine, Setting, Symbol, Type, Write};
 pub use objective::Objective;
+pub use purify::purify;
 pub use rewrite::Memo;
+pub use steps::Step;
 pub use watcher::Watcher;
 
 /// A runtime function of reals.

@@ -167,6 +167,8 @@ pub enum Buffer {
     Cache(usize),
     Position(usize),
     Given(usize),
+    /// The values at which a sampler holds a `#[gibbs]` variable.
+    Held(usize),
     Gradient(usize),
     Values(usize),
     Unconstrained(usize),

@@ -80,7 +80,7 @@ fn takes(op: Op, types: &[Type]) -> bool {
 }
 
 fn is_input(buffer: Buffer) -> bool {
-    matches!(buffer, Buffer::Data(_) | Buffer::Cache(_) | Buffer::Position(_) | Buffer::Given(_))
+    matches!(buffer, Buffer::Data(_) | Buffer::Cache(_) | Buffer::Position(_) | Buffer::Given(_) | Buffer::Held(_))
 }
 
 /// A scope that is used as a value may write only its own buffers.

@@ -1,10 +1,13 @@
-//! The log density as the model states it: for the optimiser, and as the reference to test it by.
+//! The log density as the model states it.
+
+use ppl_abi::Treatment;
 
 use super::unknown::{copy_present, resolve};
-use super::{Program, Step, expand, has_unknown_gaps, logarithms, optional_data, read_bound_data};
+use super::{Step, expand, has_unknown_gaps, logarithms, optional_data, read_bound_data};
 use crate::elaborate::{Event, Model, Term};
-use crate::ir::{Buffer, Graph, Id, Kind, Memo, Op, Range, Write};
-use crate::model::{Class, Data, Role};
+use crate::ir::{Buffer, Graph, Id, Kind, Range, Write};
+use crate::marginalise::Sums;
+use crate::model::{Class, Role, Share, Support};
 
 /// Whether a term belongs to the distribution that starts of `random` draw from.
 pub fn is_prior(model: &Model, term: &Term) -> bool {
@@ -12,91 +15,119 @@ pub fn is_prior(model: &Model, term: &Term) -> bool {
 }
 
 /// Statements that add the terms that are `wanted` to `Buffer::Total`. Of any other `~`, only
-/// the unknown gaps count.
-pub fn objective(graph: &mut Graph, model: &Model, wanted: impl Fn(&Term) -> bool) -> Id {
+/// the unknown gaps count. `sums` has those of them that are summed.
+pub fn objective(graph: &mut Graph, model: &Model, wanted: impl Fn(&Term) -> bool, sums: Option<&Sums>) -> Id {
     let body = expand(graph, model, |graph, step, statement| {
         let Step::Term(position, term) = step else { return statement };
         let total = graph.total_from(position);
         let Some(site) = &term.site else {
-            return if wanted(term) { graph.write(Write::Add, total, &[], term.log_density) } else { graph.nothing() };
+            let counts = wanted(term) && term.share == Share::Plain;
+            return if counts { graph.write(Write::Add, total, &[], term.log_density) } else { graph.nothing() };
         };
         let resolved = resolve(graph, model, site);
-        let counted = match optional_data(model, site.variable).filter(|_| has_unknown_gaps(model, site.variable)) {
-            Some(data) if !wanted(term) => {
-                let complete = is_complete(graph, data, site);
-                graph.not(complete)
+        let added = match term.share {
+            Share::Plain => {
+                let add = add_event(graph, model, term, site, resolved.value, total, false);
+                let jacobian = graph.write(Write::Add, total, &[], resolved.log_jacobian);
+                graph.sequence(vec![add, jacobian])
             }
-            _ if wanted(term) => is_counted(graph, model, site),
-            _ => graph.bool(false),
+            Share::Dropped => test_arguments(graph, model, site, total, false),
+            Share::Summed => graph.nothing(),
         };
-        let add = add_event(graph, model, term, site, resolved.value, total, false);
-        let jacobian = graph.write(Write::Add, total, &[], resolved.log_jacobian);
-        let both = graph.sequence(vec![add, jacobian]);
-        let both = graph.when(counted, both);
-        graph.sequence(vec![resolved.store, both])
+        let counted = is_counted_if(graph, model, site, wanted(term));
+        let added = graph.when(counted, added);
+        graph.sequence(vec![resolved.store, added])
     });
+    let mut statements = vec![settled(graph, model, body)];
+    statements.extend(sums.map(|sums| sums.add(graph, |graph, origin| (graph.total_from(origin), Vec::new()))));
+    let body = graph.sequence(statements);
     with_variables(graph, model, body)
 }
 
-pub fn reference(graph: &mut Graph, model: &Model) -> Program {
-    let count = graph.int(model.terms.len() as i64);
-    let sums = graph.local(&[count]);
-    let body = expand(graph, model, |graph, step, statement| {
-        let Step::Term(position, term) = step else { return statement };
-        let position = graph.int(position as i64);
-        let Some(site) = &term.site else { return graph.write(Write::Add, sums, &[position], term.log_density) };
-        let (resolved, own) = (resolve(graph, model, site), graph.local(&[]));
-        let add = add_event(graph, model, term, site, resolved.value, own, true);
-        let log_density = graph.index(own, &[]);
-        let with_jacobian = graph.add(log_density, resolved.log_jacobian);
-        let statements = vec![
-            add,
-            graph.write(Write::Add, sums, &[position], with_jacobian),
-            pointwise(graph, model, site, log_density),
-            log_prior(graph, model, site, log_density),
-        ];
-        let (statements, counted) = (graph.sequence(statements), is_counted(graph, model, site));
-        let statements = graph.scope(&[own], statements);
-        let statements = graph.when(counted, statements);
-        graph.sequence(vec![resolved.store, statements])
-    });
-    let (body, terms) = (with_variables(graph, model, body), graph.buffer(Buffer::Terms, &[count]));
-    let copy = graph.for_each(&[count], |graph, at| {
-        let sum = graph.index(sums, at);
-        let sum = graph.never_nan(sum);
-        graph.write(Write::Set, terms, at, sum)
-    });
-    let body = graph.sequence(vec![body, copy]);
-    let body = graph.scope(&[sums], body);
-    graph.transform(body, &mut Memo::default(), &mut give_derivative).into()
+/// The statements, without the writes to what the density cannot know.
+pub(super) fn settled(graph: &mut Graph, model: &Model, statements: Id) -> Id {
+    graph.map_leaves(statements, &mut |graph, leaf| match graph.written(leaf)[..] {
+        [Buffer::Local(symbol)] if model.unsettled.is_unknown_to_density(&symbol) => graph.nothing(),
+        _ => leaf,
+    })
 }
 
-/// Ranges over an event's elements, and whether the data has the element there.
-fn is_present(graph: &mut Graph, data: Id, site: &Event) -> (Vec<Range>, Id) {
+/// Ranges over the elements of the event at `index`, and whether the data has the element there.
+pub(super) fn is_present(graph: &mut Graph, data: Id, site: &Event, index: &[Id]) -> (Vec<Range>, Id) {
     let ranges: Vec<_> = graph.shape(site.value).into_iter().map(|extent| graph.range(extent)).collect();
-    let index: Vec<Id> = site.index.iter().copied().chain(ranges.iter().map(|range| range.variable)).collect();
+    let index: Vec<Id> = index.iter().copied().chain(ranges.iter().map(|range| range.variable)).collect();
     let element = graph.index(data, &index);
     (ranges, graph.is_number(element))
 }
 
-fn is_complete(graph: &mut Graph, data: Id, site: &Event) -> Id {
-    let (ranges, present) = is_present(graph, data, site);
+pub(super) fn is_complete(graph: &mut Graph, data: Id, site: &Event, index: &[Id]) -> Id {
+    let (ranges, present) = is_present(graph, data, site, index);
     graph.always(&ranges, present)
 }
 
-/// A gap that nothing depends on has no term.
-fn is_counted(graph: &mut Graph, model: &Model, site: &Event) -> Id {
-    match optional_data(model, site.variable) {
-        Some(data) if !has_unknown_gaps(model, site.variable) => is_complete(graph, data, site),
-        _ => graph.bool(true),
+/// A gap that nothing depends on has no term, and an unknown one has its term even if that is not `wanted`.
+pub(super) fn is_counted_if(graph: &mut Graph, model: &Model, site: &Event, wanted: bool) -> Id {
+    match (optional_data(model, site.variable), has_unknown_gaps(model, site.variable), wanted) {
+        (Some(data), false, true) => is_complete(graph, data, site, &site.index),
+        (Some(data), true, false) => {
+            let complete = is_complete(graph, data, site, &site.index);
+            graph.not(complete)
+        }
+        _ => graph.bool(wanted),
     }
 }
 
+/// Whether a transform, or the values that a sum runs over, keep a variable inside its support.
+fn stays_in_support(graph: &Graph, model: &Model, site: &Event, is_in_sum: bool) -> bool {
+    let own = &model.variables[site.variable];
+    match (own.treatment, site.support) {
+        (Treatment::Summed, Support::Interval(lower, upper)) if is_in_sum => {
+            let is_closed = |end: Id| graph.is_data(end) && graph.free(end).is_empty();
+            is_closed(lower)
+                && is_closed(upper)
+                && model.events_of(site.variable).all(|other| other.support == site.support)
+        }
+        (treatment, _) => treatment == Treatment::Moved && own.role == Role::Latent,
+    }
+}
+
+/// Of a variable that is drawn afterwards, only invalid arguments bear on the density, as they would in its sum.
+pub(super) fn test_arguments(graph: &mut Graph, model: &Model, site: &Event, total: Id, report: bool) -> Id {
+    if model.variables[site.variable].treatment == Treatment::Generated {
+        return graph.nothing();
+    }
+    let checks = known_checks(graph, model, site);
+    penalties(graph, model, site, checks, total, report)
+}
+
+/// Those of an event's checks that need neither its value nor anything else that the density cannot know.
+pub(super) fn known_checks(graph: &mut Graph, model: &Model, site: &Event) -> Id {
+    graph.map_leaves(site.checks, &mut |graph, check| {
+        let is_unknown = graph.free(check).iter().any(|symbol| model.unsettled.is_unknown_to_density(symbol));
+        if is_unknown || graph.uses(check, site.value) { graph.nothing() } else { check }
+    })
+}
+
 /// Adds an event's log density to `total`, and minus infinity for each condition that it breaks.
-fn add_event(graph: &mut Graph, model: &Model, term: &Term, site: &Event, value: Id, total: Id, report: bool) -> Id {
-    let latent = model.variables[site.variable].role == Role::Latent;
+pub(super) fn add_event(
+    graph: &mut Graph,
+    model: &Model,
+    term: &Term,
+    site: &Event,
+    value: Id,
+    total: Id,
+    report: bool,
+) -> Id {
     let checks = graph.substitute(site.checks, &[(site.value, value)]);
-    let checks = graph.map_leaves(checks, &mut |graph, check| {
+    let checks = penalties(graph, model, site, checks, total, report);
+    let log_density = graph.substitute(term.log_density, &[(site.value, value)]);
+    let add = graph.write(Write::Add, total, &[], log_density);
+    graph.sequence(vec![add, checks])
+}
+
+fn penalties(graph: &mut Graph, model: &Model, site: &Event, checks: Id, total: Id, report: bool) -> Id {
+    let is_in_support = stays_in_support(graph, model, site, !report);
+    graph.map_leaves(checks, &mut |graph, check| {
         let Kind::Check(position) = *graph.kind(check) else { return check };
         let (holds, class) = (graph.arguments(check)[0], model.conditions[position].class);
         // `check()` scores a custom distribution at values that were never bound.
@@ -105,61 +136,17 @@ fn add_event(graph: &mut Graph, model: &Model, term: &Term, site: &Event, value:
         if report && !checked_when_bound {
             statements.push(check);
         }
-        let implied = class == Class::Finite && !report || class == Class::Support && latent;
+        let implied = class == Class::Finite && !report || class == Class::Support && is_in_support;
         if !(checked_when_bound || implied) {
             let zero = graph.real(0.0);
             let penalty = graph.select_or(holds, zero, f64::NEG_INFINITY);
             statements.push(graph.write(Write::Add, total, &[], penalty));
         }
         graph.sequence(statements)
-    });
-    let log_density = graph.substitute(term.log_density, &[(site.value, value)]);
-    let add = graph.write(Write::Add, total, &[], log_density);
-    graph.sequence(vec![add, checks])
+    })
 }
 
-/// A latent may have pieces with events of different sizes, and the smaller ones add up to the largest.
-fn log_prior(graph: &mut Graph, model: &Model, site: &Event, log_density: Id) -> Id {
-    let variable = &model.variables[site.variable];
-    if variable.role != Role::Latent {
-        return graph.nothing();
-    }
-    let shape = graph.shape(variable.buffer);
-    let rank = shape.len() - variable.event_rank;
-    let output = graph.buffer(Buffer::Values(site.variable), &shape[..rank]);
-    let (length, zero) = (graph.make(Kind::Length, vec![output]), graph.int(0));
-    let (wanted, add) = (graph.less(zero, length), graph.write(Write::Add, output, &site.index[..rank], log_density));
-    graph.when(wanted, add)
-}
-
-fn pointwise(graph: &mut Graph, model: &Model, site: &Event, log_density: Id) -> Id {
-    let variable = &model.variables[site.variable];
-    let Role::Observed { data, .. } = variable.role else { return graph.nothing() };
-    let events = graph.shape(variable.buffer)[..site.index.len()].to_vec();
-    let output = graph.buffer(Buffer::Values(site.variable), &events);
-    let (length, zero) = (graph.make(Kind::Length, vec![output]), graph.int(0));
-    let write = |graph: &mut Graph, condition: Id, log_density: Id| {
-        let value = graph.never_nan(log_density);
-        let write = graph.write(Write::Set, output, &site.index, value);
-        graph.when(condition, write)
-    };
-    let Data { buffer: bound, optional, .. } = model.data[data];
-    let complete = if optional { is_complete(graph, bound, site) } else { graph.bool(true) };
-    let mut writes = vec![write(graph, complete, log_density)];
-    if let Some(marginal) = site.marginal {
-        let (ranges, present) = is_present(graph, bound, site);
-        let missing = graph.not(present);
-        let empty = graph.always(&ranges, missing);
-        let either = graph.op(Op::Or, &[complete, empty]);
-        let (partial, seen) = (graph.not(either), graph.part(bound, &site.index));
-        let marginal = graph.substitute(marginal, &[(site.value, seen)]);
-        writes.push(write(graph, partial, marginal));
-    }
-    let (wanted, writes) = (graph.less(zero, length), graph.sequence(writes));
-    graph.when(wanted, writes)
-}
-
-fn with_variables(graph: &mut Graph, model: &Model, body: Id) -> Id {
+pub(super) fn with_variables(graph: &mut Graph, model: &Model, body: Id) -> Id {
     with_variables_and(graph, model, Vec::new(), body, |_| false)
 }
 
@@ -179,6 +166,10 @@ pub(super) fn with_variables_and(
         let is_identity =
             |site: &Event| site.transform.as_ref().is_some_and(|t| graph.part(t.position, &[]) == t.constrain);
         match variable.role {
+            _ if variable.treatment == Treatment::Gibbs => {
+                let shape = graph.shape(variable.buffer);
+                unchanged.push((variable.buffer, graph.buffer(Buffer::Held(position), &shape)));
+            }
             Role::Latent if !is_mapped(position) && sites.all(is_identity) => {
                 let shape = graph.shape(variable.buffer);
                 unchanged.push((variable.buffer, graph.buffer(Buffer::Position(position), &shape)));
@@ -200,19 +191,4 @@ pub(super) fn with_variables_and(
     let body = read_bound_data(graph, model, body, |variable| has_unknown_gaps(model, variable));
     let body = logarithms::in_statements(graph, body, &mut buffers);
     graph.scope(&buffers, body)
-}
-
-/// Dual numbers cannot see inside the runtime's or the user's functions, so they are told the slopes.
-fn give_derivative(graph: &mut Graph, id: Id) -> Id {
-    if !matches!(graph.kind(id), Kind::Op(Op::Primitive(_) | Op::External { .. })) || graph.is_data(id) {
-        return id;
-    }
-    let (arguments, mut value) = (graph.arguments(id).to_vec(), graph.op(Op::Detach, &[id]));
-    for (position, &argument) in arguments.iter().enumerate() {
-        if !graph.is_data(argument) {
-            let slope = graph.partial(id, position);
-            value = graph.op(Op::Chain, &[value, argument, slope]);
-        }
-    }
-    value
 }

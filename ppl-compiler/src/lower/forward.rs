@@ -1,10 +1,12 @@
 //! Forward sampling, and recording a point's values.
 
+use ppl_abi::Treatment;
+
 use super::unknown::{copy_present, resolve, store};
 use super::{Program, Step, expand, has_unknown_gaps, optional_data, writing_values};
-use crate::elaborate::{Event, Model};
+use crate::elaborate::{Event, Model, Term};
 use crate::ir::{Buffer, Graph, Id, Kind, Setting, Write};
-use crate::model::Role;
+use crate::model::{Role, Share};
 
 pub fn forward(graph: &mut Graph, model: &Model) -> Program {
     let mut statements = Vec::new();
@@ -42,12 +44,24 @@ pub fn forward(graph: &mut Graph, model: &Model) -> Program {
     writing_values(graph, model, statements, |_| true)
 }
 
+/// The summed variables already have their values, from `draw_states`.
 pub fn record(graph: &mut Graph, model: &Model) -> Program {
-    let mut statements: Vec<Id> =
-        (0..model.variables.len()).map(|variable| copy_present(graph, model, variable)).collect();
+    let mut statements = Vec::new();
+    for (position, variable) in model.variables.iter().enumerate() {
+        statements.push(copy_present(graph, model, position));
+        if variable.treatment == Treatment::Gibbs {
+            let shape = graph.shape(variable.buffer);
+            let held = graph.buffer(Buffer::Held(position), &shape);
+            statements.push(graph.write(Write::Set, variable.buffer, &[], held));
+        }
+    }
+    let is_drawn = |term: &Term, site: &Event| {
+        term.share == Share::Dropped
+            || optional_data(model, site.variable).is_some() && !has_unknown_gaps(model, site.variable)
+    };
     statements.push(expand(graph, model, |graph, step, statement| match step {
         Step::Term(_, term) => match &term.site {
-            Some(site) if optional_data(model, site.variable).is_some() && !has_unknown_gaps(model, site.variable) => {
+            Some(site) if is_drawn(term, site) => {
                 let draw = draw_or_nan(graph, site);
                 let fill = store(graph, model, site, draw);
                 when_needed(graph, site.variable, fill)

@@ -1,6 +1,6 @@
 //! The initial point: each variable's strategy, at its parents' final starts.
 
-use ppl_abi::Strategy;
+use ppl_abi::{Strategy, Treatment};
 
 use super::forward::{draw_or_nan, is_part_of_point};
 use super::unknown::{coordinates, copy_present, is_gap, locate, store};
@@ -20,10 +20,7 @@ struct StartChecks {
 }
 
 pub fn initial(graph: &mut Graph, model: &mut Model) -> Program {
-    let uniform = model.samplers.iter().position(|name| name == "std_uniform").unwrap_or_else(|| {
-        model.samplers.push("std_uniform".to_owned());
-        model.samplers.len() - 1
-    });
+    let uniform = model.sampler("std_uniform");
     let checks: Vec<Option<StartChecks>> =
         (0..model.terms.len()).map(|term| start_checks(graph, model, term)).collect();
     let model = &*model;
@@ -110,10 +107,8 @@ fn start_event(graph: &mut Graph, model: &Model, site: &Event, checks: &StartChe
                 (graph.choose(moved, constrained, chosen), write_coordinates(graph, model, site, transform, position))
             }
         };
-    let tested = match gaps {
-        Some(_) => graph.bool(false),
-        None => graph.not(from_coordinates),
-    };
+    let is_generated = model.variables[site.variable].treatment == Treatment::Generated;
+    let tested = if gaps.is_some() || is_generated { graph.bool(false) } else { graph.not(from_coordinates) };
     let tests = graph.sequence(tests);
     let statements = vec![graph.when(tested, tests), write, store(graph, model, site, value)];
     graph.sequence(statements)

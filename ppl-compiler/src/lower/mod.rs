@@ -6,19 +6,25 @@ mod forward;
 mod initial;
 mod logarithms;
 mod no_rows;
+mod reference;
 mod statistics;
+mod summed;
 mod unknown;
 mod validate;
+
+use ppl_abi::Treatment;
 
 use crate::elaborate::{Model, Term};
 use crate::ir::{Buffer, Graph, Id, Kind};
 use crate::model::{Coordinates, Role};
 
 pub use centring::{Direction, centring};
-pub use density::{is_prior, objective, reference};
+pub use density::{is_prior, objective};
 pub use forward::{forward, record};
 pub use initial::initial;
+pub use reference::{joint, reference};
 pub use statistics::statistics;
+pub use summed::{draw_states, has_sums_in_prior, sums};
 pub use validate::validate;
 
 pub struct Program {
@@ -84,7 +90,8 @@ fn read_bound_data(graph: &mut Graph, model: &Model, statement: Id, own_buffer: 
 }
 
 fn has_unknown_gaps(model: &Model, variable: usize) -> bool {
-    model.variables[variable].coordinates == Coordinates::Gaps
+    let own = &model.variables[variable];
+    own.coordinates == Coordinates::Gaps && own.treatment != Treatment::Drawn
 }
 
 /// The bound data of an observed variable that may have gaps.

@@ -1,5 +1,7 @@
 //! Where an event's unconstrained coordinates lie, and the value that they give it.
 
+use ppl_abi::Treatment;
+
 use super::{has_unknown_gaps, optional_data};
 use crate::elaborate::{Event, Model, Transform};
 use crate::ir::{Buffer, Graph, Id, Op, Write};
@@ -89,6 +91,13 @@ pub(super) fn resolve(graph: &mut Graph, model: &Model, site: &Event) -> Resolve
     if let Some(value) = bound.filter(|_| !has_unknown_gaps(model, site.variable)) {
         return Resolved { value, log_jacobian: zero, store: graph.nothing() };
     }
+    if variable.treatment != Treatment::Moved {
+        return Resolved {
+            value: graph.part(variable.buffer, &site.index),
+            log_jacobian: zero,
+            store: graph.nothing(),
+        };
+    }
     let shape = graph.shape(site.value);
     let (mut value, mut log_jacobian) = match &site.transform {
         Some(transform) => {
@@ -97,7 +106,7 @@ pub(super) fn resolve(graph: &mut Graph, model: &Model, site: &Event) -> Resolve
                 .map(|of| graph.substitute(of, &[(transform.position, position)]));
             (value, log_jacobian)
         }
-        // Gradient samplers refuse a discrete unknown before they get here.
+        // A discrete unknown with no treatment is refused before any density runs.
         None => (graph.tabulate(&shape, |graph, _| graph.real(f64::NAN)), zero),
     };
     let store = store(graph, model, site, value);

@@ -5,10 +5,13 @@ use super::{Program, has_unknown_gaps, optional_data, read_bound_data};
 use crate::analyse::reuse::pin_read_by;
 use crate::elaborate::{Event, Model};
 use crate::ir::{Buffer, Graph, Id, Kind, Op};
+use crate::marginalise::Sums;
 use crate::model::{Class, Role};
 
-pub fn validate(graph: &mut Graph, model: &mut Model) -> Program {
-    let (body, model) = (with_row_checks(graph, model), &*model);
+pub fn validate(graph: &mut Graph, model: &mut Model, sums: Option<&Sums>) -> Program {
+    let mut statements = vec![with_row_checks(graph, model)];
+    statements.extend(sums.map(|sums| sums.checks(graph, model)));
+    let (body, model) = (graph.sequence(statements), &*model);
     let body = Validator { graph, model }.statement(body, true);
     let body = read_bound_data(graph, model, body, |_| false);
     let own = model.variables.iter().flat_map(|variable| [variable.buffer, variable.marks]);

@@ -20,6 +20,8 @@ pub enum Class {
     Finite,
     Support,
     Start,
+    /// A sum over discrete unknowns is small enough to do. A breach stops only what needs the density.
+    Sum,
     /// A statistic has a value. A breach is only a warning, and perhaps none for prediction.
     TooFewRows {
         fit_only: bool,

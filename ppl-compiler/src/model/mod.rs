@@ -7,13 +7,13 @@ mod condition;
 mod term;
 mod value;
 
-use ppl_abi::StartKind;
+use ppl_abi::{StartKind, Treatment};
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Id, Symbol};
 
 pub use condition::{Class, Condition, element_name};
-pub use term::{Inputs, Order, Restriction, Site, Statement, Support, Term};
+pub use term::{Inputs, Order, Restriction, Share, Site, Statement, Support, Term};
 pub use value::{Arguments, Callee, Distribution, Tensor, Value, join};
 
 pub struct Model<'a> {
@@ -26,8 +26,27 @@ pub struct Model<'a> {
     pub body: Id,
     /// The buffers whose contents depend on no latent. `transform` finds them.
     pub fixed: FxHashSet<Symbol>,
+    pub unsettled: Unsettled,
     /// The passes that `#[without(..)]` switches off.
     pub without: Vec<&'static str>,
+}
+
+/// The buffers whose contents a sampler's position does not settle, by what else they depend on.
+#[derive(Default)]
+pub struct Unsettled {
+    pub by_sums: FxHashSet<Symbol>,
+    pub by_later_draws: FxHashSet<Symbol>,
+    pub by_gibbs: FxHashSet<Symbol>,
+}
+
+impl Unsettled {
+    pub fn contains(&self, symbol: &Symbol) -> bool {
+        self.is_unknown_to_density(symbol) || self.by_gibbs.contains(symbol)
+    }
+
+    pub fn is_unknown_to_density(&self, symbol: &Symbol) -> bool {
+        self.by_sums.contains(symbol) || self.by_later_draws.contains(symbol)
+    }
 }
 
 /// A `#[pinned] let`, with a leading axis for each loop in whose passes it differs.
@@ -65,6 +84,10 @@ pub struct Variable {
     /// How many trailing axes one event spans.
     pub event_rank: usize,
     pub coordinates: Coordinates,
+    /// The user's choice, until `transform` makes the others.
+    pub treatment: Treatment,
+    /// The value of `#[sum_to(..)]`.
+    pub cap: Option<Id>,
     /// Counts each element's definitions when data is bound, where the text does not settle them.
     pub marks: Id,
     pub needs_marks: bool,

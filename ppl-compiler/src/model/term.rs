@@ -13,6 +13,17 @@ pub struct Term<'a> {
     pub statement: Statement<'a>,
     /// The variables that it reads. `transform` finds them.
     pub reads: Vec<usize>,
+    pub share: Share,
+}
+
+/// How a term enters the density. `transform` decides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Share {
+    Plain,
+    /// Inside a sum over discrete unknowns.
+    Summed,
+    /// Not at all, since its variable is drawn afterwards.
+    Dropped,
 }
 
 pub enum Statement<'a> {
@@ -76,6 +87,12 @@ pub struct Inputs {
     pub values: Vec<Id>,
     /// The axes along which the distribution takes an argument whole.
     pub joint_axes: Vec<Id>,
+}
+
+impl Site<'_> {
+    pub fn is_discrete(&self) -> bool {
+        !self.is_continuous && !self.distribution.has_atoms()
+    }
 }
 
 impl<'a> Term<'a> {

@@ -20,7 +20,7 @@ mod costs;
 mod leaves;
 mod pass;
 mod plan;
-mod purify;
+
 mod share;
 mod store;
 mod sums;
@@ -34,12 +34,12 @@ pub use store::store;
 
 use pass::Rewrite;
 
-use crate::ir::{Graph, Id, Objective, Watcher};
+use crate::ir::{Graph, Id, Objective, Watcher, purify};
 
 /// The first forms alone, which suit statements that write anything.
 pub fn simplify(graph: &mut Graph, statements: Id, passes: &[&Pass], log: &mut Log, watcher: &mut Watcher) -> Id {
     let statements = apply(graph, statements, passes, ("loops", |pass| pass.on_loops), log, watcher);
-    let statements = purify::purify(graph, statements);
+    let statements = purify(graph, statements);
     let statements = share::share(graph, statements);
     watcher.show("purify", graph, statements);
     let statements = apply(graph, statements, passes, ("statements", |pass| pass.on_statements), log, watcher);

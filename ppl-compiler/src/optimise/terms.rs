@@ -1,15 +1,10 @@
 //! The density as a list of terms, each with the loops and conditions around it.
 
-use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Write};
+pub use crate::ir::Step;
+use crate::ir::{Buffer, Graph, Id, Kind, Op, Range, Write};
 
 /// Expressions larger than this, as trees, are not taken apart.
 pub(super) const MAX_SIZE: usize = 4096;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    Loop(Range),
-    Guard(Id),
-}
 
 /// `coefficient * value`, summed over some loops where some conditions hold.
 #[derive(Clone)]
@@ -46,7 +41,7 @@ impl Term {
     }
 
     pub fn loops(&self) -> impl Iterator<Item = Range> {
-        self.steps.iter().filter_map(|step| if let Step::Loop(range) = step { Some(*range) } else { None })
+        self.steps.iter().filter_map(Step::as_loop)
     }
 }
 
@@ -86,25 +81,14 @@ pub(super) fn multiply(graph: &mut Graph, factors: &[(Id, bool)]) -> Id {
         .fold(one, |so_far, &(factor, divides)| graph.op(if divides { Op::Div } else { Op::Mul }, &[so_far, factor]))
 }
 
-/// One term for each write. Every loop gets a variable of its own.
+/// One term for each write.
 pub(super) fn of_statements(graph: &mut Graph, statement: Id) -> Vec<Term> {
-    let mut terms = Vec::new();
-    collect(graph, statement, &[], &mut terms);
-    terms
-}
-
-fn collect(graph: &mut Graph, statement: Id, steps: &[Step], terms: &mut Vec<Term>) {
-    let (kind, arguments) = graph.parts(statement);
-    match kind {
-        Kind::For(_) => {
-            let range = Range { variable: graph.variable(), ..graph.range_of(statement) };
-            let body = graph.substitute(arguments[3], &[(arguments[0], range.variable)]);
-            collect(graph, body, &[steps, &[Step::Loop(range)]].concat(), terms);
-        }
-        Kind::When => collect(graph, arguments[1], &[steps, &[Step::Guard(arguments[0])]].concat(), terms),
-        Kind::Write(_) => terms.push(Term::new(graph.origin(arguments[0]), steps.to_vec(), 1.0, arguments[1])),
-        _ => arguments.iter().for_each(|&inner| collect(graph, inner, steps, terms)),
-    }
+    let writes = graph.writes(statement).into_iter();
+    let term = |(steps, write): (Vec<Step>, Id)| {
+        let arguments = graph.arguments(write);
+        Term::new(graph.origin(arguments[0]), steps, 1.0, arguments[1])
+    };
+    writes.map(term).collect()
 }
 
 /// The terms as they stand, for a watcher to look at.
@@ -117,10 +101,7 @@ pub(super) fn as_statements(graph: &mut Graph, terms: &[Term]) -> Id {
         };
         let value = graph.mul(weight, value);
         let write = graph.write(Write::Add, total, &[], value);
-        term.steps.iter().rev().fold(write, |body, step| match *step {
-            Step::Loop(range) => graph.repeat(Order::Forward, range, body),
-            Step::Guard(condition) => graph.when(condition, body),
-        })
+        graph.under(&term.steps, write)
     };
     let statements = terms.iter().map(statement).collect();
     graph.sequence(statements)

@@ -11,7 +11,7 @@ pub(super) fn assign(kernel: &mut Kernel, lanes: Lanes) {
     choose_loops(kernel, &mut body, if lanes == Lanes::Rows { Place::Free } else { Place::Plain });
     for array in &mut kernel.arrays {
         array.varying = lanes == Lanes::Inputs
-            && array.external.is_some_and(|name| !matches!(name, Buffer::Data(_) | Buffer::Cache(_)));
+            && array.external.is_some_and(|name| !matches!(name, Buffer::Data(_) | Buffer::Cache(_) | Buffer::Held(_)));
     }
     let mut spreader =
         Spreader { kernel, lanes, masks_at_allocation: FxHashMap::default(), changed: lanes != Lanes::None };

@@ -370,8 +370,10 @@ impl Scheduler<'_> {
     /// An array for a routine. An input may be absent, and so shorter than its shape, but a copy is not.
     fn flat_array(&mut self, id: Id) -> Array {
         let array = self.array(id);
-        if !matches!(self.kernel.arrays[array.0].external, Some(Buffer::Data(_) | Buffer::Values(_) | Buffer::Given(_)))
-        {
+        if !matches!(
+            self.kernel.arrays[array.0].external,
+            Some(Buffer::Data(_) | Buffer::Values(_) | Buffer::Given(_) | Buffer::Held(_))
+        ) {
             return array;
         }
         let shape = self.graph.shape(id);

@@ -3,11 +3,13 @@
 mod dependence;
 mod gaps;
 mod reads;
+mod treatments;
 
 use crate::ir::Graph;
 use crate::model::Model;
 
 type Transform = fn(&mut Graph, &mut Model);
 
-/// In order, each named as its file is. `dependence` describes the result, so it comes last.
-pub const TRANSFORMS: [(&str, Transform); 2] = [("gaps", gaps::gaps), ("dependence", dependence::dependence)];
+/// In order, each named as its file is.
+pub const TRANSFORMS: [(&str, Transform); 3] =
+    [("gaps", gaps::gaps), ("dependence", dependence::dependence), ("treatments", treatments::treatments)];

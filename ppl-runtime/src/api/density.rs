@@ -98,7 +98,10 @@ impl Density {
     fn evaluator(&mut self, points: usize, position: &[f64], gradient: &[f64]) -> Result<&mut dyn Evaluator> {
         let evaluator = match &mut self.evaluator {
             Some(evaluator) => evaluator,
-            unopened => unopened.insert(self.evaluators.open(self.backend, self.gradient)?),
+            unopened => {
+                self.evaluators.bound().refuse_gibbs("a density by itself")?;
+                unopened.insert(self.evaluators.open(self.backend, self.gradient)?)
+            }
         };
         let bound = self.evaluators.bound();
         for (name, length) in [("position", position.len()), ("gradient", gradient.len())] {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ppl_abi::{Element, Role};
+use ppl_abi::{Element, Role, Treatment};
 
 use super::choice::{Backend, Gradient};
 use super::cpu::duals::Forward;
@@ -59,6 +59,10 @@ impl Evaluators {
         let (table, bound) = (self.model.density(), self.bound());
         bound.require_observed("the density")?;
         require_continuous(bound)?;
+        #[cfg(feature = "cuda")]
+        if backend == Backend::Cuda {
+            bound.refuse_gibbs("the cuda backend")?;
+        }
         let reverse: Box<dyn Evaluator> = match (gradient, backend) {
             #[cfg(feature = "cuda")]
             (Gradient::Reverse, Backend::Cuda) => Box::new(DensityOnCard::open(&self.cuda, bound)?),
@@ -76,10 +80,16 @@ impl Evaluators {
     }
 }
 
+const REMEDY: &str = "to sum it out, put `#[sum_to(greatest)]` on its `~`; or put `#[gibbs]` there, to update it \
+                      between NUTS steps";
+
 fn require_continuous(bound: &Bound) -> Result<()> {
-    let mut faults = Vec::new();
+    let mut faults = bound.obstacles.clone();
     for (index, variable) in bound.info.variables.iter().enumerate() {
         let name = variable.name;
+        if variable.treatment != Treatment::Moved {
+            continue;
+        }
         if variable.element == Element::Real {
             let is_unknown = bound.coordinates(index) > 0 || variable.role == Role::Latent && bound.size(index) > 0;
             let mut terms = bound.info.terms.iter();
@@ -90,13 +100,17 @@ fn require_continuous(bound: &Bound) -> Result<()> {
             continue;
         }
         match (variable.role, variable.coordinates) {
+            (Role::Latent, _) if variable.event_axes > 0 && bound.size(index) > 0 => faults.push(format!(
+                "`{name}` is a discrete latent whose elements are drawn together, which cannot be summed out: \
+write it as one count after another"
+            )),
             (Role::Latent, _) if bound.size(index) > 0 => {
-                faults.push(format!("`{name}` is a discrete latent: sum it out, with `Mixture` or `log_sum_exp`"))
+                faults.push(format!("`{name}` is a discrete latent with endlessly many values: {REMEDY}"))
             }
             (Role::Observed(_), Coordinates::Gaps) if bound.coordinates(index) > 0 => {
                 faults.push(format!(
-                    "`{name}` is discrete, and other terms depend on its missing elements ({} of {}): \
-                     fill them in or drop those rows",
+                    "`{name}` is discrete with endlessly many values, and other terms depend on its missing \
+elements ({} of {}): {REMEDY}",
                     bound.coordinates(index),
                     bound.size(index)
                 ));

@@ -84,6 +84,8 @@ impl BindingTable {
             offsets: vec![0],
             cache: Vec::new(),
             warnings: dimensions.warnings,
+            obstacles: Vec::new(),
+            held: Default::default(),
         };
         for argument in arguments {
             let values = argument.map(|argument| argument.into_values(&bound));
@@ -94,7 +96,7 @@ impl BindingTable {
             (bound.offsets).push(bound.dim() + bound.coordinates(variable));
         }
         self.check_values(&mut bound)?;
-        if bound.absent.is_empty() {
+        if bound.has_density() {
             bound.cache = self.cache(&bound);
         }
         Ok(Arc::new(bound))
@@ -106,12 +108,13 @@ impl BindingTable {
             match self.info.checks[*check].kind {
                 CheckKind::Warning { fit_only: true } => bound.warnings.fit_only.keep([message]),
                 CheckKind::Warning { fit_only: false } => bound.warnings.always.raise([message]),
+                CheckKind::CannotSum => bound.obstacles.push(message),
                 _ => {}
             }
         }
         (failures.found).retain(|(check, _)| match self.info.checks[*check].kind {
             CheckKind::Invalid => true,
-            CheckKind::Warning { .. } => false,
+            CheckKind::Warning { .. } | CheckKind::CannotSum => false,
             CheckKind::NeedsObserved(variable) => {
                 if !bound.needs_observed.contains(&variable) {
                     bound.needs_observed.push(variable);

@@ -138,7 +138,9 @@ impl CalibrationRequest {
             rank(truth[variable][element], &|draw| values.real(draw * size + element));
         }
         // Parameters alone would rank uniformly even under a posterior that ignored the data.
-        if info.latents().map(|v| bound.coordinates(v)).sum::<usize>() == bound.dim() {
+        if info.latents().map(|v| bound.coordinates(v)).sum::<usize>() == bound.dim()
+            && bound.gibbs_variables().next().is_none()
+        {
             let plan = Plan::at_values(&bound, &truth);
             let (start, _) = draw_start(&model, &plan, 0, "start", 0)?;
             let terms = model.terms(&start.position);
@@ -151,11 +153,17 @@ impl CalibrationRequest {
     fn bind(&self, observed: Vec<(usize, Vec<f64>)>) -> Result<Arc<Bound>> {
         let mut bound = self.model.bound.with_observed(observed);
         let mut failures = (self.model.binding().validate)(&bound);
+        let checks =
+            failures.found.iter().map(|(check, _)| bound.info.checks[*check].kind).zip(failures.messages(bound.info));
+        bound.obstacles =
+            checks.filter(|(kind, _)| *kind == CheckKind::CannotSum).map(|(_, message)| message).collect();
         (failures.found).retain(|(check, _)| bound.info.checks[*check].kind == CheckKind::Invalid);
         if let Some(message) = failures.messages(bound.info).first() {
             return Err(Error::new(ErrorKind::Check, message));
         }
-        bound.cache = self.model.binding().cache(&bound);
+        if bound.has_density() {
+            bound.cache = self.model.binding().cache(&bound);
+        }
         Ok(Arc::new(bound))
     }
 }

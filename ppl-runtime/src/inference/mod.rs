@@ -2,6 +2,7 @@
 
 pub(crate) mod calibration;
 pub(crate) mod check;
+mod gibbs;
 mod metric;
 #[cfg(feature = "nutpie")]
 pub(crate) mod nutpie;

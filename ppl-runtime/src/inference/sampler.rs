@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::gibbs::Gibbs;
 #[cfg(feature = "nutpie")]
 use super::nutpie::options::Nutpie;
 use super::nuts::options::Nuts;
@@ -59,10 +60,16 @@ impl Sampler {
     /// The model needs the capabilities `density`, `centring`, `initial`, `record` and `reference`.
     pub(crate) fn sample(&self, model: ErasedModel, mut options: Options) -> Result<Trace> {
         options.backend = Some(self.resolve_backend(options.backend)?);
+        let has_gibbs = model.bound.gibbs_variables().next().is_some();
         match &self.choice {
+            _ if model.bound.dim() == 0 => sample_with(&Gibbs { nuts: None }, model, options),
+            Choice::Nuts(nuts) if has_gibbs => sample_with(&Gibbs { nuts: Some(*nuts) }, model, options),
             Choice::Nuts(nuts) => sample_with(nuts, model, options),
             #[cfg(feature = "nutpie")]
-            Choice::Nutpie(nutpie) => sample_with(nutpie, model, options),
+            Choice::Nutpie(nutpie) => {
+                model.bound.refuse_gibbs("nutpie")?;
+                sample_with(nutpie, model, options)
+            }
         }
     }
 

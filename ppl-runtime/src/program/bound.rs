@@ -1,5 +1,7 @@
 //! A model's data, checked and frozen.
 
+use std::sync::RwLock;
+
 use ppl_abi::{Role, WORK_PLAN_ENTRY, WorkPlan};
 
 use super::cache::CacheEntry;
@@ -25,9 +27,13 @@ pub struct Bound {
     pub(crate) needs_observed: Vec<usize>,
     /// Where each variable's unconstrained coordinates begin, then their total.
     pub(crate) offsets: Vec<usize>,
-    /// What `Kernels::prepare` returned; empty while any observed data is absent.
+    /// What `Kernels::prepare` returned; empty unless there is a density.
     pub(crate) cache: Vec<CacheEntry>,
     pub(crate) warnings: DataWarnings,
+    /// Why the sums over discrete unknowns cannot be done. With any of these, there is no `cache`.
+    pub(crate) obstacles: Vec<String>,
+    /// For each variable, the values at which the density holds it, if it is `#[gibbs]`.
+    pub(crate) held: RwLock<Vec<Vec<f64>>>,
 }
 
 /// How the user wrote what `Bound::data` holds as numbers and as positions from 0.
@@ -114,6 +120,11 @@ impl Bound {
     pub(crate) fn coded<'a>(&self, variable: usize, values: &'a [f64]) -> impl Iterator<Item = f64> + use<'a> {
         let first = self.first_code(variable);
         values.iter().map(move |&value| if first == 0.0 { value } else { value + first })
+    }
+
+    /// Whether the density can run, as far as the data decides.
+    pub(crate) fn has_density(&self) -> bool {
+        self.absent.is_empty() && self.obstacles.is_empty()
     }
 
     /// Fails, naming it, if any observed data is absent. `purpose` is such as "sampling".

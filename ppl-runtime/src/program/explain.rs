@@ -22,7 +22,8 @@ pub(crate) fn explain(bound: &Bound, costs: fn(&Bound) -> Costs) -> String {
         }
         _ => {}
     }
-    if bound.absent.is_empty() {
+    lines.extend(bound.obstacles.iter().cloned());
+    if bound.has_density() {
         lines.extend(where_time_goes(bound, &costs(bound)));
     }
     lines.join("\n")

@@ -1,6 +1,6 @@
 //! The description of a model, which in the runtime is made of constants.
 
-pub use ppl_abi::{CheckKind, Element, Role, Spelling, StartKind};
+pub use ppl_abi::{CheckKind, Element, Role, Spelling, StartKind, Treatment};
 
 pub type Axis = ppl_abi::Axis<'static>;
 pub type CheckInfo = ppl_abi::CheckInfo<'static>;

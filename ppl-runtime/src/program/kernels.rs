@@ -127,7 +127,17 @@ pub trait Kernels: 'static {
     #[doc(hidden)]
     fn reference<R: Real>(zero: R, bound: &Bound, frame: Frame<'_, R>, scratch: &mut Scratch<R>);
 
-    /// Reads `position` and writes to `values` every latent, and each deterministic and `Option`
+    /// The same as `reference` with nothing summed or left out, for a model with variables that are not
+    /// `Treatment::Moved`. It reads those from `given`.
+    #[doc(hidden)]
+    fn joint(_bound: &Bound, _frame: Frame<'_, f64>, _scratch: &mut Scratch<f64>) {}
+
+    /// Reads `position`, and draws with `keys` the `values` of all summed variables. In `terms`, which has an
+    /// entry for each variable, writes 1 for one that has an element near the end of a `#[sum_to]`.
+    #[doc(hidden)]
+    fn draw_states(_bound: &Bound, _frame: Frame<'_, f64>, _scratch: &mut Scratch<f64>) {}
+
+    /// Reads `position`, and the `values` of any summed variables. Writes to `values` every other latent, and each deterministic and `Option`
     /// observed variable (gaps filled in, drawn with `keys` if they have no coordinates) that is
     /// `needed`. `needed` must include the parents of what it includes; buffers of other
     /// variables may be empty.

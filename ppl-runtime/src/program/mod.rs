@@ -7,6 +7,7 @@ pub(crate) mod cuda_source;
 pub(crate) mod erased;
 pub(crate) mod explain;
 pub(crate) mod external;
+pub(crate) mod held;
 pub(crate) mod info;
 pub(crate) mod kernels;
 pub(crate) mod names;

@@ -1,6 +1,6 @@
 //! Copies of a bound model with other data.
 
-use std::sync::Arc;
+use std::sync::{Arc, RwLock};
 
 use ppl_abi::Role;
 
@@ -21,6 +21,8 @@ impl Bound {
             warnings: Default::default(),
             offsets: self.offsets.clone(),
             cache: Vec::new(),
+            obstacles: self.obstacles.clone(),
+            held: RwLock::new(self.held().clone()),
         }
     }
 

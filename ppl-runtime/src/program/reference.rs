@@ -11,6 +11,17 @@ pub(crate) struct Terms {
 
 impl ErasedModel {
     pub fn terms(&self, position: &[f64]) -> Terms {
+        self.terms_by(position, |frame, scratch| (self.reference().kernel)(0.0, &self.bound, frame, scratch))
+    }
+
+    /// The same with nothing summed, where the variables that have no coordinates have these values.
+    pub fn joint_terms(&self, position: &[f64], given: &[Vec<f64>]) -> Terms {
+        self.terms_by(position, |frame, scratch| {
+            self.reference().score_jointly(&self.bound, Frame { given, ..frame }, scratch)
+        })
+    }
+
+    fn terms_by(&self, position: &[f64], kernel: impl FnOnce(Frame<'_, f64>, &mut Scratch<f64>)) -> Terms {
         let info = self.bound.info;
         let mut values = vec![0.0; info.terms.len()];
         let mut failures = Failures::default();
@@ -21,7 +32,7 @@ impl ErasedModel {
             failures: Some(&mut failures),
             ..Frame::default()
         };
-        (self.reference().kernel)(0.0, &self.bound, frame, &mut Scratch::default());
+        kernel(frame, &mut Scratch::default());
         let broken = failures.messages(info);
         Terms { values, broken }
     }

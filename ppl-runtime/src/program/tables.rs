@@ -30,6 +30,9 @@ type PriorKernel = fn(f64, &Bound, &[f64], &mut [f64], &mut Scratch<f64>) -> f64
 /// `Kernels::reference` or `Kernels::forward`.
 pub(crate) type FrameKernel<R> = fn(R, &Bound, Frame<'_, R>, &mut Scratch<R>);
 
+/// A kernel that has no lanes.
+type PlainKernel = fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>);
+
 /// Checks data, and does the work that depends on data alone.
 #[derive(Clone, Copy)]
 pub(crate) struct BindingTable {
@@ -157,18 +160,30 @@ impl PriorDensityTable {
 #[derive(Clone, Copy)]
 pub(crate) struct ReferenceTable {
     pub kernel: FrameKernel<f64>,
+    joint: PlainKernel,
 }
 
 impl ReferenceTable {
+    /// Runs `Kernels::joint`, or the reference where that is the same.
+    pub fn score_jointly(&self, bound: &Bound, frame: Frame<'_, f64>, scratch: &mut Scratch<f64>) {
+        match bound.info.has_only_coordinates() {
+            true => (self.kernel)(0.0, bound, frame, scratch),
+            false => (self.joint)(bound, frame, scratch),
+        }
+    }
+
     pub fn of<K: Kernels>() -> Self {
-        Self { kernel: |zero, bound, frame, scratch| with_room(|| K::reference(zero, bound, frame, scratch)) }
+        Self {
+            kernel: |zero, bound, frame, scratch| with_room(|| K::reference(zero, bound, frame, scratch)),
+            joint: |bound, frame, scratch| with_room(|| K::joint(bound, frame, scratch)),
+        }
     }
 }
 
 /// Makes start points.
 #[derive(Clone, Copy)]
 pub(crate) struct InitialTable {
-    pub kernel: fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>),
+    pub kernel: PlainKernel,
 }
 
 impl InitialTable {
@@ -180,12 +195,16 @@ impl InitialTable {
 /// The variables' values at an unconstrained point.
 #[derive(Clone, Copy)]
 pub(crate) struct RecordTable {
-    pub kernel: fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>),
+    pub kernel: PlainKernel,
+    pub draw_states: PlainKernel,
 }
 
 impl RecordTable {
     pub fn of<K: Kernels>() -> Self {
-        Self { kernel: |bound, frame, scratch| with_room(|| K::record(bound, frame, scratch)) }
+        Self {
+            kernel: |bound, frame, scratch| with_room(|| K::record(bound, frame, scratch)),
+            draw_states: |bound, frame, scratch| with_room(|| K::draw_states(bound, frame, scratch)),
+        }
     }
 }
 

@@ -48,11 +48,16 @@ pub(crate) trait MarkovChain {
     /// The number of draws so far, warm-up included.
     fn done(&self) -> usize;
 
-    /// The latest draw, in the model's unconstrained coordinates.
+    /// The latest draw: the model's unconstrained coordinates, and then the values of any `#[gibbs]` variables.
     fn position(&self) -> &[f64];
 
     /// The log density there.
     fn logp(&self) -> f64;
+
+    /// The same, computed anew.
+    fn logp_again(&mut self, evaluator: &mut dyn Evaluator) -> f64 {
+        evaluator.logp_grad(self.position(), &mut vec![0.0; self.position().len()])
+    }
 
     /// The whole state. A transition that is under way is given up.
     ///

@@ -13,7 +13,8 @@ use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
 use crate::results::store::stream::StreamGroup;
 use crate::results::trace::group::Group;
-use crate::results::trace::layout::Layout;
+use crate::results::trace::layout::{Layout, NEAR_CAP};
+use crate::results::trace::values::DataType;
 
 /// What the user wants of each draw.
 #[derive(Clone, Debug, Default)]
@@ -121,7 +122,16 @@ impl Contents {
         let layouts = |content| match content {
             Content::Variables => recorder.variables().iter().map(|&v| Layout::of_variable(bound, v)).collect(),
             Content::Start => self.started().map(|v| Layout::of_variable(bound, v)).collect(),
-            Content::Stats => self.stats.iter().map(|&(name, data_type)| Layout::scalar(name, data_type)).collect(),
+            Content::Stats => {
+                let flag = |(v, _): (usize, f64)| {
+                    Layout::scalar(&format!("{NEAR_CAP}{}", bound.info.variables[v].name), DataType::Bool)
+                };
+                self.stats
+                    .iter()
+                    .map(|&(name, data_type)| Layout::scalar(name, data_type))
+                    .chain(recorder.near_caps().map(flag))
+                    .collect()
+            }
             Content::LogLikelihood => recorder.pointwise().iter().map(|events| events.layout(bound)).collect(),
             Content::LogPrior => recorder.priors().iter().map(|events| events.layout(bound)).collect(),
         };
@@ -142,7 +152,9 @@ impl Contents {
         match part.content {
             _ if part.warmup != warmup => return false,
             Content::Start => return false,
-            Content::Stats => row.extend_from_slice(&stats[..self.stats.len()]),
+            Content::Stats => {
+                row.extend(stats[..self.stats.len()].iter().copied().chain(recorder.near_caps().map(|own| own.1)))
+            }
             Content::Variables => recorder.variables().iter().for_each(|&v| row.extend(recorder.coded_values(v))),
             Content::LogLikelihood => recorder.pointwise().iter().for_each(|events| row.extend(&events.values)),
             Content::LogPrior => recorder.priors().iter().for_each(|events| row.extend(&events.values)),

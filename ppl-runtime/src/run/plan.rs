@@ -63,9 +63,9 @@ impl Plan {
         }
         let (backend, evaluators) = (options.backend.unwrap_or_default().in_fits(), Evaluators::new(&model));
         let evaluator = evaluators.open(backend, options.gradient)?;
-        if model.bound.dim() == 0 {
+        if model.bound.dim() == 0 && model.bound.info.has_only_coordinates() {
             let name = model.bound.info.name;
-            return refuse(format!("{name} has no continuous latents, so there is nothing to sample"));
+            return refuse(format!("{name} has no latents, so there is nothing to sample"));
         }
         check_starts(&model, &options)?;
         let contents = contents(&model, &options, sampler.stats)?;
@@ -79,6 +79,14 @@ impl Plan {
 
     pub fn open(&self) -> Result<Box<dyn Evaluator>> {
         self.evaluators.open(self.backend, self.options.gradient)
+    }
+
+    /// An evaluator of what `ErasedModel::holding_its_own` made of this plan's model.
+    pub fn open_for(&self, model: &ErasedModel) -> Result<Box<dyn Evaluator>> {
+        match Arc::ptr_eq(&model.bound, self.bound()) {
+            true => self.open(),
+            false => Evaluators::new(model).open(self.backend, self.options.gradient),
+        }
     }
 
     /// Draws in a chain, warm-up included.

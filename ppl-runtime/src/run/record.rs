@@ -1,6 +1,6 @@
 //! From an unconstrained point to the values that a trace keeps.
 
-use ppl_abi::Role;
+use ppl_abi::{Role, Treatment};
 use ppl_math::random;
 
 use crate::base::error::{Error, ErrorKind, Result};
@@ -17,8 +17,14 @@ pub(crate) struct Recorder {
     model: ErasedModel,
     chosen: Vec<usize>,
     needed: Vec<bool>,
-    /// Observed variables whose gaps the kernel draws.
+    /// The variables of which the kernels draw some elements.
     drawn: Vec<usize>,
+    /// Whether any of them is summed.
+    draws_states: bool,
+    /// For each variable, whether the last draw of it came near its `#[sum_to]`.
+    near_cap: Vec<f64>,
+    /// Whether `model` is a copy, whose held values are this recorder's to set.
+    holds_its_own: bool,
     keys: Vec<[f64; 2]>,
     values: Vec<Vec<f64>>,
     pointwise: Vec<Pointwise>,
@@ -27,6 +33,8 @@ pub(crate) struct Recorder {
     terms: Vec<f64>,
     record_scratch: Scratch<f64>,
     reference_scratch: Scratch<f64>,
+    states_scratch: Scratch<f64>,
+    joint_scratch: Scratch<f64>,
 }
 
 /// One observed variable's log likelihood, event by event.
@@ -42,6 +50,12 @@ pub(crate) struct Pointwise {
 }
 
 impl Pointwise {
+    fn take_from(&mut self, events: &[Vec<f64>]) {
+        for (place, value) in self.values.iter_mut().enumerate() {
+            *value = events[self.variable][self.kept.as_ref().map_or(place, |kept| kept[place])];
+        }
+    }
+
     /// The variable's own axes, or else one axis whose labels name the events that were kept.
     pub fn layout(&self, bound: &Bound) -> Layout {
         let name = bound.info.variables[self.variable].name;
@@ -58,18 +72,33 @@ impl Recorder {
     /// Records every latent, deterministic, and observed variable that has gaps.
     pub fn new(model: &ErasedModel) -> Self {
         let all = 0..model.bound.info.variables.len();
-        Self::of(model.clone(), all.filter(|&v| is_recordable(&model.bound, v)).collect())
+        Self::of(model.clone(), all.filter(|&v| is_recordable(&model.bound, v)).collect(), true)
     }
 
-    fn of(model: ErasedModel, chosen: Vec<usize>) -> Self {
+    /// With `all_unknowns`, it also finds those that are neither chosen nor needed.
+    fn of(model: ErasedModel, chosen: Vec<usize>, all_unknowns: bool) -> Self {
         let bound = &model.bound;
         let info = bound.info;
         let count = info.variables.len();
-        let needed = info.ancestry(info.latents().chain(chosen.iter().copied()), |_| true);
+        let is_wanted = |&v: &usize| match &info.variables[v] {
+            own if own.treatment == Treatment::Moved => own.role == Role::Latent,
+            own => all_unknowns || own.is_capped || own.treatment == Treatment::Gibbs,
+        };
+        let mut needed = info.ancestry((0..count).filter(is_wanted).chain(chosen.iter().copied()), |_| true);
+        let draws_states = info.treated(Treatment::Summed).any(|v| needed[v]);
+        if draws_states {
+            info.treated(Treatment::Summed).for_each(|v| needed[v] = true);
+        }
         let size = |v: usize| usize::from(needed[v] && bound.is_written(v)) * bound.size(v);
-        let is_drawn = |v: usize| bound.coordinates(v) == 0 && bound.gaps(v).next().is_some();
+        let is_drawn = |v: usize| {
+            info.variables[v].treatment.is_drawn_afterwards()
+                || bound.coordinates(v) == 0 && bound.gaps(v).next().is_some()
+        };
         Self {
             drawn: (0..count).filter(|&v| needed[v] && is_drawn(v)).collect(),
+            draws_states,
+            near_cap: vec![0.0; count],
+            holds_its_own: false,
             keys: vec![[0.0; 2]; count],
             values: (0..count).map(|v| vec![0.0; size(v)]).collect(),
             pointwise: Vec::new(),
@@ -78,6 +107,8 @@ impl Recorder {
             terms: vec![0.0; info.terms.len()],
             record_scratch: Scratch::default(),
             reference_scratch: Scratch::default(),
+            states_scratch: Scratch::default(),
+            joint_scratch: Scratch::default(),
             model,
             chosen,
             needed,
@@ -107,7 +138,7 @@ impl Recorder {
             pointwise: self.pointwise.clone(),
             priors: self.priors.clone(),
             events: self.events.clone(),
-            ..Self::of(self.model.clone(), chosen)
+            ..Self::of(self.model.clone(), chosen, !self.priors.is_empty())
         }
     }
 
@@ -147,31 +178,57 @@ impl Recorder {
         &self.chosen
     }
 
-    /// Moves to a point. `seed`, `chain` and `draw` fix the draws of gaps that are not sampled.
-    pub fn record(&mut self, position: &[f64], seed: u64, chain: usize, draw: usize) {
-        let bound = &self.model.bound;
+    /// Moves to a point: its coordinates, and then the values of any `#[gibbs]` variables. `seed`, `chain` and `draw`
+    /// fix the draws of what is not sampled.
+    pub fn record(&mut self, point: &[f64], seed: u64, chain: usize, draw: usize) {
+        let (position, held) = point.split_at(self.model.bound.dim());
+        if !held.is_empty() {
+            if !std::mem::replace(&mut self.holds_its_own, true) {
+                self.model = self.model.holding_its_own();
+            }
+            self.model.bound.hold(held);
+        }
+        let (bound, table) = (&self.model.bound, self.model.record());
         for &variable in &self.drawn {
             let name = bound.info.variables[variable].name;
             self.keys[variable] = random::key(seed, "gap", name, chain as u64, draw as u64);
         }
-        let frame =
-            Frame { position, needed: &self.needed, keys: &self.keys, values: &mut self.values, ..Frame::default() };
-        (self.model.record().kernel)(bound, frame, &mut self.record_scratch);
+        let (needed, keys) = (&self.needed[..], &self.keys[..]);
+        if self.draws_states {
+            let frame =
+                Frame { position, keys, values: &mut self.values, terms: &mut self.near_cap, ..Frame::default() };
+            (table.draw_states)(bound, frame, &mut self.states_scratch);
+        }
+        let frame = Frame { position, needed, keys, values: &mut self.values, ..Frame::default() };
+        (table.kernel)(bound, frame, &mut self.record_scratch);
         if !self.pointwise.is_empty() || !self.priors.is_empty() {
             self.score_events(position);
         }
     }
 
+    /// The log priors are those of the values that were drawn, and the log likelihood that of the summed model.
     fn score_events(&mut self, position: &[f64]) {
-        self.priors.iter().for_each(|prior| self.events[prior.variable].fill(0.0));
-        let frame = Frame { position, values: &mut self.events, terms: &mut self.terms, ..Frame::default() };
-        (self.model.reference().kernel)(0.0, &self.model.bound, frame, &mut self.reference_scratch);
-        for pointwise in self.pointwise.iter_mut().chain(&mut self.priors) {
-            let events = &self.events[pointwise.variable];
-            for (place, value) in pointwise.values.iter_mut().enumerate() {
-                *value = events[pointwise.kept.as_ref().map_or(place, |kept| kept[place])];
-            }
+        if !self.priors.is_empty() {
+            self.priors.iter().for_each(|prior| self.events[prior.variable].fill(0.0));
+            let (given, values, terms) = (&self.values[..], &mut self.events[..], &mut self.terms[..]);
+            self.model.reference().score_jointly(
+                &self.model.bound,
+                Frame { position, given, values, terms, ..Frame::default() },
+                &mut self.joint_scratch,
+            );
+            self.priors.iter_mut().for_each(|prior| prior.take_from(&self.events));
         }
+        if self.priors.is_empty() || !self.pointwise.is_empty() && !self.model.bound.info.has_only_coordinates() {
+            let frame = Frame { position, values: &mut self.events, terms: &mut self.terms, ..Frame::default() };
+            (self.model.reference().kernel)(0.0, &self.model.bound, frame, &mut self.reference_scratch);
+        }
+        self.pointwise.iter_mut().for_each(|pointwise| pointwise.take_from(&self.events));
+    }
+
+    /// For each variable with a `#[sum_to]`: its position, and 1 if the last draw came near that cap.
+    pub fn near_caps(&self) -> impl Iterator<Item = (usize, f64)> {
+        let variables = self.model.bound.info.variables;
+        self.near_cap.iter().copied().enumerate().filter(|&(variable, _)| variables[variable].is_capped)
     }
 
     /// A recorded variable's row-major values at the last point.
@@ -221,7 +278,7 @@ impl Recorder {
             self.events[variable] = values.clone();
             self.priors.push(Pointwise { variable, axes, kept: None, values });
         }
-        self
+        self.fresh(self.chosen.clone())
     }
 
     pub fn model(&self) -> &ErasedModel {

@@ -62,10 +62,11 @@ pub(crate) fn run(plan: Plan, evaluator: Box<dyn Evaluator>, method: &impl Metho
 fn find_starts(plan: &Plan) -> Result<Vec<Result<Departure>>> {
     let Plan { model, options, seed, .. } = plan;
     let depart = |(): &mut (), chain: usize| {
+        let model = &model.holding_its_own();
         let request =
             StartRequest { model, initvals: plan.initvals(chain), jitter: &options.jitter, seed: *seed, chain };
         contain(|| {
-            let mut evaluator = plan.open()?;
+            let mut evaluator = plan.open_for(model)?;
             request.depart(options.tune, &mut *evaluator, CentringMap::open(model, plan.backend), &plan.stop)
         })
     };

@@ -93,8 +93,8 @@ impl<'a, M: Method> Driver<'a, M> {
         };
         let logps = contain(|| {
             let mut chain = self.start(start, collector.number)?;
-            let gradient = &mut vec![0.0; start.position.len()];
-            Ok(chain.restore(saved).then(|| (chain.logp(), self.evaluator.logp_grad(chain.position(), gradient))))
+
+            Ok(chain.restore(saved).then(|| (chain.logp(), chain.logp_again(&mut *self.evaluator))))
         });
         // What cannot be restored or evaluated fails that chain alone, when its turn comes.
         let Ok(Some((stored, now))) = logps.inspect_err(|_| self.reopen()) else {

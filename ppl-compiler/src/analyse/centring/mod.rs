@@ -13,7 +13,7 @@ use ppl_abi::Spelling;
 use rustc_hash::FxHashMap;
 
 use crate::elaborate::{Event, Model, Spread, Standard};
-use crate::ir::Graph;
+use crate::ir::{Graph, Id};
 use crate::model::{Coordinates, Role};
 
 pub use walk::Walk;
@@ -30,9 +30,10 @@ pub struct Centring {
 pub fn analyse(graph: &mut Graph, model: &Model) -> Centring {
     let mut centring = Centring::default();
     let mut parents: Vec<Vec<usize>> = model.variables.iter().map(|variable| variable.parents.clone()).collect();
+    let is_settled = Vec::from_iter(model.variables.iter().map(|own| is_settled(graph, model, own.buffer)));
     let is_plain_latent = |&variable: &usize| {
         let own = &model.variables[variable];
-        own.role == Role::Latent && matches!(own.coordinates, Coordinates::Block(_))
+        own.role == Role::Latent && matches!(own.coordinates, Coordinates::Block(_)) && is_settled[variable]
     };
     let events = |variable: usize| {
         let terms = model.terms.iter().enumerate();
@@ -52,6 +53,17 @@ pub fn analyse(graph: &mut Graph, model: &Model) -> Centring {
     }
     for &variable in &standardised {
         let Some(found) = written_out::find(graph, model, variable, &standardised, &parents) else { continue };
+        if found.reads.iter().any(|&read| !is_settled[read]) {
+            continue;
+        }
+        let is_usable = |(_, event): (usize, &Event)| {
+            let (standard, walk) = found.at(graph, &event.index);
+            let of_walk = walk.into_iter().flat_map(|walk| [walk.advance, walk.padding, walk.other_location]);
+            parts(&standard).into_iter().chain(of_walk).all(|part| self::is_settled(graph, model, part))
+        };
+        if is_settled.contains(&false) && !events(variable).all(is_usable) {
+            continue;
+        }
         parents[variable].extend(&found.reads);
         centring.variables.push((variable, Spelling::NonCentred));
         for (at, event) in events(variable) {
@@ -64,9 +76,19 @@ pub fn analyse(graph: &mut Graph, model: &Model) -> Centring {
     centring
 }
 
-fn varies(graph: &Graph, model: &Model, standard: &Standard) -> bool {
+fn parts(standard: &Standard) -> [Id; 2] {
     let (Spread::Scale(spread) | Spread::Factor(spread)) = standard.spread;
-    !model.is_fixed(graph, standard.location) || !model.is_fixed(graph, spread)
+    [standard.location, spread]
+}
+
+/// A map of the sampler's position cannot follow what that position does not settle.
+fn is_settled(graph: &Graph, model: &Model, id: Id) -> bool {
+    !graph.free(id).iter().any(|symbol| model.unsettled.contains(symbol))
+}
+
+fn varies(graph: &Graph, model: &Model, standard: &Standard) -> bool {
+    let parts = parts(standard);
+    parts.iter().any(|&part| !model.is_fixed(graph, part)) && parts.iter().all(|&part| is_settled(graph, model, part))
 }
 
 /// Whether an event is a scalar on the whole line, with location 0 and scale 1.

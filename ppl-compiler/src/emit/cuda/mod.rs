@@ -10,7 +10,7 @@ mod names;
 
 use super::Compiled;
 use crate::elaborate::Model;
-use crate::ir::{Graph, Op};
+use crate::ir::{Buffer, Graph, Op};
 use crate::schedule::{Instruction, Kernel, Rhs, walk};
 use instruction::{Printer, Team};
 
@@ -30,6 +30,10 @@ fn source(graph: &Graph, model: &Model, kernel: &Kernel, team: Team) -> String {
     });
     if let Some(function) = called {
         return format!("rt::CudaSource::CallsRust({:?})", model.externals[function]);
+    }
+    // The runtime refuses such a density on a card, with its own reason.
+    if kernel.arrays.iter().any(|array| matches!(array.external, Some(Buffer::Held(_)))) {
+        return "rt::CudaSource::Absent".to_owned();
     }
     let (body, slots) = Printer::print(graph, model, kernel, team);
     // The runtime trusts C only from here. A crate that forbids `unsafe` is not held to that in a macro's output.

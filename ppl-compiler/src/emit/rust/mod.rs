@@ -78,7 +78,9 @@ pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Compiled) -> Str
         density("prior_density", "", "f64", "0.0f64", Some(&kernels.prior_density)),
         framed("reference", &kernels.reference),
         framed("forward", &kernels.forward),
-        plain("record", &kernels.record, ""),
+        kernels.joint.as_ref().map(|kernel| plain("joint", kernel, "#[cold]")).unwrap_or_default(),
+kernels.draw_states.as_ref().map(|kernel| plain("draw_states", kernel, "")).unwrap_or_default(),
+plain("record", &kernels.record, ""),
         plain("initial", &kernels.initial, "#[inline(always)]"),
         kernels.statistics.as_ref().map(|kernel| statistics(graph, model, kernel)).unwrap_or_default(),
         kernels.centring.as_ref().map(|kernels| centring(graph, model, kernels)).unwrap_or_default(),
@@ -185,6 +187,9 @@ fn prologue(graph: &Graph, model: &Model, kernel: &Kernel, all_data: bool) -> St
             let _ = writeln!(code, "let {} = rt::next_buffer(&mut values);", names::external(Buffer::Values(position)));
         }
     }
+    if uses(Buffer::Held) {
+        code += "let held = bound.held();\n";
+    }
     for buffer in externals {
         let source = match buffer {
             Buffer::Data(data) if all_data && data < model.data.len() => {
@@ -193,6 +198,7 @@ fn prologue(graph: &Graph, model: &Model, kernel: &Kernel, all_data: bool) -> St
             Buffer::Data(data) => format!("&bound.data()[{data}][..]"),
             Buffer::Cache(entry) => format!("&bound.cache()[{entry}][..]"),
             Buffer::Given(variable) => format!("rt::buffer(given, {variable})"),
+            Buffer::Held(variable) => format!("rt::buffer(&held, {variable})"),
             _ => continue,
         };
         let _ = writeln!(code, "let {} = {source};", names::external(buffer));

@@ -9,6 +9,7 @@ pub(super) fn external(buffer: Buffer) -> String {
     match buffer {
         Buffer::Data(position) => format!("data{position}"),
         Buffer::Cache(position) => format!("cache{position}"),
+        Buffer::Held(variable) => format!("held{variable}"),
         Buffer::Position(variable) => format!("position{variable}"),
         Buffer::Given(variable) => format!("given{variable}"),
         Buffer::Gradient(variable) => format!("gradient{variable}"),

@@ -43,21 +43,11 @@ fn leave_loops(graph: &mut Graph, term: &Term) -> Option<Term> {
         Step::Loop(range) => dropped.contains(&range.variable),
         Step::Guard(condition) => dropped.iter().any(|&variable| graph.uses(condition, variable)),
     });
-    let total = |graph: &mut Graph, value: Id| {
-        inner.iter().rev().fold(value, |body, step| match *step {
-            Step::Guard(condition) => graph.select_or(condition, body, 0.0),
-            Step::Loop(range) if graph.as_real(body).is_some_and(f64::is_finite) => {
-                let passes = graph.passes(range);
-                graph.mul(body, passes)
-            }
-            Step::Loop(range) => graph.sum(range, body),
-        })
-    };
     let (weight, one) = (multiply(graph, &data), graph.real(1.0));
-    let weight = total(graph, weight);
+    let weight = graph.sum_under(&inner, weight);
     if !latent.is_empty() {
         // With no rows there is no term, even if its other factors are not finite.
-        let (rows, zero) = (total(graph, one), graph.real(0.0));
+        let (rows, zero) = (graph.sum_under(&inner, one), graph.real(0.0));
         steps.push(Step::Guard(graph.less(zero, rows)));
     }
     let rest = multiply(graph, &latent);

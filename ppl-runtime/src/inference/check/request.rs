@@ -22,6 +22,7 @@ pub(crate) struct CheckRequest {
 impl CheckRequest {
     /// The model needs the capabilities of a Markov chain sampler, and `forward`.
     pub fn new(model: ErasedModel) -> Self {
+        let model = model.holding_its_own();
         Self {
             evaluators: Evaluators::new(&model),
             model,

@@ -1,6 +1,6 @@
 //! Latents that nothing depends on, and transforms that do not invert.
 
-use ppl_abi::Role;
+use ppl_abi::{Role, Treatment};
 
 use super::findings::OUR_FAULT;
 use super::request::CheckRequest;
@@ -22,7 +22,8 @@ impl CheckRequest {
             }
         }
         let mut is_used = vec![false; info.variables.len()];
-        for term in info.terms {
+        let is_generated = |v: usize| info.variables[v].treatment == Treatment::Generated;
+        for term in info.terms.iter().filter(|term| !term.variable.is_some_and(is_generated)) {
             for input in info.random_inputs(term.reads.iter().copied()) {
                 is_used[input] |= term.variable != Some(input);
             }
@@ -31,7 +32,7 @@ impl CheckRequest {
         let has_likelihood = info.terms.iter().any(|term| !term.variable.is_some_and(is_latent));
         let finding = |variable: usize| {
             let name = info.variables[variable].name;
-            if is_used[variable] || self.allowed_unused.iter().any(|a| a == name) {
+            if is_used[variable] || is_generated(variable) || self.allowed_unused.iter().any(|a| a == name) {
                 return None;
             }
             let is_improper = info.terms.iter().any(|term| term.improper && term.variable == Some(variable));
@@ -62,7 +63,13 @@ impl CheckRequest {
         let mut recorder = Recorder::new(&self.model);
         for position in [&point.position, &again.position] {
             recorder.record(position, self.seed, 0, 0);
-            for variable in bound.info.latents() {
+            // The kernel draws the discrete variables anew, and the values of others may follow them.
+            let is_drawn = |v: &usize| bound.info.variables[*v].treatment != Treatment::Moved;
+            let is_settled = |&v: &usize| {
+                !is_drawn(&v)
+                    && !bound.info.random_inputs(bound.info.variables[v].parents.iter().copied()).iter().any(is_drawn)
+            };
+            for variable in bound.info.latents().filter(is_settled) {
                 let (sent, back) = (&point.values[variable], recorder.values(variable));
                 let scale = sent.iter().fold(0.0_f64, |scale, x| scale.max(x.abs()));
                 let is_kept = |&at: &usize| (sent[at] - back[at]).abs() <= 1e-8 * scale + 1e-12;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ppl_abi::{Element, Role};
+use ppl_abi::{Element, Role, Treatment};
 
 use super::request::CheckRequest;
 use super::support::{complete, values_at};
@@ -16,7 +16,7 @@ use crate::run::initial::plan::Plan as StartPlan;
 use crate::run::initial::start::ChainStart;
 use crate::run::initial::starter::draw_start;
 
-/// A latent is drawn and scored on its unconstrained scale, and an observed variable as it is.
+/// A latent with coordinates is drawn and scored on its unconstrained scale, and any other variable as it is.
 pub(super) struct Subject<'a> {
     check: &'a CheckRequest,
     point: &'a ChainStart,
@@ -24,6 +24,8 @@ pub(super) struct Subject<'a> {
     /// Its observations have no gaps.
     bound: Bound,
     position: Vec<f64>,
+    /// The values of the variables that have no coordinates.
+    given: Vec<Vec<f64>>,
     /// Sets of elements that are independent of one another, and are scored apart.
     pub units: Vec<Vec<usize>>,
     /// The event of each unit, unless the variable is scored as a whole.
@@ -45,13 +47,16 @@ impl<'a> Subject<'a> {
             units: vec![(0..bound.coordinates(variable)).collect()],
             bound,
             position,
+            given: (0..info.variables.len()).map(|v| values_at(original, point, v)).collect(),
             events: None,
             pointwise: vec![Vec::new(); info.variables.len()],
             terms: vec![0.0; info.terms.len()],
             scratch: Scratch::default(),
         };
         let own = &info.variables[variable];
-        if own.role != Role::Latent {
+        if own.role == Role::Latent && !subject.is_latent() {
+            subject.units = vec![(0..original.size(variable)).collect()];
+        } else if own.role != Role::Latent {
             subject.pointwise[variable] = vec![f64::NAN; original.size(variable)];
             subject.evaluate();
             let shape = original.shape(own.axes);
@@ -74,8 +79,10 @@ impl<'a> Subject<'a> {
         self.bound.info.variables[self.variable].element
     }
 
+    /// Whether it is a latent with coordinates.
     pub fn is_latent(&self) -> bool {
-        self.bound.info.variables[self.variable].role == Role::Latent
+        let own = &self.bound.info.variables[self.variable];
+        own.role == Role::Latent && own.treatment == Treatment::Moved
     }
 
     /// Whether a number can be stored in the variable at all.
@@ -117,8 +124,12 @@ impl<'a> Subject<'a> {
         let info = self.bound.info;
         match info.variables[self.variable].role {
             Role::Observed(data) => self.bound.data[data].copy_from_slice(values),
-            _ => self.position[self.bound.offsets[self.variable]..][..values.len()].copy_from_slice(values),
+            _ if self.is_latent() => {
+                self.position[self.bound.offsets[self.variable]..][..values.len()].copy_from_slice(values)
+            }
+            _ => {}
         }
+        values.clone_into(&mut self.given[self.variable]);
         self.evaluate();
         match &self.events {
             Some(events) => events.iter().map(|&e| self.pointwise[self.variable][e]).collect(),
@@ -132,8 +143,9 @@ impl<'a> Subject<'a> {
 
     fn evaluate(&mut self) {
         self.terms.fill(0.0);
-        let frame =
-            Frame { position: &self.position, values: &mut self.pointwise, terms: &mut self.terms, ..Frame::default() };
-        (self.check.model.reference().kernel)(0.0, &self.bound, frame, &mut self.scratch);
+        let (position, given, values, terms) =
+            (&self.position[..], &self.given[..], &mut self.pointwise[..], &mut self.terms[..]);
+        let frame = Frame { position, given, values, terms, ..Frame::default() };
+        self.check.model.reference().score_jointly(&self.bound, frame, &mut self.scratch);
     }
 }

@@ -108,7 +108,7 @@ impl CheckRequest {
             return Ok(is_outside.then_some((variable, cause)));
         }
         let (completed, position) = complete(bound, &start.position, |v| values[v].clone());
-        let terms = self.model.with_bound(Arc::new(completed)).terms(&position);
+        let terms = self.model.with_bound(Arc::new(completed)).joint_terms(&position, values);
         let mut pairs = bound.info.terms.iter().zip(&terms.values);
         Ok(pairs.find_map(|(term, &value)| {
             let variable = term.variable.filter(|_| value == f64::NEG_INFINITY)?;

@@ -151,6 +151,17 @@ impl Chain {
         self.begin_with(self.done as u64, self.step_size.current(), depth_limit.min(max_depth));
     }
 
+    /// Takes in a change of the density, between transitions.
+    pub fn refresh(&mut self, evaluator: &mut dyn Evaluator) {
+        let (position, mut gradient) = (self.position().to_vec(), vec![0.0; evaluator.dim()]);
+        let logp = evaluator.logp_grad(&position, &mut gradient);
+        match &mut self.centring {
+            Some(centring) if centring.is_on() => centring.refresh(&mut self.trajectory, gradient, logp),
+            _ => self.trajectory.set_draw(&position, &gradient, logp),
+        }
+        self.metric_changed = true;
+    }
+
     /// Gives up a transition that was begun and has not ended, if there is one.
     pub fn abandon(&mut self) {
         if std::mem::take(&mut self.mid_transition) {

@@ -2,7 +2,7 @@
 
 mod angles;
 mod centring;
-mod chain;
+pub(super) mod chain;
 mod costs;
 mod method;
 pub(crate) mod options;

@@ -13,6 +13,7 @@ use crate::backends::forward::plan::{Fitted, Given, Plan};
 use crate::base::error::{Error, ErrorKind, Result, refusal};
 use crate::base::wording::{quoted_list, unknown};
 use crate::program::bound::Bound;
+use crate::program::info::{Treatment, VariableInfo};
 use crate::program::names::no_such_variable;
 use crate::results::trace::array::Array;
 use crate::results::trace::group::Group;
@@ -29,7 +30,7 @@ impl Request {
         }
         let growth = &self.growth()?;
         let redrawn = self.redrawn()?;
-        let is_fitted = |v: usize| is_storable(info.variables[v].role) && !redrawn.contains(&v);
+        let is_fitted = |v: usize| is_storable(&info.variables[v]) && !redrawn.contains(&v);
         let Inherited { whole, shown, mut warnings } = self.inherit(&Matcher { bound, fit, growth }, is_fitted)?;
 
         let matcher = Matcher { bound: &whole, fit, growth };
@@ -140,7 +141,7 @@ impl Request {
             }
             Some(variable) => Ok(variable),
             None => {
-                let storable = |v: usize| is_storable(info.variables[v].role);
+                let storable = |v: usize| is_storable(&info.variables[v]);
                 Err(refusal(no_such_variable(info, name, "latent", storable)))
             }
         };
@@ -214,8 +215,9 @@ fn with_recalled_history(bound: &Arc<Bound>, given: &[Option<Given>]) -> Arc<Bou
 }
 
 /// Whether prediction takes a variable from the trace.
-fn is_storable(role: Role) -> bool {
-    matches!(role, Role::Latent | Role::Deterministic { pinned: true })
+fn is_storable(variable: &VariableInfo) -> bool {
+    matches!(variable.role, Role::Latent | Role::Deterministic { pinned: true })
+        && variable.treatment != Treatment::Generated
 }
 
 /// Constant data along a dimension that differs from the fit's.

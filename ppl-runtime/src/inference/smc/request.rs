@@ -50,6 +50,7 @@ impl SmcRequest {
             let share = self.ess_share;
             return refuse(format!("`ess_share` must be from 0.01 to 0.99, not {share}"));
         }
+        bound.refuse_gibbs("SMC")?;
         let info = bound.info;
         for variable in (0..info.variables.len()).filter(|&v| bound.coordinates(v) > 0) {
             let own = &info.variables[variable];

@@ -11,10 +11,13 @@ use crate::results::trace::array::Array;
 use crate::results::trace::chain::ChainStatus;
 use crate::results::trace::group::Group;
 use crate::results::trace::groups::Trace;
-use crate::results::trace::layout::Freedom;
+use crate::results::trace::layout::{Freedom, NEAR_CAP};
 use crate::results::verdict::{Problem, ProblemKind, Verdict, chain_list, first_few};
 
 const E_BFMI_LIMIT: f64 = 0.3;
+
+/// The share of draws near the end of a sum is about the mass that lies beyond it. This much is let pass.
+const NEAR_CAP_LIMIT: f64 = 0.002;
 
 impl Trace {
     /// Checks the chains, the posterior and the sampler's statistics.
@@ -30,7 +33,9 @@ impl Trace {
         let (unmixed, worst) = posterior.map(convergence::problems).unwrap_or_default();
         problems.extend(unmixed);
         if let Some(stats) = stats {
-            for found in [divergences(stats), tree_depth(stats, posterior), energy(stats), transient::problem(stats)] {
+            let of_sampler =
+                [divergences(stats), tree_depth(stats, posterior), energy(stats), transient::problem(stats)];
+            for found in of_sampler.into_iter().chain(stats.arrays.iter().map(|array| near_cap(stats, array))) {
                 problems.extend(found.unwrap_or_else(|error| Some(Problem::unreadable(&error))));
             }
         }
@@ -93,6 +98,21 @@ fn divergences(stats: &Group) -> Result<Option<Problem>> {
     let advice = "Part of the posterior may be missed. Raise `target_accept`, and look for a jump or a \
                   sharp bend in the density, or a very vague prior.";
     flagged(stats, "diverging", ProblemKind::Divergences, "diverged", advice)
+}
+
+fn near_cap(stats: &Group, flags: &Array) -> Result<Option<Problem>> {
+    let Some(name) = flags.name().strip_prefix(NEAR_CAP).filter(|_| statistic(stats, flags.name()).is_some()) else {
+        return Ok(None);
+    };
+    let (mut count, mut total) = (0, 0);
+    for (position, chain) in stats.chains().iter().enumerate() {
+        for_each_draw(flags, position, chain.draws, |_, value| count += usize::from(value > 0.0))?;
+        total += chain.draws;
+    }
+    let finding = format!("In {count} of {total} draws, `{name}` is at or near the cap of its `#[sum_to]`.");
+    let advice = "The sum leaves out values that the posterior needs, which biases the fit. Raise the cap.";
+    let problem = Problem { elements: vec![name.to_owned()], ..Problem::new(ProblemKind::Warning, finding, advice) };
+    Ok((count as f64 > NEAR_CAP_LIMIT * total as f64).then_some(problem))
 }
 
 fn tree_depth(stats: &Group, posterior: Option<&Group>) -> Result<Option<Problem>> {

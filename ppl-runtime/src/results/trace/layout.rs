@@ -9,6 +9,9 @@ use super::values::DataType;
 use crate::program::bound::Bound;
 use crate::program::info::{Axis, Coordinates};
 
+/// With a variable's name after it, the statistic that says whether a draw came near its `#[sum_to]`.
+pub(crate) const NEAR_CAP: &str = "near_cap_";
+
 /// Which elements a sampler must move. It tells a stuck parameter from a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Freedom {

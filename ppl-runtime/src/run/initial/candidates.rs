@@ -46,6 +46,7 @@ pub(crate) struct StartRequest<'a> {
 #[derive(Clone, Debug)]
 pub(crate) struct Departure {
     pub start: ChainStart,
+    /// Its coordinates, and then the values of any `#[gibbs]` variables.
     pub position: Vec<f64>,
     /// A digest of the first candidate, which unlike the choice among them does not hang on rounding.
     pub identity: u64,
@@ -98,9 +99,17 @@ impl StartRequest<'_> {
         let first = self.candidate(&plan, 0, evaluator)?;
         let (identity, is_given) = (Digest::new().reals(&first.position).finish(), plan.is_given(&self.model.bound));
         let count = if plan.is_random(&self.model.bound) { WIDTHS.len() } else { 1 };
-        if tune < SHORTEST_TUNE || is_given {
+        let with_held =
+            |position: &[f64], start: &ChainStart| [position, &self.model.bound.gibbs_values(&start.values)].concat();
+        if tune < SHORTEST_TUNE || is_given || first.position.is_empty() {
             let start = self.first_with_hope(&plan, first, count, evaluator);
-            return Ok(Departure { position: start.position.clone(), start, identity, is_given, was_stopped: false });
+            return Ok(Departure {
+                position: with_held(&start.position, &start),
+                start,
+                identity,
+                is_given,
+                was_stopped: false,
+            });
         }
         let mut landscape = Landscape::new(evaluator, map);
         // With the same draws for all, much of the error in the masses is common to them.
@@ -119,7 +128,13 @@ impl StartRequest<'_> {
             }
         }
         let (arrival, start) = found.swap_remove((0..found.len()).find(|&at| !is_negligible(&found, at)).unwrap_or(0));
-        Ok(Departure { start, position: arrival.position, identity, is_given, was_stopped: stop.is_due() })
+        Ok(Departure {
+            position: with_held(&arrival.position, &start),
+            start,
+            identity,
+            is_given,
+            was_stopped: stop.is_due(),
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use super::start::ChainStart;
 use crate::base::error::{Error, start_error};
 use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
+use crate::program::info::Treatment;
 use crate::program::kernels::Failures;
 
 /// How many lines of one kind, and how many elements of an array, a message shows.
@@ -28,7 +29,11 @@ pub(super) fn first_invalid(
     start: &ChainStart,
     variables: impl Iterator<Item = usize>,
 ) -> Option<(usize, String)> {
-    let is_random = |&variable: &usize| !bound.info.variables[variable].role.is_deterministic();
+    // Nothing in the density reads a generated variable, so its start does not matter.
+    let is_random = |&variable: &usize| {
+        let own = &bound.info.variables[variable];
+        !own.role.is_deterministic() && own.treatment != Treatment::Generated
+    };
     variables.filter(is_random).find_map(|variable| {
         let values = &start.values[variable];
         let is_latent = bound.info.latents().any(|latent| latent == variable);

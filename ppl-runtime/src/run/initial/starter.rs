@@ -141,6 +141,7 @@ pub(super) fn finite_start(
 ) -> Result<ChainStart> {
     let mut gradient = vec![0.0; model.bound.dim()];
     search(model, plan, seed, stream, &mut |start| {
+        model.bound.hold(&model.bound.gibbs_values(&start.values));
         let logp = evaluator.logp_grad(&start.position, &mut gradient);
         diagnosis::fault_of_density(logp, &gradient)
     })

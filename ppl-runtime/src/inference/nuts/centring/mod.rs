@@ -114,6 +114,17 @@ impl Centring {
         logp + point.log_jacobian
     }
 
+    /// Takes the model's new gradient and log density at the latest draw.
+    pub fn refresh(&mut self, trajectory: &mut Trajectory, gradient: Vec<f64>, logp: f64) {
+        let Some(weights) = &self.weights else { return };
+        let (point, position) = (&mut self.points[trajectory.draw_slot()], trajectory.position().to_vec());
+        let mut pulled = gradient.clone();
+        let log_jacobian = self.map.uncentre(weights, &position, &mut pulled);
+        self.map.pull_back(weights, &position, &gradient, &mut pulled);
+        trajectory.set_draw(&position, &pulled, logp + log_jacobian);
+        (point.gradient, point.logp) = (gradient, logp);
+    }
+
     /// Notes the latest draw, which is in a window of warm-up that will be `window_length` long.
     pub fn observe(&mut self, trajectory: &Trajectory, steps: usize, window_length: usize) {
         let Some(history) = &mut self.history else { return };

@@ -3,9 +3,9 @@
 //! Each group of buffers that depend on one another gets its own copy of the loops around it. So
 //! element-wise and whole-array spellings meet, and a recurrence keeps only what it carries.
 
-use crate::ir::{Buffer, Graph, Id, Kind};
+use super::{Buffer, Graph, Id, Kind};
 
-pub(super) fn purify(graph: &mut Graph, statement: Id) -> Id {
+pub fn purify(graph: &mut Graph, statement: Id) -> Id {
     let (kind, mut arguments) = graph.parts(statement);
     let first = match kind {
         Kind::Sequence => 0,
