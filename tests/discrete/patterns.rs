@@ -297,16 +297,16 @@ fn a_state_for_each_row() -> ppl::Result<()> {
     matches_enumeration(&Occupancy::new([3, 4, 0, 2, 900], [0, 2, 0, 2, 400])?, &[("present", 0..=1)])?;
     matches_enumeration(&Abundance::new([[0, 0], [3, 1], [2, 5]])?, &[("n", 0..=9)])?;
     matches_enumeration(&Topics::<_, 2, 3, 2>::new([0, 0, 1, 1, 1], [2, 0, 1, 1, 2])?, &[("topic", 0..=1)])?;
-    matches_enumeration(&Vectors::<DYN, 3>::new(rows(4))?, &[("z", 0..=2)])?;
+    matches_enumeration(&Vectors::<DYN, 3>::new(rows::<2>(4))?, &[("z", 0..=2)])?;
     matches_enumeration(&Invalid::<DYN>::new(wave(3, 1))?, &[("k", -2..=3)])
 }
 
 #[test]
 fn a_state_for_each_group() -> ppl::Result<()> {
     let seen = [false, true, false, false, false, true];
-    matches_enumeration(&Visits::<4, DYN>::new([0, 2, 0, 2, 3, 2], wave(6, 1), seen)?, &[("present", 0..=1)])?;
+    matches_enumeration(&Visits::<4, 6>::new([0, 2, 0, 2, 3, 2], wave(6, 1), seen)?, &[("present", 0..=1)])?;
     matches_enumeration(&Species::new([[0, 0, 0], [0, 2, 0], [1, 3, 0]])?, &[("w", 0..=1), ("z", 0..=1)])?;
-    let regions = Regions::<2, 4, DYN>::new([1, 0, 1, 1], [3, 0, 1, 1, 3], wave(5, 1))?;
+    let regions = Regions::<2, 4, 5>::new([1, 0, 1, 1], [3, 0, 1, 1, 3], wave(5, 1))?;
     matches_enumeration(&regions, &[("w", 1..=5), ("z", 0..=1)])
 }
 
@@ -323,9 +323,9 @@ fn several_states_for_each_row() -> ppl::Result<()> {
 
 #[test]
 fn states_that_are_read_together() -> ppl::Result<()> {
-    matches_enumeration(&Selection::<DYN, 5>::new(rows(4), wave(4, 1))?, &[("keep", 0..=1)])?;
-    matches_enumeration(&Blocks::<DYN, 4>::new(rows(3))?, &[("row", 0..=1), ("col", 0..=1)])?;
-    matches_enumeration(&Grid::<DYN, 3>::new(rows(3))?, &[("z", 0..=1)])
+    matches_enumeration(&Selection::<DYN, 5>::new(rows::<5>(4), wave(4, 1))?, &[("keep", 0..=1)])?;
+    matches_enumeration(&Blocks::<DYN, 4>::new(rows::<4>(3))?, &[("row", 0..=1), ("col", 0..=1)])?;
+    matches_enumeration(&Grid::<DYN, 3>::new(rows::<3>(3))?, &[("z", 0..=1)])
 }
 
 #[test]
@@ -343,7 +343,7 @@ fn change_points() -> ppl::Result<()> {
     matches_enumeration(&years, &[("s", 1990..=1996)])?;
     matches_enumeration(&TwoSwitches::<DYN>::new(wave(7, 1))?, &[("first", 0..=6), ("second", 0..=6)])?;
     matches_enumeration(
-        &Onsets::<3, DYN>::new([0, 0, 1, 0, 1, 1], vec![0, 3, 2, 9, 5, 5], wave(6, 1))?,
+        &Onsets::<3, 6>::new([0, 0, 1, 0, 1, 1], vec![0, 3, 2, 9, 5, 5], wave(6, 1))?,
         &[("onset", 1..=6)],
     )?;
     matches_enumeration(&Hinge::<DYN>::new(wave(6, 1))?, &[("s", 0..=5)])
