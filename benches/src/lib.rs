@@ -5,6 +5,8 @@ pub mod forward;
 mod posteriordb;
 pub mod posteriors;
 mod reference;
+#[cfg(feature = "states")]
+pub mod states;
 pub mod timing;
 
 use ppl::prelude::*;

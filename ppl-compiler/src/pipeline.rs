@@ -114,7 +114,7 @@ pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> 
         prior_density: kernel("prior kernel", densities.of_prior.into(), Lanes::Rows, fuses),
         reference: kernel("reference kernel", reference, Lanes::Inputs, false),
         joint: joint.map(|program| kernel("joint kernel", program, Lanes::None, false)),
-        draw_states: densities.draw_states.map(|body| kernel("states kernel", body.into(), Lanes::None, fuses)),
+        draw_states: densities.draw_states.map(|body| kernel("states kernel", body.into(), Lanes::Rows, false)),
         record: kernel("record kernel", record, Lanes::None, false),
         initial: kernel("initial kernel", initial, Lanes::None, false),
         forward: kernel("forward kernel", forward, Lanes::Inputs, false),

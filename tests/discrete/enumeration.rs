@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use ppl::__private::{Bound, Frame, Role, Scratch, Treatment, random};
+use ppl::__private::{Bound, Frame, Job, Real, Role, Scratch, Treatment, dispatch, random};
 use ppl::prelude::*;
 
-use super::support::{agrees_everywhere, assert_close, backends, wave};
+use super::support::{agrees_at, agrees_everywhere, assert_close, backends, wave};
 
 const DRAWS: usize = 4000;
 
@@ -102,6 +102,43 @@ impl<'a> Enumeration<'a> {
     }
 }
 
+fn draw_states<M: Model, R: Real>(zero: R, bound: &Bound, position: &[f64], draw: usize, values: &mut [Vec<f64>]) {
+    let keys =
+        Vec::from_iter(bound.info().variables.iter().map(|own| random::key(1, "test", own.name, 0, draw as u64)));
+    zero.enable(|| {
+        M::draw_states(
+            zero,
+            bound,
+            Frame { position, keys: &keys, values, ..Frame::default() },
+            &mut Scratch::default(),
+        )
+    });
+}
+
+struct Draw<'a, M>(&'a M, &'a [f64], usize);
+
+impl<M: Model> Job for Draw<'_, M> {
+    type Output = Vec<Vec<f64>>;
+
+    fn run<R: Real>(self, zero: R) -> Self::Output {
+        let bound = self.0.bound();
+        let mut values =
+            Vec::from_iter((0..bound.info().variables.len()).map(|variable| vec![0.0; bound.size(variable)]));
+        draw_states::<M, R>(zero, bound, self.1, self.2, &mut values);
+        values
+    }
+}
+
+/// For a model too large to enumerate: the lanes change neither the density nor the draws.
+pub fn is_the_same_in_lanes<M: Model>(model: &M) -> ppl::Result<()> {
+    let position: Vec<f64> = wave(model.dim(), 5).iter().map(|x| 0.5 * x).collect();
+    assert!(model.density().try_logp(&position)?.is_finite());
+    for (draw, backend) in (0..5).flat_map(|draw| backends().into_iter().map(move |backend| (draw, backend))) {
+        assert_eq!(dispatch(backend, Draw(model, &position, draw)), Draw(model, &position, draw).run(0.0));
+    }
+    agrees_at(model, &position, 1e-10)
+}
+
 /// Holds the density, its gradient, the pointwise log likelihood and the draws of the states to enumeration over
 /// `ranges`, which name every summed variable.
 #[track_caller]
@@ -131,15 +168,10 @@ pub fn matches_enumeration<M: Model>(model: &M, ranges: &[(&str, RangeInclusive<
         }
     }
 
-    let (variables, mut scratch, mut counts) = (bound.info().variables, Scratch::default(), HashMap::new());
+    let (variables, mut counts) = (bound.info().variables, HashMap::new());
     let mut values = Vec::from_iter((0..variables.len()).map(|variable| vec![f64::NAN; bound.size(variable)]));
     for draw in 0..DRAWS {
-        let keys = Vec::from_iter(variables.iter().map(|own| random::key(1, "test", own.name, 0, draw as u64)));
-        M::draw_states(
-            bound,
-            Frame { position: &position, keys: &keys, values: &mut values, ..Frame::default() },
-            &mut scratch,
-        );
+        draw_states::<M, f64>(0.0, bound, &position, draw, &mut values);
         let drawn = truth.unknowns.iter().map(|&(variable, element)| values[variable][element] as i64);
         *counts.entry(Vec::from_iter(drawn)).or_insert(0.0) += 1.0;
     }

@@ -5,4 +5,5 @@
 mod support;
 
 mod enumeration;
+mod fits;
 mod patterns;

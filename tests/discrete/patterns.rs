@@ -2,7 +2,7 @@
 
 use ppl::prelude::*;
 
-use super::enumeration::matches_enumeration;
+use super::enumeration::{is_the_same_in_lanes, matches_enumeration};
 use super::support::wave;
 
 model! {
@@ -49,10 +49,10 @@ model! {
         y ~ Normal(a[1] * z[site] + a[2] * w[region[site]], 1.0);
     }
 
-    model Abundance<const S: usize, const J: usize>(#[observed] count: [[i64; J]; S]) {
+    model Abundance<const S: usize, const J: usize>(cap: i64, #[observed] count: [[i64; J]; S]) {
         rate ~ Gamma(2.0, 1.0);
         p ~ Beta(1.0, 1.0);
-        #[sum_to(9)]
+        #[sum_to(cap)]
         n: [i64; S] ~ Poisson(rate);
         for i in 0..S {
             count[i] ~ Binomial(n[i], p);
@@ -166,6 +166,17 @@ model! {
         second ~ DiscreteUniform(first + 1, T - 1);
         for t in 0..T {
             y[t] ~ Normal(if t < first { level[0] } else if t <= second { level[1] } else { level[2] }, if t >= first { 1.0 } else { 2.0 });
+        }
+    }
+
+    model Stages<const T: usize, const K: usize>(#[observed] y: [f64; T]) {
+        jump ~ Normal(0.0, 1.0);
+        s[0] ~ DiscreteUniform(1, T - K);
+        for k in 1..K {
+            s[k] ~ DiscreteUniform(s[k - 1] + 1, T - 1);
+        }
+        for t in 0..T {
+            y[t] ~ Normal(jump * sum((s <= t) as f64), 1.0);
         }
     }
 
@@ -293,9 +304,14 @@ fn rows<const COLUMNS: usize>(count: usize) -> Vec<[f64; COLUMNS]> {
 
 #[test]
 fn a_state_for_each_row() -> ppl::Result<()> {
-    matches_enumeration(&Clusters::<DYN, 3>::new(wave(6, 1))?, &[("z", 0..=2)])?;
+    for rows in [0, 6] {
+        matches_enumeration(&Clusters::<DYN, 3>::new(wave(rows, 1))?, &[("z", 0..=2)])?;
+    }
     matches_enumeration(&Occupancy::new([3, 4, 0, 2, 900], [0, 2, 0, 2, 400])?, &[("present", 0..=1)])?;
-    matches_enumeration(&Abundance::new([[0, 0], [3, 1], [2, 5]])?, &[("n", 0..=9)])?;
+    let abundance = |cap, counts: &[[i64; 3]]| Abundance::<DYN, 3>::new(cap, counts);
+    matches_enumeration(&abundance(9, &[[0, 0, 0], [3, 1, 3], [2, 5, 0]])?, &[("n", 0..=9)])?;
+    // Large counts take another form of the density.
+    matches_enumeration(&abundance(540, &[[498, 480, 498]])?, &[("n", 0..=540)])?;
     matches_enumeration(&Topics::<_, 2, 3, 2>::new([0, 0, 1, 1, 1], [2, 0, 1, 1, 2])?, &[("topic", 0..=1)])?;
     matches_enumeration(&Vectors::<DYN, 3>::new(rows::<2>(4))?, &[("z", 0..=2)])?;
     matches_enumeration(&Invalid::<DYN>::new(wave(3, 1))?, &[("k", -2..=3)])
@@ -305,7 +321,10 @@ fn a_state_for_each_row() -> ppl::Result<()> {
 fn a_state_for_each_group() -> ppl::Result<()> {
     let seen = [false, true, false, false, false, true];
     matches_enumeration(&Visits::<4, 6>::new([0, 2, 0, 2, 3, 2], wave(6, 1), seen)?, &[("present", 0..=1)])?;
-    matches_enumeration(&Species::new([[0, 0, 0], [0, 2, 0], [1, 3, 0]])?, &[("w", 0..=1), ("z", 0..=1)])?;
+    matches_enumeration(
+        &Species::<DYN, 3>::new(vec![[0, 0, 0], [0, 2, 0], [1, 3, 0]])?,
+        &[("w", 0..=1), ("z", 0..=1)],
+    )?;
     let regions = Regions::<2, 4, 5>::new([1, 0, 1, 1], [3, 0, 1, 1, 3], wave(5, 1))?;
     matches_enumeration(&regions, &[("w", 1..=5), ("z", 0..=1)])
 }
@@ -346,6 +365,7 @@ fn change_points() -> ppl::Result<()> {
         &Onsets::<3, 6>::new([0, 0, 1, 0, 1, 1], vec![0, 3, 2, 9, 5, 5], wave(6, 1))?,
         &[("onset", 1..=6)],
     )?;
+    matches_enumeration(&Stages::<DYN, 3>::new(wave(6, 1))?, &[("s", 0..=5)])?;
     matches_enumeration(&Hinge::<DYN>::new(wave(6, 1))?, &[("s", 0..=5)])
 }
 
@@ -363,4 +383,19 @@ fn chains() -> ppl::Result<()> {
     )?;
     matches_enumeration(&Survivors::new([3, 1, 2, 0])?, &[("n", 0..=6)])?;
     matches_enumeration(&Ahead::<DYN>::new(wave(6, 1))?, &[("z", 0..=1)])
+}
+
+#[test]
+fn many_rows_fill_the_lanes() -> ppl::Result<()> {
+    let counts = |rows: usize, most: f64| {
+        Vec::from_iter(self::rows::<3>(rows).into_iter().map(|row| row.map(|x| (x * most / 1.5).max(0.0) as i64)))
+    };
+    is_the_same_in_lanes(&Clusters::<DYN, 3>::new(wave(37, 1))?)?;
+    is_the_same_in_lanes(&Species::<DYN, 3>::new(counts(37, 3.9))?)?;
+    is_the_same_in_lanes(&Abundance::<DYN, 3>::new(20, counts(37, 12.0))?)?;
+    is_the_same_in_lanes(&Skills::<DYN, 3>::new(wave(37, 1))?)?;
+    is_the_same_in_lanes(&Switch::<DYN>::new(counts(13, 6.0).concat())?)?;
+    is_the_same_in_lanes(&TwoSwitches::<DYN>::new(wave(21, 1))?)?;
+    is_the_same_in_lanes(&Regimes::<DYN, 3>::new(wave(37, 1))?)?;
+    is_the_same_in_lanes(&Sequences::<3, DYN>::new([0, 11, 12], [11, 12, 37], wave(37, 1))?)
 }

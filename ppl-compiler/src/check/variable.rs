@@ -229,9 +229,9 @@ impl<'a> Checker<'a> {
             return self.fail(target.place, format!("`{name}` is already defined{hint}"));
         }
         // An inner loop whose bounds follow this one may reach other elements in each pass.
-let bounds = self.blocks.ranges.iter().flat_map(|inner| [inner.start, inner.end]);
-let places = Vec::from_iter(bounds.chain(index.iter().copied()));
-let unused = |range: &Range| !places.iter().any(|&at| self.graph.uses(at, range.variable));
+        let bounds = self.blocks.ranges.iter().flat_map(|inner| [inner.start, inner.end]);
+        let places = Vec::from_iter(bounds.chain(index.iter().copied()));
+        let unused = |range: &Range| !places.iter().any(|&at| self.graph.uses(at, range.variable));
         match self.blocks.ranges.iter().position(unused) {
             Some(depth) if self.blocks.branches.is_empty() => {
                 let counter = &self.blocks.source_loops[depth].variable;

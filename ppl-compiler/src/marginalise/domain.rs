@@ -4,6 +4,7 @@ use ppl_abi::Treatment;
 
 use super::anchor::Anchor;
 use super::factor::{self, Factor};
+use super::states::addends;
 use crate::elaborate::Model;
 use crate::ir::{Graph, Id, Kind, Memo, Op, Range, Reduction, Step};
 use crate::model::Role;
@@ -93,13 +94,10 @@ impl Finder<'_> {
         let (mut farthest, buffer) = (self.graph.real(f64::NEG_INFINITY), self.model.variables[self.variable].buffer);
         for end in ends {
             let value = factor::exposed(self.graph, end.value, &self.summed());
-            // An end that is an earlier element of the same variable lies within the other ends.
-            if *self.graph.kind(value) == Kind::Index
-                && self.graph.symbol(self.graph.arguments(value)[0]) == self.graph.symbol(buffer)
-            {
+            let signed = self.graph.scale(sign, value);
+            if follows_itself(self.graph, signed, sign, buffer) {
                 continue;
             }
-            let signed = self.graph.scale(sign, value);
             let own = self.greatest(&end.steps, signed).unwrap_or_else(|| self.graph.real(f64::INFINITY));
             farthest = self.graph.op(Op::Max, &[farthest, own]);
         }
@@ -153,6 +151,17 @@ impl Finder<'_> {
         let variables = Vec::from_iter(plate.iter().map(|axis| axis.variable));
         Some((graph.build(&variables, &shape, first), greatest_under(graph, &steps, width)))
     }
+}
+
+/// Whether a signed end is an earlier element of the same variable, or a constant inside that. The other ends then
+/// hold for it too.
+fn follows_itself(graph: &mut Graph, signed: Id, sign: f64, buffer: Id) -> bool {
+    let &[read] = factor::reads_of(graph, signed, buffer).as_slice() else { return false };
+    let (own, mut rest) = (graph.scale(sign, read), addends(graph, signed));
+    let Some(position) = rest.iter().position(|&addend| addend == own) else { return false };
+    rest.remove(position);
+    let margin = graph.total(&rest);
+    graph.as_real(margin).is_some_and(|margin| margin <= 0.0)
 }
 
 /// A value that is the same in every pass needs no loop, and then keeps its plain form.

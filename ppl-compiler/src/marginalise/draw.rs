@@ -18,8 +18,7 @@ impl Sums {
         let mut statements = Vec::new();
         for bucket in self.buckets.iter().rev() {
             let block = &self.blocks[bucket.block];
-            let drawer =
-                Drawer { block, bucket, op: Op::Draw { sampler: uniform, variable: block.members[0].domain.variable } };
+            let drawer = Drawer { block, bucket, uniforms: uniforms(graph, block, uniform) };
             let draw = match Sum::of(graph, bucket) {
                 Sum::Apart(weight) => drawer.write(graph, &bucket.place(), |graph, state| {
                     weight_of(graph, weight, &[], &[(bucket.own.read, state)])
@@ -34,17 +33,27 @@ impl Sums {
     }
 }
 
+/// One for each state. They have loops of their own, which unlike the rest cannot run in lanes.
+fn uniforms(graph: &mut Graph, block: &Block, sampler: usize) -> Id {
+    let (shape, start) = (graph.shape(block.buffer), graph.int(0));
+    let (buffer, ranges) = (graph.local(&shape), Vec::from_iter(shape.iter().map(|&extent| graph.range(extent))));
+    let index = Vec::from_iter(ranges.iter().map(|range| range.variable));
+    let counter = index.iter().fold(start, |counter, &at| graph.op(Op::Count, &[counter, at]));
+    let draw = graph.op(Op::Draw { sampler, variable: block.members[0].domain.variable }, &[counter]);
+    let write = graph.write(Write::Set, buffer, &index, draw);
+    let fill = ranges.iter().rev().fold(write, |body, &range| graph.repeat(Order::Leading, range, body));
+    graph.results(&[buffer], fill)[0]
+}
+
 struct Drawer<'a> {
     block: &'a Block,
     bucket: &'a Bucket,
-    op: Op,
+    uniforms: Id,
 }
 
 impl Drawer<'_> {
     fn write(&self, graph: &mut Graph, index: &[Id], weight: impl FnMut(&mut Graph, Id) -> Id) -> Id {
-        let start = graph.int(0);
-        let counter = index.iter().fold(start, |counter, &at| graph.op(Op::Count, &[counter, at]));
-        let (weights, uniform) = (self.bucket.own.each(graph, weight), graph.op(self.op, &[counter]));
+        let (weights, uniform) = (self.bucket.own.each(graph, weight), graph.index(self.uniforms, index));
         let state = pick(graph, self.bucket.own, weights, uniform);
         graph.write(Write::Set, self.block.buffer, index, state)
     }

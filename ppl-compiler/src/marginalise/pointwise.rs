@@ -159,24 +159,23 @@ impl<'a> Tables<'a> {
 
     fn log_ratio(&self, graph: &mut Graph, entry: &Entry) -> Id {
         let mut ranges = Vec::from_iter(self.bucket.states().iter().map(|state| graph.range(state.count)));
-        let cases = match &entry.threshold {
-            Some(threshold) => {
-                let sides = self.on_each_side(graph, entry, threshold, &ranges);
-                ranges.pop();
-                sides.to_vec()
-            }
-            None => vec![self.without(graph, entry, &variables(&ranges))],
-        };
-        let (mut with, mut without) = (Vec::new(), Vec::new());
-        for (value, rest) in cases {
+        let with_and_without = |graph: &mut Graph, (value, rest): (Id, Id)| {
             let value = graph.never_nan(value);
-            with.push(graph.add(value, rest));
-            without.push(rest);
-        }
-        let [with, without] = [with, without].map(|weights| {
-            let weight = log_add(graph, weights);
-            log_sum_over(graph, &ranges, weight)
-        });
+            [graph.add(value, rest), rest]
+        };
+        let weights = match &entry.threshold {
+            Some(threshold) => {
+                let [lower, upper] =
+                    self.on_each_side(graph, entry, threshold, &ranges).map(|side| with_and_without(graph, side));
+                ranges.pop();
+                [0, 1].map(|at| log_add(graph, [lower[at], upper[at]]))
+            }
+            None => {
+                let parts = self.without(graph, entry, &variables(&ranges));
+                with_and_without(graph, parts)
+            }
+        };
+        let [with, without] = weights.map(|weight| log_sum_over(graph, &ranges, weight));
         graph.sub(with, without)
     }
 
@@ -206,7 +205,7 @@ impl<'a> Tables<'a> {
         let at = |row: Id| [variables(&outer), vec![allowed.variable, row]].concat();
         let state = if from_the_end { graph.sub(last, passes.variable) } else { passes.variable };
         let vetoes = graph.as_number(allowed.variable);
-        let weights = vec![
+        let weights = [
             graph.index(buffer, &at(passes.variable)),
             self.weight(graph, &[variables(&outer), vec![state]].concat(), vetoes),
         ];

@@ -3,7 +3,7 @@
 use crate::ir::{Graph, Id, Kind, Memo, Op, Range, Reduction};
 
 /// A state with at most this many values, by a literal count, gets code of its own for each.
-const MOST_CASES: i64 = 4;
+const MOST_CASES: i64 = 2;
 
 /// Expressions larger than this, as trees, are not taken apart.
 pub(super) const LARGEST_SPLIT: usize = 4096;
@@ -125,13 +125,18 @@ pub(super) fn log_weight(graph: &mut Graph, id: Id) -> Id {
 /// The logarithm of the sum over a state of the exponential of `weight`, in the form that the library's
 /// `log_sum_exp` and `log_add_exp` have, which the optimiser knows.
 pub(super) fn log_total(graph: &mut Graph, state: State, mut weight: impl FnMut(&mut Graph, Id) -> Id) -> Id {
-    let Some(cases) = state.cases(graph) else {
-        let range = graph.range(state.count);
-        let weight = weight(graph, range.variable);
-        return log_sum(graph, range, weight);
-    };
-    let weights = Vec::from_iter(cases.into_iter().map(|case| weight(graph, case)));
-    log_add(graph, weights)
+    match state.cases(graph).as_deref() {
+        Some(&[only]) => weight(graph, only),
+        Some(&[first, second]) => {
+            let weights = [first, second].map(|case| weight(graph, case));
+            log_add(graph, weights)
+        }
+        _ => {
+            let range = graph.range(state.count);
+            let weight = weight(graph, range.variable);
+            log_sum(graph, range, weight)
+        }
+    }
 }
 
 pub(super) fn log_sum(graph: &mut Graph, range: Range, weight: Id) -> Id {
@@ -145,26 +150,14 @@ pub(super) fn log_sum(graph: &mut Graph, range: Range, weight: Id) -> Id {
     unshifted(graph, shift, logarithm)
 }
 
-pub(super) fn log_add(graph: &mut Graph, mut weights: Vec<Id>) -> Id {
-    let never = graph.real(f64::NEG_INFINITY);
-    weights.retain(|&weight| weight != never);
-    let greatest = weights.iter().fold(never, |so_far, &weight| graph.op(Op::Max, &[so_far, weight]));
-    match weights[..] {
-        [] | [_] => greatest,
-        [a, b] => {
-            let gap = graph.sub(a, b);
-            let logarithm =
-                [Op::Abs, Op::Neg, Op::Exp, Op::Ln1p].into_iter().fold(gap, |inner, op| graph.op(op, &[inner]));
-            unshifted(graph, greatest, logarithm)
-        }
-        _ => {
-            let shift = graph.op(Op::Detach, &[greatest]);
-            let shares = Vec::from_iter(weights.into_iter().map(|weight| shifted_exponential(graph, weight, shift)));
-            let total = graph.total(&shares);
-            let logarithm = graph.op(Op::Ln, &[total]);
-            unshifted(graph, shift, logarithm)
-        }
+pub(super) fn log_add(graph: &mut Graph, weights: [Id; 2]) -> Id {
+    let greatest = graph.op(Op::Max, &weights);
+    if weights.iter().any(|&weight| graph.as_real(weight) == Some(f64::NEG_INFINITY)) {
+        return greatest;
     }
+    let gap = graph.sub(weights[0], weights[1]);
+    let logarithm = [Op::Abs, Op::Neg, Op::Exp, Op::Ln1p].into_iter().fold(gap, |inner, op| graph.op(op, &[inner]));
+    unshifted(graph, greatest, logarithm)
 }
 
 pub(super) fn shifted_exponential(graph: &mut Graph, weight: Id, shift: Id) -> Id {

@@ -5,6 +5,7 @@ use super::store::Store;
 use super::terms::Term;
 use crate::elaborate::Model;
 use crate::ir::{Buffer, Graph, Id, Kind};
+use crate::model::Element;
 
 pub type Rewrite<Form> = fn(&mut Graph, Form, &mut Log) -> Form;
 
@@ -74,6 +75,12 @@ impl<'a> Log<'a> {
         if !self.lines.contains(&line) {
             self.lines.push(line);
         }
+    }
+
+    /// Whether an array is data of whole numbers with no gaps, which are apt to repeat.
+    pub fn holds_counts(&self, graph: &Graph, array: Id) -> bool {
+        let Kind::Buffer(Buffer::Data(position), _) = *graph.kind(array) else { return false };
+        self.model.data.get(position).is_some_and(|data| data.element != Element::Real && !data.optional)
     }
 
     /// The data and variables that an expression reads, to tell the user where it came from.

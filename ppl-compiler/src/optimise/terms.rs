@@ -106,3 +106,18 @@ pub(super) fn as_statements(graph: &mut Graph, terms: &[Term]) -> Id {
     let statements = terms.iter().map(statement).collect();
     graph.sequence(statements)
 }
+
+/// A difference such as `y - mu` may cancel exactly, which summing its sides apart would spoil.
+pub(super) fn is_linear(graph: &Graph, id: Id) -> bool {
+    let arguments = graph.arguments(id);
+    match graph.kind(id) {
+        _ if graph.is_data(id) => true,
+        Kind::Index => true,
+        Kind::Op(Op::Add | Op::Sub | Op::Neg) => arguments.iter().all(|&inner| is_linear(graph, inner)),
+        Kind::Op(Op::Mul) => {
+            arguments.iter().any(|&inner| graph.is_data(inner))
+                && arguments.iter().all(|&inner| is_linear(graph, inner))
+        }
+        _ => false,
+    }
+}

@@ -102,12 +102,28 @@ const FUNNEL: &str = "model Funnel<const J: usize>() {
     theta: [f64; J] ~ Normal(mu, tau);
 }";
 
+const STATES: &str = "model States<const N: usize, const J: usize>(x: [[i64; J]; N]) {
+    a ~ Flat();
+    z: [i64; N] ~ BernoulliLogit(0.0);
+    unread ~ Poisson(1.0);
+    for n in 0..N { target += z[n] * sum(0..J, |j| sin(a * x[n][j])); }
+}";
+
+const INNER: &str = "model Inner<const N: usize, const J: usize>(x: [[f64; J]; N]) {
+    a ~ Flat();
+    for n in 0..N { target += sin(sum(0..J, |j| x[n][j] * ln(a) + cos(x[n][j]))); }
+}";
+
 /// Each snapshot's name, the step that it is taken after, and its model.
-const SNAPSHOTS: [(&str, &str, &str); 42] = [
+const SNAPSHOTS: [(&str, &str, &str); 46] = [
     ("check", "check", LINE),
     ("gaps", "gaps", GAPS),
     ("dependence", "dependence", LINE),
+    ("treatments", "treatments", STATES),
     ("elaborate", "elaborate", LINE),
+    ("marginalise", "lower", STATES),
+    ("merge-within", "merge on sums", STATES),
+    ("hoist-inner", "hoist on sums", INNER),
     ("lower", "lower", LINE),
     ("purify", "purify", LINE),
     ("powers", "powers on statements", POWER),

@@ -1,5 +1,7 @@
 //! Takes a model through the compiler, and verifies and prints its IR after each step.
 
+use ppl_abi::Treatment;
+
 use super::LIBRARY;
 use crate::elaborate;
 use crate::emit::{Source, implementation};
@@ -82,7 +84,9 @@ fn print_stated(graph: &Graph, model: &Model) -> String {
     let variable = |variable: &Variable| {
         let parents = Vec::from_iter(variable.parents.iter().map(|&parent| model.variables[parent].name.as_str()));
         let gaps = if variable.coordinates == Coordinates::Gaps { ", whose gaps are unknowns" } else { "" };
-        format!("variable {}({}){gaps}\n", variable.name, parents.join(", "))
+        let treatment =
+            if variable.treatment == Treatment::Moved { String::new() } else { format!(", {:?}", variable.treatment) };
+        format!("variable {}({}){gaps}{treatment}\n", variable.name, parents.join(", "))
     };
     model.variables.iter().map(variable).collect::<String>() + &print(graph, model.body, &WithSites(&names, &site))
 }

@@ -8,3 +8,4 @@ pub(crate) mod cuda;
 pub(crate) mod evaluator;
 pub(crate) mod forward;
 pub(crate) mod open;
+pub(crate) mod states;

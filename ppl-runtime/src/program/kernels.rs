@@ -135,7 +135,7 @@ pub trait Kernels: 'static {
     /// Reads `position`, and draws with `keys` the `values` of all summed variables. In `terms`, which has an
     /// entry for each variable, writes 1 for one that has an element near the end of a `#[sum_to]`.
     #[doc(hidden)]
-    fn draw_states(_bound: &Bound, _frame: Frame<'_, f64>, _scratch: &mut Scratch<f64>) {}
+    fn draw_states<R: Real>(_zero: R, _bound: &Bound, _frame: Frame<'_, f64>, _scratch: &mut Scratch<R>) {}
 
     /// Reads `position`, and the `values` of any summed variables. Writes to `values` every other latent, and each deterministic and `Option`
     /// observed variable (gaps filled in, drawn with `keys` if they have no coordinates) that is

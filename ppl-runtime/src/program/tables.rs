@@ -30,6 +30,9 @@ type PriorKernel = fn(f64, &Bound, &[f64], &mut [f64], &mut Scratch<f64>) -> f64
 /// `Kernels::reference` or `Kernels::forward`.
 pub(crate) type FrameKernel<R> = fn(R, &Bound, Frame<'_, R>, &mut Scratch<R>);
 
+/// `Kernels::draw_states`.
+pub(crate) type StatesKernel<R> = fn(R, &Bound, Frame<'_, f64>, &mut Scratch<R>);
+
 /// A kernel that has no lanes.
 type PlainKernel = fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>);
 
@@ -196,14 +199,18 @@ impl InitialTable {
 #[derive(Clone, Copy)]
 pub(crate) struct RecordTable {
     pub kernel: PlainKernel,
-    pub draw_states: PlainKernel,
+    pub draw_states: StatesKernel<f64>,
+    #[cfg(feature = "simd")]
+    pub draw_states_in_lanes: StatesKernel<NarrowRows>,
 }
 
 impl RecordTable {
     pub fn of<K: Kernels>() -> Self {
         Self {
             kernel: |bound, frame, scratch| with_room(|| K::record(bound, frame, scratch)),
-            draw_states: |bound, frame, scratch| with_room(|| K::draw_states(bound, frame, scratch)),
+            draw_states: units::states::draw_states::<K, _>,
+            #[cfg(feature = "simd")]
+            draw_states_in_lanes: units::states::draw_states::<K, _>,
         }
     }
 }

@@ -3,6 +3,7 @@
 use ppl_abi::{Role, Treatment};
 use ppl_math::random;
 
+use crate::backends::states::StateDrawer;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
@@ -33,7 +34,7 @@ pub(crate) struct Recorder {
     terms: Vec<f64>,
     record_scratch: Scratch<f64>,
     reference_scratch: Scratch<f64>,
-    states_scratch: Scratch<f64>,
+    states: StateDrawer,
     joint_scratch: Scratch<f64>,
 }
 
@@ -85,7 +86,8 @@ impl Recorder {
             own => all_unknowns || own.is_capped || own.treatment == Treatment::Gibbs,
         };
         let mut needed = info.ancestry((0..count).filter(is_wanted).chain(chosen.iter().copied()), |_| true);
-        let draws_states = info.treated(Treatment::Summed).any(|v| needed[v]);
+        let has_unknowns = |v: usize| info.variables[v].role == Role::Latent || bound.gaps(v).next().is_some();
+        let draws_states = info.treated(Treatment::Summed).any(|v| needed[v] && has_unknowns(v));
         if draws_states {
             info.treated(Treatment::Summed).for_each(|v| needed[v] = true);
         }
@@ -107,7 +109,7 @@ impl Recorder {
             terms: vec![0.0; info.terms.len()],
             record_scratch: Scratch::default(),
             reference_scratch: Scratch::default(),
-            states_scratch: Scratch::default(),
+            states: StateDrawer::default(),
             joint_scratch: Scratch::default(),
             model,
             chosen,
@@ -197,7 +199,7 @@ impl Recorder {
         if self.draws_states {
             let frame =
                 Frame { position, keys, values: &mut self.values, terms: &mut self.near_cap, ..Frame::default() };
-            (table.draw_states)(bound, frame, &mut self.states_scratch);
+            self.states.draw(&self.model, frame);
         }
         let frame = Frame { position, needed, keys, values: &mut self.values, ..Frame::default() };
         (table.kernel)(bound, frame, &mut self.record_scratch);

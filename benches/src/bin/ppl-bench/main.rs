@@ -15,6 +15,8 @@ mod scale;
 mod simulate;
 #[cfg(feature = "spellings")]
 mod spellings;
+#[cfg(feature = "states")]
+mod states;
 mod user_crate;
 
 use std::process::ExitCode;
@@ -37,6 +39,7 @@ With POSTERIORDB naming a posteriordb checkout:
                         --seeds 10 --cap 60: the most seconds for one fit
   cores [MODEL..]       four chains on one thread and on two
   rewrites [MODEL..]    time per gradient with each rewrite switched off
+  states                sums by hand beside the compiler's, and how those grow (needs --features states)
 With nothing else:
   forward [WORKLOAD..]  prior predictive draws per second
                         --seed 1 --draws 4000 --repeats 5 --json
@@ -89,6 +92,8 @@ fn run(mut arguments: Arguments) -> Result<()> {
         "rebuild" => rebuild::run(arguments),
         #[cfg(feature = "spellings")]
         "spellings" => spellings::run(),
+        #[cfg(feature = "states")]
+        "states" => states::run(),
         #[cfg(feature = "faer")]
         "linalg" => linalg::run(),
         #[cfg(feature = "cuda")]

@@ -50,6 +50,10 @@ pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Compiled) -> Str
         let signature = format!("fn {name}({BOUND}, frame: rt::Frame<'_, f64>, scratch: &mut rt::Scratch<f64>)");
         format!("{attribute} {signature} {{ {PLAIN} {FRAME} {} }}\n", body(kernel, false))
     };
+    let draw_states = |kernel: &Kernel| {
+        let signature = format!("fn draw_states{GENERIC}, frame: rt::Frame<'_, f64>, {SCRATCH})");
+        format!("#[inline(always)] {signature} {{ {FRAME} {} }}\n", body(kernel, false))
+    };
     let density = |name: &str, shard: &str, real: &str, zero: &str, kernel: Option<&Kernel>| {
         let signature =
             format!("fn {name}{GENERIC}, {shard} position: &[{real}], gradient: &mut [{real}], {SCRATCH}) -> {real}");
@@ -79,7 +83,7 @@ pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Compiled) -> Str
         framed("reference", &kernels.reference),
         framed("forward", &kernels.forward),
         kernels.joint.as_ref().map(|kernel| plain("joint", kernel, "#[cold]")).unwrap_or_default(),
-kernels.draw_states.as_ref().map(|kernel| plain("draw_states", kernel, "")).unwrap_or_default(),
+kernels.draw_states.as_ref().map(draw_states).unwrap_or_default(),
 plain("record", &kernels.record, ""),
         plain("initial", &kernels.initial, "#[inline(always)]"),
         kernels.statistics.as_ref().map(|kernel| statistics(graph, model, kernel)).unwrap_or_default(),

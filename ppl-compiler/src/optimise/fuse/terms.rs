@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Graph, Id, Kind, Op, Range, Reduction};
 use crate::optimise::Log;
-use crate::optimise::terms::{MAX_SIZE, Product, Step, Term, multiply};
+use crate::optimise::terms::{MAX_SIZE, Product, Step, Term, is_linear, multiply};
 
 struct Splitter<'a> {
     graph: &'a mut Graph,
@@ -204,20 +204,5 @@ fn adds_logarithm(graph: &Graph, id: Id) -> bool {
     match graph.kind(id) {
         Kind::Op(Op::Add) => graph.arguments(id).iter().any(|&side| adds_logarithm(graph, side)),
         kind => matches!(kind, Kind::Op(Op::Ln | Op::Ln1p)),
-    }
-}
-
-/// A difference such as `y - mu` may cancel exactly, which summing its sides apart would spoil.
-fn is_linear(graph: &Graph, id: Id) -> bool {
-    let arguments = graph.arguments(id);
-    match graph.kind(id) {
-        _ if graph.is_data(id) => true,
-        Kind::Index => true,
-        Kind::Op(Op::Add | Op::Sub | Op::Neg) => arguments.iter().all(|&inner| is_linear(graph, inner)),
-        Kind::Op(Op::Mul) => {
-            arguments.iter().any(|&inner| graph.is_data(inner))
-                && arguments.iter().all(|&inner| is_linear(graph, inner))
-        }
-        _ => false,
     }
 }

@@ -4,6 +4,7 @@
 //! deals with outer ones, with whole terms, with groups and with divisions.
 
 mod groups;
+mod inner;
 mod reciprocal;
 mod terms;
 
@@ -13,6 +14,7 @@ use super::store::Store;
 pub const PASS: Pass = Pass {
     on_terms: Some(terms::out_of_loops),
     on_sums: Some(|graph, statement, log| {
+        let statement = inner::out_of_inner_sums(graph, statement, log);
         let statement = groups::by_group(graph, statement, log);
         reciprocal::reciprocals(graph, statement)
     }),

@@ -6,6 +6,7 @@
 
 mod columns;
 mod rare;
+mod within;
 
 use super::leaves::{self, Leaf, Leaves};
 use super::table::Table;
@@ -14,7 +15,7 @@ use super::{Log, Pass};
 use crate::ir::{Graph, Id, Kind, Memo, Op, Range, Routine, Type};
 use rare::Rare;
 
-pub const PASS: Pass = Pass { on_terms: Some(merge), ..Pass::named("merge") };
+pub const PASS: Pass = Pass { on_terms: Some(merge), on_sums: Some(within::within_rows), ..Pass::named("merge") };
 
 fn merge(graph: &mut Graph, mut terms: Vec<Term>, log: &mut Log) -> Vec<Term> {
     let mut done = Vec::new();
