@@ -49,13 +49,11 @@ pub(super) fn assign(graph: &mut Graph, id: Id, values: &[(Id, Id)]) -> Id {
     })
 }
 
-/// An expression of `states` that looks up a table, which `table` makes with an axis for each of some loops.
-/// A few small states have no axes, and choose among tables instead.
-pub(super) fn looked_up(
-    graph: &mut Graph,
-    states: &[State],
-    table: &mut dyn FnMut(&mut Graph, &Values, &[Range], &[Id]) -> Id,
-) -> Id {
+/// Makes a table for some values of states, with an axis for each of some loops, and reads it at an index.
+type Table<'a> = dyn FnMut(&mut Graph, &Values, &[Range], &[Id]) -> Id + 'a;
+
+/// An expression of `states` that looks up a table. A few small states have no axes, and choose among tables instead.
+pub(super) fn looked_up(graph: &mut Graph, states: &[State], table: &mut Table) -> Id {
     let (mut by_cases, mut values, mut loops, mut index) = (Vec::new(), Values::new(), Vec::new(), Vec::new());
     for &state in states {
         match state.cases(graph).filter(|_| by_cases.len() < 2) {
