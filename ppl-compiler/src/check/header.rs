@@ -101,7 +101,9 @@ impl<'a> Checker<'a> {
         let mut locals = Vec::new();
         model.body.walk(|visit| {
             let (target, loops, role) = match visit {
-                Visit::Statement(Statement::Let { name, .. }, _) => return locals.push(name),
+                Visit::Statement(Statement::Let { pattern, .. }, _) => {
+                    return locals.extend(pattern.names().into_iter().map(|(name, _)| name));
+                }
                 Visit::Statement(Statement::Sample(target, _), loops) => (target, loops, Role::Latent),
                 Visit::Statement(Statement::Assign(target, None, _), loops) if target.name != "target" => {
                     (target, loops, Role::Deterministic { pinned: false })

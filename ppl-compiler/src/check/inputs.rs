@@ -13,6 +13,7 @@ impl<'a> Checker<'a> {
                     inputs.joint_axes.extend(self.graph.shape(tensor.node).iter().rev().take(parameter.ty.axes.len()));
                 }
                 Value::Range(start, end) => inputs.values.extend([start, end]),
+                Value::Tuple(_) => {}
                 Value::Distribution(ref inner) => {
                     let inner = self.inputs_of(inner);
                     inputs.values.extend(inner.values);

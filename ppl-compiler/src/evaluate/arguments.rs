@@ -127,6 +127,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 let batch = self.common_shape(&[Tensor::real(start), Tensor::real(end)], place)?;
                 (Value::Range(start, end), batch)
             }
+            _ if !parameter.ty.parts.is_empty() => {
+                return self.fail(parameter.ty.place, "a parameter cannot be a tuple; give each part its own");
+            }
             ("Distribution", _) => return self.fail(place, format!("{role} is a distribution")),
             ("Components", _) => return self.fail(place, format!("{role} is a closure, `|k| D(..)`")),
             ("Range", _) => return self.fail(place, format!("{role} is a range: `a..b`, `a..` or `..b`")),
@@ -231,7 +234,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             Value::Tensor(tensor) if self.graph.shape(tensor.node).len() > parameter.ty.axes.len() => {
                 self.part(*tensor, at).into()
             }
-            Value::Tensor(_) => value.clone(),
+            Value::Tensor(_) | Value::Tuple(_) => value.clone(),
             Value::Range(start, end) => {
                 let [start, end] = [*start, *end].map(|side| self.part(Tensor::real(side), at).node);
                 Value::Range(start, end)

@@ -31,7 +31,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                     let texts = exprs.iter().map(ToString::to_string).collect();
                     return Ok(Value::Distribution(Rc::new(Distribution::new(callee, arguments, texts))));
                 }
-                self.apply(callee, &arguments).map(Value::from)
+                self.apply(callee, &arguments)
             }
             None if INTRINSICS.contains(&key.as_str()) => self.intrinsic(&key, exprs, place).map(Value::from),
             None => self.unknown_callee(name, exprs),
@@ -115,35 +115,46 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         for (parameter, value) in definition.parameters.iter().zip(values) {
             self.accept(callee, &mut arguments, parameter, value, place)?;
         }
-        Ok(self.apply(callee, &arguments)?.node)
+        let result = self.apply(callee, &arguments)?;
+        Ok(self.tensor(result, place)?.node)
     }
 
-    fn apply(&mut self, callee: Callee<'a>, arguments: &Arguments<'a>) -> Checked<Tensor> {
-        let definition = callee.definition;
-        self.tabulate(&arguments.batch, |evaluator, at| {
-            let arguments = evaluator.arguments_at(definition, arguments, at);
-            let scalars = arguments.values.iter().filter_map(|value| match value {
-                Value::Tensor(tensor) => Some(tensor.node),
-                _ => None,
-            });
-            let mut nodes: Vec<Id> = scalars.collect();
-            let op = match &definition.body {
-                Body::Function(block) => {
-                    return evaluator.enter(callee, &arguments.dims, &arguments.values, |evaluator| {
-                        let value = evaluator.block_value(block)?;
-                        let tensor = evaluator.tensor(value, block.place)?;
-                        match &definition.result {
-                            Some(ty) => evaluator.conform(tensor, ty, "the result"),
-                            None => Ok(tensor),
-                        }
-                    });
-                }
-                Body::Primitive(partials) => Op::Primitive(evaluator.primitive(callee, partials.as_deref())?),
-                Body::External(path) => Op::External { function: evaluator.external(callee, path)?, output: 0 },
-                Body::Random | Body::Distribution(_) => evaluator.draw_op(callee, &mut nodes)?,
-            };
-            Ok(Tensor::real(evaluator.graph.op(op, &nodes)))
+    /// A function of scalars maps over arrays, and then each part of its result is an array.
+    fn apply(&mut self, callee: Callee<'a>, arguments: &Arguments<'a>) -> Checked<Value<'a>> {
+        if arguments.batch.is_empty() {
+            return self.apply_once(callee, arguments);
+        }
+        self.over_shape(&arguments.batch, |evaluator, at| {
+            let one = evaluator.arguments_at(callee.definition, arguments, at);
+            let result = evaluator.apply_once(callee, &one)?;
+            evaluator.map_parts(result, callee.place, &mut |evaluator, part| {
+                Ok(Tensor { node: evaluator.graph.build(at, &arguments.batch, part.node), ..part })
+            })
         })
+    }
+
+    fn apply_once(&mut self, callee: Callee<'a>, arguments: &Arguments<'a>) -> Checked<Value<'a>> {
+        let definition = callee.definition;
+        let scalars = arguments.values.iter().filter_map(|value| match value {
+            Value::Tensor(tensor) => Some(tensor.node),
+            _ => None,
+        });
+        let mut nodes: Vec<Id> = scalars.collect();
+        let op = match &definition.body {
+            Body::Function(block) => {
+                return self.enter(callee, &arguments.dims, &arguments.values, |evaluator| {
+                    let value = evaluator.block_value(block)?;
+                    match &definition.result {
+                        Some(ty) => evaluator.conform_parts(value, ty, "the result", block.place),
+                        None => evaluator.numbers(value, block.place),
+                    }
+                });
+            }
+            Body::Primitive(partials) => Op::Primitive(self.primitive(callee, partials.as_deref())?),
+            Body::External(path) => Op::External { function: self.external(callee, path)?, output: 0 },
+            Body::Random | Body::Distribution(_) => self.draw_op(callee, &mut nodes)?,
+        };
+        Ok(Tensor::real(self.graph.op(op, &nodes)).into())
     }
 
     fn primitive(&mut self, callee: Callee<'a>, partials: Option<&'a [Expr]>) -> Checked<usize> {

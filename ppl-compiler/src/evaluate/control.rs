@@ -19,13 +19,13 @@ struct Carried {
 type Bindings<'a> = Vec<Option<Value<'a>>>;
 
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
-    pub(super) fn if_expression(&mut self, branch: &'a Branch, place: Place) -> Checked<Tensor> {
+    pub(super) fn if_expression(&mut self, branch: &'a Branch, place: Place) -> Checked<Value<'a>> {
         let Some(otherwise) = &branch.otherwise else {
             return self.fail(place, "an `if` with a value needs an `else`");
         };
         let value = |evaluator: &mut Self, block: &'a Block| {
             let value = evaluator.block_value(block)?;
-            evaluator.tensor(value, block.place)
+            evaluator.numbers(value, block.place)
         };
         let condition = self.evaluate_tensor(&branch.condition)?;
         if condition.element == Element::Bool && self.graph.ty(condition.node) == Type::Array {
@@ -35,10 +35,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         if let Some(holds) = self.settled(condition) {
             return value(self, if holds { &branch.then } else { otherwise });
         }
-        let [then, otherwise] = self.both_ways(condition, branch, |evaluator, holds| {
+        let sides = self.both_ways(condition, branch, |evaluator, holds| {
             value(evaluator, if holds { &branch.then } else { otherwise })
         })?;
-        self.choose(condition, then, otherwise, place)
+        self.merge_parts(sides, place, &mut |evaluator, a, b| evaluator.choose(condition, a, b, place))
     }
 
     pub(super) fn if_statement(&mut self, branch: &'a Branch) -> Checked<()> {

@@ -21,6 +21,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         for value in &mut changed.arguments.values {
             match value {
                 Value::Tensor(tensor) => tensor.node = self.graph.substitute(tensor.node, &[(from, to)]),
+                Value::Tuple(_) => {}
                 Value::Range(start, end) => {
                     [*start, *end] = [*start, *end].map(|side| self.graph.substitute(side, &[(from, to)]));
                 }

@@ -4,7 +4,7 @@ use super::blocks::Frame;
 use super::{Checked, Evaluator, Host};
 use crate::diagnostics::Place;
 use crate::ir::{Id, Kind, Range, Type};
-use crate::model::Tensor;
+use crate::model::{Tensor, Value};
 use crate::syntax::Block;
 
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
@@ -13,15 +13,27 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         conditions: Tensor,
         blocks: [&'a Block; 2],
         place: Place,
-    ) -> Checked<Tensor> {
+    ) -> Checked<Value<'a>> {
         let earlier = self.graph.variable();
         let [(then, then_checks), (otherwise, otherwise_checks)] = blocks.map(|block| self.whole_branch(block));
-        let sides = [then?, otherwise?];
+        self.merge_parts([then?, otherwise?], place, &mut |evaluator, a, b| {
+            evaluator.choose_by_element(conditions, [a, b], [then_checks, otherwise_checks], earlier, place)
+        })
+    }
+
+    fn choose_by_element(
+        &mut self,
+        conditions: Tensor,
+        sides: [Tensor; 2],
+        checks_of_sides: [Id; 2],
+        earlier: Id,
+        place: Place,
+    ) -> Checked<Tensor> {
         let mut checks = Vec::new();
         let result = self.elementwise(&[conditions, sides[0], sides[1]], place, |evaluator, x| {
             let depth = evaluator.blocks.ranges.len() - evaluator.graph.shape(conditions.node).len();
             let taken = [x[0].node, evaluator.graph.not(x[0].node)];
-            for ((own, side), taken) in [then_checks, otherwise_checks].into_iter().zip(&x[1..]).zip(taken) {
+            for ((own, side), taken) in checks_of_sides.into_iter().zip(&x[1..]).zip(taken) {
                 let ranges = evaluator.blocks.ranges[depth..].to_vec();
                 let is_by_element = !evaluator.reads_other_elements(side.node, earlier);
                 checks.push(if is_by_element { evaluator.only_where(own, &ranges, taken) } else { own });
@@ -33,12 +45,12 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     }
 
     /// A branch's value for all elements, and the checks that it asks for.
-    fn whole_branch(&mut self, block: &'a Block) -> (Checked<Tensor>, Id) {
+    fn whole_branch(&mut self, block: &'a Block) -> (Checked<Value<'a>>, Id) {
         let always = self.graph.bool(true);
         self.blocks.frames.push(Frame::default());
         let value = self.in_branch(always, block.place, |evaluator| {
             let value = evaluator.sealing(|evaluator| evaluator.block_value(block))?;
-            evaluator.tensor(value, block.place)
+            evaluator.numbers(value, block.place)
         });
         let frame = self.blocks.frames.pop().unwrap_or_default();
         self.frame().buffers.extend(frame.buffers);

@@ -71,6 +71,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 (Value::Range(_, end), "end") => Tensor::real(end),
                 _ => return self.fail(field, format!("no field `{field}`; did you mean `{field}()`?")),
             },
+            ExprKind::Tuple(parts) => return self.tuple(parts),
+            ExprKind::Part(tuple, position) => return self.tuple_part(tuple, *position, place),
             ExprKind::Index(..) => self.indexed(expr)?,
             ExprKind::Range { start, end, .. } => {
                 let mut side = |side: &'a Option<Box<Expr>>, open: f64| match side {
@@ -90,7 +92,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 return self.fail(place, "a closure goes in `array(..)`, `sum(..)` or `Mixture(..)`");
             }
             ExprKind::Cast(operand, ty) => self.cast(operand, ty)?,
-            ExprKind::If(branch) => self.if_expression(branch, place)?,
+            ExprKind::If(branch) => return self.if_expression(branch, place),
             ExprKind::Block(block) => return self.block_value(block),
         };
         Ok(tensor.into())

@@ -19,6 +19,7 @@ mod pin;
 mod scope;
 mod statement;
 mod support;
+mod tuple;
 mod types;
 mod unit;
 mod value;

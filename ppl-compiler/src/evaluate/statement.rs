@@ -4,8 +4,9 @@ use proc_macro2::Ident;
 
 use super::scope::Origin;
 use super::{Checked, Evaluator, Host, ModelStatement, Stop, all};
+use crate::diagnostics::Place;
 use crate::model::{Element, Tensor, Value, join};
-use crate::syntax::{self, Binary, Block, Expr, Statement, Target, Visit, text};
+use crate::syntax::{self, Binary, Block, Expr, Pattern, Statement, Target, Visit, text};
 
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
     /// Whether statements here may define variables and add to the density.
@@ -46,8 +47,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
     fn statement(&mut self, statement: &'a Statement) -> Checked<()> {
         let (place, result) = match statement {
-            Statement::Let { name, mutable, pinned, ty, value } => {
-                (value.place, self.define_local(name, (*mutable, *pinned), ty.as_ref(), value))
+            Statement::Let { pattern, pinned, ty, value } => {
+                (value.place, self.define_locals(pattern, *pinned, ty.as_ref(), value))
             }
             Statement::Assign(target, operator, value) => (value.place, self.assign(target, *operator, value)),
             Statement::Declare(target) => (target.place, self.define_with(target, ModelStatement::Shape)),
@@ -56,12 +57,12 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             }
             Statement::For(repeat) => (repeat.range.place, self.repeat(repeat)),
             Statement::If(branch) => (branch.condition.place, self.if_statement(branch)),
-            Statement::Broken(name) => {
+            Statement::Broken(names) => {
                 // What it meant to define is unknown, but data keeps its meaning.
-                if let Some(name) =
-                    name.as_ref().map(text).filter(|name| self.host.data().iter().all(|data| data.name != *name))
-                {
-                    self.bind(name, None, true);
+                for name in names.iter().map(text) {
+                    if self.host.data_named(&name).is_none() {
+                        self.bind(name, None, true);
+                    }
                 }
                 return Err(Stop::Reported);
             }
@@ -80,33 +81,78 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         self.fail(name, format!("`{key}` is {kind} of the model, which a local cannot shadow"))
     }
 
-    fn define_local(
+    fn define_locals(
         &mut self,
-        name: &Ident,
-        (mutable, pinned): (bool, bool),
+        pattern: &Pattern,
+        pinned: bool,
         ty: Option<&'a syntax::Type>,
         expr: &'a Expr,
     ) -> Checked<()> {
-        let value = self.evaluate(expr).and_then(|value| match (value, ty) {
-            (value, None) if !mutable && !pinned && !matches!(value, Value::Tensor(Tensor { optional: false, .. })) => {
-                Ok(self.hold_value(value))
-            }
-            (value, ty) => {
-                let tensor = self.tensor(value, expr.place)?;
-                let tensor = ty.map_or(Ok(tensor), |ty| self.conform(tensor, ty, &format!("`{name}`")))?;
-                let element = match tensor.element {
-                    Element::Index(_) if mutable => Element::Int,
-                    Element::Constant if mutable => Element::Real,
-                    element => element,
-                };
-                let tensor = Tensor::new(tensor.node, element);
-                let tensor = if pinned { self.pin(name, tensor)? } else { tensor };
-                Ok(self.hold(tensor).into())
-            }
+        let value = self.evaluate(expr).and_then(|value| match (ty, pattern) {
+            (None, _) => Ok(value),
+            (Some(ty), Pattern::Name { name, .. }) => self.conform_parts(value, ty, &format!("`{name}`"), expr.place),
+            (Some(ty), _) => self.conform_parts(value, ty, "the value", expr.place),
         });
-        self.check_local_name(name)?;
-        self.bind(text(name), value.as_ref().ok().cloned(), mutable);
-        value.map(drop)
+        self.bind_pattern(pattern, pinned, value, expr.place)
+    }
+
+    /// Binds every name, even after a mistake, so that its uses raise no more errors.
+    fn bind_pattern(
+        &mut self,
+        pattern: &Pattern,
+        pinned: bool,
+        value: Checked<Value<'a>>,
+        place: Place,
+    ) -> Checked<()> {
+        let failure = match (pattern, value) {
+            (Pattern::Ignored, value) => return value.map(drop),
+            (Pattern::Name { name, mutable }, value) => {
+                let value = value.and_then(|value| self.local_value(name, (*mutable, pinned), value, place));
+                self.check_local_name(name)?;
+                self.bind(text(name), value.as_ref().ok().cloned(), *mutable);
+                return value.map(drop);
+            }
+            (Pattern::Tuple(patterns, _), Ok(Value::Tuple(parts))) if patterns.len() == parts.len() => {
+                let pairs = patterns.iter().zip(parts);
+                return all(pairs.map(|(pattern, part)| self.bind_pattern(pattern, pinned, Ok(part), place))).map(drop);
+            }
+            (Pattern::Tuple(patterns, place), Ok(other)) => {
+                let (count, found) = (patterns.len(), self.describe_parts(&other));
+                self.fail(*place, format!("this takes apart a tuple of {count}, but the value is `{found}`"))
+            }
+            (Pattern::Tuple(..), Err(stop)) => Err(stop),
+        };
+        pattern.names().into_iter().for_each(|(name, mutable)| self.bind(text(name), None, mutable));
+        failure
+    }
+
+    fn local_value(
+        &mut self,
+        name: &Ident,
+        (mutable, pinned): (bool, bool),
+        value: Value<'a>,
+        place: Place,
+    ) -> Checked<Value<'a>> {
+        match value {
+            Value::Tuple(_) if mutable => {
+                return self.fail(name, "a tuple cannot be `mut`, but its parts can: write `let (mut a, mut b) = ..;`");
+            }
+            Value::Tuple(_) | Value::Tensor(Tensor { optional: false, .. }) => {}
+            _ if mutable || pinned => {}
+            _ => return Ok(self.hold_value(value)),
+        }
+        self.map_parts(value, place, &mut |evaluator, tensor| {
+            let element = match tensor.element {
+                Element::Index(_) if mutable => Element::Int,
+                Element::Constant if mutable => Element::Real,
+                element => element,
+            };
+            let tensor = Tensor::new(tensor.node, element);
+            let tensor = if pinned { evaluator.pin(name, tensor)? } else { tensor };
+            let tensor = evaluator.hold(tensor);
+            evaluator.scope.named.insert(tensor.node);
+            Ok(tensor)
+        })
     }
 
     fn hold_value(&mut self, mut value: Value<'a>) -> Value<'a> {

@@ -99,6 +99,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                     scalars.push((name, format!("the start of {label}"), start));
                     scalars.push((name, "its end".to_owned(), end));
                 }
+                Value::Tuple(_) => {}
                 Value::Distribution(ref inner) => found.extend(self.requirements(inner)?),
                 Value::Components { variable, extent, ref distribution } => {
                     let range = Range { variable, start: self.graph.int(0), end: extent };

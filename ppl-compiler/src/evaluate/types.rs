@@ -14,6 +14,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     }
 
     pub fn evaluate_plain_type(&mut self, ty: &'a syntax::Type) -> Checked<(Element, Vec<Id>)> {
+        if !ty.parts.is_empty() {
+            return self.fail(ty.place, "only a `let` or a function's result can be a tuple; give each part a name");
+        }
         let shape = all(ty.axes.iter().map(|axis| match self.evaluate_extent(axis)? {
             extent if self.graph.as_int(extent).is_some_and(|n| n < 0) => {
                 self.fail(axis.place, "an axis cannot be negative")

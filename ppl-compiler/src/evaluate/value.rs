@@ -50,6 +50,11 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                  `#[observed]` and give it a `~`",
             ),
             Value::Tensor(tensor) => Ok(tensor),
+            Value::Tuple(_) => self.fail(
+                place,
+                "expected a number or an array, found a tuple; take it apart with `let (a, b) = ..;` or `.0`, or \
+                 write an array as `[a, b]`",
+            ),
             Value::Range(..) => self.fail(place, "expected a number or an array, found a range"),
             _ => self.fail(
                 place,

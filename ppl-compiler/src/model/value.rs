@@ -1,4 +1,4 @@
-//! What an expression of the model language can be: numbers, a range or a distribution.
+//! What an expression of the model language can be: numbers, a range, a distribution or a tuple.
 
 use std::rc::Rc;
 
@@ -19,6 +19,8 @@ pub enum Value<'a> {
     },
     /// Reals or arrays of them; an open end is infinite.
     Range(Id, Id),
+    /// Its parts are tensors or tuples. It is never an argument.
+    Tuple(Vec<Value<'a>>),
 }
 
 /// A scalar or an array.
@@ -148,6 +150,7 @@ impl<'a> Distribution<'a> {
         let of_value = |value: &Value| match value {
             Value::Tensor(tensor) => vec![tensor.node],
             &Value::Range(start, end) => vec![start, end],
+            Value::Tuple(_) => Vec::new(),
             Value::Distribution(inner) | Value::Components { distribution: inner, .. } => inner.expressions(),
         };
         self.arguments.values.iter().flat_map(of_value).collect()

@@ -121,6 +121,10 @@ impl Parser<'_> {
                 (ExprKind::Index(left.into(), self.index(&content)?.into()), last)
             } else if input.peek(Token![.]) && !input.peek(Token![..]) {
                 input.parse::<Token![.]>()?;
+                if input.peek(syn::Lit) {
+                    left = self.parts_of(input, left)?;
+                    continue;
+                }
                 let name: Ident = input.parse()?;
                 if input.peek(token::Paren) {
                     let last = parenthesized!(content in input).span.close();
@@ -155,10 +159,9 @@ impl Parser<'_> {
         } else if input.peek(syn::Lit) {
             literal(&input.parse()?)?
         } else if input.peek(token::Paren) {
-            parenthesized!(content in input);
-            let inner = self.expression(&content)?;
-            finish(&content)?;
-            inner.kind
+            self.parenthesised(input)?
+        } else if input.peek(Token![_]) {
+            ExprKind::Name(loop_variable(input)?)
         } else if input.peek(token::Bracket) {
             bracketed!(content in input);
             self.array(&content)?

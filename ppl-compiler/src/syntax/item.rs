@@ -114,13 +114,7 @@ impl Parser<'_> {
             let name: Ident = content.parse()?;
             let ty = match self.annotation(&content)? {
                 Some(ty) => ty,
-                None if library => Type {
-                    axes: Vec::new(),
-                    optional: false,
-                    name: Ident::new("f64", name.span()),
-                    argument: None,
-                    place: (&name).into(),
-                },
+                None if library => Type::named(Ident::new("f64", name.span())),
                 None => return Err(syn::Error::new(name.span(), format!("`{name}` needs a type"))),
             };
             parameters.push(Parameter { attributes, name, ty });

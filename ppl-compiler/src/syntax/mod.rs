@@ -6,6 +6,7 @@ pub mod library;
 mod print;
 pub mod source;
 mod statement;
+mod tuple;
 mod walk;
 
 use proc_macro2::{Ident, TokenStream};
@@ -96,7 +97,16 @@ pub struct Type {
     pub optional: bool,
     pub name: Ident,
     pub argument: Option<Ident>,
+    /// The parts of a tuple, whose `name` says only that it is one.
+    pub parts: Vec<Type>,
     pub place: Place,
+}
+
+/// What a `let` binds.
+pub enum Pattern {
+    Name { name: Ident, mutable: bool },
+    Ignored,
+    Tuple(Vec<Pattern>, Place),
 }
 
 pub struct Attribute {
@@ -112,8 +122,7 @@ pub struct Block {
 
 pub enum Statement {
     Let {
-        name: Ident,
-        mutable: bool,
+        pattern: Pattern,
         pinned: bool,
         ty: Option<Type>,
         value: Expr,
@@ -123,8 +132,8 @@ pub enum Statement {
     Assign(Target, Option<Binary>, Expr),
     For(Loop),
     If(Box<Branch>),
-    /// A statement that did not parse, with the name that it seemed to define.
-    Broken(Option<Ident>),
+    /// A statement that did not parse, with the names that it seemed to define.
+    Broken(Vec<Ident>),
 }
 
 pub struct Target {
@@ -166,6 +175,9 @@ pub enum ExprKind {
     /// The receiver is the first argument.
     Method(Ident, Vec<Expr>),
     Field(Box<Expr>, Ident),
+    Tuple(Vec<Expr>),
+    /// `pair.0`
+    Part(Box<Expr>, usize),
     Index(Box<Expr>, Box<Expr>),
     Range {
         start: Option<Box<Expr>>,
@@ -209,6 +221,23 @@ impl Binary {
             Binary::Add | Binary::Sub => 4,
             Binary::Mul | Binary::Div | Binary::Rem => 5,
             _ => 3,
+        }
+    }
+}
+
+impl Type {
+    fn named(name: Ident) -> Self {
+        Type { axes: Vec::new(), optional: false, place: (&name).into(), name, argument: None, parts: Vec::new() }
+    }
+}
+
+impl Pattern {
+    /// Each name that it binds, and whether that is mutable.
+    pub fn names(&self) -> Vec<(&Ident, bool)> {
+        match self {
+            Pattern::Name { name, mutable } => vec![(name, *mutable)],
+            Pattern::Ignored => Vec::new(),
+            Pattern::Tuple(parts, _) => parts.iter().flat_map(Pattern::names).collect(),
         }
     }
 }

@@ -41,6 +41,8 @@ impl Display for Expr {
                 write!(f, "{}.{name}({})", operand(&arguments[0], 7), list(&arguments[1..]))
             }
             ExprKind::Field(inner, name) => write!(f, "{}.{name}", operand(inner, 7)),
+            ExprKind::Tuple(parts) => write!(f, "({})", list(parts)),
+            ExprKind::Part(tuple, position) => write!(f, "{}.{position}", operand(tuple, 7)),
             ExprKind::Index(array, index) => write!(f, "{}[{index}]", operand(array, 7)),
             ExprKind::Range { start, end, inclusive } => {
                 let side = |side: &Option<Box<Expr>>| side.as_ref().map(ToString::to_string);

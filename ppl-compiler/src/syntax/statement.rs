@@ -6,6 +6,7 @@ use syn::parse::{ParseStream, Parser as _};
 use syn::{Result, Token, braced, bracketed, parenthesized, token};
 
 use super::expression::{Parser, at_last_token, finish, loop_variable};
+use super::tuple::pattern;
 use super::{Attribute, Binary, Block, Branch, Expr, ExprKind, Loop, Statement, Target, Type};
 use crate::diagnostics::{Place, error_at};
 
@@ -14,6 +15,7 @@ const MAX_RANK: usize = 8;
 
 enum Entry {
     Statement(Statement),
+    Several(Vec<Statement>),
     Value(Expr),
 }
 
@@ -25,17 +27,18 @@ impl Parser<'_> {
         let place = braced!(content in input).span.join().into();
         let mut block = Block { statements: Vec::new(), value: None, place };
         while !content.is_empty() {
-            if block.statements.len() == MAX_STATEMENTS {
+            if block.statements.len() >= MAX_STATEMENTS {
                 return Err(content.error(format!("a block has at most {MAX_STATEMENTS} statements")));
             }
             let tokens = take_statement(&content)?;
             let last = content.is_empty();
             match (|input: ParseStream| self.entry(input, last)).parse2(tokens.clone()) {
                 Ok(Entry::Statement(statement)) => block.statements.push(statement),
+                Ok(Entry::Several(statements)) => block.statements.extend(statements),
                 Ok(Entry::Value(value)) => block.value = Some(value.into()),
                 Err(error) => {
                     self.diagnostics.push(at_last_token(error, &tokens));
-                    block.statements.push(Statement::Broken(defined_name(tokens)));
+                    block.statements.push(Statement::Broken(defined_names(tokens)));
                 }
             }
             self.depth = depth + 1;
@@ -70,6 +73,9 @@ impl Parser<'_> {
             return Err(input.error("a model cannot jump; use `if` and `else`"));
         }
         let value = self.expression(input)?;
+        if matches!(value.kind, ExprKind::Tuple(_)) && input.peek(Token![=]) {
+            return self.assignment_of_parts(value, input).map(Entry::Several);
+        }
         if input.peek(Token![~]) {
             let message = "the left side of `~` is a name or an element of one; for the density \
                            of an expression write `target += D(..).logp(expression)`";
@@ -86,23 +92,23 @@ impl Parser<'_> {
 
     pub fn binding(&mut self, input: ParseStream, attributes: &[Attribute]) -> Result<Statement> {
         input.parse::<Token![let]>()?;
-        let (mutable, pinned) = (input.parse::<Option<Token![mut]>>()?.is_some(), !attributes.is_empty());
+        let (pattern, pinned) = (pattern(input)?, !attributes.is_empty());
         for Attribute { name, arguments } in attributes {
             if name != "pinned" || !arguments.is_empty() {
                 return Err(syn::Error::new(name.span(), "a `let` takes only `#[pinned]`"));
-            } else if mutable {
+            } else if pattern.names().iter().any(|&(_, mutable)| mutable) {
                 let message = "a `let mut` cannot be pinned; pin its last value, as in `#[pinned] let total = total;`";
                 return Err(syn::Error::new(name.span(), message));
             }
         }
-        let (name, ty) = (input.parse()?, self.annotation(input)?);
+        let ty = self.annotation(input)?;
         if input.peek(Token![~]) {
             return Err(input.error("`~` defines its own variable; remove `let`"));
         }
         input.parse::<Token![=]>()?;
         let value = self.expression(input)?;
         input.parse::<Token![;]>()?;
-        Ok(Statement::Let { name, mutable, pinned, ty, value })
+        Ok(Statement::Let { pattern, pinned, ty, value })
     }
 
     fn definition(&mut self, input: ParseStream, attributes: Vec<Attribute>) -> Result<Statement> {
@@ -185,12 +191,17 @@ impl Parser<'_> {
             bracketed!(content in input);
             let mut inner = self.ty(&content)?;
             content.parse::<Token![;]>()?;
+            if !inner.parts.is_empty() {
+                return Err(error_at(inner.place, "an array cannot hold tuples; use an array for each part".into()));
+            }
             inner.axes.insert(0, self.expression(&content)?);
             finish(&content)?;
             if inner.axes.len() > MAX_RANK {
                 return Err(error_at(place, format!("an array has at most {MAX_RANK} axes")));
             }
             Type { place, ..inner }
+        } else if input.peek(token::Paren) {
+            self.tuple_type(input)?
         } else {
             self.element_type(input)?
         };
@@ -201,7 +212,7 @@ impl Parser<'_> {
     fn element_type(&mut self, input: ParseStream) -> Result<Type> {
         let name: Ident = input.parse()?;
         let place = Place::from(&name);
-        let mut ty = Type { axes: Vec::new(), optional: false, name, argument: None, place };
+        let mut ty = Type::named(name);
         if input.parse::<Option<Token![<]>>()?.is_none() {
             return Ok(ty);
         }
@@ -279,10 +290,14 @@ fn compound_operator(input: ParseStream) -> Option<Binary> {
     .find_map(|(found, operator)| found.then_some(operator))
 }
 
-/// The name that a broken statement meant to define, so that its uses raise no further errors.
-fn defined_name(tokens: TokenStream) -> Option<Ident> {
-    tokens.into_iter().find_map(|token| match token {
-        TokenTree::Ident(name) if name != "let" && name != "mut" => Some(name),
+/// The names that a broken statement meant to define, so that their uses raise no further errors.
+fn defined_names(tokens: TokenStream) -> Vec<Ident> {
+    let first = tokens.into_iter().find_map(|token| match token {
+        TokenTree::Ident(name) if name != "let" && name != "mut" => Some(vec![name]),
+        TokenTree::Group(tuple) if tuple.delimiter() == Delimiter::Parenthesis => {
+            Some(tuple.stream().into_iter().flat_map(|part| defined_names(part.into())).collect())
+        }
         _ => None,
-    })
+    });
+    first.unwrap_or_default()
 }

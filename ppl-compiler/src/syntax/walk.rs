@@ -62,13 +62,14 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
             ExprKind::Negate(inner)
             | ExprKind::Not(inner)
             | ExprKind::Field(inner, _)
+            | ExprKind::Part(inner, _)
             | ExprKind::Closure(_, inner)
             | ExprKind::Cast(inner, _) => self.expr(inner),
             ExprKind::Binary(_, left, right) | ExprKind::Index(left, right) | ExprKind::Repeat(left, right) => {
                 self.expr(left);
                 self.expr(right);
             }
-            ExprKind::Call(_, items) | ExprKind::Method(_, items) | ExprKind::Array(items) => {
+            ExprKind::Call(_, items) | ExprKind::Method(_, items) | ExprKind::Array(items) | ExprKind::Tuple(items) => {
                 items.iter().for_each(|item| self.expr(item));
             }
             ExprKind::Range { start, end, .. } => start.iter().chain(end).for_each(|e| self.expr(e)),

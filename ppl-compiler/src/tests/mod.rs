@@ -8,6 +8,7 @@ mod order;
 mod pins;
 mod snapshots;
 mod steps;
+mod tuples;
 
 use crate::diagnostics::Diagnostics;
 use crate::pipeline;
@@ -21,4 +22,10 @@ fn errors(source: &str) -> Vec<String> {
     let mut diagnostics = Diagnostics::default();
     LIBRARY.with(|library| pipeline::expand_with(library, source.parse().unwrap(), &mut diagnostics));
     diagnostics.messages()
+}
+
+#[track_caller]
+fn assert_one_error(source: &str, expected: &str) {
+    let errors = errors(source);
+    assert!(errors.len() == 1 && errors[0].contains(expected), "{source}: {errors:#?}");
 }

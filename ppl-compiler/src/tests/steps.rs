@@ -91,6 +91,7 @@ fn print_distribution(distribution: &Distribution, print: &mut dyn FnMut(Id) -> 
     let arguments = distribution.arguments.values.iter().map(|value| match value {
         Value::Tensor(tensor) => print(tensor.node),
         &Value::Range(start, end) => format!("{}..{}", print(start), print(end)),
+        Value::Tuple(_) => unreachable!("a tuple is never an argument"),
         Value::Distribution(inner) | Value::Components { distribution: inner, .. } => print_distribution(inner, print),
     });
     format!("{}({})", distribution.name(), arguments.collect::<Vec<_>>().join(", "))
