@@ -5,6 +5,7 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Read CSV or JSON | [`Data`], [`DataReader`] |
+//! | Share parts between models | [`library!`] |
 //! | Fit | [`Model::sample`], [`Model::smc`] |
 //! | Choose a sampler, a backend or start values | [`Sampler`], [`Backend`], [`Initvals`] |
 //! | Inspect, save or draw a fit | [`Trace`], [`Summary`], [`Verdict`] |
@@ -19,7 +20,7 @@
 /// Defines Bayesian models.
 ///
 /// Each `model Name<dimensions>(data) { .. }` in the block becomes a type that implements [`Model`].
-/// Its `new` binds data in the order of the header, and `from_data` binds it by name. A struct
+/// Its `new` binds data in the order of the header, and [`Model::bind`] binds it by name. A struct
 /// `NamePoint` has a field for each latent and deterministic.
 ///
 /// ```
@@ -55,11 +56,49 @@
 /// The models of one block share its helper `fn`s and custom `distribution`s. `docs/language.md` in
 /// the repository is the full reference.
 pub use ppl_macros::model;
+
+/// Defines functions, distributions and submodels for any [`model!`] block to use, in any crate.
+///
+/// ```
+/// use ppl::prelude::*;
+///
+/// library! {
+///     pub mod parts {
+///         /// Effects that share a scale.
+///         pub submodel Pooled<const J: usize>(scale: f64) -> [f64; J] {
+///             tau ~ HalfNormal(scale);
+///             z: [f64; J] ~ Normal(0.0, 1.0);
+///             tau * z
+///         }
+///     }
+/// }
+///
+/// model! {
+///     use parts;
+///
+///     model Schools<const J: usize>(sigma: [f64; J], #[observed] y: [f64; J]) {
+///         mu ~ Normal(0.0, 5.0);
+///         effect: [f64; J] ~ parts::Pooled(5.0);
+///         y ~ Normal(mu + effect, sigma);
+///     }
+/// }
+///
+/// let model = Schools::new([15.0, 10.0, 16.0], [28.0, 8.0, -3.0])?;
+/// let prior = model.prior_predictive().draws(10).seed(1).run()?;
+/// assert_eq!(prior.prior("effect.z")?.shape(), [1, 10, 3]);
+/// # Ok::<(), ppl::Error>(())
+/// ```
+///
+/// `docs/libraries.md` in the repository is the full reference.
+pub use ppl_macros::library;
+
+#[doc(hidden)]
+pub use ppl_macros::__with_libraries;
 pub use ppl_runtime::*;
 
 /// The names that most programs need.
 pub mod prelude {
-    pub use ppl_macros::model;
+    pub use ppl_macros::{library, model};
     pub use ppl_runtime::prelude::*;
 }
 
@@ -80,6 +119,7 @@ mod manual {
         distributions: "../docs/distributions.md",
         from_pymc_or_stan: "../docs/from-pymc-or-stan.md",
         language: "../docs/language.md",
+        libraries: "../docs/libraries.md",
         long_runs: "../docs/long-runs.md",
         performance: "../docs/performance.md",
         prediction: "../docs/prediction.md",

@@ -1,4 +1,4 @@
-//! The compiler behind `ppl::model!`. Use it through `ppl`; it may change in any release.
+//! The compiler behind `ppl::model!` and `ppl::library!`. Use it through `ppl`; it may change in any release.
 //!
 //! Its stages are the folders below, in order, and each imports only those before it.
 
@@ -44,7 +44,9 @@ mod passes;
 
 mod pipeline;
 
+mod expand;
+
 #[cfg(test)]
 mod tests;
 
-pub use pipeline::expand;
+pub use expand::{expand, expand_library, expand_with_libraries};

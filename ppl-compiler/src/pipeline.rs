@@ -2,13 +2,12 @@
 
 use std::cell::LazyCell;
 use std::mem::take;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ppl_abi::{CENTRING, Spelling};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 
 use crate::analyse::{centring, order, reuse};
-use crate::check::check;
+use crate::check::{check, try_item};
 use crate::diagnostics::Diagnostics;
 use crate::differentiate::differentiate;
 use crate::elaborate::{Model, elaborate};
@@ -21,36 +20,27 @@ use crate::optimise::{self, Costs, Form, Log, Pass, optimise, simplify};
 use crate::passes::PASSES;
 use crate::precompute::Cache;
 use crate::schedule::{Lanes, schedule};
+use crate::syntax::imports::{Unparsed, parse_all};
+use crate::syntax::module::refuse_restricted_items;
 use crate::syntax::source::{Sources, standard_path};
-use crate::syntax::{self, Definition, library, text};
+use crate::syntax::{self, Definition, text};
 use crate::transform::TRANSFORMS;
 
 /// The later stages recurse over the graph, and a macro is built without optimisation.
 const STACK_BYTES: usize = 1 << 29;
-const BUG: &str = "ppl could not compile this model; that is a bug in ppl, so please report it";
+pub const BUG: &str = "ppl could not compile this model; that is a bug in ppl, so please report it";
 
-/// The Rust that a `model!` block stands for, or its errors.
-pub fn expand(input: TokenStream) -> TokenStream {
-    let mut diagnostics = Diagnostics::default();
-    let expansion = AssertUnwindSafe(|| expand_with(&library::parse(&mut diagnostics), input, &mut diagnostics));
-    let mut output = catch_unwind(expansion).unwrap_or_else(|_| {
-        diagnostics.error(Span::call_site(), BUG);
-        TokenStream::new()
-    });
-    output.extend(diagnostics.into_tokens());
-    output
-}
-
-pub fn expand_with(library: &[Definition], input: TokenStream, diagnostics: &mut Diagnostics) -> TokenStream {
-    let items = syntax::parse(input.clone(), false, diagnostics);
-    let definitions = Definitions::new(library, &items.definitions, diagnostics);
-    if items.models.is_empty() && diagnostics.error_count() == 0 {
+/// The Rust that the models of the first block stand for. The other blocks are the modules that it reaches.
+pub fn compile_models(library: &[Definition], blocks: &[Unparsed], diagnostics: &mut Diagnostics) -> TokenStream {
+    let parsed = parse_all(blocks, diagnostics);
+    let (definitions, models) = (Definitions::new(library, &parsed, diagnostics), &parsed[0].items.models);
+    if models.is_empty() && diagnostics.error_count() == 0 {
         diagnostics.error(Span::call_site(), "a block needs a model: `model Name(data) { .. }`");
     }
     // Lazily, since a block that nests too deeply to walk has no models.
-    let sources = LazyCell::new(|| Sources::of(input));
+    let sources = LazyCell::new(|| Sources::of(blocks));
     let mut output = TokenStream::new();
-    for written in &items.models {
+    for written in models {
         let mut unit = Unit::new(take(diagnostics));
         let model = front_end(&mut unit, &definitions, written, |_, _, _| {});
         *diagnostics = take(&mut unit.diagnostics);
@@ -72,6 +62,28 @@ pub fn expand_with(library: &[Definition], input: TokenStream, diagnostics: &mut
     output
 }
 
+/// The contents of the Rust module that the first block, a module of `library!`, stands for.
+pub fn compile_module(
+    library: &[Definition],
+    name: &Ident,
+    blocks: &[Unparsed],
+    diagnostics: &mut Diagnostics,
+) -> TokenStream {
+    let parsed = parse_all(blocks, diagnostics);
+    let (definitions, items) = (Definitions::new(library, &parsed, diagnostics), &parsed[0].items);
+    refuse_restricted_items(blocks[0].tokens.clone(), diagnostics);
+    for model in &items.models {
+        diagnostics.error(&model.name, "a library holds `submodel`s, which give a value; a `model` goes in `model!`");
+    }
+    for item in &items.definitions {
+        let mut unit = Unit::new(take(diagnostics));
+        let (model, _) = try_item(&mut unit, &definitions, item);
+        transform_and_elaborate(&mut unit, &definitions, model, |_, _, _| {});
+        *diagnostics = unit.diagnostics;
+    }
+    emit::hidden_items(name, (diagnostics.error_count() == 0).then_some((&blocks[0].tokens, items)))
+}
+
 /// The stages that can find mistakes. `look` is shown the model IR after each step.
 pub fn front_end<'a>(
     unit: &mut Unit,
@@ -80,14 +92,23 @@ pub fn front_end<'a>(
     mut look: impl FnMut(&str, &Graph, &crate::model::Model),
 ) -> Option<Model> {
     let errors = unit.diagnostics.error_count();
-    let (mut model, outcome) = check(unit, definitions, written, &PASSES.map(|pass| pass.name));
+    let (model, outcome) = check(unit, definitions, written, &PASSES.map(|pass| pass.name));
     look("check", &unit.graph, &model);
+    let model = transform_and_elaborate(unit, definitions, model, look)?;
+    (outcome.is_ok() && unit.diagnostics.error_count() == errors).then_some(model)
+}
+
+fn transform_and_elaborate<'a>(
+    unit: &mut Unit,
+    definitions: &'a Definitions<'a>,
+    mut model: crate::model::Model<'a>,
+    mut look: impl FnMut(&str, &Graph, &crate::model::Model),
+) -> Option<Model> {
     for (name, transform) in TRANSFORMS {
         transform(&mut unit.graph, &mut model);
         look(name, &unit.graph, &model);
     }
-    let model = elaborate(unit, definitions, model).ok()?;
-    (outcome.is_ok() && unit.diagnostics.error_count() == errors).then_some(model)
+    elaborate(unit, definitions, model).ok()
 }
 
 pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> Compiled {

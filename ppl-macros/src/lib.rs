@@ -7,3 +7,16 @@
 pub fn model(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     ppl_compiler::expand(input.into()).into()
 }
+
+// The facade documents this one too.
+#[proc_macro]
+pub fn library(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    ppl_compiler::expand_library(input.into()).into()
+}
+
+/// What a library's hidden macro calls, to hand its text to a block that imports it.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __with_libraries(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    ppl_compiler::expand_with_libraries(input.into()).into()
+}

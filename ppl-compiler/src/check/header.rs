@@ -1,8 +1,7 @@
-//! A model's attributes and header, and the list of its variables.
+//! A model's attributes and header.
 
 use super::Checker;
 use super::options::strategy;
-use super::variable::Draft;
 use crate::diagnostics::suggestion;
 use crate::evaluate::{Checked, Host, all};
 use crate::ir::{Buffer, Id, Kind};
@@ -78,6 +77,7 @@ impl<'a> Checker<'a> {
     pub(super) fn written_axis(&mut self, expr: &Expr) -> Option<Id> {
         match &expr.kind {
             ExprKind::Int(extent) => Some(self.graph.int(*extent)),
+            ExprKind::Name(name) if !self.instances().is_empty() => self.size_of_submodel(name),
             ExprKind::Name(name) => {
                 let position = self.host.dims.iter().position(|dim| *dim == text(name))?;
                 Some(self.graph.leaf(Kind::Dim(position)))
@@ -90,51 +90,10 @@ impl<'a> Checker<'a> {
                     Binary::Mul => self.graph.mul(left, right),
                     _ => return None,
                 };
-                self.is_axis(axis).then_some(axis)
+                (self.is_axis(axis) || self.host.is_trial).then_some(axis)
             }
             _ => None,
         }
-    }
-
-    /// Finds every variable and its pieces, so that a read can tell what is still to come.
-    pub(super) fn list_variables(&mut self, model: &'a syntax::Model) {
-        let mut locals = Vec::new();
-        model.body.walk(|visit| {
-            let (target, loops, role) = match visit {
-                Visit::Statement(Statement::Let { pattern, .. }, _) => {
-                    return locals.extend(pattern.names().into_iter().map(|(name, _)| name));
-                }
-                Visit::Statement(Statement::Sample(target, _), loops) => (target, loops, Role::Latent),
-                Visit::Statement(Statement::Assign(target, None, _), loops) if target.name != "target" => {
-                    (target, loops, Role::Deterministic { pinned: false })
-                }
-                _ => return,
-            };
-            let name = text(&target.name);
-            let variable =
-                match (self.host.variable_named(&name), self.host.data.iter().position(|data| data.name == name)) {
-                    (Some(variable), _) => variable,
-                    (None, Some(data)) if self.host.data[data].observed && role == Role::Latent => {
-                        self.add_observed(data)
-                    }
-                    (None, None) if !locals.contains(&&target.name) && !self.is_bound(&name) => {
-                        self.host.variables.push(Draft::new(name, role));
-                        self.host.variables.len() - 1
-                    }
-                    _ => return,
-                };
-            self.host.variables[variable].pieces.push((target, loops.to_vec()));
-        });
-    }
-
-    fn add_observed(&mut self, data: usize) -> usize {
-        let Data { ref name, element, buffer, .. } = self.host.data[data];
-        let shape = self.graph.shape(buffer);
-        let [early, buffer, marks] = [(); 3].map(|()| self.graph.local(&shape));
-        let draft = Draft::new(name.clone(), Role::Observed { data, early });
-        self.host.variables.push(Draft { element, storage: Some((buffer, marks)), ..draft });
-        self.used_data.insert(data);
-        self.host.variables.len() - 1
     }
 
     pub(super) fn check_use_of_data(&mut self, model: &syntax::Model, sound: bool) {

@@ -2,10 +2,13 @@
 
 mod header;
 mod inputs;
+mod listing;
 mod options;
 mod site;
 mod statement;
+mod submodel;
 mod treatment;
+mod trial;
 mod variable;
 
 use ppl_abi::StartKind;
@@ -15,6 +18,7 @@ use crate::evaluate::{Checked, Declared, Definitions, Evaluator, Host, ModelStat
 use crate::ir::Id;
 use crate::model::{Data, Model, Tensor, Term};
 use crate::syntax::{self, Target, text};
+pub use trial::try_item;
 use variable::Draft;
 
 /// The model so far.
@@ -26,6 +30,7 @@ struct Outline<'a> {
     terms: Vec<Term<'a>>,
     default_start: Option<StartKind>,
     without: Vec<&'static str>,
+    is_trial: bool,
 }
 
 type Checker<'a> = Evaluator<'a, Outline<'a>>;
@@ -38,13 +43,26 @@ pub fn check<'a>(
     source: &'a syntax::Model,
     passes: &[&'static str],
 ) -> (Model<'a>, Checked<()>) {
+    outline(unit, definitions, &source.name, |checker| {
+        let attributes = all(source.attributes.iter().map(|attribute| checker.model_attribute(attribute, passes)));
+        let header = checker.header(source);
+        let body = checker.list_variables(&source.body, None).and_then(|()| checker.block(&source.body));
+        let outcome = attributes.and(header).and(body);
+        checker.check_use_of_data(source, outcome.is_ok());
+        outcome
+    })
+}
+
+/// The model of all that `work` states.
+fn outline<'a>(
+    unit: &mut Unit,
+    definitions: &'a Definitions<'a>,
+    name: &Ident,
+    work: impl FnOnce(&mut Checker<'a>) -> Checked<()>,
+) -> (Model<'a>, Checked<()>) {
     let ((outcome, body), outline) = with_evaluator(unit, definitions, Outline::default(), |checker| {
         checker.collect(|checker| {
-            let attributes = all(source.attributes.iter().map(|attribute| checker.model_attribute(attribute, passes)));
-            let header = checker.header(source);
-            checker.list_variables(source);
-            let outcome = attributes.and(header).and(checker.block(&source.body));
-            checker.check_use_of_data(source, outcome.is_ok());
+            let outcome = work(checker);
             checker.check_completeness();
             outcome
         })
@@ -52,7 +70,7 @@ pub fn check<'a>(
     let Outline { dims, data, variables, terms, without, .. } = outline;
     let variables = variables.into_iter().map(|draft| draft.finish(&mut unit.graph)).collect();
     let (fixed, unsettled) = Default::default();
-    (Model { name: text(&source.name), dims, data, variables, terms, body, fixed, unsettled, without }, outcome)
+    (Model { name: text(name), dims, data, variables, terms, body, fixed, unsettled, without }, outcome)
 }
 
 impl<'a> Host<'a> for Outline<'a> {
@@ -76,7 +94,10 @@ impl<'a> Host<'a> for Outline<'a> {
         match statement {
             ModelStatement::Shape(variable) => checker.declare(variable, target),
             ModelStatement::Deterministic(variable, value) => checker.deterministic(variable, target, value),
-            ModelStatement::Site(variable, distribution) => checker.sample(variable, target, distribution),
+            ModelStatement::Site(variable, expr) => match checker.definitions.submodel(checker.home_position(), expr) {
+                Some((definition, arguments)) => checker.submodel(variable, target, definition, arguments, expr.place),
+                None => checker.sample(variable, target, expr),
+            },
             ModelStatement::Potential { negated, value } => checker.potential(target, negated, value),
         }
     }
@@ -85,7 +106,13 @@ impl<'a> Host<'a> for Outline<'a> {
         checker.keep_from_draws(tensor)
     }
 
+    fn is_trial(&self) -> bool {
+        self.is_trial
+    }
+
     fn abandon(&mut self, variable: usize) {
         self.variables[variable].failed = true;
+        let prefix = format!("{}.", self.variables[variable].name);
+        self.variables.iter_mut().filter(|inner| inner.name.starts_with(&prefix)).for_each(|inner| inner.failed = true);
     }
 }

@@ -76,7 +76,11 @@ impl<'a> Checker<'a> {
             };
             checker.record_treatment(&site, target, options.treatment)?;
             checker.record_site(&site, target, &options)?;
-            checker.add_term(format!("{target} ~ {expr}"), expr.place, Statement::Site(Box::new(site)));
+            checker.add_term(
+                format!("{}{target} ~ {expr}", checker.instance().prefix),
+                expr.place,
+                Statement::Site(Box::new(site)),
+            );
             Ok(())
         })?;
         self.close_piece(variable, &piece);

@@ -5,7 +5,7 @@ use proc_macro2::Ident;
 
 use super::Checker;
 use crate::diagnostics::Place;
-use crate::evaluate::{Checked, Declared, Stop, all};
+use crate::evaluate::{Checked, Declared, Instance, Stop, all};
 use crate::ir::{Graph, Id, Kind, Op, Range, Write};
 use crate::model::{Class, Coordinates, Element, Role, Tensor, Variable, element_name};
 use crate::syntax::{Expr, ExprKind, Loop, Target, text};
@@ -40,7 +40,7 @@ pub(super) struct Piece {
     pub buffer: Id,
     pub index: Vec<Id>,
     pub shape: Vec<Id>,
-    inside: Id,
+    pub inside: Id,
 }
 
 impl<'a> Draft<'a> {
@@ -95,8 +95,12 @@ impl<'a> Draft<'a> {
 
 impl<'a> Checker<'a> {
     fn is_in_open_loop(&self, variable: usize) -> bool {
-        let open = |repeat: &&Loop| self.blocks.source_loops.iter().any(|other| std::ptr::eq(*other, *repeat));
-        self.host.variables[variable].pieces.iter().any(|(_, loops)| loops.iter().any(open))
+        let draft = &self.host.variables[variable];
+        // Another use of the same submodel has the same text, but its loops are its own.
+        let elsewhere = self.instances().iter().find(|instance| !draft.name.starts_with(&instance.prefix));
+        let around = self.blocks.source_loops.iter().filter(|own| elsewhere.is_none_or(|other| own.0 < other.depth));
+        let open = |repeat: &&Loop| around.clone().any(|&(_, other)| std::ptr::eq(other, *repeat));
+        draft.pieces.iter().any(|(_, loops)| loops.iter().any(open))
     }
 
     pub(super) fn is_finished(&self, variable: usize) -> bool {
@@ -105,20 +109,25 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn declare(&mut self, variable: usize, target: &'a Target) -> Checked<()> {
-        let (Some(ty), [], [], []) = (&target.ty, &target.indices[..], &target.attributes[..], &self.blocks.ranges[..])
-        else {
+        let Instance { axes, depth, .. } = self.instance();
+        let loops = &self.blocks.ranges[depth..];
+        let (Some(ty), [], [], []) = (&target.ty, &target.indices[..], &target.attributes[..], loops) else {
             return self
                 .fail(target.place, "a declaration is `name: type;`, outside any loop; attributes go on the `~`");
         };
         if self.host.variables[variable].storage.is_some() {
+            // Each piece that a submodel defines runs its declarations again.
+            if !axes.is_empty() {
+                return self.known_shape(variable, target).map(drop);
+            }
             return self.fail(&target.name, format!("`{}` already has its shape", target.name));
         }
         let (element, shape) = self.evaluate_type(ty)?;
-        self.allocate(variable, element, &shape, ty.place).map(drop)
+        self.allocate(variable, element, &[axes, shape].concat(), ty.place).map(drop)
     }
 
     pub(super) fn allocate(&mut self, variable: usize, element: Element, shape: &[Id], place: Place) -> Checked<Id> {
-        if !shape.iter().all(|&extent| self.is_axis(extent)) {
+        if !shape.iter().all(|&extent| self.is_axis(extent) || self.host.is_trial && self.graph.is_data(extent)) {
             return self.fail(place, "a variable's axes are sums of literals and of dimensions from the header, such as `<const K: usize>`; for other sizes use `let`");
         }
         let (buffer, marks) = (self.graph.local(shape), self.graph.local(shape));
@@ -127,10 +136,11 @@ impl<'a> Checker<'a> {
         Ok(buffer)
     }
 
-    /// The axes that a variable's pieces index: each ends where no other piece takes over.
+    /// The axes that a variable's pieces index: each ends where no other piece takes over. Those of
+    /// the submodel's own index come first.
     fn leading_axes(&mut self, variable: usize, rank: usize, name: &Ident) -> Checked<Vec<Id>> {
         let pieces = self.host.variables[variable].pieces.clone();
-        all((0..rank).map(|axis| {
+        let own = all((0..rank).map(|axis| {
             let ranges = pieces.iter().filter_map(|(target, loops)| self.span(target.indices.get(axis)?, loops));
             let ranges: Vec<(Id, Id)> = ranges.collect();
             let ends = ranges.iter().map(|range| range.1).filter(|&end| ranges.iter().all(|range| range.0 != end));
@@ -141,7 +151,8 @@ impl<'a> Checker<'a> {
                     format!("the size of `{name}` is not known; declare it first, as in `{name}: [f64; N];`"),
                 ),
             }
-        }))
+        }))?;
+        Ok([self.instance().axes, own].concat())
     }
 
     /// The values that an index takes, if it is a bare loop variable or a sum of dimensions.
@@ -163,7 +174,7 @@ impl<'a> Checker<'a> {
         let written = target.ty.as_ref().map(|ty| self.evaluate_type(ty)).transpose()?.map(|ty| ty.1);
         let Some((buffer, _)) = self.host.variables[variable].storage else { return Ok(written) };
         let (whole, element) = (self.graph.shape(buffer), self.host.variables[variable].element);
-        match whole.get(target.indices.len()..) {
+        match whole.get(self.instance().index.len() + target.indices.len()..) {
             Some(shape) if written.is_none_or(|written| written == shape) => Ok(Some(shape.to_vec())),
             _ => {
                 let (name, ty) = (&target.name, self.type_text(element, &whole));
@@ -180,7 +191,20 @@ impl<'a> Checker<'a> {
         element: Element,
         shape: Option<&[Id]>,
     ) -> Checked<Piece> {
-        let (name, rank) = (&target.name, target.indices.len());
+        let piece = self.locate_piece(variable, target, element, shape)?;
+        self.claim_piece(variable, &piece);
+        Ok(piece)
+    }
+
+    /// The first half of `open_piece`, which finds the piece's place.
+    pub(super) fn locate_piece(
+        &mut self,
+        variable: usize,
+        target: &'a Target,
+        element: Element,
+        shape: Option<&[Id]>,
+    ) -> Checked<Piece> {
+        let (name, rank, outer) = (&target.name, target.indices.len(), self.instance());
         let buffer = match self.host.variables[variable].storage {
             Some((buffer, _)) => buffer,
             None => {
@@ -189,7 +213,7 @@ impl<'a> Checker<'a> {
             }
         };
         let shape = self.known_shape(variable, target)?.unwrap_or_default();
-        let axes = self.graph.shape(buffer);
+        let axes = self.graph.shape(buffer).split_off(outer.index.len());
         let checked = all(target.indices.iter().zip(&axes).map(|(index, &axis)| {
             let at = self.evaluate_tensor(index)?;
             let at = self.index_value(at, index.place)?;
@@ -201,7 +225,14 @@ impl<'a> Checker<'a> {
             Ok((at.node, self.check_index(at, axis, &text(name), index)?))
         }))?;
         let (index, inside): (Vec<Id>, Vec<Id>) = checked.into_iter().unzip();
+        let (index, inside) = ([outer.index, index].concat(), [outer.inside, inside].concat());
         self.check_single_definition(variable, target, &index)?;
+        Ok(Piece { buffer, index, shape, inside: self.graph.all(&inside) })
+    }
+
+    /// The second half, which notes on the variable what the piece defines.
+    pub(super) fn claim_piece(&mut self, variable: usize, Piece { buffer, index, .. }: &Piece) {
+        let (axes, rank) = (self.graph.shape(*buffer), index.len());
         for (condition, place) in self.blocks.branches.clone() {
             self.tables.must_be_fixed.push((condition, place, FIXED_BRANCH));
         }
@@ -216,7 +247,6 @@ impl<'a> Checker<'a> {
         if draft.done == 0 {
             draft.unfinished = unfinished;
         }
-        Ok(Piece { buffer, index, shape, inside: self.graph.all(&inside) })
     }
 
     fn check_single_definition(&mut self, variable: usize, target: &Target, index: &[Id]) -> Checked<()> {
@@ -229,9 +259,9 @@ impl<'a> Checker<'a> {
             return self.fail(target.place, format!("`{name}` is already defined{hint}"));
         }
         let unused = |range: &Range| !index.iter().any(|&at| self.graph.uses(at, range.variable));
-        match self.blocks.ranges.iter().position(unused) {
-            Some(depth) if self.blocks.branches.is_empty() => {
-                let counter = &self.blocks.source_loops[depth].variable;
+        match self.blocks.source_loops.iter().find(|&&(depth, _)| unused(&self.blocks.ranges[depth])) {
+            Some((_, repeat)) if self.blocks.branches.is_empty() => {
+                let counter = &repeat.variable;
                 let message = format!(
                     "`{target}` would be defined again in each pass of the loop; index it by `{counter}`, or use `let`"
                 );
@@ -268,18 +298,20 @@ impl<'a> Checker<'a> {
     pub(super) fn read_variable(&mut self, variable: usize, name: &Ident, at: &[(Id, Id)]) -> Checked<Tensor> {
         let (in_loop, finished) = (self.is_in_open_loop(variable), self.is_finished(variable));
         let draft = &self.host.variables[variable];
-        let begun = draft.done > 0 || in_loop;
+        let (begun, outer) = (draft.done > 0 || in_loop, self.instance());
+        let written = draft.name.strip_prefix(&outer.prefix).unwrap_or(&draft.name);
         let (buffer, marks) = match (draft.role, draft.storage) {
             (Role::Observed { .. }, Some(storage)) => storage,
             _ if draft.failed => return Err(Stop::Reported),
             (_, Some(storage)) if begun => storage,
-            (_, None) if begun && !at.is_empty() => {
+            (_, None) if begun && at.len() > outer.index.len() && !written.contains('.') => {
                 let shape = self.leading_axes(variable, draft.pieces[0].0.indices.len(), name)?;
                 self.allocate(variable, Element::Real, &shape, name.into())?;
                 return self.read_variable(variable, name, at);
             }
             _ => {
-                let message = format!("`{name}` is not defined yet; statements and starts read only earlier variables");
+                let message =
+                    format!("`{written}` is not defined yet; statements and starts read only earlier variables");
                 return self.fail(name, message);
             }
         };

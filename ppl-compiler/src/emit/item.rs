@@ -13,8 +13,7 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
     let point = format_ident!("{}Point", name, span = Span::call_site());
     let kernels: TokenStream = implementation.kernels.parse().ok()?;
     let positions: Vec<usize> = implementation.fields.iter().map(|field| field.0).collect();
-    let fields: Vec<Ident> =
-        implementation.fields.iter().map(|field| Ident::new_raw(&field.1, Span::call_site())).collect();
+    let fields = field_names(&Vec::from_iter(implementation.fields.iter().map(|field| field.1.as_str())));
     let types: Vec<TokenStream> =
         implementation.fields.iter().map(|field| field.2.parse().ok()).collect::<Option<_>>()?;
     let docs = implementation.fields.iter().map(|field| format!("The value of `{}`.", field.1));
@@ -70,7 +69,7 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
 
                 #[automatically_derived]
                 #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
-                impl<#(const #dims: usize),*> rt::Kernels for #name<#(#dims),*> {
+                impl<#(const #dims: usize),*> rt::Kernels for #name<#({ #dims }),*> {
                     const EXTENTS: &'static [usize] = &[#(#dims),*];
 
                     fn constants() -> ::std::vec::Vec<f64> {
@@ -82,6 +81,22 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
             };
         };
     })
+}
+
+/// A submodel's `a.tau` is `a_tau`, with more underscores at its end if that is taken.
+fn field_names(variables: &[&str]) -> Vec<Ident> {
+    let mut taken = Vec::from_iter(variables.iter().map(|&name| name.to_owned()));
+    let field = |&variable: &&str| {
+        let mut name = variable.replace('.', "_");
+        if name != variable {
+            while taken.contains(&name) {
+                name.push('_');
+            }
+            taken.push(name.clone());
+        }
+        Ident::new_raw(&name, Span::call_site())
+    };
+    variables.iter().map(field).collect()
 }
 
 /// Stands in for a model with mistakes, so that the code which uses it adds no errors of its own.
@@ -96,13 +111,14 @@ pub fn stand_in(source: &Model) -> TokenStream {
         #shell
         const _: () = {
             use ::ppl::__private as rt;
-            impl<#(const #dims: usize),*> rt::Kernels for #name<#(#dims),*> {
+            impl<#(const #dims: usize),*> rt::Kernels for #name<#({ #dims }),*> {
                 ::ppl::__stand_in!(Kernels);
             }
         };
     }
 }
 
+/// Each dimension is in braces where it is an argument, or Rust would take it for any type of its name.
 fn shell(source: &Model, members: &TokenStream) -> TokenStream {
     let Model { passed_on, visibility, name, dims, data, .. } = source;
     // The macro's own span keeps lints about names, such as `X` for a matrix, out of the user's crate.
@@ -110,11 +126,13 @@ fn shell(source: &Model, members: &TokenStream) -> TokenStream {
     let shapes = data.iter().map(|data| {
         data.ty.axes.iter().rev().fold(quote!(rt::Leaf), |inner, axis| {
             match axis.name().filter(|name| dims.contains(name)) {
-                Some(dim) => quote!(rt::Along<rt::Named<#dim>, #inner>),
+                Some(dim) => quote!(rt::Along<rt::Named<{ #dim }>, #inner>),
                 None => quote!(rt::Along<rt::Unnamed, #inner>),
             }
         })
     });
+    // Rust cannot infer a dimension that nothing mentions, and its error quotes these names and no more of ours.
+    let hints = Vec::from_iter(dims.iter().map(|dim| format_ident!("DYN_for_{}_or_use_bind", dim)));
     quote! {
         #passed_on
         #[derive(Clone)]
@@ -126,7 +144,7 @@ fn shell(source: &Model, members: &TokenStream) -> TokenStream {
             use ::ppl::__private as rt;
 
             #[allow(non_snake_case, dead_code, clippy::too_many_arguments)]
-            impl<#(const #dims: usize),*> #name<#(#dims),*> {
+            impl<#(const #dims: usize),*> #name<#({ #dims }),*> {
                 /// Binds data, given in the order of the model's header.
                 ///
                 /// # Errors
@@ -135,8 +153,12 @@ fn shell(source: &Model, members: &TokenStream) -> TokenStream {
                 pub fn new(#(#arguments: impl rt::Input<#shapes>),*) -> ::ppl::Result<Self> {
                     rt::Bound::from_columns::<Self>(::std::vec![#(rt::Input::into_column(#arguments)),*]).map(|bound| Self { bound })
                 }
+            }
 
-                /// Binds data by name. `#[observed]` data may be absent.
+            #[allow(non_upper_case_globals, dead_code)]
+            impl<#(const #hints: usize),*> #name<#(#hints),*> {
+                /// Binds data by name. `#[observed]` data may be absent. Each dimension must be
+                /// given, as a number or `DYN`; `bind` takes them all from the data.
                 ///
                 /// # Errors
                 ///
@@ -147,14 +169,17 @@ fn shell(source: &Model, members: &TokenStream) -> TokenStream {
             }
 
             #[automatically_derived]
-            impl<#(const #dims: usize),*> ::std::fmt::Debug for #name<#(#dims),*> {
+            impl rt::Dynamic for #name {}
+
+            #[automatically_derived]
+            impl<#(const #dims: usize),*> ::std::fmt::Debug for #name<#({ #dims }),*> {
                 fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
                     rt::describe(&self.bound, f)
                 }
             }
 
             #[automatically_derived]
-            impl<#(const #dims: usize),*> ::ppl::Model for #name<#(#dims),*> {
+            impl<#(const #dims: usize),*> ::ppl::Model for #name<#({ #dims }),*> {
                 fn bound(&self) -> &::std::sync::Arc<rt::Bound> {
                     &self.bound
                 }

@@ -4,9 +4,11 @@
 mod cuda;
 mod info;
 mod item;
+mod module;
 mod rust;
 
 pub use item::{item, stand_in};
+pub use module::{hidden_items, module};
 
 use crate::analyse::reuse::Reuse;
 use crate::elaborate::Model;

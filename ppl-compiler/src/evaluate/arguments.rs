@@ -10,13 +10,9 @@ use crate::model::{Arguments, Callee, Element, Tensor, Value};
 use crate::syntax::{self, Definition, Expr, ExprKind, text};
 
 const MAX_CALL_DEPTH: usize = 32;
+pub(super) const TUPLE_PARAMETER: &str = "a parameter cannot be a tuple; give each part its own";
 
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
-    pub(super) fn definition(&self, name: &str) -> Option<(&'a Definition, bool)> {
-        let own = self.definitions.user.get(name).filter(|_| !self.in_library()).map(|&own| (own, false));
-        own.or_else(|| self.definitions.library.get(name).filter(|d| d.public || self.in_library()).map(|&d| (d, true)))
-    }
-
     /// Runs `body` in the callee's own scope, where its dimensions and parameters are bound.
     pub(super) fn enter<T>(
         &mut self,
@@ -75,6 +71,16 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         Ok(arguments)
     }
 
+    /// An `Idx<J>` gives `J`, where no axis has.
+    pub(super) fn take_dimensions_from_indices(&self, definition: &Definition, arguments: &mut Arguments<'a>) {
+        for (parameter, value) in definition.parameters.iter().zip(&arguments.values) {
+            let dim = definition.dims.iter().position(|dim| Some(dim) == parameter.ty.argument.as_ref());
+            if let (Some(dim), Value::Tensor(Tensor { element: Element::Index(axis), .. })) = (dim, value) {
+                arguments.dims[dim].get_or_insert(*axis);
+            }
+        }
+    }
+
     fn components(
         &mut self,
         callee: Callee<'a>,
@@ -128,7 +134,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 (Value::Range(start, end), batch)
             }
             _ if !parameter.ty.parts.is_empty() => {
-                return self.fail(parameter.ty.place, "a parameter cannot be a tuple; give each part its own");
+                return self.fail(parameter.ty.place, TUPLE_PARAMETER);
             }
             ("Distribution", _) => return self.fail(place, format!("{role} is a distribution")),
             ("Components", _) => return self.fail(place, format!("{role} is a closure, `|k| D(..)`")),
@@ -163,7 +169,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let (mut batch, found) = (self.graph.shape(tensor.node), self.describe(tensor));
         let rank = ty.axes.len();
         // An array function that quietly mapped over rows would hide a mistake.
-        let broadcasts = rank == 0 || matches!(callee.definition.body, syntax::Body::Distribution(_));
+        let broadcasts =
+            rank == 0 || matches!(callee.definition.body, syntax::Body::Distribution(_) | syntax::Body::Submodel(_));
         if batch.len() < rank || batch.len() > rank && !broadcasts {
             let wanted = ["a scalar", "a vector", "a matrix"].get(rank).unwrap_or(&"a deeper array");
             return self.fail(place, format!("{role} is {wanted}, but this is `{found}`"));
@@ -221,12 +228,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     }
 
     /// The arguments at one index of their batch.
-    pub(super) fn arguments_at(
-        &mut self,
-        definition: &Definition,
-        arguments: &Arguments<'a>,
-        at: &[Id],
-    ) -> Arguments<'a> {
+    pub fn arguments_at(&mut self, definition: &Definition, arguments: &Arguments<'a>, at: &[Id]) -> Arguments<'a> {
         if arguments.batch.is_empty() {
             return arguments.clone();
         }

@@ -10,8 +10,8 @@ use crate::syntax::Loop;
 pub struct Blocks<'a> {
     pub(super) frames: Vec<Frame>,
     pub ranges: Vec<Range>,
-    /// Those of `ranges` that the source wrote with `for`.
-    pub source_loops: Vec<&'a Loop>,
+    /// Those of `ranges` that the source wrote with `for`, each after its position there.
+    pub source_loops: Vec<(usize, &'a Loop)>,
     pub branches: Vec<(Id, Place)>,
 }
 
@@ -101,6 +101,16 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let statement = self.graph.nest(&ranges, statement);
         self.emit(statement);
         result
+    }
+
+    /// `over_shape`, for a body that may hold any statement of a model.
+    pub fn in_loops<T>(&mut self, shape: &[Id], body: &mut dyn FnMut(&mut Self, &[Id]) -> T) -> T {
+        let Some((&extent, inner)) = shape.split_first() else { return body(self, &[]) };
+        let zero = self.graph.int(0);
+        let range = self.next_range(zero, extent);
+        self.in_loop(range, |evaluator| {
+            evaluator.in_loops(inner, &mut |evaluator, at| body(evaluator, &[&[range.variable], at].concat()))
+        })
     }
 
     pub fn in_branch<T>(&mut self, condition: Id, place: Place, body: impl FnOnce(&mut Self) -> T) -> T {

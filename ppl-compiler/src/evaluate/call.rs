@@ -21,30 +21,38 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             return Ok(Value::Distribution(Rc::new(self.substitute_distribution(&distribution, variable, index))));
         }
         match self.definition(&key) {
-            Some(_) if key == "log" && exprs.len() == 1 && !self.definitions.user.contains_key(&key) => {
-                self.fail(name, "the natural logarithm is `ln`")
-            }
+            Some((_, true)) if key == "log" && exprs.len() == 1 => self.fail(name, "the natural logarithm is `ln`"),
             Some((definition, library)) => {
-                let callee = Callee { definition, library, place: self.blame(place) };
-                let arguments = self.evaluate_arguments(callee, exprs)?;
-                if let Body::Distribution(_) = definition.body {
-                    let texts = exprs.iter().map(ToString::to_string).collect();
-                    return Ok(Value::Distribution(Rc::new(Distribution::new(callee, arguments, texts))));
-                }
-                self.apply(callee, &arguments)
+                self.call_item(Callee { definition, library, place: self.blame(place) }, exprs)
             }
             None if INTRINSICS.contains(&key.as_str()) => self.intrinsic(&key, exprs, place).map(Value::from),
             None => self.unknown_callee(name, exprs),
         }
     }
 
+    pub(super) fn call_item(&mut self, callee: Callee<'a>, exprs: &'a [Expr]) -> Checked<Value<'a>> {
+        if let Body::Submodel(_) = callee.definition.body {
+            let name = self.definitions.full_name(callee.definition);
+            let message = format!("a submodel stands alone on the right of `~`: write `x ~ {name}(..);`, and use `x`");
+            return self.fail(callee.place, message);
+        }
+        let mut arguments = self.evaluate_arguments(callee, exprs)?;
+        if let Body::Distribution(_) = callee.definition.body {
+            let texts = exprs.iter().map(ToString::to_string).collect();
+            return Ok(Value::Distribution(Rc::new(Distribution::new(callee, arguments, texts))));
+        }
+        self.take_dimensions_from_indices(callee.definition, &mut arguments);
+        self.apply(callee, &arguments)
+    }
+
     fn unknown_callee(&mut self, name: &Ident, exprs: &'a [Expr]) -> Checked<Value<'a>> {
         let key = text(name);
         let public = self.definitions.library.iter().filter(|(_, definition)| definition.public);
-        let known = public.chain(&self.definitions.user).map(|(name, _)| name.as_str()).chain(INTRINSICS);
+        let known = public.chain(&self.home().names).map(|(name, _)| name.as_str()).chain(INTRINSICS);
         let meant = self.definitions.library.iter().find(|(_, definition)| definition.other_names.contains(&key));
         let hint = match meant {
             Some((meant, _)) => format!("; did you mean `{meant}`?"),
+            None if let Some(module) = self.module_with(&key) => format!("; did you mean `{module}::{key}`?"),
             None if key == "pow" => "; did you mean `powf` or `powi`?".to_owned(),
             None => suggestion(&key, known),
         };
@@ -133,7 +141,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         })
     }
 
-    fn apply_once(&mut self, callee: Callee<'a>, arguments: &Arguments<'a>) -> Checked<Value<'a>> {
+    pub(super) fn apply_once(&mut self, callee: Callee<'a>, arguments: &Arguments<'a>) -> Checked<Value<'a>> {
         let definition = callee.definition;
         let scalars = arguments.values.iter().filter_map(|value| match value {
             Value::Tensor(tensor) => Some(tensor.node),
@@ -152,6 +160,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             }
             Body::Primitive(partials) => Op::Primitive(self.primitive(callee, partials.as_deref())?),
             Body::External(path) => Op::External { function: self.external(callee, path)?, output: 0 },
+            Body::Submodel(_) => unreachable!("only `~` calls a submodel"),
             Body::Random | Body::Distribution(_) => self.draw_op(callee, &mut nodes)?,
         };
         Ok(Tensor::real(self.graph.op(op, &nodes)).into())
@@ -185,11 +194,14 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         if definition.parameters.is_empty() {
             return self.fail(&definition.name, "a Rust function needs an argument; use a constant");
         }
-        let position = intern(&mut self.tables.externals, text(&definition.name));
-        if position == self.tables.links.externals.len() {
-            self.tables.links.externals.push((path.clone(), definition.parameters.len()));
-        }
-        Ok(position)
+        let (name, path) = (self.definitions.full_name(definition), self.definitions.external_path(definition, path));
+        let mut known = self.tables.externals.iter().zip(&self.tables.links.externals);
+        let known = known.position(|(own, link)| *own == name && link.0.to_string() == path.to_string());
+        Ok(known.unwrap_or_else(|| {
+            self.tables.externals.push(name);
+            self.tables.links.externals.push((path, definition.parameters.len()));
+            self.tables.externals.len() - 1
+        }))
     }
 
     /// Puts a counter before `nodes` that differs for each call and each pass of the open loops.

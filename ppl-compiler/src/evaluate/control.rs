@@ -1,7 +1,7 @@
 //! Branches and loops, and the mutable locals that they carry.
 
 use super::blocks::Frame;
-use super::scope::Binding;
+use super::scope::{Binding, Origin};
 use super::{Checked, Evaluator, Host, Stop};
 use crate::diagnostics::Place;
 use crate::ir::{Graph, Id, Kind, Op, Order, Range, Type, Write};
@@ -62,7 +62,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
     /// In a function or distribution, the branch that cannot be taken may not even make sense.
     fn settled(&self, condition: Id) -> Option<bool> {
-        self.graph.as_bool(condition).filter(|_| !self.scope.calls.is_empty())
+        self.graph.as_bool(condition).filter(|_| !matches!(self.scope.origin, Origin::Model | Origin::Submodel))
     }
 
     /// Evaluates each side of a branch, then merges the locals that either assigned.
@@ -100,7 +100,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
         // Nothing is drawn inside a loop that only updates locals, so it is an expression.
         self.effort.expression_depth += usize::from(pure);
-        self.blocks.source_loops.push(repeat);
+        self.blocks.source_loops.push((self.blocks.ranges.len(), repeat));
         let (result, frame) = self.collect_loop(range, |evaluator| {
             evaluator.with_variable(&repeat.variable, range, |evaluator| evaluator.block(&repeat.body))
         });
@@ -128,7 +128,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                         assigned.push(position);
                     }
                     Some(_) => {}
-                    None => defines |= name == "target" || self.host.variable_named(&name).is_some(),
+                    None => defines |= name == "target" || self.variable(&name).is_some(),
                 }
             }
             _ => {}

@@ -7,8 +7,8 @@ use super::scope::Origin;
 use super::{Checked, Evaluator, Host, Stop, all};
 use crate::diagnostics::{Place, suggestion};
 use crate::ir::{Buffer, Id, Kind, Op, Type};
-use crate::model::{Element, Tensor, Value, join};
-use crate::syntax::{Binary, Expr, ExprKind, text};
+use crate::model::{Callee, Element, Tensor, Value, join};
+use crate::syntax::{Binary, Expr, ExprKind, is_in_capitals, text};
 
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
     pub fn evaluate(&mut self, expr: &'a Expr) -> Checked<Value<'a>> {
@@ -57,7 +57,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             ExprKind::Int(value) => Tensor::new(self.graph.int(*value), Element::Int),
             ExprKind::Bool(value) => Tensor::new(self.graph.bool(*value), Element::Bool),
             ExprKind::Name(name) => return self.look_up(name, &[]),
-            ExprKind::Path(path) => self.path(path),
+            ExprKind::Path(path) => self.path(path, place)?,
             ExprKind::Negate(operand) => self.negate(operand)?,
             ExprKind::Not(operand) => {
                 let operand = self.evaluate_tensor(operand)?;
@@ -65,11 +65,18 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             }
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right, place)?,
             ExprKind::Call(name, arguments) => return self.call(name, arguments, place),
+            ExprKind::Imported(module, name, arguments) => {
+                let definition = self.imported(module, name)?;
+                return self.call_item(Callee { definition, library: false, place }, arguments);
+            }
+            ExprKind::Field(..) if let Some((variable, name)) = self.dotted_variable(expr) => {
+                return self.read(variable, name, &[]);
+            }
             ExprKind::Method(name, arguments) => return self.method(name, arguments, place),
             ExprKind::Field(inner, field) => match (self.evaluate(inner)?, text(field).as_str()) {
                 (Value::Range(start, _), "start") => Tensor::real(start),
                 (Value::Range(_, end), "end") => Tensor::real(end),
-                _ => return self.fail(field, format!("no field `{field}`; did you mean `{field}()`?")),
+                _ => return self.unknown_field(inner, field),
             },
             ExprKind::Tuple(parts) => return self.tuple(parts),
             ExprKind::Part(tuple, position) => return self.tuple_part(tuple, *position, place),
@@ -105,8 +112,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             return binding.value.clone().ok_or(Stop::Reported);
         }
         let in_model = matches!(self.scope.origin, Origin::Model);
-        if in_model && let Some(variable) = self.host.variable_named(&key) {
-            return H::read(self, variable, name, at).map(Value::from);
+        if let Some(variable) = self.variable(&key) {
+            return self.read(variable, name, at);
         }
         if in_model && let Some(position) = self.host.data_named(&key) {
             return Ok(self.read_data(position).into());
@@ -117,9 +124,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             "NAN" if self.in_library() => return Ok(Tensor::real(self.graph.real(f64::NAN)).into()),
             _ => {}
         }
-        let capitals = key.starts_with(char::is_uppercase) && !key.contains(char::is_lowercase);
-        if capitals && !self.in_library() {
-            return Ok(self.constant(name.to_token_stream()).into());
+        if is_in_capitals(&key) && !self.in_library() {
+            return self.constant(name.to_token_stream(), name.into()).map(Value::from);
         }
         let mut known: Vec<&str> = self.scope.bindings.iter().map(|binding| binding.name.as_str()).collect();
         let of_model = self.host.data().iter().map(|data| data.name.as_str());
@@ -129,7 +135,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         } else if !in_model && of_model.contains(&key.as_str()) {
             "; pass it as an argument".to_owned()
         } else {
-            known.extend(of_model.iter().filter(|_| in_model));
+            let prefix = self.instance().prefix;
+            let visible = of_model.iter().filter_map(|name| name.strip_prefix(&prefix));
+            known.extend(visible.filter(|name| in_model || self.variable(name).is_some()));
             suggestion(&key, known)
         };
         self.fail(name, format!("unknown name `{key}`{hint}"))
@@ -142,18 +150,21 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         self.part(tensor, &[])
     }
 
-    fn path(&mut self, path: &syn::Path) -> Tensor {
+    fn path(&mut self, path: &syn::Path, place: Place) -> Checked<Tensor> {
         let segments: Vec<String> = path.segments.iter().map(|segment| text(&segment.ident)).collect();
         // Known infinities let a bound drop out of its transform at compile time.
         match segments.join("::").as_str() {
-            "f64::INFINITY" => Tensor::real(self.graph.real(f64::INFINITY)),
-            "f64::NEG_INFINITY" => Tensor::real(self.graph.real(f64::NEG_INFINITY)),
-            _ => self.constant(path.to_token_stream()),
+            "f64::INFINITY" => Ok(Tensor::real(self.graph.real(f64::INFINITY))),
+            "f64::NEG_INFINITY" => Ok(Tensor::real(self.graph.real(f64::NEG_INFINITY))),
+            _ => self.constant(path.to_token_stream(), place),
         }
     }
 
     /// A Rust constant travels as one more item of data, so that every backend can read it.
-    fn constant(&mut self, tokens: TokenStream) -> Tensor {
+    fn constant(&mut self, written: TokenStream, place: Place) -> Checked<Tensor> {
+        let Some(tokens) = self.home().constant(written.clone()) else {
+            return self.fail(place, format!("`{written}` has no value here: nothing gives it one, or not yet"));
+        };
         let constants = &mut self.tables.links.constants;
         let known = constants.iter().position(|other| other.to_string() == tokens.to_string());
         let position = known.unwrap_or_else(|| {
@@ -161,7 +172,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             constants.len() - 1
         });
         let buffer = self.graph.buffer(Buffer::Data(self.host.data().len() + position), &[]);
-        Tensor::new(self.graph.index(buffer, &[]), Element::Constant)
+        Ok(Tensor::new(self.graph.index(buffer, &[]), Element::Constant))
     }
 
     fn negate(&mut self, operand: &'a Expr) -> Checked<Tensor> {

@@ -50,6 +50,11 @@ pub trait Host<'a>: Sized {
         tensor
     }
 
+    /// Whether it is trying a library's item with no caller, which might have made a literal of any size.
+    fn is_trial(&self) -> bool {
+        false
+    }
+
     /// Gives up on a variable whose definition has a mistake, so that it raises no more errors.
     fn abandon(&mut self, _variable: usize) {}
 

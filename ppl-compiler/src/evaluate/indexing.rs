@@ -78,6 +78,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 let extent = self.read_extent(subscripts);
                 self.look_up(name, &extent)
             }
+            (None, Ok(subscripts)) if let Some((variable, name)) = self.dotted_variable(base) => {
+                let extent = self.read_extent(subscripts);
+                self.read(variable, name, &extent)
+            }
             _ => self.evaluate(base),
         };
         let (value, subscripts) = (value?, subscripts?);
@@ -178,7 +182,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             if self.graph.difference(axis, own).is_some_and(|spare| spare >= 0) {
                 return Ok(always);
             }
-            if matches!(self.graph.kind(own), Kind::Dim(_)) {
+            if matches!(self.graph.kind(own), Kind::Dim(_)) && !self.host.is_trial() {
                 let named = matches!(self.graph.kind(axis), Kind::Dim(_));
                 let (own, axis) = (self.axis_text(own), self.axis_text(axis));
                 let hint = if named {

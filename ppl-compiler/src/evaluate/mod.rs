@@ -7,6 +7,7 @@ mod arguments;
 mod blocks;
 mod call;
 mod control;
+mod definitions;
 mod distribution;
 mod elementwise_if;
 mod errors;
@@ -18,7 +19,9 @@ mod linear_algebra;
 mod pin;
 mod scope;
 mod statement;
+mod submodel;
 mod support;
+mod trial;
 mod tuple;
 mod types;
 mod unit;
@@ -34,10 +37,12 @@ use blocks::Blocks;
 use errors::Effort;
 use scope::Scope;
 
+pub use definitions::Definitions;
 pub use errors::{Checked, Stop, all, optional};
 pub use host::{Declared, Host, ModelStatement};
+pub use submodel::Instance;
 pub use support::Requirement;
-pub use unit::{Definitions, Links, Tables, Unit};
+pub use unit::{Links, Tables, Unit};
 
 /// This folder's code is generic over the host, and so can touch nothing of it that `Host` hides.
 pub struct Evaluator<'a, H> {
@@ -48,7 +53,7 @@ pub struct Evaluator<'a, H> {
     pub blocks: Blocks<'a>,
     /// The data that has been read.
     pub used_data: FxHashSet<usize>,
-    definitions: &'a Definitions<'a>,
+    pub definitions: &'a Definitions<'a>,
     scope: Scope<'a>,
     effort: Effort,
     draws: Draws,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Evaluator, Host};
+use super::{Evaluator, Host, Instance};
 use crate::diagnostics::Place;
 use crate::ir::Id;
 use crate::model::Value;
@@ -13,6 +13,7 @@ pub(super) struct Scope<'a> {
     pub bindings: Vec<Binding<'a>>,
     pub origin: Origin,
     pub calls: Vec<&'a Definition>,
+    pub instances: Vec<Instance>,
     /// The bindings below this position are outside a closure, which cannot assign them.
     pub sealed: usize,
     /// Arrays with a name, which may be read again and so are not computed in place.
@@ -31,6 +32,8 @@ pub(super) struct Binding<'a> {
 pub(super) enum Origin {
     #[default]
     Model,
+    /// That of the last of `instances`.
+    Submodel,
     UserItem,
     /// Errors go to this call in the user's text.
     Library(Place),

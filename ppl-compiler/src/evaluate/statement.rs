@@ -11,7 +11,7 @@ use crate::syntax::{self, Binary, Block, Expr, Pattern, Statement, Target, Visit
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
     /// Whether statements here may define variables and add to the density.
     pub(super) fn at_model_level(&self) -> bool {
-        matches!(self.scope.origin, Origin::Model) && self.effort.expression_depth == 0
+        matches!(self.scope.origin, Origin::Model | Origin::Submodel) && self.effort.expression_depth == 0
     }
 
     pub(super) fn statements(&mut self, statements: &'a [Statement]) -> Checked<()> {
@@ -36,13 +36,17 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         self.effort.expression_depth += 1;
         let statements = self.statements(&block.statements);
         self.effort.expression_depth -= 1;
-        let value = match &block.value {
+        let value = self.final_value(block);
+        self.scope.bindings.truncate(depth);
+        statements.and(value)
+    }
+
+    pub(super) fn final_value(&mut self, block: &'a Block) -> Checked<Value<'a>> {
+        match &block.value {
             Some(value) => self.evaluate(value),
             None if matches!(block.statements.last(), Some(Statement::Broken(_))) => Err(Stop::Reported),
             None => self.fail(block.place, "this block needs a value: an expression at its end, with no `;`"),
-        };
-        self.scope.bindings.truncate(depth);
-        statements.and(value)
+        }
     }
 
     fn statement(&mut self, statement: &'a Statement) -> Checked<()> {
@@ -60,7 +64,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             Statement::Broken(names) => {
                 // What it meant to define is unknown, but data keeps its meaning.
                 for name in names.iter().map(text) {
-                    if self.host.data_named(&name).is_none() {
+                    if self.host.data_named(&name).is_none() || !matches!(self.scope.origin, Origin::Model) {
                         self.bind(name, None, true);
                     }
                 }
@@ -75,7 +79,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let kind = match self.scope.origin {
             Origin::Model if self.host.dims().contains(&key) => "a dimension",
             Origin::Model if self.host.data().iter().any(|data| data.name == key) => "data",
-            Origin::Model if self.host.variable_named(&key).is_some() => "a variable",
+            _ if self.variable(&key).is_some() => "a variable",
             _ => return Ok(()),
         };
         self.fail(name, format!("`{key}` is {kind} of the model, which a local cannot shadow"))
@@ -155,7 +159,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         })
     }
 
-    fn hold_value(&mut self, mut value: Value<'a>) -> Value<'a> {
+    pub(super) fn hold_value(&mut self, mut value: Value<'a>) -> Value<'a> {
         match &mut value {
             Value::Tensor(tensor) if !tensor.optional => *tensor = self.hold(*tensor),
             Value::Range(start, end) => [*start, *end] = [*start, *end].map(|side| self.hold(Tensor::real(side)).node),
@@ -190,7 +194,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 self.look_up(&target.name, &[])?;
                 self.fail(target.place, format!("only a `let mut` local can be updated, and `{name}` is not one"))
             }
-            None if name == "target" && self.host.variable_named(&name).is_none() => {
+            None if name == "target" && self.variable(&name).is_none() => {
                 self.fail(target.place, "the density is added to: write `target += ..`")
             }
             None => self.define_with(target, |variable| ModelStatement::Deterministic(variable, expr)),
@@ -242,7 +246,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     /// Checks that `target` can be defined here, and hands the statement to the host.
     fn define_with(&mut self, target: &'a Target, statement: impl FnOnce(usize) -> ModelStatement<'a>) -> Checked<()> {
         let name = text(&target.name);
-        let variable = self.host.variable_named(&name);
+        let (variable, in_model) = (self.variable(&name), matches!(self.scope.origin, Origin::Model));
         let local = self.scope.bindings.iter().rfind(|binding| binding.name == name);
         let result = match (variable, local) {
             (_, Some(binding)) if binding.value.is_none() => Err(Stop::Reported),
@@ -250,8 +254,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 self.fail(target.place, "variables are defined in the model's own statements; here, use `let`")
             }
             (Some(variable), None) => H::define(self, target, statement(variable)),
-            _ if self.host.dims().contains(&name) => self.fail(&target.name, format!("`{name}` is a dimension")),
-            _ if self.host.data().iter().any(|data| data.name == name) => self.fail(
+            _ if in_model && self.host.dims().contains(&name) => {
+                self.fail(&target.name, format!("`{name}` is a dimension"))
+            }
+            _ if in_model && self.host.data_named(&name).is_some() => self.fail(
                 &target.name,
                 format!("`{name}` is data; to observe it with `~`, mark it `#[observed]` in the header"),
             ),
@@ -277,7 +283,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     pub(super) fn abandon(&mut self, block: &'a Block) {
         block.walk(|visit| {
             if let Visit::Statement(Statement::Sample(target, _) | Statement::Assign(target, ..), _) = visit
-                && let Some(variable) = self.host.variable_named(&text(&target.name))
+                && let Some(variable) = self.variable(&text(&target.name))
             {
                 self.host.abandon(variable);
             }

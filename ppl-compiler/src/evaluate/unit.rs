@@ -1,13 +1,11 @@
 //! What the stages that still see tokens build up for one model, beside the model itself.
 
 use proc_macro2::TokenStream;
-use rustc_hash::FxHashMap;
 
 use super::errors::Effort;
 use crate::diagnostics::{Diagnostics, Place};
 use crate::ir::{Graph, Id};
 use crate::model::{Condition, Pin};
-use crate::syntax::{Definition, text};
 
 #[derive(Default)]
 pub struct Unit {
@@ -34,32 +32,11 @@ pub struct Tables {
 #[derive(Default)]
 pub struct Links {
     pub constants: Vec<TokenStream>,
-    pub externals: Vec<(syn::Path, usize)>,
-}
-
-/// The functions and distributions that can be called, by name.
-pub struct Definitions<'a> {
-    pub(super) library: FxHashMap<String, &'a Definition>,
-    pub(super) user: FxHashMap<String, &'a Definition>,
+    pub externals: Vec<(TokenStream, usize)>,
 }
 
 impl Unit {
     pub fn new(diagnostics: Diagnostics) -> Self {
         Unit { diagnostics, ..Unit::default() }
-    }
-}
-
-impl<'a> Definitions<'a> {
-    pub fn new(library: &'a [Definition], user: &'a [Definition], diagnostics: &mut Diagnostics) -> Self {
-        let [library, user] = [library, user].map(|definitions| {
-            let mut names = FxHashMap::default();
-            for definition in definitions {
-                if names.insert(text(&definition.name), definition).is_some() {
-                    diagnostics.error(&definition.name, format!("`{}` is defined twice", definition.name));
-                }
-            }
-            names
-        });
-        Definitions { library, user }
     }
 }

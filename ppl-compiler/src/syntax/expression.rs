@@ -10,6 +10,9 @@ use crate::diagnostics::{Diagnostics, Place};
 
 /// How deep an expression or block may be, counting each operator of a chain as a level.
 const MAX_DEPTH: usize = 256;
+pub const NOT_RUST: &str = "a model cannot call Rust directly: declare the function beside it with \
+                            `extern fn name(x: f64) -> f64 = path;`, or import a `library!` there with \
+                            `use path::parts;` and call `parts::name(..)`";
 
 pub(super) struct Parser<'a> {
     pub diagnostics: &'a mut Diagnostics,
@@ -184,14 +187,15 @@ impl Parser<'_> {
             place = place.to((&name).into());
             let alone = path.get_ident().is_some();
             if input.peek(token::Paren) {
-                let is_method = path.segments.len() == 2 && path.segments[0].ident == "f64";
-                if !alone && !is_method {
-                    let message = "a model cannot call Rust directly; declare the function with \
-                                   `extern fn name(x: f64) -> f64 = path;` beside the model";
-                    return Err(syn::Error::new_spanned(path, message));
+                let module = path.segments.first().map(|first| first.ident.clone()).filter(|_| !alone);
+                if path.segments.len() > 2 || path.leading_colon.is_some() {
+                    return Err(syn::Error::new_spanned(path, NOT_RUST));
                 }
                 place = place.to(parenthesized!(content in input).span.close().into());
-                ExprKind::Call(name, self.list(&content)?)
+                match module {
+                    Some(module) if module != "f64" => ExprKind::Imported(module, name, self.list(&content)?),
+                    _ => ExprKind::Call(name, self.list(&content)?),
+                }
             } else if alone {
                 ExprKind::Name(name)
             } else {

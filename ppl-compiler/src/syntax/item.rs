@@ -1,4 +1,4 @@
-//! Parses the items of a block: models, functions and distributions.
+//! Parses the items of a block: models, submodels, functions, distributions and imports.
 
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use syn::ext::IdentExt;
@@ -6,10 +6,11 @@ use syn::parse::{ParseStream, Parser as _};
 use syn::{Result, Token, braced, bracketed, parenthesized, token};
 
 use super::expression::{Parser, at_last_token};
+use super::imports::{is_import, parse_import};
 use super::{Body, Definition, Distribution, Items, Method, Model, Parameter, Trait, Type};
 use crate::diagnostics::{Diagnostics, suggestion};
 
-const METHODS: [&str; 7] = ["logp", "draw", "moment", "logcdf", "logccdf", "admits", "marginal"];
+pub const METHODS: [&str; 7] = ["logp", "draw", "moment", "logcdf", "logccdf", "admits", "marginal"];
 /// The location of a latent's unconstrained coordinates, and their scale or the factor of their covariance.
 const LIBRARY_METHODS: [&str; 3] = ["location", "scale", "factor"];
 const MAX_BRACKETS: usize = 100;
@@ -40,12 +41,12 @@ fn too_deep(tokens: TokenStream, depth: usize) -> Option<proc_macro2::Span> {
     })
 }
 
-/// Every item ends with a braced body or a `;`.
+/// Every item ends with a braced body or a `;`, and a `use` always with the latter.
 pub fn split_items(tokens: TokenStream) -> Vec<TokenStream> {
     let (mut items, mut current) = (Vec::new(), Vec::new());
     for token in tokens {
         let last = match &token {
-            TokenTree::Group(group) => group.delimiter() == Delimiter::Brace,
+            TokenTree::Group(group) => group.delimiter() == Delimiter::Brace && !is_import(current.iter().cloned()),
             TokenTree::Punct(punct) => punct.as_char() == ';',
             _ => false,
         };
@@ -62,11 +63,18 @@ impl Parser<'_> {
     fn item(&mut self, input: ParseStream, library: bool, items: &mut Items) -> Result<()> {
         let (attributes, passed_on) = self.attributes(input)?;
         let visibility: syn::Visibility = input.parse()?;
-        let expected = "expected `model`, `fn`, `distribution` or `extern fn`";
+        if input.peek(Token![use]) {
+            if !matches!(visibility, syn::Visibility::Inherited) {
+                return Err(syn::Error::new_spanned(visibility, "a `use` cannot be `pub`; each block has its own"));
+            }
+            items.imports.extend(parse_import(input)?);
+            return Ok(());
+        }
+        let expected = "expected `model`, `submodel`, `fn`, `distribution`, `extern fn` or `use`";
         let keyword = input.call(Ident::parse_any).map_err(|_| input.error(expected))?;
         let kind = keyword.to_string();
         match kind.as_str() {
-            "model" | "fn" | "distribution" => {}
+            "model" | "submodel" | "fn" | "distribution" => {}
             "primitive" | "random" if library => {}
             "extern" => drop(input.parse::<Token![fn]>()?),
             _ => return Err(syn::Error::new(keyword.span(), expected)),
@@ -89,6 +97,12 @@ impl Parser<'_> {
         let result = input.parse::<Option<Token![->]>>()?.map(|_| self.ty(input)).transpose()?;
         let body = match kind.as_str() {
             "fn" => Body::Function(self.block(input)?),
+            "submodel" if result.as_ref().is_none_or(|ty| !ty.parts.is_empty()) => {
+                let message = "a submodel gives one number or array, and declares it, as in `-> [f64; J]`";
+                self.diagnostics.error(&name, message);
+                Body::Submodel(self.block(input)?)
+            }
+            "submodel" => Body::Submodel(self.block(input)?),
             "distribution" => Body::Distribution(self.distribution(input, &name, library)?),
             "primitive" => Body::Primitive(self.partials(input)?),
             "random" => Body::Random,
@@ -97,11 +111,11 @@ impl Parser<'_> {
                 Body::External(input.parse()?)
             }
         };
-        if !matches!(body, Body::Function(_) | Body::Distribution(_)) {
+        if !matches!(body, Body::Function(_) | Body::Distribution(_) | Body::Submodel(_)) {
             input.parse::<Token![;]>()?;
         }
         let public = !matches!(visibility, syn::Visibility::Inherited);
-        items.definitions.push(Definition { name, public, other_names, dims, parameters, result, body });
+        items.definitions.push(Definition { name, public, home: 0, other_names, dims, parameters, result, body });
         Ok(())
     }
 

@@ -1,8 +1,10 @@
-//! The syntax tree of a `model!` block, and of the library.
+//! The syntax tree of a `model!` block, of a module of `library!`, and of the built-in library.
 
 mod expression;
+pub mod imports;
 mod item;
 pub mod library;
+pub mod module;
 mod print;
 pub mod source;
 mod statement;
@@ -13,13 +15,21 @@ use proc_macro2::{Ident, TokenStream};
 
 use crate::diagnostics::Place;
 
-pub use item::{parse, split_items};
+pub use expression::NOT_RUST;
+pub use item::{METHODS, parse, split_items};
 pub use walk::Visit;
 
 #[derive(Default)]
 pub struct Items {
     pub models: Vec<Model>,
     pub definitions: Vec<Definition>,
+    pub imports: Vec<Import>,
+}
+
+/// `use path as name;`
+pub struct Import {
+    pub path: syn::Path,
+    pub name: Ident,
 }
 
 pub struct Model {
@@ -37,6 +47,8 @@ pub struct Model {
 pub struct Definition {
     pub name: Ident,
     pub public: bool,
+    /// The block whose names it sees: 0 for the one being compiled, and then the modules that it imports.
+    pub home: usize,
     /// What other libraries call it, for the hint that a user of those gets.
     pub other_names: Vec<String>,
     pub dims: Vec<Ident>,
@@ -48,6 +60,7 @@ pub struct Definition {
 pub enum Body {
     Function(Block),
     Distribution(Distribution),
+    Submodel(Block),
     /// A runtime function of the same name, with its partial derivatives if it has any.
     Primitive(Option<Vec<Expr>>),
     /// A runtime sampler of the same name.
@@ -172,6 +185,8 @@ pub enum ExprKind {
     Not(Box<Expr>),
     Binary(Binary, Box<Expr>, Box<Expr>),
     Call(Ident, Vec<Expr>),
+    /// `module::name(arguments)`
+    Imported(Ident, Ident, Vec<Expr>),
     /// The receiver is the first argument.
     Method(Ident, Vec<Expr>),
     Field(Box<Expr>, Ident),
@@ -249,6 +264,11 @@ impl Expr {
             _ => None,
         }
     }
+}
+
+/// Whether a name that nothing defines would be taken for a Rust constant.
+pub fn is_in_capitals(name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase)
 }
 
 /// An identifier as the user means it: `r#type` is `type`.

@@ -37,6 +37,7 @@ impl Display for Expr {
                 write!(f, "{left} {} {right}", operator.symbol())
             }
             ExprKind::Call(name, arguments) => write!(f, "{name}({})", list(arguments)),
+            ExprKind::Imported(module, name, arguments) => write!(f, "{module}::{name}({})", list(arguments)),
             ExprKind::Method(name, arguments) => {
                 write!(f, "{}.{name}({})", operand(&arguments[0], 7), list(&arguments[1..]))
             }

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
+use super::imports::Unparsed;
 use super::{split_items, text};
 
 /// The attributes that have no bearing on what a model means.
@@ -18,6 +19,8 @@ struct Item {
     words: Vec<String>,
     /// The names that stand before arguments.
     calls: BTreeSet<String>,
+    /// Those of them that follow another name and `::`, each after that name.
+    imported_calls: BTreeSet<(String, String)>,
 }
 
 /// A Rust path in the same standard form.
@@ -25,33 +28,57 @@ pub fn standard_path(path: &TokenStream) -> String {
     Item::of(path.clone()).words.concat()
 }
 
-/// The items of a block, by name.
+/// The items of a block, and then of each module that it imports.
+pub struct Sources(Vec<Items>);
+
+/// The items of one block, by name.
 #[derive(Default)]
-pub struct Sources {
+struct Items {
     models: BTreeMap<String, Item>,
     definitions: BTreeMap<String, Item>,
+    imports: BTreeMap<String, usize>,
 }
 
 impl Sources {
-    pub fn of(block: TokenStream) -> Self {
-        let mut sources = Self::default();
-        for (keyword, name, item) in split_items(block).into_iter().filter_map(named_item) {
-            let items = if keyword == "model" { &mut sources.models } else { &mut sources.definitions };
-            items.insert(name, item);
-        }
-        sources
+    pub fn of(blocks: &[Unparsed]) -> Self {
+        let by_name = |block: &Unparsed| {
+            let mut items = Items { imports: block.imports.iter().cloned().collect(), ..Items::default() };
+            for (keyword, name, item) in split_items(block.tokens.clone()).into_iter().filter_map(named_item) {
+                match keyword.as_str() {
+                    "use" => None,
+                    "model" => items.models.insert(name, item),
+                    _ => items.definitions.insert(name, item),
+                };
+            }
+            items
+        };
+        Sources(blocks.iter().map(by_name).collect())
     }
 
-    /// The model, and then by name each definition that it reaches, a line each.
+    /// The model, and then by name each definition that it reaches, a line each. One from a module
+    /// begins with the names of the imports that first led there.
     pub fn standard_text(&self, model: &str) -> String {
-        let own = self.models.get(model);
-        let (mut reached, mut waiting) = (BTreeMap::new(), Vec::from_iter(own));
-        while let Some(caller) = waiting.pop() {
-            let callees = caller.calls.iter().filter_map(|name| self.definitions.get_key_value(name));
-            waiting.extend(callees.filter(|&(name, item)| reached.insert(name, item).is_none()).map(|(_, item)| item));
+        let own = self.0[0].models.get(model);
+        let (mut reached, mut waiting) = (BTreeMap::new(), Vec::from_iter(own.map(|item| (0, item))));
+        let mut routes = BTreeMap::from([(0, String::new())]);
+        while let Some((home, caller)) = waiting.pop() {
+            let mut callees = Vec::from_iter(caller.calls.iter().map(|name| (home, name)));
+            for (module, name) in &caller.imported_calls {
+                let Some(&other) = self.0[home].imports.get(module) else { continue };
+                let route = format!("{}{module} :: ", routes[&home]);
+                routes.entry(other).or_insert(route);
+                callees.push((other, name));
+            }
+            for (home, name) in callees {
+                if let Some(item) = self.0[home].definitions.get(name)
+                    && reached.insert((routes[&home].clone(), name), item).is_none()
+                {
+                    waiting.push((home, item));
+                }
+            }
         }
-        let lines = own.into_iter().chain(reached.into_values()).map(|item| item.words.join(" "));
-        lines.collect::<Vec<_>>().join("\n")
+        let callees = reached.into_iter().map(|((route, _), item)| route + &item.words.join(" "));
+        own.map(|item| item.words.join(" ")).into_iter().chain(callees).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -98,7 +125,7 @@ impl Item {
                         Delimiter::Parenthesis | Delimiter::None => ("(", ")"),
                     };
                     if group.delimiter() == Delimiter::Parenthesis {
-                        self.calls.extend(self.words.last().cloned());
+                        self.note_call();
                     }
                     self.push(open);
                     self.extend(group.stream());
@@ -114,6 +141,15 @@ impl Item {
                 }
             }
             previous = Some(token);
+        }
+    }
+
+    fn note_call(&mut self) {
+        self.calls.extend(self.words.last().cloned());
+        if let [.., module, first, second, name] = &self.words[..]
+            && [first, second] == [":", ":"]
+        {
+            self.imported_calls.insert((module.clone(), name.clone()));
         }
     }
 
@@ -164,7 +200,11 @@ mod tests {
 
     fn after(from: &str, to: &str) -> String {
         assert!(BLOCK.contains(from), "{from}");
-        Sources::of(BLOCK.replace(from, to).parse().unwrap()).standard_text("M")
+        standard_text(&BLOCK.replace(from, to))
+    }
+
+    fn standard_text(block: &str) -> String {
+        Sources::of(&[Unparsed::alone(block.parse().unwrap())]).standard_text("M")
     }
 
     #[test]
@@ -172,7 +212,7 @@ mod tests {
         let block =
             "#[initval(random)] pub model M(x: f64,) { a ~ D(-2, r#f(1.5)); } pub extern fn f(x: f64) -> f64 = g;";
         assert_eq!(
-            Sources::of(block.parse().unwrap()).standard_text("M"),
+            standard_text(block),
             "# [ initval ( random ) ] model M ( x : f64 ) { a ~ D ( - 2 , f ( f3ff8000000000000 ) ) ; }\n\
              fn f ( x : f64 ) - > f64 = g ;"
         );

@@ -1,11 +1,30 @@
 //! Visits everything inside a block, for questions that need a look ahead.
 
-use super::{Block, Branch, Expr, ExprKind, Loop, Statement};
+use proc_macro2::Ident;
+
+use super::{Block, Body, Branch, Definition, Expr, ExprKind, Loop, Statement, Type};
 
 /// A statement with the loops around it, or an expression.
 pub enum Visit<'a, 'b> {
     Statement(&'a Statement, &'b [&'a Loop]),
     Expr(&'a Expr),
+}
+
+impl<'a> Visit<'a, '_> {
+    /// The name that it is, if it is one.
+    pub fn name(&self) -> Option<&'a Ident> {
+        if let Visit::Expr(expr) = *self { expr.name() } else { None }
+    }
+
+    /// The locals that it introduces: those of a `let`, a `for` or a closure.
+    pub fn bound_names(&self) -> Vec<&'a Ident> {
+        match *self {
+            Visit::Statement(Statement::Let { pattern, .. }, _) => pattern.names().iter().map(|own| own.0).collect(),
+            Visit::Statement(Statement::For(repeat), _) => vec![&repeat.variable],
+            Visit::Expr(Expr { kind: ExprKind::Closure(variable, _), .. }) => vec![variable],
+            _ => Vec::new(),
+        }
+    }
 }
 
 struct Walker<'a, F> {
@@ -25,6 +44,23 @@ impl Expr {
     }
 }
 
+impl Definition {
+    pub fn walk<'a>(&'a self, visit: impl FnMut(Visit<'a, '_>)) {
+        let mut walker = Walker { loops: Vec::new(), visit };
+        self.parameters.iter().map(|parameter| &parameter.ty).chain(&self.result).for_each(|ty| walker.ty(ty));
+        match &self.body {
+            Body::Function(block) | Body::Submodel(block) => walker.block(block),
+            Body::Distribution(body) => {
+                body.shared.iter().for_each(|statement| walker.statement(statement));
+                body.requirements.iter().chain(&body.support).for_each(|expr| walker.expr(expr));
+                body.methods.iter().for_each(|method| walker.block(&method.body));
+            }
+            Body::Primitive(partials) => partials.iter().flatten().for_each(|expr| walker.expr(expr)),
+            Body::Random | Body::External(_) => {}
+        }
+    }
+}
+
 impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
     fn block(&mut self, block: &'a Block) {
         block.statements.iter().for_each(|statement| self.statement(statement));
@@ -34,8 +70,12 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
     fn statement(&mut self, statement: &'a Statement) {
         (self.visit)(Visit::Statement(statement, &self.loops));
         match statement {
-            Statement::Let { value, .. } => self.expr(value),
+            Statement::Let { ty, value, .. } => {
+                ty.iter().for_each(|ty| self.ty(ty));
+                self.expr(value);
+            }
             Statement::Sample(target, value) | Statement::Assign(target, _, value) => {
+                target.ty.iter().for_each(|ty| self.ty(ty));
                 let arguments = target.attributes.iter().flat_map(|attribute| &attribute.arguments);
                 arguments.chain(&target.indices).chain([value]).for_each(|expr| self.expr(expr));
             }
@@ -46,8 +86,14 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
                 self.loops.pop();
             }
             Statement::If(branch) => self.branch(branch),
-            Statement::Declare(_) | Statement::Broken(_) => {}
+            Statement::Declare(target) => target.ty.iter().for_each(|ty| self.ty(ty)),
+            Statement::Broken(_) => {}
         }
+    }
+
+    fn ty(&mut self, ty: &'a Type) {
+        ty.axes.iter().for_each(|axis| self.expr(axis));
+        ty.parts.iter().for_each(|part| self.ty(part));
     }
 
     fn branch(&mut self, branch: &'a Branch) {
@@ -69,7 +115,11 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
                 self.expr(left);
                 self.expr(right);
             }
-            ExprKind::Call(_, items) | ExprKind::Method(_, items) | ExprKind::Array(items) | ExprKind::Tuple(items) => {
+            ExprKind::Call(_, items)
+            | ExprKind::Imported(_, _, items)
+            | ExprKind::Method(_, items)
+            | ExprKind::Array(items)
+            | ExprKind::Tuple(items) => {
                 items.iter().for_each(|item| self.expr(item));
             }
             ExprKind::Range { start, end, .. } => start.iter().chain(end).for_each(|e| self.expr(e)),

@@ -12,6 +12,7 @@ mod tuples;
 
 use crate::diagnostics::Diagnostics;
 use crate::pipeline;
+use crate::syntax::imports::Unparsed;
 use crate::syntax::{Definition, library};
 
 thread_local! {
@@ -20,7 +21,8 @@ thread_local! {
 
 fn errors(source: &str) -> Vec<String> {
     let mut diagnostics = Diagnostics::default();
-    LIBRARY.with(|library| pipeline::expand_with(library, source.parse().unwrap(), &mut diagnostics));
+    let blocks = [Unparsed::alone(source.parse().unwrap())];
+    LIBRARY.with(|library| pipeline::compile_models(library, &blocks, &mut diagnostics));
     diagnostics.messages()
 }
 

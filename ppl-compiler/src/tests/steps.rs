@@ -9,7 +9,8 @@ use crate::ir::verify::verify;
 use crate::ir::{Buffer, Graph, Id, Kind, Watcher};
 use crate::model::{Coordinates, Data, Distribution, Model, Role, Statement, Value, Variable};
 use crate::pipeline::{back_end, front_end};
-use crate::syntax::{Body, Expr, Visit, parse, text};
+use crate::syntax::imports::{Unparsed, parse_all};
+use crate::syntax::{Body, Expr, Visit, text};
 
 /// The name of each step, and the IR after it.
 pub type Steps = Vec<(String, String)>;
@@ -18,9 +19,10 @@ pub type Steps = Vec<(String, String)>;
 pub fn elaborated(source: &str, mut steps: Option<&mut Steps>) -> (Graph, elaborate::Model) {
     LIBRARY.with(|library| {
         let mut unit = Unit::default();
-        let items = parse(source.parse().unwrap(), false, &mut unit.diagnostics);
-        let definitions = Definitions::new(library, &items.definitions, &mut unit.diagnostics);
-        let model = front_end(&mut unit, &definitions, &items.models[0], |step, graph, model| {
+        let blocks = [Unparsed::alone(source.parse().unwrap())];
+        let parsed = parse_all(&blocks, &mut unit.diagnostics);
+        let definitions = Definitions::new(library, &parsed, &mut unit.diagnostics);
+        let model = front_end(&mut unit, &definitions, &parsed[0].items.models[0], |step, graph, model| {
             assert_eq!(verify(graph, model.body, &buffers(&model.variables)), Ok(()), "after {step}, in {source}");
             steps.iter_mut().for_each(|steps| steps.push((step.to_owned(), print_stated(graph, model))));
         });

@@ -8,6 +8,7 @@ use super::sampling::Sampling;
 use super::smc::Smc;
 use crate::backends::open::Evaluators;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::data::named::Data;
 use crate::inference::predictive::request::Purpose;
 use crate::program::bound::Bound;
 use crate::program::erased::Eraser;
@@ -36,6 +37,19 @@ pub trait Model: Kernels + Clone + Send + Sync {
     /// Each variable's shape and row-major values; `None` for one that is not a field.
     #[doc(hidden)]
     fn point_to_values(point: &Self::Point) -> Vec<Option<(Vec<usize>, Vec<f64>)>>;
+
+    /// Binds data by name, and takes every dimension from it: `Radon::bind(&data)` is
+    /// `Radon::<DYN, DYN>::from_data(&data)`. `#[observed]` data may be absent.
+    ///
+    /// # Errors
+    ///
+    /// If the data does not fit the model.
+    fn bind(data: &Data) -> Result<Self>
+    where
+        Self: Dynamic,
+    {
+        Bound::from_data::<Self>(data).map(Self::from_bound)
+    }
 
     /// What the compiler did to the density, a line for each rewrite, which begins with the
     /// name by which `#[without(..)]` switches that rewrite off. Then come the statements that take
@@ -108,6 +122,13 @@ pub trait Model: Kernels + Clone + Send + Sync {
         Density::new(Evaluators::new(&erase(self).density().finish()))
     }
 }
+
+/// A model whose every dimension is `DYN`. Each model has one such type, which Rust can therefore infer.
+#[diagnostic::on_unimplemented(
+    message = "`bind` makes every dimension `DYN`, so it cannot make a `{Self}`",
+    label = "leave out the dimensions, or call `from_data`"
+)]
+pub trait Dynamic {}
 
 fn erase<M: Model>(model: &M) -> Eraser<M> {
     Eraser::new(model.bound())
