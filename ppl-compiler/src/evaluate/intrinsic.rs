@@ -172,7 +172,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     ) -> Checked<T> {
         let (depth, value) = (self.scope.bindings.len(), self.loop_value(range));
         let allowed = self.check_local_name(name);
-        self.bind(text(name), Some(value), false);
+        self.bind(text(name), allowed.is_ok().then_some(value), false);
         let result = body(self);
         self.scope.bindings.truncate(depth);
         allowed.and(result)
