@@ -84,9 +84,13 @@ pub fn error_at(place: Place, message: String) -> syn::Error {
     syn::Error::new_spanned(quote!(#first #last), message)
 }
 
+/// A name without its case and underscores, which other languages choose differently.
+pub fn plain(name: &str) -> String {
+    name.to_lowercase().replace('_', "")
+}
+
 /// "; did you mean `x`?" for the closest candidate, or nothing if none is close.
 pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let plain = |text: &str| text.to_lowercase().replace('_', "");
     let distance = |other: &str| strsim::damerau_levenshtein(&plain(name), &plain(other));
     candidates
         .into_iter()

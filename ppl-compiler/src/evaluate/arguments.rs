@@ -35,7 +35,12 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         self.scope.calls.push(definition);
         for (name, extent) in definition.dims.iter().zip(dims) {
             let value = extent.map(|extent| Tensor::new(extent, Element::Int).into());
-            self.scope.bindings.extend(value.map(|v| Binding { name: text(name), value: Some(v), mutable: false }));
+            self.scope.bindings.extend(value.map(|v| Binding {
+                name: text(name),
+                value: Some(v),
+                mutable: false,
+                sink: None,
+            }));
         }
         for (parameter, value) in definition.parameters.iter().zip(values) {
             self.bind(text(&parameter.name), Some(value.clone()), false);
@@ -49,8 +54,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
     pub(super) fn evaluate_arguments(&mut self, callee: Callee<'a>, exprs: &'a [Expr]) -> Checked<Arguments<'a>> {
         let definition = callee.definition;
+        let names: Vec<String> = definition.parameters.iter().map(|p| text(&p.name)).collect();
+        self.refuse_keywords(&text(&definition.name), &names, exprs)?;
         if exprs.len() != definition.parameters.len() {
-            let names: Vec<String> = definition.parameters.iter().map(|p| text(&p.name)).collect();
             let (name, count) = (&definition.name, names.len());
             let plural = if count == 1 { "" } else { "s" };
             let (names, given) = (names.join(", "), exprs.len());

@@ -7,7 +7,7 @@ use proc_macro2::Ident;
 use super::intrinsic::INTRINSICS;
 use super::scope::Origin;
 use super::{Checked, Evaluator, Host, all};
-use crate::diagnostics::{Place, suggestion};
+use crate::diagnostics::Place;
 use crate::ir::{Id, Op, Primitive, Range};
 use crate::model::{Arguments, Callee, Distribution, Element, Tensor, Value};
 use crate::syntax::{Body, Expr, ExprKind, text};
@@ -25,7 +25,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             Some((definition, library)) => {
                 self.call_item(Callee { definition, library, place: self.blame(place) }, exprs)
             }
-            None if INTRINSICS.contains(&key.as_str()) => self.intrinsic(&key, exprs, place).map(Value::from),
+            None if INTRINSICS.contains(&key.as_str()) => {
+                self.refuse_keywords(&key, &[], exprs)?;
+                self.intrinsic(&key, exprs, place).map(Value::from)
+            }
             None => self.unknown_callee(name, exprs),
         }
     }
@@ -47,23 +50,21 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
     fn unknown_callee(&mut self, name: &Ident, exprs: &'a [Expr]) -> Checked<Value<'a>> {
         let key = text(name);
-        let public = self.definitions.library.iter().filter(|(_, definition)| definition.public);
-        let known = public.chain(&self.home().names).map(|(name, _)| name.as_str()).chain(INTRINSICS);
-        let meant = self.definitions.library.iter().find(|(_, definition)| definition.other_names.contains(&key));
-        let hint = match meant {
-            Some((meant, _)) => format!("; did you mean `{meant}`?"),
-            None if let Some(module) = self.module_with(&key) => format!("; did you mean `{module}::{key}`?"),
-            None if key == "pow" => "; did you mean `powf` or `powi`?".to_owned(),
-            None => suggestion(&key, known),
-        };
+        let hint = self.advice_on_callee(&key);
         let kind = if key.starts_with(char::is_uppercase) { "distribution" } else { "function" };
         let failure = self.fail(name, format!("unknown {kind} `{key}`{hint}"));
-        let plain = exprs.iter().filter(|expr| !matches!(expr.kind, ExprKind::Closure(..)));
+        let plain = exprs.iter().filter(|expr| !matches!(expr.kind, ExprKind::Closure(..) | ExprKind::Keyword(..)));
         all(plain.map(|expr| self.evaluate(expr))).and(failure)
     }
 
     pub(super) fn method(&mut self, name: &'a Ident, exprs: &'a [Expr], place: Place) -> Checked<Value<'a>> {
+        self.refuse_package(&exprs[0], name)?;
         match text(name).as_str() {
+            "draw" if self.draws.stream.is_none() => {
+                let message = "`.draw()` belongs in a distribution's own `draw`; in a model, write `x ~ D(..);`, or \
+                               `#[generated] x ~ D(..);` for a draw that the density does not read";
+                self.fail(name, message)
+            }
             "logp" | "logcdf" | "logccdf" | "draw" | "moment" | "lower" | "upper" | "is_discrete" | "has_logcdf"
             | "is_gaussian" => self.distribution_method(name, exprs, place).map(Value::from),
             "marginal" | "location" | "scale" if self.in_library() => {

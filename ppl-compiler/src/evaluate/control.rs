@@ -1,20 +1,11 @@
-//! Branches and loops, and the mutable locals that they carry.
+//! Branches, and the mutable locals that they assign.
 
-use super::blocks::Frame;
 use super::scope::{Binding, Origin};
-use super::{Checked, Evaluator, Host, Stop};
+use super::{Checked, Evaluator, Host};
 use crate::diagnostics::Place;
-use crate::ir::{Graph, Id, Kind, Op, Order, Range, Type, Write};
-use crate::model::{Element, Tensor, Value};
-use crate::syntax::{Block, Branch, Loop, Statement, Visit, text};
-
-/// A mutable local inside a loop. `history[pass]` is its value as that pass begins.
-struct Carried {
-    binding: usize,
-    initial: Tensor,
-    history: Id,
-    current: Tensor,
-}
+use crate::ir::{Id, Type};
+use crate::model::{Element, Value};
+use crate::syntax::{Block, Branch};
 
 type Bindings<'a> = Vec<Option<Value<'a>>>;
 
@@ -86,128 +77,12 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             {
                 let merged = self.choose(condition, a, b, place)?;
                 self.scope.named.insert(merged.node);
+                if self.scope.unstored.contains(&a.node) || self.scope.unstored.contains(&b.node) {
+                    self.scope.unstored.insert(merged.node);
+                }
                 self.scope.bindings[position].value = Some(merged.into());
             }
         }
         Ok([then?, otherwise?])
     }
-
-    pub(super) fn repeat(&mut self, repeat: &'a Loop) -> Checked<()> {
-        let range = self.evaluate_range(&repeat.range).inspect_err(|_| self.abandon(&repeat.body))?;
-        let (assigned, defines) = self.effects(&repeat.body);
-        let pure = !(defines && self.at_model_level());
-        let carried: Vec<Carried> = assigned.into_iter().filter_map(|binding| self.carry(binding, range)).collect();
-
-        // Nothing is drawn inside a loop that only updates locals, so it is an expression.
-        self.effort.expression_depth += usize::from(pure);
-        self.blocks.source_loops.push((self.blocks.ranges.len(), repeat));
-        let (result, frame) = self.collect_loop(range, |evaluator| {
-            evaluator.with_variable(&repeat.variable, range, |evaluator| evaluator.block(&repeat.body))
-        });
-        self.blocks.source_loops.pop();
-        self.effort.expression_depth -= usize::from(pure);
-
-        let next = carried.iter().map(|state| match self.scope.bindings[state.binding].value {
-            Some(Value::Tensor(next)) => Ok(next.node),
-            _ => Err(Stop::Reported),
-        });
-        let next: Vec<Id> = next.collect::<Checked<_>>()?;
-        self.close_loop(range, &carried, &next, frame, pure);
-        result
-    }
-
-    /// The mutable bindings that a block assigns, and whether it defines anything for the model.
-    fn effects(&self, block: &'a Block) -> (Vec<usize>, bool) {
-        let (mut assigned, mut defines) = (Vec::new(), false);
-        block.walk(|visit| match visit {
-            Visit::Statement(Statement::Sample(..) | Statement::Declare(_), _) => defines = true,
-            Visit::Statement(Statement::Assign(target, ..), _) => {
-                let name = text(&target.name);
-                match self.scope.bindings.iter().rposition(|binding| binding.name == name) {
-                    Some(position) if self.scope.bindings[position].mutable && !assigned.contains(&position) => {
-                        assigned.push(position);
-                    }
-                    Some(_) => {}
-                    None => defines |= name == "target" || self.variable(&name).is_some(),
-                }
-            }
-            _ => {}
-        });
-        (assigned, defines)
-    }
-
-    fn carry(&mut self, binding: usize, range: Range) -> Option<Carried> {
-        let Some(Value::Tensor(initial)) = self.scope.bindings[binding].value else { return None };
-        let passes = self.graph.passes(range);
-        let shape = [vec![self.graph.offset(passes, 1)], self.graph.shape(initial.node)].concat();
-        let (history, pass) = (self.graph.local(&shape), self.graph.sub(range.variable, range.start));
-        let current = self.part(Tensor::new(history, initial.element), &[pass]);
-        self.scope.bindings[binding].value = Some(current.into());
-        Some(Carried { binding, initial, history, current })
-    }
-
-    fn close_loop(&mut self, range: Range, carried: &[Carried], next: &[Id], mut frame: Frame, pure: bool) {
-        let (zero, passes) = (self.graph.int(0), self.graph.passes(range));
-        let pass = self.graph.sub(range.variable, range.start);
-        let following = self.graph.offset(pass, 1);
-        let (mut histories, mut starts, mut steps, mut finals) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (position, (state, &value)) in carried.iter().zip(next).enumerate() {
-            let others = next.iter().enumerate().filter(|&(other, _)| other != position).map(|(_, id)| id);
-            let private = pure && !others.chain(&frame.statements).any(|&other| self.graph.uses(other, state.history));
-            if private && let Some(step) = self.increment(state, value) {
-                let total = self.graph.sum(range, step);
-                finals.push(self.graph.add(state.initial.node, total));
-                continue;
-            }
-            histories.push(state.history);
-            starts.push(self.graph.write(Write::Set, state.history, &[zero], state.initial.node));
-            steps.push(self.graph.write(Write::Set, state.history, &[following], value));
-            finals.push(self.graph.part(state.history, &[passes]));
-        }
-        if pure {
-            let steps = self.graph.sequence(steps);
-            starts.push(self.graph.repeat(Order::Forward, range, steps));
-            let body = self.graph.sequence(starts);
-            let results = if histories.is_empty() { Vec::new() } else { self.graph.results(&histories, body) };
-            let pairs: Vec<(Id, Id)> = histories.into_iter().zip(results).collect();
-            for id in finals.iter_mut().chain(&mut frame.statements) {
-                *id = self.graph.substitute(*id, &pairs);
-            }
-        } else {
-            self.frame().buffers.extend(histories);
-            self.frame().statements.extend(starts);
-            frame.statements.extend(steps);
-        }
-        let statement = self.loop_statement(range, frame);
-        self.emit(statement);
-        for (state, value) in carried.iter().zip(finals) {
-            let value = self.typed(value, state.initial.element);
-            self.scope.bindings[state.binding].value = Some(self.hold(value).into());
-        }
-    }
-
-    /// What a pass adds to a scalar, if that is all that it does with it: the loop is then a sum.
-    fn increment(&mut self, state: &Carried, next: Id) -> Option<Id> {
-        if matches!(self.graph.ty(next), Type::Array | Type::Bool) {
-            return None;
-        }
-        let (current, next) = (self.graph.as_number(state.current.node), self.graph.as_number(next));
-        increment(&mut self.graph, state.history, current, next)
-    }
-}
-
-fn increment(graph: &mut Graph, history: Id, current: Id, next: Id) -> Option<Id> {
-    if next == current {
-        return Some(graph.real(0.0));
-    }
-    let (kind, mut arguments) = graph.parts(next);
-    let carrying: Vec<usize> = (0..arguments.len()).filter(|&at| graph.uses(arguments[at], history)).collect();
-    match (&kind, carrying.as_slice()) {
-        (Kind::Op(Op::Add), [_]) | (Kind::Op(Op::Sub), [0]) | (Kind::If, [1, 2]) if graph.size(next) < 4096 => {}
-        _ => return None,
-    }
-    for at in carrying {
-        arguments[at] = increment(graph, history, current, arguments[at])?;
-    }
-    Some(graph.make(kind, arguments))
 }

@@ -78,6 +78,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 (Value::Range(_, end), "end") => Tensor::real(end),
                 _ => return self.unknown_field(inner, field),
             },
+            ExprKind::Keyword(..) => return self.fail(place, "arguments are positional; leave out the name and `=`"),
             ExprKind::Tuple(parts) => return self.tuple(parts),
             ExprKind::Part(tuple, position) => return self.tuple_part(tuple, *position, place),
             ExprKind::Index(..) => self.indexed(expr)?,
@@ -205,6 +206,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         match operator {
             Binary::And => return self.logic(Op::And, &[a, b], place),
             Binary::Or => return self.logic(Op::Or, &[a, b], place),
+            Binary::Mul => self.refuse_matrix_product(a, b, place)?,
             _ => {}
         }
         self.elementwise(&[a, b], place, |evaluator, operands| {
@@ -229,6 +231,20 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             };
             Ok(evaluator.typed(node, element))
         })
+    }
+
+    /// Explains a `*` whose operands fit only a product of linear algebra.
+    fn refuse_matrix_product(&mut self, a: Tensor, b: Tensor, place: Place) -> Checked<()> {
+        let (left, right) = (self.graph.shape(a.node), self.graph.shape(b.node));
+        let product = match (&left[..], &right[..]) {
+            ([_, inner], [other]) if inner == other => "matvec(matrix, vector)",
+            ([inner], [other, _]) if inner == other => "matvec(transpose(matrix), vector)",
+            ([other], [_, inner]) if inner == other => "matvec(matrix, vector)",
+            ([_, inner], [other, _]) if inner == other && left != right => "matmul(a, b)",
+            _ => return Ok(()),
+        };
+        let (a, b) = (self.describe(a), self.describe(b));
+        self.fail(place, format!("`*` works element by element, so it cannot take `{a}` and `{b}`; write `{product}`"))
     }
 
     fn logic(&mut self, op: Op, operands: &[Tensor], place: Place) -> Checked<Tensor> {

@@ -52,7 +52,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
     pub(super) fn evaluate_range(&mut self, expr: &'a Expr) -> Checked<Range> {
         let ExprKind::Range { start: Some(start), end: Some(end), inclusive } = &expr.kind else {
-            return self.fail(expr.place, "expected a range with both ends, such as `0..N`");
+            return self.fail(expr.place, "expected a range with both ends, such as `0..N`; to go through an array, index it: `for i in 0..N { .. x[i] .. }`");
         };
         let (start, end) = (self.evaluate_extent(start), self.evaluate_extent(end));
         let end = self.graph.offset(end?, i64::from(*inclusive));
@@ -190,7 +190,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 } else {
                     String::new()
                 };
-                let message = format!("`{index}` indexes `{own}`, but this axis of `{name}` is `{axis}`{hint}");
+                let message = format!(
+                    "`{index}` indexes `{own}`, but this axis of `{name}` is `{axis}`{hint}; if the positions do \
+                     correspond, write `{index} as usize`, which is checked when data is bound"
+                );
                 return self.fail(index.place, message);
             }
         }

@@ -9,13 +9,17 @@ mod call;
 mod control;
 mod definitions;
 mod distribution;
+mod elements;
 mod elementwise_if;
 mod errors;
 mod expression;
+mod footprint;
+mod foreign;
 mod host;
 mod indexing;
 mod intrinsic;
 mod linear_algebra;
+mod loops;
 mod pin;
 mod scope;
 mod statement;
@@ -26,6 +30,7 @@ mod tuple;
 mod types;
 mod unit;
 mod value;
+mod window;
 
 use std::mem::take;
 

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::elements::Sink;
 use super::{Evaluator, Host, Instance};
 use crate::diagnostics::Place;
 use crate::ir::Id;
@@ -18,6 +19,8 @@ pub(super) struct Scope<'a> {
     pub sealed: usize,
     /// Arrays with a name, which may be read again and so are not computed in place.
     pub named: FxHashSet<Id>,
+    /// Arrays that differ from another in a few elements, and so are always computed in place.
+    pub unstored: FxHashSet<Id>,
 }
 
 pub(super) struct Binding<'a> {
@@ -25,6 +28,7 @@ pub(super) struct Binding<'a> {
     /// `None` after an error in its definition.
     pub value: Option<Value<'a>>,
     pub mutable: bool,
+    pub sink: Option<Sink>,
 }
 
 /// Whose text is being evaluated.
@@ -56,6 +60,6 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         if let Some(Value::Tensor(tensor)) = &value {
             self.scope.named.insert(tensor.node);
         }
-        self.scope.bindings.push(Binding { name, value, mutable });
+        self.scope.bindings.push(Binding { name, value, mutable, sink: None });
     }
 }

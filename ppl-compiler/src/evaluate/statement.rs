@@ -82,7 +82,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             _ if self.variable(&key).is_some() => "a variable",
             _ => return Ok(()),
         };
-        self.fail(name, format!("`{key}` is {kind} of the model, which a local cannot shadow"))
+        self.fail(
+            name,
+            format!("`{key}` is {kind} of the model, which a local cannot shadow; give this one another name"),
+        )
     }
 
     fn define_locals(
@@ -219,13 +222,15 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 format!("`{name}` cannot be assigned in a closure, or after `&&` or `||`; use `for` or `if`"),
             );
         }
-        if !target.indices.is_empty() || target.ty.is_some() || !target.attributes.is_empty() {
-            let message = format!(
-                "a local is assigned whole: write `{name} = array(0..N, |i| ..)`, or drop its `let` to define it by elements"
-            );
-            return self.fail(target.place, message);
+        if target.ty.is_some() || !target.attributes.is_empty() {
+            return self.fail(target.place, format!("a type or an attribute goes on the `let` of `{name}`"));
         }
         let old = self.tensor(old, target.place)?;
+        if !target.indices.is_empty() {
+            let new = self.assign_element(position, old, target, operator, (new?, expr))?;
+            self.scope.bindings[position].value = Some(new.into());
+            return self.within_limits(Some(new.node), target.place);
+        }
         let new = match operator {
             Some(operator) => self.operate(operator, old, new?, expr.place)?,
             None => new?,

@@ -142,6 +142,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             format!("the index comes last: write `{base}.{field}{indices}`")
         } else if !inner.is_empty() {
             format!("`{base}` has no variable `{field}`; it has `{}`", inner.join("`, `"))
+        } else if field == "T" {
+            format!("no field `T`; write `transpose({owner})`")
+        } else if field == "shape" || field == "size" {
+            format!("no field `{field}`; write the dimension's name, or `len({owner})`")
         } else {
             format!("no field `{field}`; did you mean `{field}()`?")
         };

@@ -33,8 +33,13 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         if self.graph.ty(tensor.node) != Type::Array {
             return tensor;
         }
-        let whole = self.graph.shape(tensor.node).len() == indices.len();
-        let node = if whole && !self.scope.named.contains(&tensor.node) {
+        let (shape, is_unstored) = (self.graph.shape(tensor.node), self.scope.unstored.contains(&tensor.node));
+        if is_unstored && (1..shape.len()).contains(&indices.len()) {
+            return self.unstored(&shape[indices.len()..], tensor.element, |evaluator, at| {
+                evaluator.graph.inline(tensor.node, &[indices, at].concat())
+            });
+        }
+        let node = if shape.len() == indices.len() && (is_unstored || !self.scope.named.contains(&tensor.node)) {
             self.graph.inline(tensor.node, indices)
         } else {
             self.graph.part(tensor.node, indices)

@@ -5,6 +5,7 @@ use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Result, Token, bracketed, parenthesized, token};
 
+use super::foreign::{iterator_advice, refuse_operator, refuse_subscript};
 use super::{Binary, Expr, ExprKind};
 use crate::diagnostics::{Diagnostics, Place};
 
@@ -17,6 +18,7 @@ pub const NOT_RUST: &str = "a model cannot call Rust directly: declare the funct
 pub(super) struct Parser<'a> {
     pub diagnostics: &'a mut Diagnostics,
     pub depth: usize,
+    pub functions: Vec<String>,
 }
 
 impl Parser<'_> {
@@ -40,15 +42,25 @@ impl Parser<'_> {
     pub fn list(&mut self, input: ParseStream) -> Result<Vec<Expr>> {
         let mut items = Vec::new();
         while !input.is_empty() {
-            if input.peek(syn::Ident) && input.peek2(Token![=]) && !input.peek2(Token![==]) {
-                return Err(input.error("arguments are positional; leave out the name and `=`"));
-            }
-            items.push(self.expression(input)?);
+            let is_named = input.peek2(Token![=]) && !input.peek2(Token![==])
+                || input.peek2(Token![:]) && !input.peek2(Token![::]);
+            items.push(if input.peek(syn::Ident) && is_named { self.keyword(input)? } else { self.expression(input)? });
             if !input.is_empty() {
                 input.parse::<Token![,]>()?;
             }
         }
         Ok(items)
+    }
+
+    fn keyword(&mut self, input: ParseStream) -> Result<Expr> {
+        let name: Ident = input.parse()?;
+        input.parse::<proc_macro2::Punct>()?;
+        let value = match input.parse::<Option<syn::LitStr>>()? {
+            // Only the name matters to the error that follows.
+            Some(string) => Expr { kind: ExprKind::Bool(true), place: string.span().into() },
+            None => self.expression(input)?,
+        };
+        Ok(Expr { place: (&name).into(), kind: ExprKind::Keyword(name, value.into()) })
     }
 
     fn range(&mut self, input: ParseStream) -> Result<Expr> {
@@ -80,9 +92,7 @@ impl Parser<'_> {
                 left = Expr { kind: ExprKind::Cast(Box::new(left), ty), place };
                 continue;
             }
-            if input.peek(Token![^]) {
-                return Err(input.error("`^` is not a power; write `x.powi(2)` or `x.powf(y)`"));
-            }
+            refuse_operator(input)?;
             let Some(operator) = peek_operator(input).filter(|op| op.precedence() > weakest) else {
                 self.depth = depth;
                 return Ok(left);
@@ -106,6 +116,8 @@ impl Parser<'_> {
             ExprKind::Negate
         } else if input.parse::<Option<Token![!]>>()?.is_some() {
             ExprKind::Not
+        } else if input.peek(Token![&]) || input.peek(Token![*]) {
+            return Err(input.error("a model has no references; pass the value itself, with no `&` or `*`"));
         } else {
             return self.postfix(input);
         };
@@ -128,7 +140,14 @@ impl Parser<'_> {
                     left = self.parts_of(input, left)?;
                     continue;
                 }
+                if input.peek(Token![*]) || input.peek(Token![/]) {
+                    return Err(input.error("`*` and `/` already work element by element; leave out the `.`"));
+                }
                 let name: Ident = input.parse()?;
+                let is_foreign = input.peek(token::Paren) && !self.functions.contains(&name.to_string());
+                if let Some(advice) = iterator_advice(&name).filter(|_| is_foreign) {
+                    return Err(syn::Error::new(name.span(), advice));
+                }
                 if input.peek(token::Paren) {
                     let last = parenthesized!(content in input).span.close();
                     let mut arguments = self.list(&content)?;
@@ -147,10 +166,9 @@ impl Parser<'_> {
     }
 
     pub fn index(&mut self, input: ParseStream) -> Result<Expr> {
+        refuse_subscript(input)?;
         let index = self.expression(input)?;
-        if input.peek(Token![,]) {
-            return Err(input.error("each index has its own brackets: write `x[i][j]`"));
-        }
+        refuse_subscript(input)?;
         finish(input).map(|()| index)
     }
 
@@ -269,6 +287,11 @@ fn literal(literal: &syn::Lit) -> Result<ExprKind> {
         },
         syn::Lit::Float(number) => number.base10_parse().map(ExprKind::Real),
         syn::Lit::Bool(truth) => Ok(ExprKind::Bool(truth.value)),
+        syn::Lit::Str(string) => {
+            let message =
+                "a model has no strings; a variable takes the name on its left: write `x ~ D(..);` or `x = value;`";
+            Err(syn::Error::new(string.span(), message))
+        }
         other => Err(syn::Error::new(other.span(), "a model has only numbers and truth values")),
     }
 }

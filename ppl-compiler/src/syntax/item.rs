@@ -6,6 +6,7 @@ use syn::parse::{ParseStream, Parser as _};
 use syn::{Result, Token, braced, bracketed, parenthesized, token};
 
 use super::expression::{Parser, at_last_token};
+use super::foreign::function_names;
 use super::imports::{is_import, parse_import};
 use super::{Body, Definition, Distribution, Items, Method, Model, Parameter, Trait, Type};
 use crate::diagnostics::{Diagnostics, suggestion};
@@ -22,7 +23,7 @@ pub fn parse(tokens: TokenStream, library: bool, diagnostics: &mut Diagnostics) 
         diagnostics.error(span, format!("brackets nest at most {MAX_BRACKETS} deep"));
         return items;
     }
-    let mut parser = Parser { diagnostics, depth: 0 };
+    let mut parser = Parser { diagnostics, depth: 0, functions: function_names(tokens.clone()) };
     for item in split_items(tokens) {
         parser.depth = 0;
         let parsed = (|input: ParseStream| parser.item(input, library, &mut items)).parse2(item.clone());

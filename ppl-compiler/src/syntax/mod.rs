@@ -1,6 +1,7 @@
 //! The syntax tree of a `model!` block, of a module of `library!`, and of the built-in library.
 
 mod expression;
+mod foreign;
 pub mod imports;
 mod item;
 pub mod library;
@@ -189,6 +190,8 @@ pub enum ExprKind {
     Imported(Ident, Ident, Vec<Expr>),
     /// The receiver is the first argument.
     Method(Ident, Vec<Expr>),
+    /// `name = value` among arguments.
+    Keyword(Ident, Box<Expr>),
     Field(Box<Expr>, Ident),
     Tuple(Vec<Expr>),
     /// `pair.0`

@@ -41,6 +41,7 @@ impl Display for Expr {
             ExprKind::Method(name, arguments) => {
                 write!(f, "{}.{name}({})", operand(&arguments[0], 7), list(&arguments[1..]))
             }
+            ExprKind::Keyword(name, value) => write!(f, "{name} = {value}"),
             ExprKind::Field(inner, name) => write!(f, "{}.{name}", operand(inner, 7)),
             ExprKind::Tuple(parts) => write!(f, "({})", list(parts)),
             ExprKind::Part(tuple, position) => write!(f, "{}.{position}", operand(tuple, 7)),

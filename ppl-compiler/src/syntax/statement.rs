@@ -60,6 +60,9 @@ impl Parser<'_> {
             return Err(syn::Error::new(attribute.name.span(), message));
         }
         if input.parse::<Option<Token![for]>>()?.is_some() {
+            if input.peek(token::Paren) {
+                return Err(input.error("a loop is `for i in 0..N { .. }`, which counts from 0 and leaves out `N`"));
+            }
             let variable = loop_variable(input)?;
             input.parse::<Token![in]>()?;
             let (range, body) = (self.expression(input)?, self.block(input)?);

@@ -109,6 +109,7 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
             | ExprKind::Not(inner)
             | ExprKind::Field(inner, _)
             | ExprKind::Part(inner, _)
+            | ExprKind::Keyword(_, inner)
             | ExprKind::Closure(_, inner)
             | ExprKind::Cast(inner, _) => self.expr(inner),
             ExprKind::Binary(_, left, right) | ExprKind::Index(left, right) | ExprKind::Repeat(left, right) => {

@@ -1,7 +1,10 @@
 //! Tests of the whole pipeline that need no Rust compiler.
 
 mod centring;
+mod elements;
+mod foreign;
 mod layout;
+mod libraries;
 mod limits;
 mod mutations;
 mod order;
