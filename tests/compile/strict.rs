@@ -17,6 +17,33 @@ pub mod models {
         (2.0 * x, [2.0])
     }
 
+    ppl::library! {
+        /// Its items reach the Rust around them.
+        pub mod parts {
+            extern fn Twice(x: f64) -> f64 = x0;
+
+            pub submodel Scaled(x: f64) -> f64 {
+                r#type ~ Normal(Twice(x), rt::SCALE);
+                r#type
+            }
+        }
+
+        mod unused {
+            use super::parts;
+
+            pub fn same(x: f64) -> f64 { x }
+        }
+    }
+
+    ppl::model! {
+        use self::parts;
+
+        /// It imports a library.
+        pub model M<const M: usize>(X: [f64; M]) {
+            Beta ~ parts::Scaled(X);
+        }
+    }
+
     ppl::model! {
         extern fn function(x: f64) -> f64 = x0;
 

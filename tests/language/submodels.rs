@@ -2,7 +2,7 @@
 
 use ppl::prelude::*;
 
-use crate::support::{assert_close, assert_same_density, evaluate};
+use crate::support::{assert_close, assert_density, assert_same_density, evaluate};
 
 library! {
     pub mod parts {
@@ -157,5 +157,56 @@ fn dotted_names_work_wherever_a_name_does() -> ppl::Result<()> {
     assert_ne!(new_z, z);
     (0..a.len()).for_each(|at| assert_close(new_a[at], tau[at / 3] * new_z[at], 1e-12));
     assert!(ahead.predictions("sold").is_err());
+    Ok(())
+}
+
+model! {
+    submodel Centred<const N: usize>(x: [f64; N]) -> [f64; N] {
+        #[pinned]
+        let centre = mean(x);
+        slope ~ Normal(0.0, 1.0);
+        slope * (x - centre)
+    }
+
+    model TwoSlopes<const N: usize>(x: [f64; N], w: [f64; N], #[observed] y: [f64; N]) {
+        a ~ Centred(x);
+        b ~ Centred(w);
+        y ~ Normal(a + b, 1.0);
+    }
+}
+
+#[test]
+fn each_use_keeps_its_own_pins_in_prediction() -> ppl::Result<()> {
+    let model = TwoSlopes::<DYN>::new(vec![1.0, 2.0, 6.0], vec![0.0, -3.0, 0.0], vec![0.1, 0.5, 0.9])?;
+    let fit = model.sample().chains(1).tune(100).draws(10).seed(1).run()?;
+    let ahead = TwoSlopes::bind(&Data::new().with("x", [10.0]).with("w", [4.0]))?.predictions(&fit).seed(2).run()?;
+    for (name, distance) in [("a", 10.0 - 3.0), ("b", 4.0 + 1.0)] {
+        let (slopes, values) = (fit.posterior(&format!("{name}.slope"))?.to_f64(), ahead.predictions(name)?.to_f64());
+        assert_eq!(values.len(), 10);
+        slopes.into_iter().zip(values).for_each(|(slope, value)| assert_close(value, slope * distance, 1e-12));
+    }
+    Ok(())
+}
+
+model! {
+    submodel Switch(p: f64) -> i64 {
+        on ~ Bernoulli(p);
+        3 * on
+    }
+
+    model Switched(#[observed] y: f64) {
+        p ~ Uniform(0.0, 1.0);
+        shift ~ Switch(p);
+        y ~ Normal(shift, 1.0);
+    }
+}
+
+#[test]
+fn a_discrete_latent_of_a_submodel_is_summed_out() -> ppl::Result<()> {
+    assert_density(&Switched::new(1.0)?, |at| {
+        let p = 1.0 / (1.0 + (-at[0]).exp());
+        let mixture = (1.0 - p) * (-0.5f64).exp() + p * (-2.0f64).exp();
+        (p * (1.0 - p) * mixture).ln() - 0.5 * std::f64::consts::TAU.ln()
+    });
     Ok(())
 }

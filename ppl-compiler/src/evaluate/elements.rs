@@ -71,7 +71,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             let at = if let ExprKind::Range { .. } = index.kind { None } else { Some(self.evaluate_tensor(index)?) };
             let Some(at) = at.filter(|at| self.graph.ty(at.node) != Type::Array) else {
                 let message =
-                    format!("one element or row is assigned at a time: write `for i in a..b {{ {name}[..] = ..; }}`");
+                    format!("one element or row is assigned at a time: write `for i in 0..N {{ {name}[i] = value; }}`");
                 return self.fail(index.place, message);
             };
             let at = self.index_value(at, index.place)?;

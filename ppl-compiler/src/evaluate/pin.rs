@@ -76,7 +76,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let entry = self.host.data().len() + self.tables.links.constants.len();
         // The braces keep it apart from the user's own `f64::NAN`.
         self.tables.links.constants.push(quote!(const { f64::NAN }));
-        self.tables.pins.push(Pin { name: text(name), entry, value });
+        self.tables.pins.push(Pin { name: self.instance().prefix + &text(name), entry, value });
         entry
     }
 }

@@ -76,7 +76,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         shape: &[Id],
     ) -> Checked<Arguments<'a>> {
         let mut arguments = self.evaluate_arguments(callee, exprs)?;
-        let (definition, name) = (callee.definition, &callee.definition.name);
+        let (definition, name) = (callee.definition, self.definitions.full_name(callee.definition));
         let result = definition.result.as_ref().filter(|ty| ty.parts.is_empty()).ok_or(Stop::Reported)?;
         if let Some(leading) = shape.len().checked_sub(result.axes.len()) {
             self.unify(callee, &mut arguments.dims, &result.axes, &shape[leading..])?;

@@ -49,7 +49,7 @@ fn mistakes_of_a_caller() {
         ("a = part::bend(1.0);", "did you mean `parts`?"),
         ("a = libm::erf(1.0);", "`extern fn"),
         ("a = bend(1.0);", "did you mean `parts::bend`?"),
-        ("a ~ parts::Pooled(1.0); b = a.tau;", "takes `J` from the variable: write `x: [f64; J] ~ Pooled(..)`"),
+        ("a ~ parts::Pooled(1.0); b = a.tau;", "takes `J` from the variable: write `x: [f64; J] ~ parts::Pooled(..)`"),
         ("a: [f64; N] ~ parts::Poled(1.0); b = a.tau;", "did you mean `Pooled`?"),
         ("a: [f64; N] = parts::Pooled(1.0);", "stands alone on the right of `~`"),
         ("a: [i64; N] ~ parts::Pooled(1.0);", "`a` is `[i64; N]`, but `Pooled(..)` gives `[f64; N]`"),

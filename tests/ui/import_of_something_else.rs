@@ -1,0 +1,11 @@
+mod plain {}
+
+ppl::model! {
+    use crate::plain;
+
+    model Example() {
+        a ~ Flat();
+    }
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+ppl::model! {
+    model Example<const N: usize, const K: usize>(x: [[f64; K]; N], b: [f64; K]) {
+        mu = x * b;
+    }
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+ppl::model! {
+    model Example<const N: usize>(x: [f64; N]) {
+        mu = x ** 2;
+    }
+}
+
+fn main() {}
