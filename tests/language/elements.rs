@@ -16,7 +16,7 @@ const ORDER: [usize; N] = [3, 0, 6, 1, 5, 2, 4];
 macro_rules! cases {
     ($z:ident $x:ident $group:ident $order:ident $a:ident $t:ident $m:ident $target:ident; $($name:ident: { $($body:tt)* })*) => {$(
         #[test]
-        #[allow(unused_mut, unused_variables, clippy::needless_range_loop, clippy::assign_op_pattern, clippy::unnecessary_cast)]
+        #[allow(unused_mut, unused_variables, clippy::needless_range_loop, clippy::assign_op_pattern, clippy::unnecessary_cast, clippy::reversed_empty_ranges)]
         fn $name() -> ppl::Result<()> {
             model! {
                 model Case<const N: usize, const J: usize>($x: [f64; N], $group: [Idx<J>; N], $order: [Idx<N>; N]) {
