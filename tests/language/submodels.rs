@@ -150,6 +150,7 @@ fn dotted_names_work_wherever_a_name_does() -> ppl::Result<()> {
 
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     fit.save(folder.path().join("fit.zarr"))?;
+    assert!(folder.path().join("fit.zarr/posterior/a.z").is_dir(), "ArviZ shows the name of the folder");
     assert_eq!(Trace::load(folder.path().join("fit.zarr"))?.posterior("a.z")?.to_f64(), z);
 
     let ahead = model.predictions(&fit).redraw(["a.z"]).variables(["a.z", "a"]).seed(2).run()?;

@@ -123,11 +123,20 @@ fn is_plain(character: char) -> bool {
 
 /// Whether a node from a manifest is unable to lead out of its folder.
 pub(super) fn is_safe(node: &str) -> bool {
-    !node.is_empty() && node.chars().all(|character| is_plain(character) || character == '%')
+    may_keep_dots(node) || !node.is_empty() && node.chars().all(|character| is_plain(character) || character == '%')
+}
+
+/// Whether it is plain words with dots between, as a submodel's `a.tau` is, and no file that means something else.
+fn may_keep_dots(name: &str) -> bool {
+    let is_reserved = fold(name) == "ZARR.JSON" || name.split('.').next().is_some_and(|stem| is_device(&fold(stem)));
+    !is_reserved && name.split('.').all(|word| !word.is_empty() && word.chars().all(is_plain))
 }
 
 /// A name that is safe as a folder and in Zarr, which reserves those that begin with `__`.
 fn escape(name: &str) -> String {
+    if may_keep_dots(name) && name.len() <= LONGEST_NODE && !name.starts_with("__") {
+        return name.to_owned();
+    }
     let mut node = String::new();
     for character in name.chars() {
         if node.len() >= LONGEST_NODE {

@@ -34,6 +34,10 @@ fn no_two_folders_are_one_on_windows_or_macos() {
         ("com1", "com1_2"),
         ("com10", "com10"),
         ("nul.x", "nul%2Ex"),
+        ("a.tau", "a.tau"),
+        ("a.Tau", "a.Tau_2"),
+        ("a.", "a%2E"),
+        ("Zarr.json", "Zarr%2Ejson"),
         ("Chain", "Chain_2"),
         ("n", "n"),
     ];
