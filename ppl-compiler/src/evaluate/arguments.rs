@@ -10,13 +10,9 @@ use crate::model::{Arguments, Callee, Element, Tensor, Value};
 use crate::syntax::{self, Definition, Expr, ExprKind, text};
 
 const MAX_CALL_DEPTH: usize = 32;
+pub(super) const TUPLE_PARAMETER: &str = "a parameter cannot be a tuple; give each part its own";
 
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
-    pub(super) fn definition(&self, name: &str) -> Option<(&'a Definition, bool)> {
-        let own = self.definitions.user.get(name).filter(|_| !self.in_library()).map(|&own| (own, false));
-        own.or_else(|| self.definitions.library.get(name).filter(|d| d.public || self.in_library()).map(|&d| (d, true)))
-    }
-
     /// Runs `body` in the callee's own scope, where its dimensions and parameters are bound.
     pub(super) fn enter<T>(
         &mut self,
@@ -39,7 +35,12 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         self.scope.calls.push(definition);
         for (name, extent) in definition.dims.iter().zip(dims) {
             let value = extent.map(|extent| Tensor::new(extent, Element::Int).into());
-            self.scope.bindings.extend(value.map(|v| Binding { name: text(name), value: Some(v), mutable: false }));
+            self.scope.bindings.extend(value.map(|v| Binding {
+                name: text(name),
+                value: Some(v),
+                mutable: false,
+                sink: None,
+            }));
         }
         for (parameter, value) in definition.parameters.iter().zip(values) {
             self.bind(text(&parameter.name), Some(value.clone()), false);
@@ -53,8 +54,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
     pub(super) fn evaluate_arguments(&mut self, callee: Callee<'a>, exprs: &'a [Expr]) -> Checked<Arguments<'a>> {
         let definition = callee.definition;
+        let names: Vec<String> = definition.parameters.iter().map(|p| text(&p.name)).collect();
+        self.refuse_keywords(&text(&definition.name), &names, exprs)?;
         if exprs.len() != definition.parameters.len() {
-            let names: Vec<String> = definition.parameters.iter().map(|p| text(&p.name)).collect();
             let (name, count) = (&definition.name, names.len());
             let plural = if count == 1 { "" } else { "s" };
             let (names, given) = (names.join(", "), exprs.len());
@@ -73,6 +75,16 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             self.accept(callee, &mut arguments, parameter, value, expr.place)
         }))?;
         Ok(arguments)
+    }
+
+    /// An `Idx<J>` gives `J`, where no axis has.
+    pub(super) fn take_dimensions_from_indices(&self, definition: &Definition, arguments: &mut Arguments<'a>) {
+        for (parameter, value) in definition.parameters.iter().zip(&arguments.values) {
+            let dim = definition.dims.iter().position(|dim| Some(dim) == parameter.ty.argument.as_ref());
+            if let (Some(dim), Value::Tensor(Tensor { element: Element::Index(axis), .. })) = (dim, value) {
+                arguments.dims[dim].get_or_insert(*axis);
+            }
+        }
     }
 
     fn components(
@@ -127,6 +139,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 let batch = self.common_shape(&[Tensor::real(start), Tensor::real(end)], place)?;
                 (Value::Range(start, end), batch)
             }
+            _ if !parameter.ty.parts.is_empty() => {
+                return self.fail(parameter.ty.place, TUPLE_PARAMETER);
+            }
             ("Distribution", _) => return self.fail(place, format!("{role} is a distribution")),
             ("Components", _) => return self.fail(place, format!("{role} is a closure, `|k| D(..)`")),
             ("Range", _) => return self.fail(place, format!("{role} is a range: `a..b`, `a..` or `..b`")),
@@ -160,7 +175,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let (mut batch, found) = (self.graph.shape(tensor.node), self.describe(tensor));
         let rank = ty.axes.len();
         // An array function that quietly mapped over rows would hide a mistake.
-        let broadcasts = rank == 0 || matches!(callee.definition.body, syntax::Body::Distribution(_));
+        let broadcasts =
+            rank == 0 || matches!(callee.definition.body, syntax::Body::Distribution(_) | syntax::Body::Submodel(_));
         if batch.len() < rank || batch.len() > rank && !broadcasts {
             let wanted = ["a scalar", "a vector", "a matrix"].get(rank).unwrap_or(&"a deeper array");
             return self.fail(place, format!("{role} is {wanted}, but this is `{found}`"));
@@ -218,12 +234,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     }
 
     /// The arguments at one index of their batch.
-    pub(super) fn arguments_at(
-        &mut self,
-        definition: &Definition,
-        arguments: &Arguments<'a>,
-        at: &[Id],
-    ) -> Arguments<'a> {
+    pub fn arguments_at(&mut self, definition: &Definition, arguments: &Arguments<'a>, at: &[Id]) -> Arguments<'a> {
         if arguments.batch.is_empty() {
             return arguments.clone();
         }
@@ -231,7 +242,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             Value::Tensor(tensor) if self.graph.shape(tensor.node).len() > parameter.ty.axes.len() => {
                 self.part(*tensor, at).into()
             }
-            Value::Tensor(_) => value.clone(),
+            Value::Tensor(_) | Value::Tuple(_) => value.clone(),
             Value::Range(start, end) => {
                 let [start, end] = [*start, *end].map(|side| self.part(Tensor::real(side), at).node);
                 Value::Range(start, end)

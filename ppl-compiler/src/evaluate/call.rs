@@ -7,7 +7,7 @@ use proc_macro2::Ident;
 use super::intrinsic::INTRINSICS;
 use super::scope::Origin;
 use super::{Checked, Evaluator, Host, all};
-use crate::diagnostics::{Place, suggestion};
+use crate::diagnostics::Place;
 use crate::ir::{Id, Op, Primitive, Range};
 use crate::model::{Arguments, Callee, Distribution, Element, Tensor, Value};
 use crate::syntax::{Body, Expr, ExprKind, text};
@@ -21,41 +21,50 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             return Ok(Value::Distribution(Rc::new(self.substitute_distribution(&distribution, variable, index))));
         }
         match self.definition(&key) {
-            Some(_) if key == "log" && exprs.len() == 1 && !self.definitions.user.contains_key(&key) => {
-                self.fail(name, "the natural logarithm is `ln`")
-            }
+            Some((_, true)) if key == "log" && exprs.len() == 1 => self.fail(name, "the natural logarithm is `ln`"),
             Some((definition, library)) => {
-                let callee = Callee { definition, library, place: self.blame(place) };
-                let arguments = self.evaluate_arguments(callee, exprs)?;
-                if let Body::Distribution(_) = definition.body {
-                    let texts = exprs.iter().map(ToString::to_string).collect();
-                    return Ok(Value::Distribution(Rc::new(Distribution::new(callee, arguments, texts))));
-                }
-                self.apply(callee, &arguments).map(Value::from)
+                self.call_item(Callee { definition, library, place: self.blame(place) }, exprs)
             }
-            None if INTRINSICS.contains(&key.as_str()) => self.intrinsic(&key, exprs, place).map(Value::from),
+            None if INTRINSICS.contains(&key.as_str()) => {
+                self.refuse_keywords(&key, &[], exprs)?;
+                self.intrinsic(&key, exprs, place).map(Value::from)
+            }
             None => self.unknown_callee(name, exprs),
         }
     }
 
+    pub(super) fn call_item(&mut self, callee: Callee<'a>, exprs: &'a [Expr]) -> Checked<Value<'a>> {
+        if let Body::Submodel(_) = callee.definition.body {
+            let name = self.definitions.full_name(callee.definition);
+            let message = format!("a submodel stands alone on the right of `~`: write `x ~ {name}(..);`, and use `x`");
+            return self.fail(callee.place, message);
+        }
+        let mut arguments = self.evaluate_arguments(callee, exprs)?;
+        if let Body::Distribution(_) = callee.definition.body {
+            let texts = exprs.iter().map(ToString::to_string).collect();
+            return Ok(Value::Distribution(Rc::new(Distribution::new(callee, arguments, texts))));
+        }
+        self.take_dimensions_from_indices(callee.definition, &mut arguments);
+        self.apply(callee, &arguments)
+    }
+
     fn unknown_callee(&mut self, name: &Ident, exprs: &'a [Expr]) -> Checked<Value<'a>> {
         let key = text(name);
-        let public = self.definitions.library.iter().filter(|(_, definition)| definition.public);
-        let known = public.chain(&self.definitions.user).map(|(name, _)| name.as_str()).chain(INTRINSICS);
-        let meant = self.definitions.library.iter().find(|(_, definition)| definition.other_names.contains(&key));
-        let hint = match meant {
-            Some((meant, _)) => format!("; did you mean `{meant}`?"),
-            None if key == "pow" => "; did you mean `powf` or `powi`?".to_owned(),
-            None => suggestion(&key, known),
-        };
+        let hint = self.advice_on_callee(&key);
         let kind = if key.starts_with(char::is_uppercase) { "distribution" } else { "function" };
         let failure = self.fail(name, format!("unknown {kind} `{key}`{hint}"));
-        let plain = exprs.iter().filter(|expr| !matches!(expr.kind, ExprKind::Closure(..)));
+        let plain = exprs.iter().filter(|expr| !matches!(expr.kind, ExprKind::Closure(..) | ExprKind::Keyword(..)));
         all(plain.map(|expr| self.evaluate(expr))).and(failure)
     }
 
     pub(super) fn method(&mut self, name: &'a Ident, exprs: &'a [Expr], place: Place) -> Checked<Value<'a>> {
+        self.refuse_package(&exprs[0], name)?;
         match text(name).as_str() {
+            "draw" if self.draws.stream.is_none() => {
+                let message = "`.draw()` belongs in a distribution's own `draw`; in a model, write `x ~ D(..);`, or \
+                               `#[generated] x ~ D(..);` for a draw that the density does not read";
+                self.fail(name, message)
+            }
             "logp" | "logcdf" | "logccdf" | "draw" | "moment" | "lower" | "upper" | "is_discrete" | "has_logcdf"
             | "is_gaussian" => self.distribution_method(name, exprs, place).map(Value::from),
             "marginal" | "location" | "scale" if self.in_library() => {
@@ -115,35 +124,47 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         for (parameter, value) in definition.parameters.iter().zip(values) {
             self.accept(callee, &mut arguments, parameter, value, place)?;
         }
-        Ok(self.apply(callee, &arguments)?.node)
+        let result = self.apply(callee, &arguments)?;
+        Ok(self.tensor(result, place)?.node)
     }
 
-    fn apply(&mut self, callee: Callee<'a>, arguments: &Arguments<'a>) -> Checked<Tensor> {
-        let definition = callee.definition;
-        self.tabulate(&arguments.batch, |evaluator, at| {
-            let arguments = evaluator.arguments_at(definition, arguments, at);
-            let scalars = arguments.values.iter().filter_map(|value| match value {
-                Value::Tensor(tensor) => Some(tensor.node),
-                _ => None,
-            });
-            let mut nodes: Vec<Id> = scalars.collect();
-            let op = match &definition.body {
-                Body::Function(block) => {
-                    return evaluator.enter(callee, &arguments.dims, &arguments.values, |evaluator| {
-                        let value = evaluator.block_value(block)?;
-                        let tensor = evaluator.tensor(value, block.place)?;
-                        match &definition.result {
-                            Some(ty) => evaluator.conform(tensor, ty, "the result"),
-                            None => Ok(tensor),
-                        }
-                    });
-                }
-                Body::Primitive(partials) => Op::Primitive(evaluator.primitive(callee, partials.as_deref())?),
-                Body::External(path) => Op::External { function: evaluator.external(callee, path)?, output: 0 },
-                Body::Random | Body::Distribution(_) => evaluator.draw_op(callee, &mut nodes)?,
-            };
-            Ok(Tensor::real(evaluator.graph.op(op, &nodes)))
+    /// A function of scalars maps over arrays, and then each part of its result is an array.
+    fn apply(&mut self, callee: Callee<'a>, arguments: &Arguments<'a>) -> Checked<Value<'a>> {
+        if arguments.batch.is_empty() {
+            return self.apply_once(callee, arguments);
+        }
+        self.over_shape(&arguments.batch, |evaluator, at| {
+            let one = evaluator.arguments_at(callee.definition, arguments, at);
+            let result = evaluator.apply_once(callee, &one)?;
+            evaluator.map_parts(result, callee.place, &mut |evaluator, part| {
+                Ok(Tensor { node: evaluator.graph.build(at, &arguments.batch, part.node), ..part })
+            })
         })
+    }
+
+    pub(super) fn apply_once(&mut self, callee: Callee<'a>, arguments: &Arguments<'a>) -> Checked<Value<'a>> {
+        let definition = callee.definition;
+        let scalars = arguments.values.iter().filter_map(|value| match value {
+            Value::Tensor(tensor) => Some(tensor.node),
+            _ => None,
+        });
+        let mut nodes: Vec<Id> = scalars.collect();
+        let op = match &definition.body {
+            Body::Function(block) => {
+                return self.enter(callee, &arguments.dims, &arguments.values, |evaluator| {
+                    let value = evaluator.block_value(block)?;
+                    match &definition.result {
+                        Some(ty) => evaluator.conform_parts(value, ty, "the result", block.place),
+                        None => evaluator.numbers(value, block.place),
+                    }
+                });
+            }
+            Body::Primitive(partials) => Op::Primitive(self.primitive(callee, partials.as_deref())?),
+            Body::External(path) => Op::External { function: self.external(callee, path)?, output: 0 },
+            Body::Submodel(_) => unreachable!("only `~` calls a submodel"),
+            Body::Random | Body::Distribution(_) => self.draw_op(callee, &mut nodes)?,
+        };
+        Ok(Tensor::real(self.graph.op(op, &nodes)).into())
     }
 
     fn primitive(&mut self, callee: Callee<'a>, partials: Option<&'a [Expr]>) -> Checked<usize> {
@@ -174,11 +195,14 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         if definition.parameters.is_empty() {
             return self.fail(&definition.name, "a Rust function needs an argument; use a constant");
         }
-        let position = intern(&mut self.tables.externals, text(&definition.name));
-        if position == self.tables.links.externals.len() {
-            self.tables.links.externals.push((path.clone(), definition.parameters.len()));
-        }
-        Ok(position)
+        let (name, path) = (self.definitions.full_name(definition), self.definitions.external_path(definition, path));
+        let mut known = self.tables.externals.iter().zip(&self.tables.links.externals);
+        let known = known.position(|(own, link)| *own == name && link.0.to_string() == path.to_string());
+        Ok(known.unwrap_or_else(|| {
+            self.tables.externals.push(name);
+            self.tables.links.externals.push((path, definition.parameters.len()));
+            self.tables.externals.len() - 1
+        }))
     }
 
     /// Puts a counter before `nodes` that differs for each call and each pass of the open loops.

@@ -52,7 +52,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
     pub(super) fn evaluate_range(&mut self, expr: &'a Expr) -> Checked<Range> {
         let ExprKind::Range { start: Some(start), end: Some(end), inclusive } = &expr.kind else {
-            return self.fail(expr.place, "expected a range with both ends, such as `0..N`");
+            return self.fail(expr.place, "expected a range with both ends, such as `0..N`; to go through an array, index it: `for i in 0..N { .. x[i] .. }`");
         };
         let (start, end) = (self.evaluate_extent(start), self.evaluate_extent(end));
         let end = self.graph.offset(end?, i64::from(*inclusive));
@@ -77,6 +77,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             (Some(name), Ok(subscripts)) => {
                 let extent = self.read_extent(subscripts);
                 self.look_up(name, &extent)
+            }
+            (None, Ok(subscripts)) if let Some((variable, name)) = self.dotted_variable(base) => {
+                let extent = self.read_extent(subscripts);
+                self.read(variable, name, &extent)
             }
             _ => self.evaluate(base),
         };
@@ -178,7 +182,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             if self.graph.difference(axis, own).is_some_and(|spare| spare >= 0) {
                 return Ok(always);
             }
-            if matches!(self.graph.kind(own), Kind::Dim(_)) {
+            if matches!(self.graph.kind(own), Kind::Dim(_)) && !self.host.is_trial() {
                 let named = matches!(self.graph.kind(axis), Kind::Dim(_));
                 let (own, axis) = (self.axis_text(own), self.axis_text(axis));
                 let hint = if named {
@@ -186,7 +190,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 } else {
                     String::new()
                 };
-                let message = format!("`{index}` indexes `{own}`, but this axis of `{name}` is `{axis}`{hint}");
+                let message = format!(
+                    "`{index}` indexes `{own}`, but this axis of `{name}` is `{axis}`{hint}; if the positions do \
+                     correspond, write `{index} as usize`, which is checked when data is bound"
+                );
                 return self.fail(index.place, message);
             }
         }

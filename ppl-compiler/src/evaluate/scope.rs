@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Evaluator, Host};
+use super::elements::Sink;
+use super::{Evaluator, Host, Instance};
 use crate::diagnostics::Place;
 use crate::ir::Id;
 use crate::model::Value;
@@ -13,10 +14,13 @@ pub(super) struct Scope<'a> {
     pub bindings: Vec<Binding<'a>>,
     pub origin: Origin,
     pub calls: Vec<&'a Definition>,
+    pub instances: Vec<Instance>,
     /// The bindings below this position are outside a closure, which cannot assign them.
     pub sealed: usize,
     /// Arrays with a name, which may be read again and so are not computed in place.
     pub named: FxHashSet<Id>,
+    /// Arrays that differ from another in a few elements, and so are always computed in place.
+    pub unstored: FxHashSet<Id>,
 }
 
 pub(super) struct Binding<'a> {
@@ -24,6 +28,7 @@ pub(super) struct Binding<'a> {
     /// `None` after an error in its definition.
     pub value: Option<Value<'a>>,
     pub mutable: bool,
+    pub sink: Option<Sink>,
 }
 
 /// Whose text is being evaluated.
@@ -31,6 +36,8 @@ pub(super) struct Binding<'a> {
 pub(super) enum Origin {
     #[default]
     Model,
+    /// That of the last of `instances`.
+    Submodel,
     UserItem,
     /// Errors go to this call in the user's text.
     Library(Place),
@@ -53,6 +60,6 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         if let Some(Value::Tensor(tensor)) = &value {
             self.scope.named.insert(tensor.node);
         }
-        self.scope.bindings.push(Binding { name, value, mutable });
+        self.scope.bindings.push(Binding { name, value, mutable, sink: None });
     }
 }

@@ -1,24 +1,36 @@
-//! The syntax tree of a `model!` block, and of the library.
+//! The syntax tree of a `model!` block, of a module of `library!`, and of the built-in library.
 
 mod expression;
+mod foreign;
+pub mod imports;
 mod item;
 pub mod library;
+pub mod module;
 mod print;
 pub mod source;
 mod statement;
+mod tuple;
 mod walk;
 
 use proc_macro2::{Ident, TokenStream};
 
 use crate::diagnostics::Place;
 
-pub use item::{parse, split_items};
+pub use expression::NOT_RUST;
+pub use item::{METHODS, parse, split_items};
 pub use walk::Visit;
 
 #[derive(Default)]
 pub struct Items {
     pub models: Vec<Model>,
     pub definitions: Vec<Definition>,
+    pub imports: Vec<Import>,
+}
+
+/// `use path as name;`
+pub struct Import {
+    pub path: syn::Path,
+    pub name: Ident,
 }
 
 pub struct Model {
@@ -36,6 +48,8 @@ pub struct Model {
 pub struct Definition {
     pub name: Ident,
     pub public: bool,
+    /// The block whose names it sees: 0 for the one being compiled, and then the modules that it imports.
+    pub home: usize,
     /// What other libraries call it, for the hint that a user of those gets.
     pub other_names: Vec<String>,
     pub dims: Vec<Ident>,
@@ -47,6 +61,7 @@ pub struct Definition {
 pub enum Body {
     Function(Block),
     Distribution(Distribution),
+    Submodel(Block),
     /// A runtime function of the same name, with its partial derivatives if it has any.
     Primitive(Option<Vec<Expr>>),
     /// A runtime sampler of the same name.
@@ -96,7 +111,16 @@ pub struct Type {
     pub optional: bool,
     pub name: Ident,
     pub argument: Option<Ident>,
+    /// The parts of a tuple, whose `name` says only that it is one.
+    pub parts: Vec<Type>,
     pub place: Place,
+}
+
+/// What a `let` binds.
+pub enum Pattern {
+    Name { name: Ident, mutable: bool },
+    Ignored,
+    Tuple(Vec<Pattern>, Place),
 }
 
 pub struct Attribute {
@@ -112,8 +136,7 @@ pub struct Block {
 
 pub enum Statement {
     Let {
-        name: Ident,
-        mutable: bool,
+        pattern: Pattern,
         pinned: bool,
         ty: Option<Type>,
         value: Expr,
@@ -123,8 +146,8 @@ pub enum Statement {
     Assign(Target, Option<Binary>, Expr),
     For(Loop),
     If(Box<Branch>),
-    /// A statement that did not parse, with the name that it seemed to define.
-    Broken(Option<Ident>),
+    /// A statement that did not parse, with the names that it seemed to define.
+    Broken(Vec<Ident>),
 }
 
 pub struct Target {
@@ -163,9 +186,16 @@ pub enum ExprKind {
     Not(Box<Expr>),
     Binary(Binary, Box<Expr>, Box<Expr>),
     Call(Ident, Vec<Expr>),
+    /// `module::name(arguments)`
+    Imported(Ident, Ident, Vec<Expr>),
     /// The receiver is the first argument.
     Method(Ident, Vec<Expr>),
+    /// `name = value` among arguments.
+    Keyword(Ident, Box<Expr>),
     Field(Box<Expr>, Ident),
+    Tuple(Vec<Expr>),
+    /// `pair.0`
+    Part(Box<Expr>, usize),
     Index(Box<Expr>, Box<Expr>),
     Range {
         start: Option<Box<Expr>>,
@@ -213,6 +243,23 @@ impl Binary {
     }
 }
 
+impl Type {
+    fn named(name: Ident) -> Self {
+        Type { axes: Vec::new(), optional: false, place: (&name).into(), name, argument: None, parts: Vec::new() }
+    }
+}
+
+impl Pattern {
+    /// Each name that it binds, and whether that is mutable.
+    pub fn names(&self) -> Vec<(&Ident, bool)> {
+        match self {
+            Pattern::Name { name, mutable } => vec![(name, *mutable)],
+            Pattern::Ignored => Vec::new(),
+            Pattern::Tuple(parts, _) => parts.iter().flat_map(Pattern::names).collect(),
+        }
+    }
+}
+
 impl Expr {
     pub fn name(&self) -> Option<&Ident> {
         match &self.kind {
@@ -220,6 +267,11 @@ impl Expr {
             _ => None,
         }
     }
+}
+
+/// Whether a name that nothing defines would be taken for a Rust constant.
+pub fn is_in_capitals(name: &str) -> bool {
+    name.starts_with(char::is_uppercase) && !name.contains(char::is_lowercase)
 }
 
 /// An identifier as the user means it: `r#type` is `type`.

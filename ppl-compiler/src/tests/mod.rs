@@ -1,16 +1,21 @@
 //! Tests of the whole pipeline that need no Rust compiler.
 
 mod centring;
+mod elements;
+mod foreign;
 mod layout;
+mod libraries;
 mod limits;
 mod mutations;
 mod order;
 mod pins;
 mod snapshots;
 mod steps;
+mod tuples;
 
 use crate::diagnostics::Diagnostics;
 use crate::pipeline;
+use crate::syntax::imports::Unparsed;
 use crate::syntax::{Definition, library};
 
 thread_local! {
@@ -19,6 +24,13 @@ thread_local! {
 
 fn errors(source: &str) -> Vec<String> {
     let mut diagnostics = Diagnostics::default();
-    LIBRARY.with(|library| pipeline::expand_with(library, source.parse().unwrap(), &mut diagnostics));
+    let blocks = [Unparsed::alone(source.parse().unwrap())];
+    LIBRARY.with(|library| pipeline::compile_models(library, &blocks, &mut diagnostics));
     diagnostics.messages()
+}
+
+#[track_caller]
+fn assert_one_error(source: &str, expected: &str) {
+    let errors = errors(source);
+    assert!(errors.len() == 1 && errors[0].contains(expected), "{source}: {errors:#?}");
 }

@@ -11,7 +11,8 @@ use crate::ir::verify::verify;
 use crate::ir::{Buffer, Graph, Id, Kind, Watcher};
 use crate::model::{Coordinates, Data, Distribution, Model, Role, Statement, Value, Variable};
 use crate::pipeline::{back_end, front_end};
-use crate::syntax::{Body, Expr, Visit, parse, text};
+use crate::syntax::imports::{Unparsed, parse_all};
+use crate::syntax::{Body, Expr, Visit, text};
 
 /// The name of each step, and the IR after it.
 pub type Steps = Vec<(String, String)>;
@@ -20,9 +21,10 @@ pub type Steps = Vec<(String, String)>;
 pub fn elaborated(source: &str, mut steps: Option<&mut Steps>) -> (Graph, elaborate::Model) {
     LIBRARY.with(|library| {
         let mut unit = Unit::default();
-        let items = parse(source.parse().unwrap(), false, &mut unit.diagnostics);
-        let definitions = Definitions::new(library, &items.definitions, &mut unit.diagnostics);
-        let model = front_end(&mut unit, &definitions, &items.models[0], |step, graph, model| {
+        let blocks = [Unparsed::alone(source.parse().unwrap())];
+        let parsed = parse_all(&blocks, &mut unit.diagnostics);
+        let definitions = Definitions::new(library, &parsed, &mut unit.diagnostics);
+        let model = front_end(&mut unit, &definitions, &parsed[0].items.models[0], |step, graph, model| {
             assert_eq!(verify(graph, model.body, &buffers(&model.variables)), Ok(()), "after {step}, in {source}");
             steps.iter_mut().for_each(|steps| steps.push((step.to_owned(), print_stated(graph, model))));
         });
@@ -95,6 +97,7 @@ fn print_distribution(distribution: &Distribution, print: &mut dyn FnMut(Id) -> 
     let arguments = distribution.arguments.values.iter().map(|value| match value {
         Value::Tensor(tensor) => print(tensor.node),
         &Value::Range(start, end) => format!("{}..{}", print(start), print(end)),
+        Value::Tuple(_) => unreachable!("a tuple is never an argument"),
         Value::Distribution(inner) | Value::Components { distribution: inner, .. } => print_distribution(inner, print),
     });
     format!("{}({})", distribution.name(), arguments.collect::<Vec<_>>().join(", "))
