@@ -218,6 +218,12 @@ impl Real for Dual {
     fn bits_lookup<const N: usize>(self, table: &[f64; N]) -> Self {
         Self::constant(self.value.bits_lookup(table))
     }
+    fn duals(values: &[Self]) -> &[Dual] {
+        values
+    }
+    fn duals_mut(values: &mut [Self]) -> &mut [Dual] {
+        values
+    }
     fn detach(self) -> Self {
         Self::constant(self.value)
     }

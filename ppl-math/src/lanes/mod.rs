@@ -135,6 +135,16 @@ pub trait Real:
         &mut []
     }
 
+    /// The same numbers if this type is `Dual`, and none otherwise.
+    #[inline(always)]
+    fn duals(_values: &[Self]) -> &[Dual] {
+        &[]
+    }
+    #[inline(always)]
+    fn duals_mut(_values: &mut [Self]) -> &mut [Dual] {
+        &mut []
+    }
+
     /// The value alone: a dual loses its derivatives.
     #[inline(always)]
     fn detach(self) -> Self {

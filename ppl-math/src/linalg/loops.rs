@@ -6,7 +6,7 @@ use crate::lanes::{LogSum, Mask, Real};
 pub(super) const ASYMMETRY: f64 = 1e-8;
 
 #[inline(always)]
-fn fail_unless<R: Real>(sound: R::Mask, out: &mut [R]) {
+pub(super) fn fail_unless<R: Real>(sound: R::Mask, out: &mut [R]) {
     if !sound.all() {
         std::hint::cold_path();
         for x in out {

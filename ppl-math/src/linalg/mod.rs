@@ -7,12 +7,15 @@
 //! the loops would unroll for every size at every call, which takes long to compile and gains nothing.
 
 mod blocked;
+mod exponential;
 mod loops;
 mod plain;
+mod spectrum;
 #[cfg(test)]
 mod tests;
 
 use crate::lanes::Real;
+use exponential::exponential;
 use plain::Operation;
 pub use plain::dot;
 
@@ -30,11 +33,12 @@ const BY_LANE_FROM: usize = 96;
 
 /// Runs an operation on `f64` slices for each lane.
 #[inline(never)]
-fn each_lane<R: Real>(zero: R, operation: Operation, sizes: [usize; 3], inputs: [&[R]; 2], out: &mut [R]) {
+fn each_lane<R: Real>(zero: R, operation: Operation, sizes: [usize; 3], inputs: [&[R]; 2], out: &mut [R], work: usize) {
+    let mut work = vec![0.0; work];
     let of_lane = |lane: usize| {
         let [first, second] = inputs.map(|input| Vec::from_iter(input.iter().map(|x| x.lane(lane))));
         let mut result = vec![0.0; out.len()];
-        operation(sizes, [&first, &second], &mut result, &mut vec![0.0; first.len()]);
+        operation(sizes, [&first, &second], &mut result, &mut work);
         result
     };
     let results = Vec::from_iter((0..R::WIDTH).map(of_lane));
@@ -53,7 +57,7 @@ macro_rules! by_size {
         } else if const { R::WIDTH == 1 && !R::IS_DUAL } {
             plain::$name(sizes, [R::plain(first), R::plain(second)], R::plain_mut($out), R::plain_mut($work))
         } else if const { !R::IS_DUAL } && $bulk >= BY_LANE_FROM {
-            each_lane($zero, plain::$name, sizes, [first, second], $out)
+            each_lane($zero, plain::$name, sizes, [first, second], $out, <[R]>::len($work))
         } else {
             out_of_line(move || {
                 $zero.enable(
@@ -146,6 +150,65 @@ pub fn matmul<R: Real, const KNOWN: bool>(zero: R, n: usize, k: usize, m: usize,
     )
 }
 
+/// The eigendecomposition, as `n + 2` rows of `n`: the ascending values; the same with ties moved apart, for
+/// derivatives; and the matrix whose columns are the vectors. The first element of each that exceeds 1e-8 in size is
+/// positive. It fails unless `a` is finite, and symmetric to 1e-8 of its largest element.
+#[inline(never)]
+pub fn eigh<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
+    let (a, out) = (&a[..area(n, n)], &mut out[..area(n.saturating_add(2), n)]);
+    if const { R::IS_DUAL } {
+        spectrum::eigh_of_duals(n, R::duals(a), R::duals_mut(out));
+    } else if const { R::WIDTH == 1 } {
+        plain::eigh([n; 3], [R::plain(a), &[]], R::plain_mut(out), &mut []);
+    } else {
+        each_lane(zero, plain::eigh, [n; 3], [a, &[]], out, 0);
+    }
+}
+
+/// The exponential of a matrix. `work` holds six matrices. It fails unless `a` is finite.
+#[inline(always)]
+pub fn matrix_exp<R: Real, const KNOWN: bool>(zero: R, n: usize, a: &[R], out: &mut [R], work: &mut [R]) {
+    let size = area(n, n);
+    let (a, out, work) = (&a[..size], &mut out[..size], &mut work[..area(exponential::WORK, size)]);
+    by_size!(zero, matrix_exp([n; 3], [a, &[]], out, work), 8 * n, {
+        exponential::<R, 1>(
+            zero,
+            n,
+            [a, &[]],
+            out,
+            work,
+            #[inline(always)]
+            |a, b, out| loops::matmul(zero, n, n, n, a, b, out),
+        )
+    })
+}
+
+/// The adjoint of `a`, whose exponential has the adjoint `bar`. `work` holds twelve matrices.
+#[inline(always)]
+pub fn matrix_exp_adjoint<R: Real, const KNOWN: bool>(
+    zero: R,
+    n: usize,
+    a: &[R],
+    bar: &[R],
+    out: &mut [R],
+    work: &mut [R],
+) {
+    let size = area(n, n);
+    let (a, bar, out, work) =
+        (&a[..size], &bar[..size], &mut out[..size], &mut work[..area(2 * exponential::WORK, size)]);
+    by_size!(zero, matrix_exp_adjoint([n; 3], [a, bar], out, work), 8 * n, {
+        exponential::<R, 2>(
+            zero,
+            n,
+            [a, bar],
+            out,
+            work,
+            #[inline(always)]
+            |a, b, out| loops::matmul(zero, n, n, n, a, b, out),
+        )
+    })
+}
+
 /// Sorts in increasing order. It fails if an element is NaN.
 #[inline(never)]
 pub fn sort<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
@@ -160,6 +223,6 @@ pub fn sort<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
         );
     } else {
         // Only data is sorted in a density, so a dual has no derivatives to lose.
-        each_lane(zero, plain::sort, [n; 3], [a, &[]], out);
+        each_lane(zero, plain::sort, [n; 3], [a, &[]], out, 0);
     }
 }

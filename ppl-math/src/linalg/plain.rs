@@ -1,7 +1,8 @@
 //! The operations on one `f64` matrix. They are not generic, so no user's crate compiles them again.
 
 use super::blocked::{self, best_tiles};
-use super::loops;
+use super::exponential::exponential;
+use super::{loops, spectrum};
 
 /// The sizes from which the blocked code beats plain loops, by measurement.
 const TILES_FROM: usize = 6;
@@ -15,7 +16,7 @@ fn fail_unless(outcome: Option<()>, out: &mut [f64]) {
     }
 }
 
-/// An operation: its sizes, its inputs, its output, and as much working memory as the first input.
+/// An operation: its sizes, its inputs, its output, and its working memory.
 pub(super) type Operation = fn([usize; 3], [&[f64]; 2], &mut [f64], &mut [f64]);
 
 pub(super) fn cholesky([n, ..]: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
@@ -85,6 +86,22 @@ fn small_product<const COLUMNS: usize>(k: usize, a: &[f64], b: &[f64], out: &mut
             .zip(b.as_chunks::<COLUMNS>().0)
             .fold([0.0; COLUMNS], |sums, (a, b)| std::array::from_fn(|column| sums[column] + a * b[column]));
     }
+}
+
+pub(super) fn eigh([n, ..]: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
+    let (values, rest) = out.split_at_mut(n);
+    let (apart, vectors) = rest.split_at_mut(n);
+    let outcome = blocked::eigh(best_tiles(), n, a, values, vectors);
+    spectrum::separate(values, apart);
+    fail_unless(outcome, out);
+}
+
+pub(super) fn matrix_exp(sizes: [usize; 3], inputs: [&[f64]; 2], out: &mut [f64], work: &mut [f64]) {
+    exponential::<_, 1>(0.0, sizes[0], inputs, out, work, |a, b, out| matmul(sizes, [a, b], out, &mut []));
+}
+
+pub(super) fn matrix_exp_adjoint(sizes: [usize; 3], inputs: [&[f64]; 2], out: &mut [f64], work: &mut [f64]) {
+    exponential::<_, 2>(0.0, sizes[0], inputs, out, work, |a, b, out| matmul(sizes, [a, b], out, &mut []));
 }
 
 pub(super) fn sort(_: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {

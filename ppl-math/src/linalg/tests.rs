@@ -130,6 +130,8 @@ fn empty_matrices_have_empty_results() {
     let (mut determinant, mut product) = ([f64::NAN], [f64::NAN; 4]);
     cholesky::<_, true>(0.0, 0, &[], &mut []);
     solve::<_, true>(0.0, 0, 3, &[], &[], &mut [], &mut []);
+    eigh(0.0, 0, &[], &mut []);
+    matrix_exp::<_, true>(0.0, 0, &[], &mut [], &mut []);
     log_det::<_, true>(0.0, 0, &[], &mut determinant, &mut []);
     matmul::<_, true>(0.0, 2, 0, 2, &[], &[], &mut product);
     assert_eq!((determinant, product), ([0.0], [0.0; 4]));
@@ -163,11 +165,105 @@ fn a_failure_fills_its_own_lane_with_nan() {
             solve_lower_transposed::<_, true>(zero, n, n, &singular, &b, out)
         }));
         assert_even_lanes_fail(run(zero, n * n, |out| sort(zero, n * n, &not_a_number, out)));
+        let (infinite, mut work) = (spoilt(&|a| a[(1, 1)] = f64::INFINITY), vec![zero; 6 * n * n]);
+        for a in [&asymmetric, &not_a_number, &infinite] {
+            assert_even_lanes_fail(run(zero, (n + 2) * n, |out| eigh(zero, n, a, out)));
+        }
+        for a in [&not_a_number, &infinite] {
+            assert_even_lanes_fail(run(zero, n * n, |out| matrix_exp::<_, true>(zero, n, a, out, &mut work)));
+        }
         let rounded = spoilt(&|a| a[(0, 1)] += 1e-11);
         assert!(run(zero, n * n, |out| cholesky::<_, true>(zero, n, &rounded, out))[0].lane(0) > 0.0);
     }
     on_every_type!(check, 3);
     check(0.0, 26);
+}
+
+/// Symmetric matrices that are general, tied, clustered, graded, already reduced, or at the ends of the range.
+fn awkward_spectra(n: usize) -> Vec<Matrix> {
+    let general = random(1, n, n) + random(1, n, n).transpose();
+    let of = |entry: &dyn Fn(f64, f64) -> f64| Matrix::from_fn(n, n, |i, j| entry(i as f64, j as f64));
+    let middle = (n / 2) as f64;
+    vec![
+        Matrix::zeros(n, n),
+        Matrix::identity(n, n),
+        of(&|_, _| 1.0),
+        of(&|i, j| (-((i - j) / 8.0).powi(2)).exp() + if i == j { 1e-5 } else { 0.0 }),
+        of(&|i, j| 1.0 / (i + j + 1.0)),
+        of(&|i, j| if i == j { (i - middle).abs() } else { f64::from((i - j).abs() == 1.0) }),
+        of(&|i, j| if i == j { 1.0 } else { 1e-15 * f64::from((i - j).abs() == 1.0) }),
+        of(&|i, j| f64::from((i - j).abs() == 1.0)),
+        of(&|i, j| general[(i as usize, j as usize)] * 0.1f64.powf(i + j)),
+        of(&|i, j| general[(i as usize, j as usize)] * 10f64.powf(i + j)),
+        &general * 1e300,
+        &general * 1e-300,
+        general,
+    ]
+}
+
+#[test]
+fn eigendecompositions_hold_to_rounding_with_the_tiles_of_every_lane_type() {
+    fn check<R: Real>(zero: R, n: usize) {
+        for (case, a) in awkward_spectra(n).into_iter().enumerate() {
+            let (mut values, mut vectors) = (vec![f64::NAN; n], vec![f64::NAN; n * n]);
+            blocked::eigh(&blocked::InLanes(zero), n, a.as_slice(), &mut values, &mut vectors).unwrap();
+            assert!(values.is_sorted());
+            let (vectors, size) = (Matrix::from_row_slice(n, n, &vectors), a.amax().max(f64::MIN_POSITIVE));
+            let values = Matrix::from_diagonal(&values.into()) / size;
+            let residual = (a / size * &vectors - &vectors * &values).amax() / values.amax().max(1.0);
+            let skew = (vectors.tr_mul(&vectors) - Matrix::identity(n, n)).amax();
+            assert!(residual < 2e-14 && skew < 2e-14, "case {case} of size {n}: {residual:e} and {skew:e}");
+            assert!(vectors.column_iter().all(|vector| *vector.iter().find(|x| x.abs() > 1e-8).unwrap() > 0.0));
+        }
+    }
+    for n in [1, 2, 3, 8, 9, 21] {
+        on_every_type!(check, n);
+    }
+    check(0.0, 35);
+}
+
+#[test]
+fn eigenvalues_and_exponentials_match_nalgebra() {
+    fn check<R: Real>(zero: R, n: usize) {
+        let symmetric = [1, 2].map(|seed| positive_definite(seed, n));
+        let table = run(zero, (n + 2) * n, |out| eigh(zero, n, &pack(zero, &symmetric), out));
+        assert_close(&table[..n], |at| {
+            let mut values = symmetric[at].symmetric_eigenvalues();
+            values.as_mut_slice().sort_by(f64::total_cmp);
+            Matrix::from_row_slice(1, n, values.as_slice())
+        });
+
+        // The lanes need different numbers of squarings.
+        let (general, bar) = ([random(3, n, n) * 3.0, random(4, n, n) * 0.01], [5, 6].map(|seed| random(seed, n, n)));
+        let (a, mut work) = (pack(zero, &general), vec![zero; 12 * n * n]);
+        assert_close(&run(zero, n * n, |out| matrix_exp::<_, true>(zero, n, &a, out, &mut work)), |at| {
+            general[at].exp()
+        });
+        let adjoint =
+            run(zero, n * n, |out| matrix_exp_adjoint::<_, true>(zero, n, &a, &pack(zero, &bar), out, &mut work));
+        assert_close(&adjoint, |at| {
+            let block = Matrix::from_fn(2 * n, 2 * n, |i, j| match (i / n, j / n) {
+                (0, 1) => bar[at][(i, j - n)],
+                (1, 0) => 0.0,
+                _ => general[at][(j % n, i % n)],
+            });
+            block.exp().view((0, n), (n, n)).into()
+        });
+    }
+    for n in [1, 2, 5, 12] {
+        on_every_type!(check, n);
+    }
+}
+
+#[test]
+fn an_exponential_keeps_slow_rates_beside_fast_ones_and_tiny_results() {
+    for [fast, feed, slow] in [[-1e12, 1e12, -0.3], [1.0, 1e15, -1.0], [-600.0, 1.0, -50.0f64]] {
+        let found = run(0.0, 4, |out| matrix_exp::<_, true>(0.0, 2, &[fast, feed, 0.0, slow], out, &mut [0.0; 24]));
+        let expected = [fast.exp(), feed * (fast.exp() - slow.exp()) / (fast - slow), 0.0, slow.exp()];
+        for (found, expected) in found.iter().zip(expected) {
+            assert!((found - expected).abs() <= 1e-12 * expected, "{found} is not {expected}");
+        }
+    }
 }
 
 #[test]
@@ -187,7 +283,10 @@ fn sort_orders_each_lane() {
 fn extents_beyond_the_slices_panic_even_if_their_products_wrap() {
     fn check<R: Real>(zero: R) {
         type Routine<'a, R> = &'a dyn Fn(usize, &[R], &mut [R], &mut [R]);
-        let routines: [Routine<R>; 8] = [
+        let routines: [Routine<R>; 11] = [
+            &|n, a, out, _| eigh(zero, n, a, out),
+            &|n, a, out, work| matrix_exp::<_, true>(zero, n, a, out, work),
+            &|n, a, out, work| matrix_exp_adjoint::<_, true>(zero, n, a, a, out, work),
             &|n, a, out, _| cholesky::<_, true>(zero, n, a, out),
             &|n, a, out, work| cholesky_adjoint::<_, true>(zero, n, a, a, out, work),
             &|n, a, out, _| solve_lower::<_, true>(zero, n, n, a, a, out),

@@ -6,7 +6,9 @@
 //! `None` is a failure.
 
 mod cholesky;
+mod eigen;
 mod elimination;
+mod orthogonal;
 mod product;
 mod space;
 mod substitution;
@@ -14,6 +16,7 @@ mod tiles;
 mod view;
 
 pub(super) use cholesky::{cholesky, cholesky_adjoint};
+pub(super) use eigen::eigh;
 pub(super) use elimination::{log_det, solve};
 pub(super) use product::matmul;
 pub(super) use substitution::solve_lower;
