@@ -9,6 +9,9 @@ use crate::lanes::Dual;
 
 /// The least gap, as a share of the eigenvalue. Moving costs about this share of the slope's accuracy, and
 /// cancellation costs the rounding error over it.
+///
+/// A share of the largest would spoil the slope of `ln` at a small eigenvalue, wherever a kernel has only jitter.
+/// This way, digits are lost only at the few points where small eigenvalues are tied and yet part quickly.
 const GAP: f64 = 1e-8;
 
 /// Up to this share of the largest, an eigenvalue is a rounded zero and gives no scale.
@@ -22,9 +25,11 @@ pub(super) fn separate(values: &[f64], apart: &mut [f64]) {
     let (Some(least), Some(greatest)) = (values.first(), values.last()) else { return };
     let size = least.abs().max(greatest.abs());
     let gap_at_zero = if size == 0.0 { GAP } else { GAP_AT_ZERO * size };
-    let mut before = f64::NEG_INFINITY;
+    let (mut before, mut gap) = (f64::NEG_INFINITY, 0.0);
     for (apart, &value) in apart.iter_mut().zip(values) {
-        let gap = if value.abs() <= ROUNDED_ZERO * size { gap_at_zero } else { GAP * value.abs() };
+        let own = if value.abs() <= ROUNDED_ZERO * size { gap_at_zero } else { GAP * value.abs() };
+        // A value that raised ones have overtaken needs their gap.
+        gap = if value < before + gap { own.max(gap) } else { own };
         before = value.max(before + gap);
         *apart = before;
     }
