@@ -1,6 +1,6 @@
 //! Densities, gradients and sampling.
 
-use crate::models::{Stated, clusters, process, regression, series};
+use crate::models::{Stated, clusters, process, regression, series, spectral};
 use crate::{assert_all_close, cuda, loops, wave};
 use ppl::prelude::*;
 
@@ -38,6 +38,11 @@ fn recurrences_and_gaps_match() {
 #[test]
 fn factorisations_match() {
     assert_matches_scalar(&process(35), 2);
+}
+
+#[test]
+fn decompositions_and_exponentials_match() {
+    assert_matches_scalar(&spectral(35), 2);
 }
 
 #[test]

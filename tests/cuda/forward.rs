@@ -1,6 +1,6 @@
 //! Forward sampling, which makes the scalar backend's draws up to rounding.
 
-use crate::models::{Fragile, Series, clusters, process, regression, series};
+use crate::models::{Fragile, Series, clusters, process, regression, series, spectral};
 use crate::{assert_all_close, cuda, wave};
 use ppl::prelude::*;
 
@@ -31,6 +31,11 @@ fn assert_same_prior(model: &impl Model, draws: usize) -> Trace {
 #[test]
 fn scans_match() {
     assert_same_prior(&series(45), 70);
+}
+
+#[test]
+fn decompositions_and_exponentials_match() {
+    assert_same_prior(&spectral(7), 33);
 }
 
 #[test]

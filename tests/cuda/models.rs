@@ -47,6 +47,19 @@ model! {
         }
     }
 
+    /// Decompositions and exponentials, by a team and in each pass of a loop, and the built-ins that arrange arrays.
+    pub model Spectral<const N: usize, const K: usize>(x: [f64; N]) {
+        root: [[f64; K]; K] ~ Normal(0.0, 1.0);
+        let (values, vectors) = eigh(root + transpose(root));
+        flow = matvec(matmul(matrix_exp(root), vectors), values);
+        for n in 0..N {
+            let rates = [[-1.0, x[n]], [x[n], root[0][0]]];
+            local[n] = matrix_exp(3.0 * rates)[0][1] + eigh(rates).0[0];
+        }
+        let steps = concat(diff(flow), reverse(cumprod(column(root, 1))));
+        z ~ Normal(0.01 * norm(kron(steps, local)) + trace(inverse(root + 9.0 * eye(K))), 1.0 + prod(values).powi(2));
+    }
+
     /// Branches that differ between lanes, rejection sampling, and loops of different lengths.
     pub model Clusters<const N: usize, const K: usize>(#[observed] y: [f64; N]) {
         weight ~ Dirichlet([2.0; K]);
@@ -98,6 +111,10 @@ pub fn series(steps: usize) -> Series {
 
 pub fn process(rows: usize) -> Process<DYN, 3> {
     Process::new(wave(rows, 4), wave(3 * rows, 5).as_chunks::<3>().0.to_vec()).unwrap()
+}
+
+pub fn spectral(rows: usize) -> Spectral<DYN, 5> {
+    Spectral::new(wave(rows, 8)).unwrap()
 }
 
 pub fn clusters(rows: usize) -> Clusters<DYN, 3> {

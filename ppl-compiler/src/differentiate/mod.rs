@@ -5,6 +5,7 @@
 
 mod infinities;
 mod rules;
+mod ties;
 
 use std::collections::BTreeMap;
 
@@ -13,6 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::ir::{Buffer, Graph, Id, Kind, Objective, Op, Order, Range, Reduction, Symbol, Type, Write};
 use infinities::Infinities;
 use rules::{as_square, routine_share, share};
+use ties::{Ties, reads_decomposition};
 
 /// The conditions under which an adjoint flows. Keeping them apart from its value is what stops
 /// a branch that is not taken from leaking `0 * NaN`.
@@ -40,16 +42,27 @@ struct Reverse<'a> {
     /// The adjoints of the buffers of recurrences.
     of_buffer: FxHashMap<Symbol, Id>,
     infinities: Infinities,
+    ties: Ties,
+    /// The sums whose weights read an eigendecomposition, each with a copy of it that has the ties broken.
+    copies: Vec<(Id, Id)>,
 }
 
 /// A statement that sets `Buffer::Total` to the objective, and adds its gradient to `Buffer::Gradient`.
 pub fn differentiate(graph: &mut Graph, objective: &Objective) -> Id {
-    let mut reverse =
-        Reverse { graph, levels: Vec::new(), of_buffer: FxHashMap::default(), infinities: Infinities::default() };
+    let (levels, of_buffer, infinities, ties, copies) = Default::default();
+    let mut reverse = Reverse { graph, levels, of_buffer, infinities, ties, copies };
     let statement = reverse.level(Vec::new(), &[], |reverse| {
-        reverse.fuse(objective.statement, &[], &objective.sums);
-        for &(buffer, weight) in &objective.sums {
-            let sum = reverse.graph.index(buffer, &[]);
+        let weights = Vec::from_iter(objective.sums.iter().map(|&(buffer, weight)| {
+            if reads_decomposition(reverse.graph, weight) {
+                let copy = reverse.graph.local(&[]);
+                reverse.current().buffers.push(copy);
+                reverse.copies.push((buffer, copy));
+            }
+            (buffer, reverse.ties.broken(reverse.graph, weight))
+        }));
+        reverse.fuse(objective.statement, &[], &weights);
+        for (buffer, weight) in weights {
+            let sum = reverse.graph.index(reverse.copy_of(buffer).unwrap_or(buffer), &[]);
             reverse.send_unless_zero(weight, &[], sum);
         }
     });
@@ -126,13 +139,22 @@ impl Reverse<'_> {
             }
             Kind::Write(mode) => {
                 self.emit(path, statement);
+                let term = self.ties.broken(self.graph, arguments[1]);
+                if let Some(copy) = self.copy_of(arguments[0]) {
+                    let write = self.graph.write(mode, copy, &[], term);
+                    self.emit(path, write);
+                }
                 for &(_, weight) in weights.iter().filter(|(buffer, _)| *buffer == arguments[0]) {
-                    let seed = if mode == Write::AddLog { self.graph.div(weight, arguments[1]) } else { weight };
-                    self.send(arguments[1], path, seed);
+                    let seed = if mode == Write::AddLog { self.graph.div(weight, term) } else { weight };
+                    self.send(term, path, seed);
                 }
             }
             _ => arguments.iter().for_each(|&inner| self.fuse(inner, path, weights)),
         }
+    }
+
+    fn copy_of(&self, sum: Id) -> Option<Id> {
+        self.copies.iter().find(|pair| pair.0 == sum).map(|pair| pair.1)
     }
 
     fn send(&mut self, node: Id, path: &[Id], adjoint: Id) {

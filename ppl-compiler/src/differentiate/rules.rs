@@ -4,6 +4,7 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
+use super::ties::{VALUES, VALUES_APART, VECTORS};
 use crate::ir::{Graph, Id, Op, Routine};
 
 /// `(c, x)` if the product is `c * x * x`, whose derivative is cheaper whole than factor by factor.
@@ -84,9 +85,13 @@ pub(super) fn routine_share(graph: &mut Graph, node: Id, routine: Routine, posit
             });
             graph.call(Routine::Solve, &[transposed, scaled_identity])
         }
+        Routine::Eigh => eigh_share(graph, node, &shape, adjoint),
+        Routine::MatrixExp => graph.call(Routine::MatrixExpAdjoint, &[first, adjoint]),
         // What these are given depends on no latent.
         Routine::Sort | Routine::Collapse | Routine::Merge => return None,
-        Routine::CholeskyAdjoint | Routine::SolveLowerTransposed => unreachable!("{routine:?} is only in gradients"),
+        Routine::CholeskyAdjoint | Routine::SolveLowerTransposed | Routine::MatrixExpAdjoint => {
+            unreachable!("{routine:?} is only in gradients")
+        }
         Routine::Solve | Routine::SolveLower => {
             let of_right_side = if routine == Routine::SolveLower {
                 graph.call(Routine::SolveLowerTransposed, &[first, adjoint])
@@ -115,4 +120,30 @@ pub(super) fn routine_share(graph: &mut Graph, node: Id, routine: Routine, posit
             })
         }
     })
+}
+
+/// `V G V'`, where the diagonal of `G` is the adjoint of the values. With `M` as `V'` times the adjoint of the vectors,
+/// the rest is `(M - M') / 2` over the gaps between the values, which is symmetric like the matrix.
+fn eigh_share(graph: &mut Graph, table: Id, shape: &[Id], adjoint: Id) -> Id {
+    let vectors_of = |graph: &mut Graph, table: Id, [row, column]: [usize; 2]| {
+        graph.tabulate(shape, |graph, at| {
+            let row = graph.offset(at[row], VECTORS);
+            graph.inline(table, &[row, at[column]])
+        })
+    };
+    let (vectors, transposed) = (vectors_of(graph, table, [0, 1]), vectors_of(graph, table, [1, 0]));
+    let of_vectors = vectors_of(graph, adjoint, [0, 1]);
+    let turned = graph.call(Routine::Matmul, &[transposed, of_vectors]);
+    let (exact, apart) = (graph.int(VALUES), graph.int(VALUES_APART));
+    let middle = graph.tabulate(shape, |graph, at| {
+        let of_value = [exact, apart].map(|row| graph.inline(adjoint, &[row, at[0]]));
+        let [own, other] = [at[0], at[1]].map(|at| graph.index(table, &[apart, at]));
+        let (entry, mirror) = (graph.index(turned, at), graph.index(turned, &[at[1], at[0]]));
+        let (skew, gap) = (graph.sub(entry, mirror), graph.sub(other, own));
+        let half = graph.scale(0.5, skew);
+        let (on_diagonal, of_value, mixing) = (graph.equal(at[0], at[1]), graph.total(&of_value), graph.div(half, gap));
+        graph.select(on_diagonal, of_value, mixing)
+    });
+    let right = graph.call(Routine::Matmul, &[middle, transposed]);
+    graph.call(Routine::Matmul, &[vectors, right])
 }

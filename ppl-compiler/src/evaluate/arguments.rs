@@ -170,8 +170,11 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         }
         let own = batch.split_off(batch.len() - rank);
         if let Some(expected) = self.unify(callee, dims, &ty.axes, &own)? {
+            let has_product = own.iter().chain(&expected).any(|&axis| self.is_product(axis));
+            let hint = if has_product { format!("; {}", super::arrange::NAME_THE_PRODUCT) } else { String::new() };
             let expected = self.type_text(tensor.element, &expected);
-            return self.fail(place, format!("mismatched axes: {role} must be `{expected}`, but this is `{found}`"));
+            let message = format!("mismatched axes: {role} must be `{expected}`, but this is `{found}`{hint}");
+            return self.fail(place, message);
         }
         let element = match (text(&ty.name).as_str(), tensor.element) {
             ("f64", _) => Element::Real,

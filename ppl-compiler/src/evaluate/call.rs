@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use proc_macro2::Ident;
 
-use super::intrinsic::INTRINSICS;
+use super::intrinsic::{INTRINSICS, is_over_range};
 use super::scope::Origin;
 use super::{Checked, Evaluator, Host, all};
 use crate::diagnostics::{Place, suggestion};
@@ -24,6 +24,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             Some(_) if key == "log" && exprs.len() == 1 && !self.definitions.user.contains_key(&key) => {
                 self.fail(name, "the natural logarithm is `ln`")
             }
+            Some((_, true)) if is_over_range(&key, exprs) => self.intrinsic(&key, exprs, place).map(Value::from),
             Some((definition, library)) => {
                 let callee = Callee { definition, library, place: self.blame(place) };
                 let arguments = self.evaluate_arguments(callee, exprs)?;
@@ -33,7 +34,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 }
                 self.apply(callee, &arguments)
             }
-            None if INTRINSICS.contains(&key.as_str()) => self.intrinsic(&key, exprs, place).map(Value::from),
+            None if self.is_intrinsic(&key) => self.intrinsic(&key, exprs, place).map(Value::from),
             None => self.unknown_callee(name, exprs),
         }
     }
@@ -210,6 +211,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     /// Checks a value against a written type, and gives it that type's element.
     pub fn conform(&mut self, tensor: Tensor, ty: &'a crate::syntax::Type, role: &str) -> Checked<Tensor> {
         let (element, shape) = self.evaluate_type(ty)?;
+        let tensor = self.name_product_axes(tensor, &shape)?;
         let fits = match element {
             Element::Real => true,
             Element::Bool => tensor.element == Element::Bool,

@@ -8,7 +8,7 @@ use crate::ir::{Id, Op, Range, Reduction, Type};
 use crate::model::{Class, Element, Tensor, join};
 use crate::syntax::{Expr, ExprKind, text};
 
-pub(super) const INTRINSICS: [&str; 30] = [
+pub(super) const INTRINSICS: [&str; 38] = [
     "abs",
     "sqrt",
     "exp",
@@ -39,11 +39,32 @@ pub(super) const INTRINSICS: [&str; 30] = [
     "solve",
     "solve_lower",
     "log_det",
+    "prod",
+    "cumprod",
+    "concat",
+    "column",
+    "reverse",
+    "diff",
+    "kron",
+    "matrix_exp",
 ];
 
+/// Functions of a vector that the library defines, and that also take a range and a closure.
+const OF_VECTOR: [&str; 4] = ["variance", "sd", "norm", "log_sum_exp"];
+
+pub(super) fn is_over_range(name: &str, exprs: &[Expr]) -> bool {
+    let reduces = matches!(name, "sum" | "prod" | "mean" | "min" | "max" | "all" | "any" | "first");
+    (name == "array" || reduces || OF_VECTOR.contains(&name))
+        && matches!(exprs, [_, closure] if matches!(closure.kind, ExprKind::Closure(..)))
+}
+
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
+    pub(super) fn is_intrinsic(&self, name: &str) -> bool {
+        INTRINSICS.contains(&name) || name == "eigh_table" && self.in_library()
+    }
+
     pub(super) fn intrinsic(&mut self, name: &str, exprs: &'a [Expr], place: Place) -> Checked<Tensor> {
-        if let ("array" | "sum" | "min" | "max" | "all" | "any" | "first", [range, closure]) = (name, exprs)
+        if let (true, [range, closure]) = (is_over_range(name, exprs), exprs)
             && let ExprKind::Closure(variable, body) = &closure.kind
         {
             return self.over_range(name, range, variable, body);
@@ -62,7 +83,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             | ("min" | "max" | "powi" | "powf" | "div_euclid" | "rem_euclid", [_, _]) => {
                 self.elementwise(&operands, place, |evaluator, x| evaluator.scalar_function(name, x, place))
             }
-            ("sum" | "mean" | "min" | "max" | "len", &[array]) => self.whole_array(name, array, place),
+            ("sum" | "prod" | "mean" | "min" | "max" | "len", &[array]) => self.whole_array(name, array, place),
+            ("concat" | "column" | "reverse" | "diff" | "kron", _) => self.arrange(name, &operands, exprs, place),
             _ => self.linear_algebra(name, &operands, place),
         }
     }
@@ -151,6 +173,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 let body = graph.as_number(term.node);
                 match name {
                     "first" => (graph.reduce(Reduction::First, range, body), Element::Real),
+                    "prod" => (graph.product(range, body), number),
                     "max" => (graph.reduce(Reduction::Max, range, body), number),
                     "min" => {
                         let negated = graph.neg(body);
@@ -199,7 +222,22 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             if matches!(name, "all" | "any") && evaluator.graph.ty(term.node) != Type::Bool {
                 return evaluator.fail(body.place, format!("`{name}` takes a condition"));
             }
-            evaluator.elementwise(&[term], body.place, |evaluator, x| Ok(evaluator.combine(name, range, x[0])))
+            evaluator
+                .elementwise(&[term], body.place, |evaluator, x| evaluator.summarise(name, range, x[0], body.place))
         })
+    }
+
+    /// `combine`, or a statistic that takes more than one reduction.
+    fn summarise(&mut self, name: &str, range: Range, term: Tensor, place: Place) -> Checked<Tensor> {
+        if OF_VECTOR.contains(&name) {
+            let vector = Tensor::real(self.graph.collect(range, term.node));
+            return self.call_library_with(name, vec![vector.into()], place).map(Tensor::real);
+        }
+        let total = self.combine(name, range, term);
+        if name != "mean" {
+            return Ok(total);
+        }
+        let count = self.graph.passes(range);
+        Ok(Tensor::real(self.graph.div(total.node, count)))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Checked, Evaluator, Host};
 use crate::diagnostics::Place;
-use crate::ir::{Graph, Id, Kind, Routine};
+use crate::ir::{Graph, Id, Kind, Op, Routine};
 use crate::model::{Element, Tensor, join};
 
 impl<'a, H: Host<'a>> Evaluator<'a, H> {
@@ -11,8 +11,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let shapes: Vec<Vec<Id>> = nodes.iter().map(|&node| self.graph.shape(node)).collect();
         let shapes: Vec<&[Id]> = shapes.iter().map(Vec::as_slice).collect();
         let node = match (name, shapes.as_slice()) {
-            ("cumsum", [[_]]) => {
-                return Ok(Tensor::new(self.graph.running_totals(nodes[0]), join(operands[0].element, Element::Int)));
+            ("cumsum" | "cumprod", [[_]]) => {
+                let running = self.graph.running(if name == "cumsum" { Op::Add } else { Op::Mul }, nodes[0]);
+                return Ok(Tensor::new(running, join(operands[0].element, Element::Int)));
             }
             ("transpose", [[_, _]]) => return Ok(Tensor::new(self.graph.transpose(nodes[0]), operands[0].element)),
             ("sort", [[_]]) => {
@@ -31,6 +32,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 self.product(nodes[0], nodes[1], [rows, inner, columns])
             }
             ("cholesky", [[rows, columns]]) if rows == columns => self.graph.call(Routine::Cholesky, &nodes),
+            ("eigh_table", [[rows, columns]]) if rows == columns => self.graph.call(Routine::Eigh, &nodes),
+            ("matrix_exp", [[rows, columns]]) if rows == columns => self.graph.call(Routine::MatrixExp, &nodes),
             ("log_det", [[rows, columns]]) if rows == columns => {
                 let (result, zero) = (self.graph.call(Routine::LogDet, &nodes), self.graph.int(0));
                 self.graph.index(result, &[zero])
@@ -38,14 +41,15 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             ("solve" | "solve_lower", [[rows, columns], [other] | [other, _]]) if rows == columns && rows == other => {
                 self.graph.call(if name == "solve" { Routine::Solve } else { Routine::SolveLower }, &nodes)
             }
-            _ => {
-                let found: Vec<String> = operands.iter().map(|&operand| self.describe(operand)).collect();
-                let found =
-                    if found.is_empty() { "nothing".to_owned() } else { format!("`{}`", found.join("` and `")) };
-                return self.fail(place, format!("`{name}` takes {}, not {found}", signature(name)));
-            }
+            _ => return self.wrong_operands(name, operands, place),
         };
         Ok(Tensor::real(node))
+    }
+
+    pub(super) fn wrong_operands(&mut self, name: &str, operands: &[Tensor], place: Place) -> Checked<Tensor> {
+        let found: Vec<String> = operands.iter().map(|&operand| self.describe(operand)).collect();
+        let found = if found.is_empty() { "nothing".to_owned() } else { format!("`{}`", found.join("` and `")) };
+        self.fail(place, format!("`{name}` takes {}, not {found}", signature(name)))
     }
 
     pub(super) fn diagonal_matrix(&mut self, side: Id, diagonal: Tensor) -> Checked<Tensor> {
@@ -98,14 +102,17 @@ fn as_diagonal(graph: &mut Graph, matrix: Id) -> Option<Id> {
 
 fn signature(name: &str) -> &'static str {
     match name {
-        "cumsum" | "sort" => "a vector",
+        "cumsum" | "cumprod" | "sort" => "a vector",
+        "concat" => "two vectors, or two arrays whose rows have the same axes",
+        "column" => "a matrix and an index",
+        "kron" => "two vectors or two matrices",
         "transpose" => "a matrix",
         "diag" => "a vector or a square matrix",
         "eye" => "a size",
         "matmul" => "`[[f64; K]; N]` and `[[f64; M]; K]` (for a vector, use `matvec`)",
-        "cholesky" | "log_det" => "a square matrix",
+        "cholesky" | "log_det" | "matrix_exp" => "a square matrix",
         "solve" | "solve_lower" => "a square matrix, and a vector or matrix with as many rows",
-        "sum" | "mean" | "len" => "one array",
+        "sum" | "prod" | "mean" | "len" | "reverse" | "diff" => "one array",
         "min" | "max" => "one array or two numbers",
         "powi" | "powf" | "div_euclid" | "rem_euclid" => "two arguments",
         _ => "one argument",

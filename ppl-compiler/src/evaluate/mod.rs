@@ -4,6 +4,7 @@
 //! inlined as they are met, so types and axes are always those of the actual use.
 
 mod arguments;
+mod arrange;
 mod blocks;
 mod call;
 mod control;

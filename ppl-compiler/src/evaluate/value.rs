@@ -1,5 +1,6 @@
 //! Conversions between values, and work on arrays element by element.
 
+use super::arrange::NAME_THE_PRODUCT;
 use super::{Checked, Evaluator, Host};
 use crate::diagnostics::Place;
 use crate::ir::{Id, Kind, Op, Type};
@@ -107,8 +108,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let (mut terms, constant) = self.graph.linear_terms(axis);
         terms.sort_by_key(|&(_, times)| times < 0);
         let name = |id: Id| match self.graph.kind(id) {
-            Kind::Dim(dim) => self.host.dims()[*dim].as_str(),
-            _ => "_",
+            Kind::Dim(dim) => self.host.dims()[*dim].clone(),
+            _ => self.product_text(id).unwrap_or_else(|| "_".to_owned()),
         };
         let mut parts: Vec<(bool, String)> = Vec::new();
         for (id, times) in terms {
@@ -142,7 +143,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             let (ours, theirs) = (self.graph.shape(operand.node), self.graph.shape(other.node));
             if ours != theirs {
                 let (a, b) = (self.describe(other), self.describe(operand));
-                let why = if ours.len() == theirs.len() {
+                let why = if ours.iter().chain(&theirs).any(|&axis| self.is_product(axis)) {
+                    NAME_THE_PRODUCT
+                } else if ours.len() == theirs.len() {
                     "axes match by name, not by size"
                 } else {
                     "only scalars broadcast"

@@ -328,7 +328,13 @@ impl Graph {
             Kind::Build => arguments[arguments.len() / 2..arguments.len() - 1].to_vec(),
             Kind::List(shape) => shape.iter().map(|&extent| self.int(extent)).collect(),
             Kind::Result(position) => self.shape(self.arguments(arguments[0])[position]),
-            Kind::Call(Routine::Cholesky | Routine::CholeskyAdjoint | Routine::Sort) => self.shape(arguments[0]),
+            Kind::Call(Routine::Cholesky | Routine::CholeskyAdjoint | Routine::MatrixExp | Routine::Sort) => {
+                self.shape(arguments[0])
+            }
+            Kind::Call(Routine::Eigh) => {
+                let side = self.shape(arguments[0])[0];
+                vec![self.offset(side, 2), side]
+            }
             Kind::Call(Routine::LogDet) => vec![self.int(1)],
             Kind::Call(Routine::Matmul) => {
                 vec![self.shape(arguments[0])[0], self.shape(arguments[1])[1]]
@@ -446,22 +452,48 @@ impl Graph {
         self.results(&[buffer], body)[0]
     }
 
+    /// The vector of what `body` is in each pass.
+    pub fn collect(&mut self, range: Range, body: Id) -> Id {
+        let extent = self.passes(range);
+        self.tabulate(&[extent], |graph, at| {
+            let pass = graph.add(range.start, at[0]);
+            graph.substitute(body, &[(range.variable, pass)])
+        })
+    }
+
+    /// A recurrence, whose adjoint divides by nothing and so is right where a factor is zero.
+    pub fn product(&mut self, range: Range, body: Id) -> Id {
+        let (factors, count) = (self.collect(range, body), self.passes(range));
+        let products = self.accumulate(Op::Mul, factors);
+        self.index(products, &[count])
+    }
+
     /// The running totals of a vector.
     pub fn running_totals(&mut self, vector: Id) -> Id {
-        let extent = self.shape(vector)[0];
-        let (range, longer) = (self.range(extent), self.offset(extent, 1));
-        let (totals, zero) = (self.local(&[longer]), self.real(0.0));
-        let first = self.write(Write::Set, totals, &[range.start], zero);
-        let before = self.index(totals, &[range.variable]);
-        let element = self.index(vector, &[range.variable]);
-        let (after, next) = (self.add(before, element), self.offset(range.variable, 1));
-        let step = self.write(Write::Set, totals, &[next], after);
-        let steps = self.repeat(Order::Forward, range, step);
-        let body = self.sequence(vec![first, steps]);
-        let totals = self.results(&[totals], body)[0];
-        self.tabulate(&[extent], |graph, at| {
+        self.running(Op::Add, vector)
+    }
+
+    /// The running totals or products of a vector.
+    pub fn running(&mut self, op: Op, vector: Id) -> Id {
+        let (totals, shape) = (self.accumulate(op, vector), self.shape(vector));
+        self.tabulate(&shape, |graph, at| {
             let next = graph.offset(at[0], 1);
             graph.index(totals, &[next])
         })
+    }
+
+    /// The same after that of no elements.
+    fn accumulate(&mut self, op: Op, vector: Id) -> Id {
+        let extent = self.shape(vector)[0];
+        let (range, longer) = (self.range(extent), self.offset(extent, 1));
+        let (totals, empty) = (self.local(&[longer]), self.real(if op == Op::Mul { 1.0 } else { 0.0 }));
+        let first = self.write(Write::Set, totals, &[range.start], empty);
+        let before = self.index(totals, &[range.variable]);
+        let element = self.index(vector, &[range.variable]);
+        let (after, next) = (self.op(op, &[before, element]), self.offset(range.variable, 1));
+        let step = self.write(Write::Set, totals, &[next], after);
+        let steps = self.repeat(Order::Forward, range, step);
+        let body = self.sequence(vec![first, steps]);
+        self.results(&[totals], body)[0]
     }
 }

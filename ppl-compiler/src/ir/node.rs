@@ -190,6 +190,11 @@ pub enum Routine {
     Solve,
     LogDet,
     Matmul,
+    /// Its rows are the eigenvalues, the same with ties moved apart, and then the matrix of eigenvectors.
+    Eigh,
+    MatrixExp,
+    /// `[matrix, the adjoint of its exponential]`
+    MatrixExpAdjoint,
     Sort,
     /// `[table, keys, grouped]`: replaces the rows by those of its QR factors.
     Collapse,

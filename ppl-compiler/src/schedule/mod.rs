@@ -361,8 +361,13 @@ impl Scheduler<'_> {
             Routine::Collapse | Routine::Merge => self.new_array(None, false, false),
             _ => self.allocate(shape, None),
         };
-        let work = matches!(routine, Routine::Solve | Routine::LogDet | Routine::CholeskyAdjoint)
-            .then(|| self.allocate(&first, None));
+        let work = match routine {
+            Routine::Solve | Routine::LogDet | Routine::CholeskyAdjoint | Routine::Eigh => Some(first),
+            Routine::MatrixExp => Some([vec![self.graph.int(6)], first].concat()),
+            Routine::MatrixExpAdjoint => Some([vec![self.graph.int(12)], first].concat()),
+            _ => None,
+        };
+        let work = work.map(|shape| self.allocate(&shape, None));
         self.push(Instruction::Call { routine, sizes, inputs, output, work });
         output
     }

@@ -3,8 +3,9 @@
 use super::Definition;
 use crate::diagnostics::Diagnostics;
 
-const SOURCES: [&str; 10] = [
+const SOURCES: [&str; 11] = [
     include_str!("../../library/builtins.ppl"),
+    include_str!("../../library/arrays.ppl"),
     include_str!("../../library/transforms.ppl"),
     include_str!("../../library/special.ppl"),
     include_str!("../../library/real_line.ppl"),

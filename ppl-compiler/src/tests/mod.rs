@@ -1,5 +1,6 @@
 //! Tests of the whole pipeline that need no Rust compiler.
 
+mod arrays;
 mod centring;
 mod layout;
 mod limits;

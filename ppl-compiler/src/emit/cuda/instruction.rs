@@ -355,6 +355,9 @@ impl<'a> Printer<'a> {
             Routine::Solve => "solve",
             Routine::LogDet => "log_det",
             Routine::Matmul => "matmul",
+            Routine::Eigh => "eigh",
+            Routine::MatrixExp => "matrix_exp",
+            Routine::MatrixExpAdjoint => "matrix_exp_adjoint",
             Routine::Sort => "sort",
             Routine::Collapse | Routine::Merge => {
                 unreachable!("tables are made when data is bound")

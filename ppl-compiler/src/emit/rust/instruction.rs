@@ -342,6 +342,9 @@ impl<'a> Printer<'a> {
             Routine::Solve => "solve",
             Routine::LogDet => "log_det",
             Routine::Matmul => "matmul",
+            Routine::Eigh => "eigh",
+            Routine::MatrixExp => "matrix_exp",
+            Routine::MatrixExpAdjoint => "matrix_exp_adjoint",
             Routine::Sort => "sort",
             Routine::Collapse => "collapse",
             Routine::Merge => "merge",
@@ -356,9 +359,11 @@ impl<'a> Printer<'a> {
                 output.0
             );
         }
+        // Only the card's `eigh` takes working memory from its caller.
+        let work = work.filter(|_| routine != Routine::Eigh);
         arguments.extend([output].iter().chain(&work).map(|&array| self.array(array)));
         let arguments = format!("{}, {}", witness(wide), arguments.join(", "));
-        if routine == Routine::Sort {
+        if matches!(routine, Routine::Eigh | Routine::Sort) {
             return line!(self, "rt::linalg::{function}({arguments});");
         }
         let known = Vec::from_iter(sizes.iter().map(|&size| self.is_known(size))).join(" && ");

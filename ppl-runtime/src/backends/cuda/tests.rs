@@ -160,8 +160,14 @@ fn every_primitive_of_the_library_is_ported() {
 fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     const N: usize = 37;
     const SIZE: usize = N * N;
+    const ROOM: usize = SIZE + 2 * N;
     type Operation = fn(&[f64], &[f64], &mut [f64], &mut [f64]);
-    let operations: [(&str, usize, Operation); 8] = [
+    let operations: [(&str, usize, Operation); 11] = [
+        ("eigh<Team>(n, a, x, work)", ROOM, |a, _, x, _| linalg::eigh(0.0, N, a, x)),
+        ("matrix_exp<Team>(n, b, x, work)", SIZE, |_, b, x, work| linalg::matrix_exp::<_, false>(0.0, N, b, x, work)),
+        ("matrix_exp_adjoint<Team>(n, b, a, x, work)", SIZE, |a, b, x, work| {
+            linalg::matrix_exp_adjoint::<_, false>(0.0, N, b, a, x, work)
+        }),
         ("cholesky<Team>(n, a, x)", SIZE, |a, _, x, _| linalg::cholesky::<_, false>(0.0, N, a, x)),
         ("cholesky_adjoint<Team>(n, a, b, x, work)", SIZE, |a, b, x, work| {
             linalg::cholesky_adjoint::<_, false>(0.0, N, a, b, x, work)
@@ -184,24 +190,25 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     let program = |team: &str, extent: i64| {
         let mut body = format!(
             "typedef {team} Team; if (id >= Team::size()) return; i64 n = {extent}ll;
-            Input<{SIZE}> a = {{in}}, b = {{in + {SIZE}}}; Output<{SIZE}, 1> x, work = {{out + 8 * {SIZE}}};"
+            Input<{SIZE}> a = {{in}}, b = {{in + {SIZE}}}; Output<{ROOM}, 1> x;
+            Output<12 * {SIZE}, 1> work = {{out + 11 * {ROOM}}};"
         );
         for (place, (call, ..)) in operations.iter().enumerate() {
-            body += &format!("x.start = out + {place} * {SIZE}; linalg::{call};\n");
+            body += &format!("x.start = out + {place} * {ROOM}; linalg::{call};\n");
         }
         body
     };
     // Extents that the arrays do not hold, one of them with a square that wraps round to 0.
     for extent in [-1, 1 << 32] {
-        assert!(run(&program("Warp", extent), 1, &sound, 9 * SIZE)[..8 * SIZE].iter().all(|x| x.is_nan()));
+        assert!(run(&program("Warp", extent), 1, &sound, 23 * ROOM)[..11 * ROOM].iter().all(|x| x.is_nan()));
     }
     for team in ["Solo", "Warp"] {
         let body = program(team, N as i64);
         for input in [&sound, &broken] {
-            let results = run(&body, 1, input, 9 * SIZE);
-            for ((call, size, operation), found) in operations.iter().zip(results.chunks(SIZE)) {
+            let results = run(&body, 1, input, 23 * ROOM);
+            for ((call, size, operation), found) in operations.iter().zip(results.chunks(ROOM)) {
                 let mut expected = vec![0.0; *size];
-                operation(&input[..SIZE], &input[SIZE..], &mut expected, &mut [0.0; SIZE]);
+                operation(&input[..SIZE], &input[SIZE..], &mut expected, &mut vec![0.0; 12 * SIZE]);
                 let agrees = found.iter().zip(expected).all(|(&found, expected)| is_close(found, expected, 10.0));
                 assert!(agrees, "{call} for {team}");
             }

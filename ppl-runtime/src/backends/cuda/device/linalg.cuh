@@ -158,6 +158,161 @@ INLINE void matmul(i64 n, i64 k, i64 m, A &a, B &b, Out &out) {
     Team::sync();
 }
 
+// Turns two lines of `count` elements, each `step` apart.
+template <class Team, class A>
+INLINE void rotate(i64 count, i64 step, double cosine, double sine, A &a, i64 first, i64 second) {
+    Team::sync();
+    SHARE(at, 0, count) {
+        double x = a[first + at * step], y = a[second + at * step];
+        a[first + at * step] = cosine * x - sine * y;
+        a[second + at * step] = sine * x + cosine * y;
+    }
+    Team::sync();
+}
+
+// Jacobi's method, which has no step that a team cannot share. The matrix in `a` has no element above 1. The
+// rotations also turn the columns that begin at `start` in `out`. Returns whether `a` has become diagonal.
+template <class Team, class A, class Out> INLINE bool diagonalise(i64 n, A &a, Out &out, i64 start) {
+    for (int sweep = 0; sweep < 60; sweep++) {
+        bool is_diagonal = true;
+        for (i64 p = 0; p < n; p++) {
+            for (i64 q = p + 1; q < n; q++) {
+                double off = a[p * n + q], half_gap = 0.5 * (a[q * n + q] - a[p * n + p]);
+                if (!(fabs(off) > 1e-17)) continue;
+                is_diagonal = false;
+                double root = sqrt(half_gap * half_gap + off * off);
+                double tangent = off / (half_gap < 0.0 ? half_gap - root : half_gap + root);
+                double cosine = 1.0 / sqrt(1.0 + tangent * tangent), sine = tangent * cosine;
+                rotate<Team>(n, 1, cosine, sine, a, p * n, q * n);
+                rotate<Team>(n, n, cosine, sine, a, p, q);
+                if (Team::rank() == 0) a[p * n + q] = 0.0, a[q * n + p] = 0.0;
+                rotate<Team>(n, n, cosine, sine, out, start + p, start + q);
+            }
+        }
+        if (is_diagonal) return true;
+    }
+    return false;
+}
+
+// The first row of `out` holds ascending values, and the second gets them with ties moved apart.
+template <class Out> INLINE void separate(i64 n, Out &out) {
+    double size = greater(fabs(out[0]), fabs(out[n - 1])), before = -INF, gap = 0.0;
+    for (i64 j = 0; j < n; j++) {
+        double value = out[j], own = size == 0.0 ? 1e-8 : fabs(value) <= 4e-15 * size ? 1e-11 * size : 1e-8 * fabs(value);
+        gap = value < before + gap ? greater(own, gap) : own;
+        before = greater(value, before + gap);
+        out[n + j] = before;
+    }
+}
+
+template <class Team, class A, class Out, class Work> INLINE void eigh(i64 n, A &a, Out &out, Work &work) {
+    REQUIRE(hold(n, n, a, work) && hold(n + 2, n, out));
+    if (n == 0) return;
+    double largest = 2.2250738585072014e-308;
+    for (i64 at = 0; at < n * n; at++) largest = greater(largest, fabs(a[at]));
+    bool sound = is_finite(largest);
+    SHARE(at, 0, n * n) {
+        double gap = a[at % n * n + at / n] - a[at];
+        sound &= fabs(gap) <= 1e-8 * largest;
+        work[at] = (a[at] + 0.5 * gap) / largest;
+        out[2 * n + at] = at / n == at % n ? 1.0 : 0.0;
+    }
+    Team::sync();
+    REQUIRE(Team::all(sound) && diagonalise<Team>(n, work, out, 2 * n));
+    SHARE(j, 0, n) out[j] = largest * work[j * n + j];
+    Team::sync();
+    SHARE(at, 0, n * n) work[at] = out[2 * n + at];
+    SHARE(j, 0, n) out[n + j] = out[j];
+    Team::sync();
+    SHARE(j, 0, n) {
+        double value = out[n + j], first = 0.0;
+        i64 rank = 0;
+        for (i64 k = 0; k < n; k++) rank += out[n + k] < value || (out[n + k] == value && k < j);
+        for (i64 i = 0; i < n && !(fabs(first) > 1e-8); i++) first = work[i * n + j];
+        for (i64 i = 0; i < n; i++) out[(2 + i) * n + rank] = (first < 0.0 ? -1.0 : 1.0) * work[i * n + j];
+        out[rank] = value;
+        sound &= is_finite(value);
+    }
+    Team::sync();
+    if (Team::rank() == 0) separate(n, out);
+    fail_unless<Team>(sound, (n + 2) * n, out);
+}
+
+// The product of the jets that begin at `a` and `b`, each a matrix and, with two parts, its derivative.
+template <class Team, int PARTS, class Work> INLINE void multiply_jets(i64 n, Work &work, i64 a, i64 b, i64 out) {
+    SHARE(at, 0, n * n) {
+        double value = 0.0, slope = 0.0;
+        for (i64 k = 0; k < n; k++) {
+            i64 left = a + at / n * n + k, right = b + k * n + at % n;
+            value = fma(work[left], work[right], value);
+            if (PARTS == 2) slope += work[left] * work[right + n * n] + work[left + n * n] * work[right];
+        }
+        work[out + at] = value;
+        if (PARTS == 2) work[out + n * n + at] = slope;
+    }
+    Team::sync();
+}
+
+// With one part, the exponential of `a`. With two, its derivative at the transpose in the direction `bar`.
+template <class Team, int PARTS, class A, class Bar, class Out, class Work>
+INLINE void exponential(i64 n, A &a, Bar &bar, Out &out, Work &work) {
+    REQUIRE(hold(n, n, a, bar, out) && hold(6 * PARTS * n, n, work));
+    double norm = 0.0, fraction = 1.0;
+    for (i64 i = 0; i < n; i++) {
+        double size = 0.0;
+        for (i64 j = 0; j < n; j++) size += fabs(a[i * n + j]);
+        norm = greater(norm, size);
+    }
+    REQUIRE(is_finite(norm));
+    while (norm * fraction > 0.25) fraction *= 0.5;
+    i64 area = n * n, jet = PARTS * area, power = 3 * jet, next = 4 * jet, excess = 5 * jet;
+    SHARE(at, 0, area) {
+        work[at] = fraction * a[PARTS == 1 ? at : at % n * n + at / n];
+        if (PARTS == 2) work[area + at] = fraction * bar[at];
+    }
+    SHARE(at, 0, jet) work[next + at] = 0.0;
+    Team::sync();
+    multiply_jets<Team, PARTS>(n, work, 0, 0, jet);
+    multiply_jets<Team, PARTS>(n, work, 0, jet, 2 * jet);
+    double factorial = 479001600.0;
+    for (int k = 12; k > 0; factorial /= k * (k - 1) * (k - 2), k -= 3) {
+        SHARE(at, 0, jet) {
+            double group = work[2 * jet + at] + k * (work[jet + at] + (k - 1) * work[at]);
+            work[power + at] = group / factorial + work[next + at];
+        }
+        Team::sync();
+        if (k > 3) multiply_jets<Team, PARTS>(n, work, 2 * jet, power, next);
+    }
+    SHARE(i, 0, n) {
+        work[excess + i] = work[power + i * n + i];
+        work[power + i * n + i] += 1.0;
+    }
+    Team::sync();
+    for (; fraction < 1.0; fraction *= 2.0) {
+        multiply_jets<Team, PARTS>(n, work, power, power, next);
+        SHARE(i, 0, n) {
+            double grown = work[excess + i] * (work[excess + i] + 2.0);
+            for (i64 k = 0; k < n; k++) grown += k == i ? 0.0 : work[power + i * n + k] * work[power + k * n + i];
+            if (fabs(grown) < 0.5) work[next + i * n + i] = 1.0 + grown;
+            work[excess + i] = fabs(grown) < 0.5 ? grown : work[next + i * n + i] - 1.0;
+        }
+        Team::sync();
+        i64 held = power;
+        power = next, next = held;
+    }
+    SHARE(at, 0, area) out[at] = work[power + jet - area + at];
+    Team::sync();
+}
+
+template <class Team, class A, class Out, class Work> INLINE void matrix_exp(i64 n, A &a, Out &out, Work &work) {
+    exponential<Team, 1>(n, a, a, out, work);
+}
+
+template <class Team, class A, class Bar, class Out, class Work>
+INLINE void matrix_exp_adjoint(i64 n, A &a, Bar &bar, Out &out, Work &work) {
+    exponential<Team, 2>(n, a, bar, out, work);
+}
+
 template <class A> INLINE void sift_down(A &heap, i64 at, i64 end) {
     for (i64 child; (child = 2 * at + 1) < end; at = child) {
         if (child + 1 < end && heap[child] < heap[child + 1]) child++;
