@@ -71,6 +71,7 @@ _GROUPS = {
         " year_std state_std region_std tot_var prop_var mu length_GP_region_long"
         " length_GP_state_long length_GP_region_short length_GP_state_short",
         "covid ecdc0401-covid19imperial_v2 mu alpha_hier kappa y phi tau ifr_noise",
+        "kronecker_gp synthetic_grid_RBF_kernels-kronecker_gp var1 bw1 sigma1",
     ],
     # These have simulated data, and are reported apart.
     "textbook": [
@@ -84,7 +85,6 @@ _GROUPS = {
     "unported": [
         "lotka_volterra hudson_lynx_hare-lotka_volterra theta z_init sigma",
         "sir sir-sir beta gamma xi delta",
-        "kronecker_gp synthetic_grid_RBF_kernels-kronecker_gp var1 bw1 sigma1",
     ],
 }
 

@@ -17,12 +17,13 @@ type Parameters = Map<String, Value>;
 #[derive(Clone, Copy)]
 enum Support {
     Positive,
+    Above(f64),
     Between(f64, f64),
     /// A vector, or each row of a matrix.
     Simplex,
     Ordered,
     PositiveOrdered,
-    /// The factor of a 2 by 2 correlation matrix.
+    /// The factor of a correlation matrix.
     Correlation,
 }
 use Support::*;
@@ -33,10 +34,18 @@ impl Support {
         let gaps = || x.windows(2).map(|pair| (pair[1] - pair[0]).ln()).sum::<f64>();
         match self {
             Positive | Simplex => x.iter().map(|x| x.ln()).sum(),
+            Above(lower) => x.iter().map(|x| (x - lower).ln()).sum(),
             Between(lower, upper) => x.iter().map(|x| ((x - lower) * (upper - x)).ln()).sum(),
             Ordered => gaps(),
             PositiveOrdered => x[0].ln() + gaps(),
-            Correlation => (1.0 - x[2] * x[2]).ln(),
+            Correlation => {
+                // What is left of a row's unit length scales each element, and the last remainder counts twice.
+                let of_row = |(i, row): (usize, &[f64])| {
+                    let left = |j: usize| row[j..].iter().map(|x| x * x).sum::<f64>().ln();
+                    left(i) + 0.5 * (0..i).map(left).sum::<f64>()
+                };
+                x.chunks(x.len().isqrt()).enumerate().map(of_row).sum()
+            }
         }
     }
 }
@@ -194,4 +203,5 @@ check! { "series":
         ("prop_var", Simplex),
     ];
     covid, 51, [("mu alpha_hier kappa y phi tau ifr_noise", Positive)];
+    kronecker_gp, 438, [("var1 bw1", Positive), ("l", Correlation), ("sigma1", Above(1e-5))];
 }

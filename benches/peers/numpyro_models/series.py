@@ -135,3 +135,17 @@ def covid(d: Data) -> None:
     expected = noise[:, None] * jnp.einsum("mts,sm->mt", d["fatality"], infections)
     deaths = d["daily_deaths"][counted]
     sample("deaths", dist.NegativeBinomial2(expected[counted], phi), obs=deaths)
+
+
+def kronecker_gp(d: Data) -> None:
+    squares = np.subtract.outer(d["x1"], d["x1"]) ** 2
+    variance = sample("var1", dist.LogNormal())
+    bandwidth = sample("bw1", dist.HalfCauchy(2.5))
+    lower = sample("L", dist.LKJCholesky(d["n2"], 2.0))
+    noise = flat("sigma1", constraints.greater_than(1e-5))
+    factor("sigma1_prior", dist.LogNormal().log_prob(noise))
+    kernel = variance * jnp.exp(-bandwidth * squares) + 1e-5 * np.eye(d["n1"])
+    # In the eigenvectors of the two factors, the entries of y are independent.
+    (a, u), (b, v) = jnp.linalg.eigh(lower @ lower.T), jnp.linalg.eigh(kernel)
+    spread = jnp.outer(a, b) + noise
+    factor("y", -0.5 * ((u.T @ d["y"] @ v) ** 2 / spread + jnp.log(spread)).sum())

@@ -4,7 +4,7 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from pymc.distributions.transforms import Ordered, log
+from pymc.distributions.transforms import Interval, Ordered, log
 from pytensor.tensor import TensorVariable
 
 from common import Data
@@ -144,3 +144,16 @@ def covid(d: Data) -> None:
     lagged = (d["fatality"][counted] * histories[-1].T[country]).sum(axis=1)
     deaths = d["daily_deaths"][counted]
     pm.NegativeBinomial("deaths", mu=noise[country] * lagged, alpha=phi, observed=deaths)
+
+
+def kronecker_gp(d: Data) -> None:
+    squares = np.subtract.outer(d["x1"], d["x1"]) ** 2
+    variance, bandwidth = pm.LogNormal("var1", 0, 1), pm.HalfCauchy("bw1", 2.5)
+    lower = pm.LKJCorr("L", n=d["n2"], eta=2)
+    above = Interval(lower=1e-5, upper=None)
+    noise = pm.LogNormal("sigma1", 0, 1, default_transform=above)
+    kernel = variance * pt.exp(-bandwidth * squares) + 1e-5 * np.eye(d["n1"])
+    # In the eigenvectors of the two factors, the entries of y are independent.
+    (a, u), (b, v) = pt.linalg.eigh(lower @ lower.T), pt.linalg.eigh(kernel)
+    spread = pt.outer(a, b) + noise
+    pm.Potential("y", -0.5 * ((u.T @ d["y"] @ v) ** 2 / spread + pt.log(spread)).sum())

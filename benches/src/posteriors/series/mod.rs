@@ -4,6 +4,7 @@ pub mod bym2;
 pub mod covid;
 pub mod drivers;
 pub mod hmm_drive;
+pub mod kronecker_gp;
 pub mod prophet;
 pub mod votes;
 
@@ -17,4 +18,5 @@ pub(super) static POSTERIORS: &[super::Posterior] = posteriors! {
          length_GP_region_long=length_region_long length_GP_state_long=length_state_long \
          length_GP_region_short=length_region_short length_GP_state_short=length_state_short";
     covid, "ecdc0401-covid19imperial_v2", Absent, "mu alpha_hier kappa y phi tau ifr_noise";
+    kronecker_gp, "synthetic_grid_RBF_kernels-kronecker_gp", Absent, "var1 bw1 sigma1";
 };
