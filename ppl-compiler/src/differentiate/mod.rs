@@ -6,6 +6,7 @@
 mod infinities;
 mod rules;
 mod ties;
+mod transposes;
 
 use std::collections::BTreeMap;
 
@@ -49,6 +50,7 @@ struct Reverse<'a> {
 
 /// A statement that sets `Buffer::Total` to the objective, and adds its gradient to `Buffer::Gradient`.
 pub fn differentiate(graph: &mut Graph, objective: &Objective) -> Id {
+    let terms = transposes::in_products(graph, objective.statement);
     let (levels, of_buffer, infinities, ties, copies) = Default::default();
     let mut reverse = Reverse { graph, levels, of_buffer, infinities, ties, copies };
     let statement = reverse.level(Vec::new(), &[], |reverse| {
@@ -60,7 +62,7 @@ pub fn differentiate(graph: &mut Graph, objective: &Objective) -> Id {
             }
             (buffer, reverse.ties.broken(reverse.graph, weight))
         }));
-        reverse.fuse(objective.statement, &[], &weights);
+        reverse.fuse(terms, &[], &weights);
         for (buffer, weight) in weights {
             let sum = reverse.graph.index(reverse.copy_of(buffer).unwrap_or(buffer), &[]);
             reverse.send_unless_zero(weight, &[], sum);

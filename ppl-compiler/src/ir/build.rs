@@ -331,6 +331,7 @@ impl Graph {
             Kind::Call(Routine::Cholesky | Routine::CholeskyAdjoint | Routine::MatrixExp | Routine::Sort) => {
                 self.shape(arguments[0])
             }
+            Kind::Call(Routine::Transpose) => self.shape(arguments[0]).into_iter().rev().collect(),
             Kind::Call(Routine::Eigh) => {
                 let side = self.shape(arguments[0])[0];
                 vec![self.offset(side, 2), side]

@@ -190,6 +190,8 @@ pub enum Routine {
     Solve,
     LogDet,
     Matmul,
+    /// Made by differentiation. Before that a transpose is a `Build`, which rewrites can see through.
+    Transpose,
     /// Its rows are the eigenvalues, the same with ties moved apart, and then the matrix of eigenvectors.
     Eigh,
     MatrixExp,

@@ -268,6 +268,7 @@ fn time_of_call(graph: &mut Graph, call: Id, routine: Routine, is_wide: bool) ->
         Routine::Matmul => (own[1], 1.0, 2.0),
         Routine::Cholesky => (first[0], 1.0 / 6.0, 60.0),
         Routine::CholeskyAdjoint | Routine::LogDet | Routine::Solve => (first[0], 0.4, 60.0),
+        Routine::Transpose => (graph.int(0), 0.0, 2.0),
         Routine::Eigh => (first[0], 8.0, 300.0),
         Routine::MatrixExp => (first[0], 9.0, 40.0),
         Routine::MatrixExpAdjoint => (first[0], 27.0, 80.0),

@@ -43,9 +43,17 @@ fn is_well_formed(graph: &mut Graph, id: Id, types: &[Type]) -> bool {
         (Kind::Build, [axes @ .., Real]) => axes.len() % 2 == 0 && all(axes, Int),
         (Kind::List(shape), _) => shape.iter().product::<i64>() == types.len() as i64 && all(types, Real),
         (Kind::Call(Routine::Collapse), [Array, Int, Int]) | (Kind::Call(Routine::Merge), [Array, Int]) => true,
-        (Kind::Call(Routine::Cholesky | Routine::LogDet | Routine::Eigh | Routine::MatrixExp | Routine::Sort), _) => {
-            types == [Array]
-        }
+        (
+            Kind::Call(
+                Routine::Cholesky
+                | Routine::LogDet
+                | Routine::Transpose
+                | Routine::Eigh
+                | Routine::MatrixExp
+                | Routine::Sort,
+            ),
+            _,
+        ) => types == [Array],
         (Kind::Call(_), _) => types == [Array, Array],
         (&Kind::Result(position), [Statement]) => is_pure_scope(graph, arguments[0], position),
         (Kind::Scope, [buffers @ .., Statement]) => all(buffers, Array),

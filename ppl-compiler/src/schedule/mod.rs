@@ -353,6 +353,7 @@ impl Scheduler<'_> {
         let sizes = match routine {
             Routine::Collapse | Routine::Merge => [counts, vec![first[0]]].concat(),
             Routine::Matmul => vec![first[0], first[1], columns],
+            Routine::Transpose => first.clone(),
             Routine::Solve | Routine::SolveLower | Routine::SolveLowerTransposed => vec![first[0], columns],
             _ => vec![first[0]],
         };

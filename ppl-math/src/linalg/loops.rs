@@ -234,6 +234,15 @@ pub(super) fn matmul<R: Real>(zero: R, n: usize, k: usize, m: usize, a: &[R], b:
     }
 }
 
+#[inline(always)]
+pub(super) fn transpose<R: Real>(n: usize, m: usize, a: &[R], out: &mut [R]) {
+    for j in 0..m {
+        for i in 0..n {
+            out[j * n + i] = a[i * m + j];
+        }
+    }
+}
+
 /// Insertion sort, which stops once no lane moves.
 #[inline(always)]
 pub(super) fn sort<R: Real>(zero: R, values: &mut [R]) {

@@ -150,6 +150,13 @@ pub fn matmul<R: Real, const KNOWN: bool>(zero: R, n: usize, k: usize, m: usize,
     )
 }
 
+/// The transpose of `a`, which is `n` by `m`.
+#[inline(always)]
+pub fn transpose<R: Real, const KNOWN: bool>(zero: R, n: usize, m: usize, a: &[R], out: &mut [R]) {
+    let (a, out) = (&a[..area(n, m)], &mut out[..area(n, m)]);
+    by_size!(zero, transpose([n, m, 0], [a, &[]], out, &mut []), 0, loops::transpose(n, m, a, out))
+}
+
 /// The eigendecomposition, as `n + 2` rows of `n`: the ascending values; the same with ties moved apart, for
 /// derivatives; and the matrix whose columns are the vectors. The first element of each that exceeds 1e-8 in size is
 /// positive. It fails unless `a` is finite, and symmetric to 1e-8 of its largest element.

@@ -88,10 +88,17 @@ fn small_product<const COLUMNS: usize>(k: usize, a: &[f64], b: &[f64], out: &mut
     }
 }
 
+pub(super) fn transpose([n, m, _]: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
+    match n.min(m) {
+        ..TILES_FROM => loops::transpose(n, m, a, out),
+        _ => blocked::transpose(best_tiles(), n, m, a, out),
+    }
+}
+
 pub(super) fn eigh([n, ..]: [usize; 3], [a, _]: [&[f64]; 2], out: &mut [f64], _: &mut [f64]) {
     let (values, rest) = out.split_at_mut(n);
     let (apart, vectors) = rest.split_at_mut(n);
-    let outcome = blocked::eigh(best_tiles(), n, a, values, vectors);
+    let outcome = best_tiles().eigh(n, a, values, vectors);
     spectrum::separate(values, apart);
     fail_unless(outcome, out);
 }

@@ -67,6 +67,7 @@ fn against_nalgebra<R: Real>(zero: R, n: usize, m: usize) {
     });
     let x = run(zero, n * m, |out| matmul::<_, true>(zero, n, n, m, &a, &b, out));
     assert_close(&x, |at| &general[at] * &right[at]);
+    assert_close(&run(zero, n * m, |out| transpose::<_, true>(zero, n, m, &b, out)), |at| right[at].transpose());
 
     // The adjoint, against a dual number's derivative along one symmetric direction.
     let adjoint = run(zero, n * n, |out| cholesky_adjoint::<_, true>(zero, n, &l, &l_bar, out, &mut work));
@@ -206,7 +207,7 @@ fn eigendecompositions_hold_to_rounding_with_the_tiles_of_every_lane_type() {
     fn check<R: Real>(zero: R, n: usize) {
         for (case, a) in awkward_spectra(n).into_iter().enumerate() {
             let (mut values, mut vectors) = (vec![f64::NAN; n], vec![f64::NAN; n * n]);
-            blocked::eigh(&blocked::InLanes(zero), n, a.as_slice(), &mut values, &mut vectors).unwrap();
+            blocked::Tiles::eigh(&blocked::InLanes(zero), n, a.as_slice(), &mut values, &mut vectors).unwrap();
             assert!(values.is_sorted());
             let (vectors, size) = (Matrix::from_row_slice(n, n, &vectors), a.amax().max(f64::MIN_POSITIVE));
             let values = Matrix::from_diagonal(&values.into()) / size;
@@ -283,7 +284,8 @@ fn sort_orders_each_lane() {
 fn extents_beyond_the_slices_panic_even_if_their_products_wrap() {
     fn check<R: Real>(zero: R) {
         type Routine<'a, R> = &'a dyn Fn(usize, &[R], &mut [R], &mut [R]);
-        let routines: [Routine<R>; 11] = [
+        let routines: [Routine<R>; 12] = [
+            &|n, a, out, _| transpose::<_, true>(zero, n, n, a, out),
             &|n, a, out, _| eigh(zero, n, a, out),
             &|n, a, out, work| matrix_exp::<_, true>(zero, n, a, out, work),
             &|n, a, out, work| matrix_exp_adjoint::<_, true>(zero, n, a, a, out, work),

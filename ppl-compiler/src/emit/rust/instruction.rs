@@ -342,6 +342,7 @@ impl<'a> Printer<'a> {
             Routine::Solve => "solve",
             Routine::LogDet => "log_det",
             Routine::Matmul => "matmul",
+            Routine::Transpose => "transpose",
             Routine::Eigh => "eigh",
             Routine::MatrixExp => "matrix_exp",
             Routine::MatrixExpAdjoint => "matrix_exp_adjoint",

@@ -16,13 +16,12 @@ mod tiles;
 mod view;
 
 pub(super) use cholesky::{cholesky, cholesky_adjoint};
-pub(super) use eigen::eigh;
 pub(super) use elimination::{log_det, solve};
-pub(super) use product::matmul;
+pub(super) use product::{matmul, transpose};
 pub(super) use substitution::solve_lower;
-#[cfg(test)]
-pub(super) use tiles::InLanes;
 pub(super) use tiles::best_tiles;
+#[cfg(test)]
+pub(super) use tiles::{InLanes, Tiles};
 
 /// Recursion ends at this size.
 const LEAF: usize = 8;

@@ -70,6 +70,7 @@ fn combine<R: Real, const VECTORS: usize>(
     add_multiple(zero.splat(1.0), other, total)
 }
 
+/// Multiplies the leading `k` by `k` block by `I - v v'`. `v` is as long as a row, and zero from `k` on.
 #[inline(always)]
 pub(super) fn reflect<R: Real>(zero: R, k: usize, v: &[f64], matrix: &mut [f64]) {
     let (down, v) = (v.len(), &v[..k]);
@@ -82,6 +83,8 @@ pub(super) fn reflect<R: Real>(zero: R, k: usize, v: &[f64], matrix: &mut [f64])
     });
 }
 
+/// The same on both sides of a symmetric block, after `v` is scaled by the root of `factor`.
+///
 /// With `p = A v` and `w = (p'v / 2) v - p`, the result is `A + v w' + w v'`.
 #[inline(always)]
 pub(super) fn reflect_both_sides<R: Real>(
@@ -116,15 +119,85 @@ pub(super) fn reflect_both_sides<R: Real>(
     });
 }
 
+/// One step on a tridiagonal block that does not split. There is one element of `rotations` for each pair of rows.
+///
+/// The first strip of the rows is turned as each rotation is found, since the two keep different units busy.
 #[inline(always)]
-pub(super) fn rotate<R: Real>(zero: R, rotations: &[[f64; 2]], rows: &mut [f64], down: usize) {
+pub(super) fn ql_step<R: Real>(
+    zero: R,
+    diagonal: &mut [f64],
+    beside: &mut [f64],
+    rotations: &mut [[f64; 2]],
+    rows: &mut [f64],
+    down: usize,
+) {
+    let count = rotations.len();
+    let (diagonal, beside) = (&mut diagonal[..count + 1], &mut beside[..count + 1]);
+    let mut chase = Chase::new(diagonal, beside);
     by_strips!(down, |left, VECTORS| {
-        let mut lower = load::<R, VECTORS>(zero, rows, rotations.len() * down + left);
-        for (row, &[cosine, sine]) in rotations.iter().enumerate().rev() {
-            let (cosine, sine, upper) = (zero.splat(cosine), zero.splat(sine), load(zero, rows, row * down + left));
+        let mut lower = load::<R, VECTORS>(zero, rows, count * down + left);
+        for row in (0..count).rev() {
+            if left == 0 {
+                rotations[row] = chase.turn::<R>(row, diagonal, beside);
+            }
+            let (cosine, sine) = (zero.splat(rotations[row][0]), zero.splat(rotations[row][1]));
+            let upper = load(zero, rows, row * down + left);
             store(add_multiple(cosine, lower, multiple(sine, upper)), rows, (row + 1) * down + left);
             lower = add_multiple(-sine, lower, multiple(cosine, upper));
         }
         store(lower, rows, left);
     });
+    (diagonal[0], beside[0]) = (chase.shift + chase.cosine * chase.pivot, chase.sine * chase.pivot);
+}
+
+/// A QL step on its way up a tridiagonal matrix.
+///
+/// As usually written, each rotation waits for the root and the quotient of the one before. Here the pivot is also
+/// kept times the product of the rotations' lengths, which makes its recurrence one of products and sums alone.
+struct Chase {
+    shift: f64,
+    cosine: f64,
+    sine: f64,
+    pivot: f64,
+    /// The pivot and the one before it, each times the product as it was then.
+    scaled: [f64; 2],
+    product: f64,
+    square: f64,
+    reciprocal: f64,
+}
+
+impl Chase {
+    /// The shift is Wilkinson's: that eigenvalue of the leading corner which is nearer to its first element.
+    #[inline(always)]
+    fn new(diagonal: &[f64], beside: &[f64]) -> Self {
+        let (half_gap, corner) = (0.5 * (diagonal[1] - diagonal[0]), beside[0] * beside[0]);
+        let shift = diagonal[0] - corner / (half_gap + (half_gap * half_gap + corner).sqrt().copysign(half_gap));
+        Self::at(shift, 1.0, 0.0, diagonal[diagonal.len() - 1] - shift)
+    }
+
+    #[inline(always)]
+    fn at(shift: f64, cosine: f64, sine: f64, pivot: f64) -> Self {
+        Self { shift, cosine, sine, pivot, scaled: [pivot, cosine], product: 1.0, square: 1.0, reciprocal: 1.0 }
+    }
+
+    /// The cosine and sine that turn row `at` with the next.
+    #[inline(always)]
+    fn turn<R: Real>(&mut self, at: usize, diagonal: &mut [f64], beside: &mut [f64]) -> [f64; 2] {
+        if !(1e-100..1e100).contains(&self.square) {
+            std::hint::cold_path();
+            *self = Self::at(self.shift, self.cosine, self.sine, self.pivot);
+        }
+        let (own, off, [scaled, before]) = (diagonal[at] - self.shift, beside[at], self.scaled);
+        let square = R::scalar_mul_add(off * off, self.square, scaled * scaled);
+        let next = R::scalar_mul_add(own, scaled, -(off * off * before));
+        let product = square.sqrt();
+        let reciprocal = 1.0 / product;
+        let (cosine, sine) = (scaled * reciprocal, off * self.product * reciprocal);
+        let turned = R::scalar_mul_add(cosine, self.cosine * off, sine * own);
+        diagonal[at + 1] = R::scalar_mul_add(sine, turned, R::scalar_mul_add(self.cosine, self.pivot, self.shift));
+        beside[at + 1] = self.sine * self.reciprocal * product;
+        let (shift, pivot) = (self.shift, next * reciprocal);
+        *self = Self { shift, cosine, sine, pivot, scaled: [next, scaled], product, square, reciprocal };
+        [cosine, sine]
+    }
 }

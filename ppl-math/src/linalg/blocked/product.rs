@@ -110,6 +110,10 @@ impl Product<'_> {
     }
 }
 
+pub fn transpose(tiles: &dyn Tiles, n: usize, m: usize, a: &[f64], out: &mut [f64]) {
+    tiles.copy(m, n, View::new(a, m).transposed(), out, n);
+}
+
 pub fn matmul(tiles: &dyn Tiles, sizes @ [_, k, m]: [usize; 3], a: &[f64], b: &[f64], out: &mut [f64]) -> Option<()> {
     if k == 0 {
         out.fill(0.0);

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::view::View;
-use super::{LEAF, orthogonal};
+use super::{LEAF, eigen};
 use crate::lanes::{Mask, Real};
 
 /// The most rows of a product that one call makes.
@@ -41,17 +41,9 @@ pub trait Tiles: Sync + Send {
     /// Averages `row` into `mirror`, and tells whether each pair is within `scale` times its `tolerances`.
     fn symmetrise(&self, row: &[f64], mirror: &mut [f64], scale: f64, tolerances: &[f64]) -> bool;
 
-    /// The greatest absolute value that is not NaN.
-    fn largest(&self, values: &[f64]) -> f64;
-
-    /// Multiplies the leading `k` by `k` block by `I - v v'`. Like a row, `v` is whole lines long, and zero from `k` on.
-    fn reflect(&self, k: usize, v: &[f64], matrix: &mut [f64]);
-
-    /// The same on both sides of a symmetric block, after `v` is scaled by the root of `factor`.
-    fn reflect_both_sides(&self, k: usize, v: &mut [f64], factor: f64, matrix: &mut [f64], spare: &mut [f64]);
-
-    /// Turns each row with the next by a cosine and a sine, from the last up. The rows are whole lines long.
-    fn rotate(&self, rotations: &[[f64; 2]], rows: &mut [f64], down: usize);
+    /// Writes the ascending `values` of a symmetric matrix, and its `vectors` in columns. Its steps are too short to
+    /// be calls of their own.
+    fn eigh(&self, n: usize, a: &[f64], values: &mut [f64], vectors: &mut [f64]) -> Option<()>;
 }
 
 pub struct InLanes<R>(pub R);
@@ -306,39 +298,10 @@ impl<R: Real> Tiles for InLanes<R> {
         )
     }
 
-    fn largest(&self, values: &[f64]) -> f64 {
-        let zero = self.0;
-        zero.enable(
+    fn eigh(&self, n: usize, a: &[f64], values: &mut [f64], vectors: &mut [f64]) -> Option<()> {
+        self.0.enable(
             #[inline(always)]
-            move || {
-                let mut largest = zero.splat(0.0);
-                for at in (0..values.len() as i64).step_by(R::WIDTH) {
-                    let (size, lanes) = (zero.load(values, at).abs(), zero.first_lanes(values.len() as i64 - at));
-                    largest = R::select(lanes & largest.less(size), size, largest);
-                }
-                (0..R::WIDTH).map(|lane| largest.lane(lane)).fold(0.0, f64::max)
-            },
+            move || eigen::eigh(self, n, a, values, vectors),
         )
-    }
-
-    fn reflect(&self, k: usize, v: &[f64], matrix: &mut [f64]) {
-        self.0.enable(
-            #[inline(always)]
-            move || orthogonal::reflect(self.0, k, v, matrix),
-        );
-    }
-
-    fn reflect_both_sides(&self, k: usize, v: &mut [f64], factor: f64, matrix: &mut [f64], spare: &mut [f64]) {
-        self.0.enable(
-            #[inline(always)]
-            move || orthogonal::reflect_both_sides(self.0, k, v, factor, matrix, spare),
-        );
-    }
-
-    fn rotate(&self, rotations: &[[f64; 2]], rows: &mut [f64], down: usize) {
-        self.0.enable(
-            #[inline(always)]
-            move || orthogonal::rotate(self.0, rotations, rows, down),
-        );
     }
 }

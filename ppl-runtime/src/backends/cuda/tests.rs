@@ -162,7 +162,8 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     const SIZE: usize = N * N;
     const ROOM: usize = SIZE + 2 * N;
     type Operation = fn(&[f64], &[f64], &mut [f64], &mut [f64]);
-    let operations: [(&str, usize, Operation); 11] = [
+    let operations: [(&str, usize, Operation); 12] = [
+        ("transpose<Team>(n, 3, b, x)", 3 * N, |_, b, x, _| linalg::transpose::<_, false>(0.0, N, 3, b, x)),
         ("eigh<Team>(n, a, x, work)", ROOM, |a, _, x, _| linalg::eigh(0.0, N, a, x)),
         ("matrix_exp<Team>(n, b, x, work)", SIZE, |_, b, x, work| linalg::matrix_exp::<_, false>(0.0, N, b, x, work)),
         ("matrix_exp_adjoint<Team>(n, b, a, x, work)", SIZE, |a, b, x, work| {
@@ -191,7 +192,7 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
         let mut body = format!(
             "typedef {team} Team; if (id >= Team::size()) return; i64 n = {extent}ll;
             Input<{SIZE}> a = {{in}}, b = {{in + {SIZE}}}; Output<{ROOM}, 1> x;
-            Output<12 * {SIZE}, 1> work = {{out + 11 * {ROOM}}};"
+            Output<12 * {SIZE}, 1> work = {{out + 12 * {ROOM}}};"
         );
         for (place, (call, ..)) in operations.iter().enumerate() {
             body += &format!("x.start = out + {place} * {ROOM}; linalg::{call};\n");
@@ -200,12 +201,12 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     };
     // Extents that the arrays do not hold, one of them with a square that wraps round to 0.
     for extent in [-1, 1 << 32] {
-        assert!(run(&program("Warp", extent), 1, &sound, 23 * ROOM)[..11 * ROOM].iter().all(|x| x.is_nan()));
+        assert!(run(&program("Warp", extent), 1, &sound, 24 * ROOM)[..12 * ROOM].iter().all(|x| x.is_nan()));
     }
     for team in ["Solo", "Warp"] {
         let body = program(team, N as i64);
         for input in [&sound, &broken] {
-            let results = run(&body, 1, input, 23 * ROOM);
+            let results = run(&body, 1, input, 24 * ROOM);
             for ((call, size, operation), found) in operations.iter().zip(results.chunks(ROOM)) {
                 let mut expected = vec![0.0; *size];
                 operation(&input[..SIZE], &input[SIZE..], &mut expected, &mut vec![0.0; 12 * SIZE]);

@@ -158,6 +158,12 @@ INLINE void matmul(i64 n, i64 k, i64 m, A &a, B &b, Out &out) {
     Team::sync();
 }
 
+template <class Team, class A, class Out> INLINE void transpose(i64 n, i64 m, A &a, Out &out) {
+    REQUIRE(hold(n, m, a, out));
+    SHARE(at, 0, n * m) out[at] = a[at % n * m + at / n];
+    Team::sync();
+}
+
 // Turns two lines of `count` elements, each `step` apart.
 template <class Team, class A>
 INLINE void rotate(i64 count, i64 step, double cosine, double sine, A &a, i64 first, i64 second) {
