@@ -127,18 +127,19 @@ fn diagonalise<R: Real>(
 ) -> Option<()> {
     let size = diagonal.iter().zip(&*beside).fold(0.0, |size, (a, b)| (a.abs() + b.abs()).max(size));
     let negligible = 0.5 * f64::EPSILON * size;
+    // Where the block ends, for as long as no step has split it.
+    let mut known_end = None;
     for first in 0..diagonal.len() {
-        for step in 0.. {
-            // The last of `beside` is zero.
-            let count = beside[first..].iter().position(|x| x.abs() <= negligible)?;
-            if count == 0 {
-                break;
-            } else if step == MOST_STEPS {
-                return None;
-            }
-            let (block, rotations) = (first..first + count + 1, &mut rotations[..count]);
-            ql_step(zero, &mut diagonal[block.clone()], &mut beside[block], rotations, &mut rows[first * down..], down);
+        let mut steps = 0..MOST_STEPS;
+        // The last of `beside` is zero.
+        while beside[first].abs() > negligible {
+            steps.next()?;
+            let search = || Some(first + beside[first..].iter().position(|x| x.abs() <= negligible)?);
+            let last = known_end.filter(|&last| last > first).or_else(search)?;
+            let (diagonal, beside) = (&mut diagonal[first..=last], &mut beside[first..=last]);
+            let least = ql_step(zero, diagonal, beside, &mut rotations[first..last], &mut rows[first * down..], down);
+            known_end = (least > negligible).then_some(last);
         }
     }
-    Some(())
+    diagonal.iter().all(|value| value.is_finite()).then_some(())
 }

@@ -120,6 +120,7 @@ pub(super) fn reflect_both_sides<R: Real>(
 }
 
 /// One step on a tridiagonal block that does not split. There is one element of `rotations` for each pair of rows.
+/// It returns the least size of an element beside the diagonal, after the first.
 ///
 /// The first strip of the rows is turned as each rotation is found, since the two keep different units busy.
 #[inline(always)]
@@ -130,15 +131,17 @@ pub(super) fn ql_step<R: Real>(
     rotations: &mut [[f64; 2]],
     rows: &mut [f64],
     down: usize,
-) {
+) -> f64 {
     let count = rotations.len();
     let (diagonal, beside) = (&mut diagonal[..count + 1], &mut beside[..count + 1]);
-    let mut chase = Chase::new(diagonal, beside);
+    let (mut chase, mut least) = (Chase::new(diagonal, beside), f64::INFINITY);
     by_strips!(down, |left, VECTORS| {
         let mut lower = load::<R, VECTORS>(zero, rows, count * down + left);
         for row in (0..count).rev() {
             if left == 0 {
                 rotations[row] = chase.turn::<R>(row, diagonal, beside);
+                let size = if row + 1 < count { beside[row + 1].abs() } else { least };
+                least = if size < least { size } else { least };
             }
             let (cosine, sine) = (zero.splat(rotations[row][0]), zero.splat(rotations[row][1]));
             let upper = load(zero, rows, row * down + left);
@@ -148,6 +151,7 @@ pub(super) fn ql_step<R: Real>(
         store(lower, rows, left);
     });
     (diagonal[0], beside[0]) = (chase.shift + chase.cosine * chase.pivot, chase.sine * chase.pivot);
+    least
 }
 
 /// A QL step on its way up a tridiagonal matrix.
