@@ -141,10 +141,10 @@ fn the_gradient_is_right_for_a_kernel_with_many_eigenvalues_near_zero() -> ppl::
             assert_all_close(&found, &expected, 1e-6, &format!("slope with jitter {jitter}"));
         }
     }
-    // Directions that part the small eigenvalues at once keep fewer digits.
+    // Directions that part the small eigenvalues at once keep few digits: rounding over a gap of 1e-13 is about 1e-3.
     for jitter in [0.0, 1e-5] {
         let entry = |i: usize, j: usize| (-(i.abs_diff(j) as f64 / 9.0).powi(2)).exp() + jitter * f64::from(i == j);
-        assert_slope_is_that_by_factor(DMatrix::from_fn(20, 20, entry), 1e-3)?;
+        assert_slope_is_that_by_factor(DMatrix::from_fn(20, 20, entry), 1e-2)?;
     }
     Ok(())
 }
