@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use proc_macro2::Ident;
 
-use super::intrinsic::INTRINSICS;
+use super::intrinsic::is_over_range;
 use super::scope::Origin;
 use super::{Checked, Evaluator, Host, all};
 use crate::diagnostics::Place;
@@ -22,10 +22,11 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         }
         match self.definition(&key) {
             Some((_, true)) if key == "log" && exprs.len() == 1 => self.fail(name, "the natural logarithm is `ln`"),
+            Some((_, true)) if is_over_range(&key, exprs) => self.intrinsic(&key, exprs, place).map(Value::from),
             Some((definition, library)) => {
                 self.call_item(Callee { definition, library, place: self.blame(place) }, exprs)
             }
-            None if INTRINSICS.contains(&key.as_str()) => {
+            None if self.is_intrinsic(&key) => {
                 self.refuse_keywords(&key, &[], exprs)?;
                 self.intrinsic(&key, exprs, place).map(Value::from)
             }
@@ -223,6 +224,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     /// Checks a value against a written type, and gives it that type's element.
     pub fn conform(&mut self, tensor: Tensor, ty: &'a crate::syntax::Type, role: &str) -> Checked<Tensor> {
         let (element, shape) = self.evaluate_type(ty)?;
+        let tensor = self.name_product_axes(tensor, &shape)?;
         let fits = match element {
             Element::Real => true,
             Element::Bool => tensor.element == Element::Bool,

@@ -6,7 +6,7 @@ use crate::lanes::{LogSum, Mask, Real};
 pub(super) const ASYMMETRY: f64 = 1e-8;
 
 #[inline(always)]
-fn fail_unless<R: Real>(sound: R::Mask, out: &mut [R]) {
+pub(super) fn fail_unless<R: Real>(sound: R::Mask, out: &mut [R]) {
     if !sound.all() {
         std::hint::cold_path();
         for x in out {
@@ -230,6 +230,15 @@ pub(super) fn matmul<R: Real>(zero: R, n: usize, k: usize, m: usize, a: &[R], b:
             for j in 0..k {
                 subtract_multiple(row, -a[i * k + j], &b[j * m..][..m]);
             }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn transpose<R: Real>(n: usize, m: usize, a: &[R], out: &mut [R]) {
+    for j in 0..m {
+        for i in 0..n {
+            out[j * n + i] = a[i * m + j];
         }
     }
 }

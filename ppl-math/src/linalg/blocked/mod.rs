@@ -6,7 +6,9 @@
 //! `None` is a failure.
 
 mod cholesky;
+mod eigen;
 mod elimination;
+mod orthogonal;
 mod product;
 mod space;
 mod substitution;
@@ -15,11 +17,11 @@ mod view;
 
 pub(super) use cholesky::{cholesky, cholesky_adjoint};
 pub(super) use elimination::{log_det, solve};
-pub(super) use product::matmul;
+pub(super) use product::{matmul, transpose};
 pub(super) use substitution::solve_lower;
-#[cfg(test)]
-pub(super) use tiles::InLanes;
 pub(super) use tiles::best_tiles;
+#[cfg(test)]
+pub(super) use tiles::{InLanes, Tiles};
 
 /// Recursion ends at this size.
 const LEAF: usize = 8;

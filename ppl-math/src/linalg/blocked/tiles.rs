@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use super::LEAF;
 use super::view::View;
+use super::{LEAF, eigen};
 use crate::lanes::{Mask, Real};
 
 /// The most rows of a product that one call makes.
@@ -40,6 +40,10 @@ pub trait Tiles: Sync + Send {
 
     /// Averages `row` into `mirror`, and tells whether each pair is within `scale` times its `tolerances`.
     fn symmetrise(&self, row: &[f64], mirror: &mut [f64], scale: f64, tolerances: &[f64]) -> bool;
+
+    /// Writes the ascending `values` of a symmetric matrix, and its `vectors` in columns. Its steps are too short to
+    /// be calls of their own.
+    fn eigh(&self, n: usize, a: &[f64], values: &mut [f64], vectors: &mut [f64]) -> Option<()>;
 }
 
 pub struct InLanes<R>(pub R);
@@ -291,6 +295,13 @@ impl<R: Real> Tiles for InLanes<R> {
                 }
                 sound.all()
             },
+        )
+    }
+
+    fn eigh(&self, n: usize, a: &[f64], values: &mut [f64], vectors: &mut [f64]) -> Option<()> {
+        self.0.enable(
+            #[inline(always)]
+            move || eigen::eigh(self, n, a, values, vectors),
         )
     }
 }
