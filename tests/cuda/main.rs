@@ -12,6 +12,7 @@ mod loops;
 mod mixed_up;
 mod models;
 mod refusals;
+mod states;
 
 use ppl::Backend;
 
