@@ -201,6 +201,8 @@ pub struct CheckInfo<'a> {
     /// A whole sentence, where `{0}`, `{1}` and so on stand for the reported numbers.
     pub message: &'a str,
     pub kind: CheckKind,
+    /// Whether it is about the arguments of a distribution, and not about its support.
+    pub of_arguments: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

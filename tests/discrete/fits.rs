@@ -27,6 +27,27 @@ model! {
         y ~ Normal(k, 1.0);
     }
 
+    /// The moment of `n` is 0, which is not a valid shape.
+    model Claims(#[observed] y: f64) {
+        #[sum_to(20)]
+        n ~ Poisson(0.8);
+        total ~ Gamma(n, 1.0);
+        y ~ Normal(total, 1.0);
+    }
+
+    model FromOne<const N: usize>(#[observed] y: [f64; N]) {
+        mu: [f64; 2] ~ Normal(0.0, 1.0);
+        z: [i64; N] ~ DiscreteUniform(1, 2);
+        y ~ Normal(mu[z], 1.0);
+    }
+
+    model Seen(#[observed] count: i64) {
+        p ~ Beta(1.0, 1.0);
+        #[sum_to(10)]
+        n ~ Poisson(8.0);
+        count ~ Binomial(n, p);
+    }
+
     model Endless(#[observed] y: f64) {
         k ~ Poisson(3.0);
         y ~ Normal(k, 1.0);
@@ -187,6 +208,20 @@ fn a_cap_that_matters_is_in_the_verdict() -> ppl::Result<()> {
     let particles = Count::new(30, 5.0)?.smc().seed(1).quiet(true).run()?;
     assert_close(mean_of(&particles, "k", 0)?, exact, 0.015, "k by SMC");
     Count::new(30, 5.0)?.check().run()
+}
+
+#[test]
+fn an_invalid_state_stops_no_fit_and_is_in_the_verdict() -> ppl::Result<()> {
+    let warning = |request: Sampling| -> ppl::Result<String> {
+        let verdict = request.chains(1).tune(50).draws(50).seed(1).quiet(true).run()?.verdict();
+        Ok(verdict.problem(ProblemKind::Warning).map(|problem| problem.finding.clone()).unwrap_or_default())
+    };
+    assert!(warning(Claims::new(3.0)?.sample())?.contains("`shape` (`n`) is 0"));
+    assert!(warning(FromOne::new([0.1, 0.2])?.sample())?.contains("`mu[z]`"));
+    // Data that rules a state out is no fault.
+    assert!(!warning(Seen::new(7)?.sample())?.contains("invalid"));
+    assert_refused(Seen::new(14)?.sample().run(), &["greater `n` than its #[sum_to]"]);
+    Ok(())
 }
 
 fn design(rows: usize, columns: usize) -> Vec<Vec<f64>> {

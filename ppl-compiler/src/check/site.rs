@@ -15,9 +15,12 @@ impl<'a> Checker<'a> {
     pub(super) fn sample(&mut self, variable: usize, target: &'a Target, expr: &'a Expr) -> Checked<()> {
         let (name, role) = (&target.name, self.host.variables[variable].role);
         if let Role::Deterministic { .. } = role {
-            let message = format!(
-                "`{name}` is a deterministic, which cannot have a `~`; for its density write `target += D(..).logp({name})`"
-            );
+            let remedy = match target.indices.is_empty() {
+                true => format!("for its density write `target += D(..).logp({name})`"),
+                false => "to fix some elements of a latent, give them a sure distribution such as `Bernoulli(1.0)`"
+                    .to_owned(),
+            };
+            let message = format!("`{name}` is a deterministic, which cannot have a `~`; {remedy}");
             return self.fail(name, message);
         }
         let (distribution, options) = (self.evaluate(expr), self.options(target, role));

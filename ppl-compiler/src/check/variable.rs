@@ -148,7 +148,7 @@ impl<'a> Checker<'a> {
                 Some(end) => Ok(end),
                 None => self.fail(
                     name,
-                    format!("the size of `{name}` is not known; declare it first, as in `{name}: [f64; N];`"),
+                    format!("the size of `{name}` is not known; declare it first, as in `{name}: [f64; N];` or `{name}: [i64; N];`"),
                 ),
             }
         }))?;
@@ -222,7 +222,12 @@ impl<'a> Checker<'a> {
                 index.place,
                 "the index of a definition may use data, but not latents",
             ));
-            Ok((at.node, self.check_index(at, axis, &text(name), index)?))
+            if self.graph.as_int(axis) == Some(1) && self.graph.as_int(at.node).is_none() {
+let message = format!("`{target}` reaches past an axis of size 1. If only a piece at 0 gave that size, declare `{name}` first, with its type");
+let fits = self.graph.less(at.node, axis);
+self.expect(Class::Structure, message.replace("{ .. }", ".."), fits, &[]);
+}
+Ok((at.node, self.check_index(at, axis, &text(name), index)?))
         }))?;
         let (index, inside): (Vec<Id>, Vec<Id>) = checked.into_iter().unzip();
         let (index, inside) = ([outer.index, index].concat(), [outer.inside, inside].concat());

@@ -143,7 +143,11 @@ fn check(condition: &Condition) -> abi::CheckInfo<'_> {
         Class::Sum => abi::CheckKind::CannotSum,
         _ => abi::CheckKind::Invalid,
     };
-    abi::CheckInfo { message: &condition.message, kind }
+    abi::CheckInfo {
+        message: &condition.message,
+        kind,
+        of_arguments: matches!(condition.class, Class::Argument | Class::Finite),
+    }
 }
 
 pub(super) fn fields(graph: &Graph, model: &Model) -> Vec<(usize, String, String)> {

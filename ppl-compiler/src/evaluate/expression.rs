@@ -45,6 +45,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let found = self.describe(tensor);
         let hint = match tensor.element {
             Element::Bool => "; an array of them chooses between values, so put statements in a loop over its elements",
+            Element::Int | Element::Index(_) => "; compare it, as in `x == 1`",
             _ => "",
         };
         self.fail(place, format!("a condition is a `bool`, but this is `{found}`{hint}"))

@@ -7,7 +7,7 @@ use super::unknown::{coordinates, copy_present, is_gap, locate, store};
 use super::{Program, Step, expand, has_unknown_gaps, logarithms, optional_data, writing_values};
 use crate::elaborate::{Event, Model, Transform};
 use crate::ir::{Buffer, Graph, Id, Kind, Memo, Op, Setting, Write};
-use crate::model::{Class, Role, element_name};
+use crate::model::{Class, Role, Share, element_name};
 
 /// The numbers next to 0, 1 and infinity.
 const NEAREST_INSIDE: [f64; 3] = [0.0_f64.next_up(), 1.0_f64.next_down(), f64::MAX];
@@ -28,7 +28,7 @@ pub fn initial(graph: &mut Graph, model: &mut Model) -> Program {
         (0..model.variables.len()).map(|variable| copy_present(graph, model, variable)).collect();
     statements.push(expand(graph, model, |graph, step, statement| match step {
         Step::Term(position, term) => match (&term.site, &checks[position]) {
-            (Some(site), Some(checks)) => start_event(graph, model, site, checks, uniform),
+            (Some(site), Some(checks)) => start_event(graph, model, (site, term.share), checks, uniform),
             _ => graph.nothing(),
         },
         Step::Write(_) => statement,
@@ -76,7 +76,13 @@ fn chosen_value(graph: &mut Graph, model: &Model, site: &Event) -> Id {
     })
 }
 
-fn start_event(graph: &mut Graph, model: &Model, site: &Event, checks: &StartChecks, uniform: usize) -> Id {
+fn start_event(
+    graph: &mut Graph,
+    model: &Model,
+    (site, share): (&Event, Share),
+    checks: &StartChecks,
+    uniform: usize,
+) -> Id {
     let chosen = chosen_value(graph, model, site);
     let mut tests = Vec::new();
     for &(data, check) in &checks.inputs {
@@ -86,7 +92,12 @@ fn start_event(graph: &mut Graph, model: &Model, site: &Event, checks: &StartChe
         let check = graph.make(Kind::Check(check), [vec![given], numbers].concat());
         tests.push(graph.when(in_use, check));
     }
-    tests.push(graph.substitute(site.checks, &[(site.value, chosen)]));
+    // The density does not depend on where a summed variable starts, so it may start at an impossible state.
+    let own_checks = graph.map_leaves(site.checks, &mut |graph, check| {
+        let reads_states = graph.free(check).iter().any(|symbol| model.unsettled.by_sums.contains(symbol));
+        if reads_states && share == Share::Summed { graph.nothing() } else { check }
+    });
+    tests.push(graph.substitute(own_checks, &[(site.value, chosen)]));
     let gaps = optional_data(model, site.variable);
     let from_coordinates = uses(graph, site.variable, Strategy::Unconstrained);
     let (value, write) =

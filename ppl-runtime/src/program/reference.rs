@@ -7,6 +7,8 @@ use super::kernels::{Failures, Frame, Scratch};
 pub(crate) struct Terms {
     pub values: Vec<f64>,
     pub broken: Vec<String>,
+    /// The first of those that is about the arguments of a distribution.
+    pub invalid_argument: Option<String>,
 }
 
 impl ErasedModel {
@@ -34,6 +36,7 @@ impl ErasedModel {
         };
         kernel(frame, &mut Scratch::default());
         let broken = failures.messages(info);
-        Terms { values, broken }
+        let of_arguments = failures.found.iter().position(|&(check, _)| info.checks[check].of_arguments);
+        Terms { values, invalid_argument: of_arguments.map(|at| broken[at].clone()), broken }
     }
 }

@@ -2,10 +2,10 @@
 
 use ppl_abi::Role;
 
-use super::identity;
 use super::initial::start::ChainStart;
 use super::record::Recorder;
 use super::stats::Stat;
+use super::{identity, invalid_states};
 use crate::backends::choice::{Backend, Gradient};
 use crate::base::error::Result;
 use crate::base::warnings::Warnings;
@@ -103,6 +103,7 @@ impl Contents {
     pub fn warnings(&self) -> Warnings {
         let mut warnings = self.bound().warnings.of_fit();
         warnings.keep(self.recorder.warnings());
+        warnings.keep(invalid_states::warning(self.recorder.model()));
         warnings
     }
 

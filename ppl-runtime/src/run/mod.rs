@@ -7,6 +7,7 @@ pub(crate) mod forward;
 pub(crate) mod identity;
 pub(crate) mod initial;
 mod interrupt;
+mod invalid_states;
 pub(crate) mod options;
 pub(crate) mod output;
 pub(crate) mod plan;

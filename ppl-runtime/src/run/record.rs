@@ -262,11 +262,15 @@ impl Recorder {
             let is_partial = |row: &[f64]| row.iter().any(|x| x.is_nan()) && !row.iter().all(|x| x.is_nan());
             let mut events = values.chunks(bound.shape(row).iter().product()).enumerate();
             let (first, _) = events.find(|(event, row)| is_partial(row) && kept.binary_search(event).is_err())?;
-            Some(format!(
-                "partly missing rows such as `{}` have no pointwise log likelihood: give their distribution a \
-                 `fn marginal(x)`",
-                bound.element_name(info.name, rows, first)
-            ))
+            let mut terms = bound.info.terms.iter().filter(|term| term.variable == Some(variable));
+            let is_summed = |&v: &usize| bound.info.variables[v].treatment == Treatment::Summed;
+            let remedy =
+                match terms.any(|term| bound.info.random_inputs(term.reads.iter().copied()).iter().any(is_summed)) {
+                    true => "they read a summed latent. Write that sum with `Mixture`",
+                    false => "give their distribution a `fn marginal(x)`",
+                };
+            let row = bound.element_name(info.name, rows, first);
+            Some(format!("partly missing rows such as `{row}` have no pointwise log likelihood: {remedy}"))
         })
     }
 

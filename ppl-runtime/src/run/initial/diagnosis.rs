@@ -7,7 +7,7 @@ use super::start::ChainStart;
 use crate::base::error::{Error, start_error};
 use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
-use crate::program::info::Treatment;
+
 use crate::program::kernels::Failures;
 
 /// How many lines of one kind, and how many elements of an array, a message shows.
@@ -29,10 +29,10 @@ pub(super) fn first_invalid(
     start: &ChainStart,
     variables: impl Iterator<Item = usize>,
 ) -> Option<(usize, String)> {
-    // Nothing in the density reads a generated variable, so its start does not matter.
+    // The density reads the start of no variable that is drawn afterwards.
     let is_random = |&variable: &usize| {
         let own = &bound.info.variables[variable];
-        !own.role.is_deterministic() && own.treatment != Treatment::Generated
+        !own.role.is_deterministic() && !own.treatment.is_drawn_afterwards()
     };
     variables.filter(is_random).find_map(|variable| {
         let values = &start.values[variable];
@@ -119,8 +119,18 @@ pub(super) fn explain(
     for line in lines {
         let _ = write!(message, "\n  {line}");
     }
-    let started = |&v: &usize| info.latents().any(|l| l == v) || bound.coordinates(v) > 0;
-    let suspects = info.random_inputs(suspects).into_iter().filter(started);
+    let started = |&v: &usize| {
+        (info.latents().any(|l| l == v) || bound.coordinates(v) > 0)
+            && !info.variables[v].treatment.is_drawn_afterwards()
+    };
+    let suspects = info.random_inputs(suspects);
+    for name in suspects.iter().filter(|&&v| info.variables[v].is_capped).map(|&v| info.variables[v].name) {
+        let _ = write!(
+            message,
+            "\nIf the data needs a greater `{name}` than its #[sum_to] allows, no start can help: raise that cap."
+        );
+    }
+    let suspects = suspects.into_iter().filter(started);
     for (place, variable) in suspects.take(2 * SHOWN).enumerate() {
         if place == 0 {
             message.push_str("\nThe starts involved:");

@@ -1,6 +1,6 @@
 //! Settles how each variable starts, and checks what the user gave.
 
-use ppl_abi::{Element, Role, StartKind, Strategy};
+use ppl_abi::{Element, Role, StartKind, Strategy, Treatment};
 
 use super::initvals::{Closure, Entry, Init, Initvals, Scale, Source};
 use super::jitter::Jitter;
@@ -85,6 +85,15 @@ impl<'a> Plan<'a> {
             plan.choose(other, Strategy::Unconstrained, "a given point");
         }
         plan
+    }
+
+    /// The same, with a draw for each summed variable that can have one.
+    pub fn with_random_states(mut self, bound: &Bound) -> Self {
+        for variable in bound.info.treated(Treatment::Summed).filter(|&v| bound.info.variables[v].draw == Drawable::Yes)
+        {
+            self.choose(variable, Strategy::Random, "a random draw");
+        }
+        self
     }
 
     /// Whether trying again can give another point.
