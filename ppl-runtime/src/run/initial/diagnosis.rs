@@ -119,12 +119,12 @@ pub(super) fn explain(
     for line in lines {
         let _ = write!(message, "\n  {line}");
     }
-    let started = |&v: &usize| {
-        (info.latents().any(|l| l == v) || bound.coordinates(v) > 0)
-            && !info.variables[v].treatment.is_drawn_afterwards()
-    };
+    let matters = |v: usize| matches!(fault, Fault::Value { .. }) || !info.variables[v].treatment.is_drawn_afterwards();
+    let started = |&v: &usize| (info.latents().any(|l| l == v) || bound.coordinates(v) > 0) && matters(v);
     let suspects = info.random_inputs(suspects);
-    for name in suspects.iter().filter(|&&v| info.variables[v].is_capped).map(|&v| info.variables[v].name) {
+    for name in
+        suspects.iter().filter(|&&v| info.variables[v].is_capped && !matters(v)).map(|&v| info.variables[v].name)
+    {
         let _ = write!(
             message,
             "\nIf the data needs a greater `{name}` than its #[sum_to] allows, no start can help: raise that cap."
