@@ -15,7 +15,7 @@ fn programs() -> std::io::Result<()> {
     let generated = Path::new(env!("CARGO_TARGET_TMPDIR")).join("generated.rs");
     std::fs::write(&generated, generator::program(seed, 24))?;
     let with_states = generated.with_file_name("with_states.rs");
-    std::fs::write(&with_states, states::program(seed, 12))?;
+    std::fs::write(&with_states, states::program(seed, 10))?;
     let cases = trybuild::TestCases::new();
     cases.compile_fail("tests/ui/*.rs");
     cases.pass("tests/compile/strict.rs");

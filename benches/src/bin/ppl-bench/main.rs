@@ -39,7 +39,8 @@ With POSTERIORDB naming a posteriordb checkout:
                         --seeds 10 --cap 60: the most seconds for one fit
   cores [MODEL..]       four chains on one thread and on two
   rewrites [MODEL..]    time per gradient with each rewrite switched off
-  states                sums by hand beside the compiler's, and how those grow (needs --features states)
+  states [MODEL..]      sums by hand beside the compiler's, and how those grow (needs --features states)
+                        --fits: whole fits in place of gradients
 With nothing else:
   forward [WORKLOAD..]  prior predictive draws per second
                         --seed 1 --draws 4000 --repeats 5 --json
@@ -93,7 +94,7 @@ fn run(mut arguments: Arguments) -> Result<()> {
         #[cfg(feature = "spellings")]
         "spellings" => spellings::run(),
         #[cfg(feature = "states")]
-        "states" => states::run(),
+        "states" => states::run(arguments),
         #[cfg(feature = "faer")]
         "linalg" => linalg::run(),
         #[cfg(feature = "cuda")]

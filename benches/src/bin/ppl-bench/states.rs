@@ -1,10 +1,11 @@
 //! What it costs to leave a sum over discrete states to the compiler, and how such sums grow.
 
+use pico_args::Arguments;
 use ppl::prelude::*;
-use ppl_benchmarks::Posteriordb;
 use ppl_benchmarks::posteriors::Posterior;
 use ppl_benchmarks::states::WITH_STATES;
-use ppl_benchmarks::timing::{batch_times, gradient_times, least, timed};
+use ppl_benchmarks::timing::{batch_times, gradient_times, timed};
+use ppl_benchmarks::{AnyModel, Posteriordb};
 
 use crate::Result;
 use crate::measure::{figure, table};
@@ -30,32 +31,51 @@ model! {
     }
 }
 
-pub fn run() -> Result<()> {
-    let checkout = Posteriordb::from_env()?;
-    table(
-        "Model | µs by hand | µs with states | ratio | ratio for four chains | ratio of fits | the same, states not kept",
-    );
-    for (name, bind) in WITH_STATES {
-        let posterior = Posterior::named(name)?;
+pub fn run(mut arguments: Arguments) -> Result<()> {
+    let wants_fits = arguments.contains("--fits");
+    let all = Vec::from_iter(WITH_STATES.iter().map(|pair| pair.0));
+    let (names, checkout) = (crate::names(arguments, &all)?, Posteriordb::from_env()?);
+    table(match wants_fits {
+        true => "Model | seconds by hand | ratio | ratio with the states not kept",
+        false => "Model | µs by hand | µs with states | ratio | ratio for four chains",
+    });
+    for name in names {
+        let bind = WITH_STATES
+            .iter()
+            .find(|pair| pair.0 == name)
+            .ok_or_else(|| format!("the models are {}", all.join(", ")))?
+            .1;
+        let posterior = Posterior::named(&name)?;
         let data = checkout.data(posterior)?;
         let models = [(posterior.bind)(&data)?, bind(&data)?];
-        let mut densities = models.each_ref().map(|model| model.log_density());
-        let (alone, batch) = (gradient_times(&mut densities)?, batch_times(&mut densities)?);
-        let first = models[0].sampling().tune(0).draws(1).quiet(true).run()?;
-        let continuous = Vec::from_iter(first.group("posterior")?.variables());
-        let requests: [&dyn Fn() -> Sampling; 3] =
-            [&|| models[0].sampling(), &|| models[1].sampling(), &|| models[1].sampling().variables(&continuous)];
-        let mut fits = Vec::new();
-        for request in requests {
-            let runs = [(); 2].map(|()| timed(|| request().seed(1).quiet(true).run().map(drop)));
-            fits.push(least(runs.iter().map(|run| run.1.cpu)));
-            runs.into_iter().try_for_each(|run| run.0)?;
-        }
-        let ratios = [alone[1] / alone[0], batch[1] / batch[0], fits[1] / fits[0], fits[2] / fits[0]];
-        let ratios = ratios.map(|ratio| format!("{ratio:.2}")).join(" | ");
-        println!("| `{name}` | {} | {} | {ratios} |", figure(1e6 * alone[0]), figure(1e6 * alone[1]));
+        println!("| `{name}` | {} |", if wants_fits { fits(&models)? } else { gradients(&models)? });
     }
+    if wants_fits { Ok(()) } else { growth() }
+}
 
+fn gradients(models: &[Box<dyn AnyModel>; 2]) -> Result<String> {
+    let mut densities = models.each_ref().map(|model| model.log_density());
+    let (alone, batch) = (gradient_times(&mut densities)?, batch_times(&mut densities)?);
+    let [by_hand, with_states] = [alone[0], alone[1]].map(|time| figure(1e6 * time));
+    Ok(format!("{by_hand} | {with_states} | {:.2} | {:.2}", alone[1] / alone[0], batch[1] / batch[0]))
+}
+
+fn fits([by_hand, with_states]: &[Box<dyn AnyModel>; 2]) -> Result<String> {
+    let first = by_hand.sampling().tune(0).draws(1).quiet(true).run()?;
+    let continuous = Vec::from_iter(first.group("posterior")?.variables());
+    let mut seconds = [0.0; 3];
+    for seed in 1..=3 {
+        let requests = [by_hand.sampling(), with_states.sampling(), with_states.sampling().variables(&continuous)];
+        for (request, total) in requests.into_iter().zip(&mut seconds) {
+            let (fit, time) = timed(|| request.seed(seed).quiet(true).run());
+            fit?;
+            *total += time.cpu / 3.0;
+        }
+    }
+    Ok(format!("{} | {:.2} | {:.2}", figure(seconds[0]), seconds[1] / seconds[0], seconds[2] / seconds[0]))
+}
+
+fn growth() -> Result<()> {
     table("Sum | µs | at ten times the size | ratio");
     let series = |length: usize| Data::new().with("y", Simulator::new().normals(length));
     let switch = |length| Switch::<DYN>::from_data(&series(length)).map(|model| model.density());
