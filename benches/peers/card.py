@@ -9,7 +9,6 @@ from statistics import median
 from typing import Any
 
 from common import timed
-from compare import CHECKOUT, build, cargo_environment
 from forward import ROWS, STEPS, WORKLOADS
 from tables import figure, table
 
@@ -76,20 +75,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, nargs="+", default=[4000, 100_000])
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--skip-tests", action="store_true")
+    parser.add_argument("--program", required=True, help="`ppl-bench`, with CUDA")
     args = parser.parse_args()
 
-    if not args.skip_tests:
-        for tests in ("--test cuda", "--lib --test oracle -- --include-ignored cuda"):
-            command = ["cargo", "test", "--all-features", *tests.split()]
-            subprocess.run(command, cwd=CHECKOUT, env=cargo_environment(), check=True)
-    command = [
-        str(build("cuda")),
-        "card",
-        "--rows",
-        str(args.rows),
-        *map(str, args.draws),
-    ]
+    command = [args.program, "card", "--rows", str(args.rows), *map(str, args.draws)]
     ours: Seconds = json.loads(subprocess.check_output(command))
 
     # With a platform named, JAX fails where it would fall back to the CPU.

@@ -2,7 +2,8 @@
 //!
 //! The emulator stands in for NVIDIA's two libraries, so the backend runs unchanged. Its NVRTC
 //! compiles each program twice: to a cubin with the real NVRTC, if that is installed, and as host
-//! C++, which its driver then runs. `PPL_REQUIRE_NVRTC=1` makes a missing NVRTC a failure.
+//! C++, which its driver then runs. `PPL_REQUIRE_NVRTC=1` makes a missing NVRTC a failure,
+//! and `PPL_REQUIRE_CARD=1` a missing driver.
 
 #![allow(unsafe_code, reason = "libraries are loaded through C")]
 
@@ -36,6 +37,7 @@ pub fn provide_card() {
     static PROVIDED: Once = Once::new();
     PROVIDED.call_once(|| {
         if !has_real_driver() {
+            assert!(std::env::var_os("PPL_REQUIRE_CARD").is_none(), "there is no NVIDIA driver");
             emulate("cuda");
             emulate("nvrtc");
         }
