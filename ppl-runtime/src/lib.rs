@@ -102,6 +102,8 @@ pub mod __private {
     pub use crate::backends::cuda::direct::forward_on_card;
     #[cfg(feature = "cuda")]
     pub use crate::backends::cuda::forward::forward_kernel_time;
+#[cfg(feature = "cuda")]
+pub use crate::backends::cuda::teams::with_teams_of;
     #[cfg(feature = "cuda")]
     pub use crate::program::cuda_source::CudaCode;
     #[cfg(feature = "cuda")]

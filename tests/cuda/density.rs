@@ -2,11 +2,19 @@
 
 use crate::models::{Stated, clusters, process, regression, series, spectral};
 use crate::{assert_all_close, cuda, loops, wave};
+use ppl::__private::with_teams_of;
 use ppl::prelude::*;
+
+/// Whether a warp computes each point, or the warps of several blocks.
+#[track_caller]
+pub fn assert_matches_scalar(model: &impl Model, points: usize) {
+    assert_teams_match(model, points);
+    with_teams_of(2, 4, || assert_teams_match(model, points.min(2)));
+}
 
 /// A batch must match the scalar backend, and each of its points must match itself alone, to the bit.
 #[track_caller]
-pub fn assert_matches_scalar(model: &impl Model, points: usize) {
+fn assert_teams_match(model: &impl Model, points: usize) {
     let (dim, mut density) = (model.dim(), model.density().backend(cuda()));
     let positions = wave(points * dim, 7);
     let (mut gradients, mut logps) = (vec![0.0; points * dim], vec![0.0; points]);

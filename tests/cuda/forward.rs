@@ -2,6 +2,7 @@
 
 use crate::models::{Fragile, Series, clusters, process, regression, series, spectral};
 use crate::{assert_all_close, cuda, wave};
+use ppl::__private::with_teams_of;
 use ppl::prelude::*;
 
 #[track_caller]
@@ -25,7 +26,9 @@ pub fn assert_same_draws(run: impl Fn(Backend) -> ppl::Result<Trace>) -> Trace {
 
 #[track_caller]
 fn assert_same_prior(model: &impl Model, draws: usize) -> Trace {
-    assert_same_draws(|backend| model.prior_predictive().draws(draws).seed(1).backend(backend).run())
+    let draw = |draws, backend| model.prior_predictive().draws(draws).seed(1).backend(backend).run();
+    with_teams_of(3, 2, || assert_same_draws(|backend| draw(draws.min(9), backend)));
+    assert_same_draws(|backend| draw(draws, backend))
 }
 
 #[test]

@@ -3,6 +3,7 @@
 // It is strict where a card might be forgiving. New memory holds garbage and ends at a guard
 // page. Each thread runs as far as it can before the next begins, in an order that alternates
 // between blocks, so a missing barrier gives wrong numbers; a barrier that some threads miss fails.
+// The blocks of a cooperative launch each have a thread, and take turns in the same way.
 
 #include <dlfcn.h>
 #include <setjmp.h>
@@ -10,27 +11,31 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <condition_variable>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "thread.h"
 
 namespace {
 
 enum { SUCCESS, INVALID_VALUE, OUT_OF_MEMORY, NO_DEVICE = 100, INVALID_IMAGE = 200, INVALID_CONTEXT,
-       NOT_FOUND = 500, LAUNCH_FAILED = 719 };
+       NOT_FOUND = 500, LAUNCH_FAILED = 719, LAUNCH_TOO_LARGE = 720 };
 constexpr size_t CAPACITY = 96 << 20, STACK = 256 << 10;
-constexpr unsigned MAX_THREADS = 1024;
+constexpr unsigned MAX_THREADS = 1024, MULTIPROCESSORS = 3;
 
 typedef void (*Entry)(const Running *, void *);
 enum State { READY, AT_WARP, AT_BLOCK, DONE };
 
 struct Fibre {
     jmp_buf resume;
-    bool exists;
+    void *stack;
     State state;
     int place;
     uint64_t word;
@@ -45,9 +50,22 @@ struct Block {
     bool gathering, any;
     Fibre fibres[MAX_THREADS];
     uint64_t words[MAX_THREADS];
+
+    ~Block() {
+        for (Fibre &fibre : fibres) free(fibre.stack);
+    }
+};
+
+// The blocks that may wait for one another. Only the one at the front runs.
+struct Column {
+    std::mutex lock;
+    std::condition_variable changed;
+    std::vector<unsigned> queue;
+    
 };
 
 thread_local Block *block;
+thread_local Column *column;
 thread_local void *context;
 std::mutex memory_lock;
 std::map<char *, size_t> allocations;
@@ -84,11 +102,10 @@ void resume(unsigned thread) {
     block->running.thread = {thread % 32, thread / 32, 0};
     if (_setjmp(block->scheduler)) return;
     Fibre &fibre = block->fibres[thread];
-    if (fibre.exists) _longjmp(fibre.resume, 1);
-    fibre.exists = true;
+    if (fibre.stack) _longjmp(fibre.resume, 1);
     ucontext_t start;
     getcontext(&start);
-    start.uc_stack.ss_sp = malloc(STACK);
+    start.uc_stack.ss_sp = fibre.stack = malloc(STACK);
     start.uc_stack.ss_size = STACK;
     makecontext(&start, serve, 0);
     setcontext(&start);
@@ -121,6 +138,40 @@ bool run_block(unsigned warps, bool backwards) {
         block->any = block->gathering;
         block->gathering = false;
     }
+}
+
+void await_turn(unsigned own) {
+    std::unique_lock<std::mutex> guard(column->lock);
+    column->changed.wait(guard, [=] { return column->queue.front() == own; });
+}
+
+void end_turn(bool has_ended) {
+    std::lock_guard<std::mutex> guard(column->lock);
+    std::rotate(column->queue.begin(), column->queue.begin() + 1, column->queue.end());
+    if (has_ended) column->queue.pop_back();
+    column->changed.notify_all();
+}
+
+// On a card, waiting for a block that has ended, or that may not have begun, would never end.
+void pause_block() {
+    if (!column || column->queue.size() == 1) abort();
+    end_turn(false);
+    await_turn(block->running.block.y);
+}
+
+bool launch_block(Entry entry, void *arguments, Triple place, Triple grid, unsigned warps) {
+    if (!block) block = new Block();
+    block->entry = entry;
+    block->arguments = arguments;
+    block->running = {{}, place, {32, warps, 1}, grid, meet_warp, meet_block, pause_block};
+    // After a failure its fibres are in the middle of a kernel.
+    return run_block(warps, (place.x + place.y + grid.x + warps) % 2) || (block = nullptr);
+}
+
+int refusal(Triple grid, Triple threads) {
+    if (!context) return INVALID_CONTEXT;
+    if (!grid.x || grid.x >> 31 || !grid.y || grid.y > 65535 || grid.z != 1) return INVALID_VALUE;
+    return threads.x != 32 || !threads.y || 32 * threads.y > MAX_THREADS || threads.z != 1 ? INVALID_VALUE : SUCCESS;
 }
 
 size_t whole_pages(size_t bytes) { return (bytes + getpagesize() - 1) / getpagesize() * getpagesize(); }
@@ -168,9 +219,9 @@ int cuInit(unsigned) {
 
 int cuDeviceGet(int *device, int) { return *device = 0; }
 
-// Two multiprocessors, of compute capability 9.0.
+// Its compute capability is 9.0.
 int cuDeviceGetAttribute(int *value, int attribute, int) {
-    *value = attribute == 16 ? 2 : attribute == 75 ? 9 : 0;
+    *value = attribute == 16 ? MULTIPROCESSORS : attribute == 75 ? 9 : 0;
     return SUCCESS;
 }
 
@@ -181,6 +232,9 @@ int cuCtxSetCurrent(void *current) { return context = current, SUCCESS; }
 int cuDeviceTotalMem_v2(size_t *total, int) { return *total = CAPACITY, SUCCESS; }
 int cuMemAlloc_v2(char **address, size_t bytes) { return allocate(address, bytes); }
 int cuMemFree_v2(char *address) { return release(address); }
+int cuMemHostAlloc(char **address, size_t bytes, unsigned) { return allocate(address, bytes); }
+int cuMemHostGetDevicePointer_v2(char **address, char *own, unsigned) { return *address = own, in_context(); }
+int cuMemFreeHost(char *address) { return release(address); }
 int cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t bytes, void *) { return copy(to, from, bytes); }
 int cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t bytes, void *) { return copy(to, from, bytes); }
 int cuStreamCreate(void **stream, unsigned) { return *stream = &used, in_context(); }
@@ -200,20 +254,37 @@ int cuModuleGetFunction(void **function, void *module, const char *name) {
 
 int cuLaunchKernel(Entry entry, unsigned across, unsigned down, unsigned deep, unsigned width,
                    unsigned warps, unsigned layers, unsigned, void *, void **parameters, void **) {
-    if (!context) return INVALID_CONTEXT;
-    if (!across || across >> 31 || !down || down > 65535 || deep != 1) return INVALID_VALUE;
-    if (width != 32 || !warps || 32 * warps > MAX_THREADS || layers != 1) return INVALID_VALUE;
-    if (!block) block = new Block();
-    block->entry = entry;
-    block->arguments = parameters[0];
-    block->running = {{}, {}, {32, warps, 1}, {across, down, 1}, meet_warp, meet_block};
+    if (int code = refusal({across, down, deep}, {width, warps, layers})) return code;
     for (unsigned y = 0; y < down; y++) {
         for (unsigned x = 0; x < across; x++) {
-            block->running.block = {x, y, 0};
-            if (!run_block(warps, (x + y + across + warps) % 2)) return block = nullptr, LAUNCH_FAILED;
+            if (!launch_block(entry, parameters[0], {x, y, 0}, {across, down, 1}, warps)) return LAUNCH_FAILED;
         }
     }
     return SUCCESS;
+}
+
+// A multiprocessor is sure to hold only one block.
+int cuLaunchCooperativeKernel(Entry entry, unsigned across, unsigned down, unsigned deep, unsigned width,
+                              unsigned warps, unsigned layers, unsigned, void *, void **parameters) {
+    if (int code = refusal({across, down, deep}, {width, warps, layers})) return code;
+    if (across * down > MULTIPROCESSORS) return LAUNCH_TOO_LARGE;
+    int code = SUCCESS;
+    for (unsigned x = 0; x < across; x++) {
+        Column own;
+        for (unsigned y = 0; y < down; y++) own.queue.push_back(y);
+        std::vector<std::thread> threads;
+        for (unsigned y = 0; y < down; y++) {
+            threads.emplace_back([&, y] {
+                column = &own;
+                await_turn(y);
+                if (!launch_block(entry, parameters[0], {x, y, 0}, {across, down, 1}, warps)) code = LAUNCH_FAILED;
+                delete block;
+                end_turn(true);
+            });
+        }
+        for (std::thread &thread : threads) thread.join();
+    }
+    return code;
 }
 
 }

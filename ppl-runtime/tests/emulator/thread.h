@@ -12,6 +12,8 @@ struct Running {
     const uint64_t *(*meet_warp)(uint64_t word, int place);
     // Waits for the whole block, and returns whether any thread brought true.
     bool (*meet_block)(bool holds);
+    // Lets another block of a cooperative launch run.
+    void (*pause)();
 };
 
 #ifdef KERNEL
@@ -44,6 +46,10 @@ inline double __longlong_as_double(long long bits) {
 }
 
 inline int __ffs(unsigned x) { return __builtin_ffs(x); }
+inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline void __threadfence() {}
+inline void __nanosleep(unsigned) { running->pause(); }
+inline unsigned long long atomicAdd(unsigned long long *place, unsigned long long x) { return (*place += x) - x; }
 inline double __ldg(const double *place) { return *place; }
 inline void __syncthreads() { running->meet_block(false); }
 inline int __syncthreads_or(int holds) { return running->meet_block(holds); }

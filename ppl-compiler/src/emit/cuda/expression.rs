@@ -2,7 +2,7 @@
 
 use super::instruction::Printer;
 use super::names::{external, integer, real};
-use crate::ir::{Op, Setting, Type};
+use crate::ir::{Buffer, Op, Setting, Type};
 use crate::schedule::{Array, Constant, Rhs, Spread, Value};
 
 impl Printer<'_> {
@@ -36,7 +36,7 @@ impl Printer<'_> {
             Some(Constant::Setting(Setting::Needed(variable))) => format!("NEEDED_{variable}"),
             Some(Constant::Setting(Setting::ExtentsAreKnown)) => "true".to_owned(),
             Some(Constant::Setting(Setting::ShardIndex)) => "frame.shard".to_owned(),
-            Some(Constant::Setting(Setting::ShardCount)) => "frame.shards".to_owned(),
+            Some(Constant::Setting(Setting::ShardCount)) => "SHARDS".to_owned(),
             Some(Constant::Setting(setting)) => {
                 unreachable!("{setting:?} belongs to starting points")
             }
@@ -79,6 +79,14 @@ impl Printer<'_> {
                 })
             }
             Rhs::Select(..) => format!("{} ? {} : {}", operands[0], operands[1], operands[2]),
+            // The host writes these in as constants. Loops that the data leaves empty then cost no registers.
+            Rhs::Load(array, Some(at))
+                if let Some(Buffer::Cache(entry)) = self.kernel.arrays[array.0].external
+                    && let Some(Constant::Int(at @ 0..)) = self.kernel.values[at.0].constant
+                    && self.structural.contains(&result) =>
+            {
+                format!("KNOWN_{entry}_{at}")
+            }
             Rhs::Load(array, Some(_)) => format!("read({}, {})", self.array(array), operands[0]),
             Rhs::Load(array, None) => self.array(array),
             Rhs::Greatest(_) => format!("to_integer({})", operands[0]),

@@ -1,12 +1,14 @@
 //! Prints the density and the forward sampler as CUDA C, against the runtime's `cuda/device`.
 //!
-//! A team of threads runs each kernel. For the density it is a warp, whose threads are the lanes
-//! of the schedule. For forward sampling it is the few threads that share one draw. Members repeat
-//! the scalar work, split the loops that they can, and leave other loops to the first of them.
+//! A team of threads runs each kernel. For the density its threads are the lanes of the schedule. For
+//! forward sampling it is the threads that share one draw. Members repeat the scalar work, split the
+//! loops that they can, and leave other loops to the first of them. The runtime chooses the team's size.
 
 mod expression;
 mod instruction;
+mod loops;
 mod names;
+mod touches;
 
 use super::Compiled;
 use crate::elaborate::Model;
@@ -16,7 +18,7 @@ use instruction::{Printer, Team};
 
 /// The member `CUDA` of `impl Kernels`.
 pub(super) fn constant(graph: &Graph, model: &Model, kernels: &Compiled) -> String {
-    let density = source(graph, model, &kernels.density, Team::Warp);
+    let density = source(graph, model, &kernels.density, Team::Lanes);
     let forward = source(graph, model, &kernels.forward, Team::Workers);
     format!("const CUDA: rt::CudaKernels = rt::CudaKernels {{ density: {density}, forward: {forward} }};\n")
 }

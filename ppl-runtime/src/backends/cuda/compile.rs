@@ -8,6 +8,7 @@ use cudarc::nvrtc;
 use ppl_math::random::{TAIL, ZIGGURAT};
 
 use super::driver::{Card, During, Stream, unavailable};
+use super::teams::{Grid, MOST_WARPS};
 use crate::base::error::{Error, ErrorKind, Result};
 
 /// How many compiled programs stay loaded while nothing uses them.
@@ -33,7 +34,8 @@ fn with_library(body: &str) -> String {
     if body.contains("linalg::") {
         source += include_str!("device/linalg.cuh");
     }
-    source + include_str!("device/arrays.cuh") + body
+    source += &format!("constexpr int MOST_WARPS = {MOST_WARPS};\n");
+    source + concat!(include_str!("device/arrays.cuh"), include_str!("device/crew.cuh")) + body
 }
 
 /// A compiled program, loaded on the card.
@@ -126,24 +128,23 @@ fn compile(source: &str, architecture: i32) -> Result<Vec<u8>> {
 }
 
 impl Stream {
-    /// Queues a kernel on some blocks, each of `warps` rows of 32 threads.
+    /// Queues a kernel.
     ///
     /// # Safety
     /// `arguments` must be the fields of the kernel's one parameter, and describe memory that
     /// lives until the stream has been waited for. The kernel must stay within that memory.
-    pub unsafe fn launch(&self, kernel: &Kernel, blocks: usize, warps: usize, arguments: &[u64]) -> Result<()> {
-        if blocks == 0 {
+    pub unsafe fn launch(&self, kernel: &Kernel, grid: Grid, arguments: &[u64]) -> Result<()> {
+        if grid.columns == 0 {
             return Ok(());
         }
         Card::current()?;
         // The driver refuses a grid this large.
-        let blocks = u32::try_from(blocks).unwrap_or(u32::MAX);
+        let blocks = (u32::try_from(grid.columns).unwrap_or(u32::MAX), grid.blocks as u32, 1);
         let mut parameters = [arguments.as_ptr().cast_mut().cast()];
+        let launch = if grid.blocks > 1 { result::launch_cooperative_kernel } else { result::launch_kernel };
         // SAFETY: the kernel keeps its module loaded, the driver copies the parameter before it
         // returns, and the caller vouches for what that describes.
-        unsafe {
-            result::launch_kernel(kernel.function, (blocks, 1, 1), (32, warps as u32, 1), 0, self.0, &mut parameters)
-        }
-        .during("launching a kernel")
+        unsafe { launch(kernel.function, blocks, (32, grid.warps as u32, 1), 0, self.0, &mut parameters) }
+            .during("launching a kernel")
     }
 }

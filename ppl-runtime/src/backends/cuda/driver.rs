@@ -113,6 +113,45 @@ impl Drop for Memory {
     }
 }
 
+/// The host's memory, which the card can copy without a detour and write by itself. It begins as zeros.
+pub(crate) struct Pinned {
+    start: *mut f64,
+    words: usize,
+    /// Its address in a kernel's arguments.
+    pub on_card: u64,
+}
+
+// SAFETY: it owns its memory, as a `Vec` does.
+unsafe impl Send for Pinned {}
+
+impl Pinned {
+    pub fn new(words: usize) -> Result<Self> {
+        Card::current()?;
+        let bytes = words.max(1).saturating_mul(8);
+        let task = format!("allocating {:.3} GB that the card can reach", bytes as f64 / 1e9);
+        // SAFETY: the memory is aligned to a page and has room for the words, which are written before any read.
+        unsafe {
+            let start = result::malloc_host(bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP).during(&task)?;
+            let mut pinned = Self { start: start.cast(), words, on_card: 0 };
+            pinned.start.write_bytes(0, words);
+            sys::cuMemHostGetDevicePointer_v2(&mut pinned.on_card, start, 0).result().during(&task)?;
+            Ok(pinned)
+        }
+    }
+
+    pub fn values(&mut self) -> &mut [f64] {
+        // SAFETY: it holds so many initialised words. Whoever queues work on them must wait for it first.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.words) }
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        // SAFETY: it is freed once, and the driver first waits for any work that uses it.
+        let _ = Card::current().map(|_| unsafe { result::free_host(self.start.cast()) });
+    }
+}
+
 /// A queue of work for the card.
 pub(crate) struct Stream(pub(super) sys::CUstream);
 

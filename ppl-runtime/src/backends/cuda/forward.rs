@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::compile::{Kernel, Module};
 use super::driver::{Card, Memory, Stream};
 use super::program::{Loaded, Program, Slots};
+use super::teams::Team;
 use super::tiles::{TILE, Tiles};
 use crate::backends::forward::engine::Engine;
 use crate::backends::forward::failed::{FailedDraws, Failure};
@@ -14,12 +15,8 @@ use crate::backends::forward::moments::Moments;
 use crate::backends::forward::plan::{Plan, Span};
 use crate::base::error::Result;
 
-/// A batch takes at most one part in this many of the card's memory, and at most `MAX_WORDS`.
+/// A batch takes at most one part in this many of the card's memory.
 const MEMORY_SHARE: usize = 8;
-const MAX_WORDS: usize = 1 << 28;
-const WARPS_PER_MULTIPROCESSOR: usize = 16;
-/// The most threads that share a draw; forward.cuh bounds its blocks to match.
-const MAX_WORKERS: usize = 16;
 
 static KERNEL_NANOSECONDS: AtomicU64 = AtomicU64::new(0);
 
@@ -103,8 +100,9 @@ struct Buffers {
     tiles: Tiles,
     fitted: Memory,
     scratch: Memory,
-    /// How many threads share a draw: more when there are too few draws to fill the card.
-    workers: usize,
+    /// The threads that share a tile: more when there are too few tiles to fill the card.
+    team: Team,
+    meetings: Memory,
 }
 
 pub(crate) struct ForwardOnCard<'a> {
@@ -142,14 +140,15 @@ impl<'a> ForwardOnCard<'a> {
         let (card, layout) = (Card::current()?, &self.layout);
         let largest = self.plan.outputs.iter().map(|&output| layout.values[output].len()).max().unwrap_or(0);
         let tile_words = TILE * (layout.elements + largest + layout.fitted_words + 1) + self.slots.words();
-        let budget = MAX_WORDS.min(card.words / MEMORY_SHARE);
-        let mut tiles = (budget / tile_words).min(self.plan.draws.div_ceil(TILE)).max(1);
+        let mut tiles = (card.words / MEMORY_SHARE / tile_words).min(self.plan.draws.div_ceil(TILE)).max(1);
         let attempt = |tiles: usize| {
+            let team = Team::sharing(layout.elements, tiles, card.multiprocessors);
             Ok(Buffers {
                 tiles: Tiles::new(tiles * TILE, layout.elements, largest)?,
                 fitted: Memory::new(tiles * TILE * layout.fitted_words)?,
                 scratch: Memory::new(tiles * self.slots.words())?,
-                workers: (WARPS_PER_MULTIPROCESSOR * card.multiprocessors).div_ceil(tiles).min(MAX_WORKERS),
+                meetings: team.meetings(tiles, &self.stream)?,
+                team,
             })
         };
         loop {
@@ -171,6 +170,7 @@ impl<'a> ForwardOnCard<'a> {
             buffers.fitted.at(0),
             buffers.tiles.values.at(0),
             self.status.at(0),
+            buffers.meetings.at(0),
             buffers.scratch.at(0),
             self.slots.offsets(),
             self.status.at(1),
@@ -183,7 +183,7 @@ impl<'a> ForwardOnCard<'a> {
         // SAFETY: the arguments are the fields of `Arguments` in forward.cuh, the buffers have room
         // for this batch and these slots, the model's code is trusted as `CudaCode::new` demands,
         // and the next line waits.
-        unsafe { self.stream.launch(&self.kernel, batch.draws.len().div_ceil(TILE), buffers.workers, &arguments) }?;
+        unsafe { self.stream.launch(&self.kernel, buffers.team.grid(batch.draws.len().div_ceil(TILE)), &arguments) }?;
         self.stream.wait()?;
         KERNEL_NANOSECONDS.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
         self.stream.download(&self.status, 0, &mut status).map(|()| status)

@@ -9,6 +9,7 @@ pub(crate) mod direct;
 mod driver;
 pub(crate) mod forward;
 pub(crate) mod program;
+pub(crate) mod teams;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
 mod tiles;

@@ -70,6 +70,7 @@ impl Program {
                 }
             }
         }
+        definitions += &known_numbers(body, bound);
         let mut resident = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
         let inputs = match resident.upgrade().filter(|inputs| inputs.words() == words) {
             Some(inputs) => inputs,
@@ -84,6 +85,21 @@ impl Program {
     }
 }
 
+/// Defines each `KNOWN_entry_index` of the code as that number of the cache.
+fn known_numbers(body: &str, bound: &Bound) -> String {
+    let names = body.split("KNOWN_").skip(1).filter_map(|rest| rest.split_once(';'));
+    let definition = |name: &str| {
+        let (entry, at) = name.split_once('_')?;
+        let number = bound.cache.get(entry.parse::<usize>().ok()?)?.get(at.parse::<usize>().ok()?);
+        // Others are read, so that most changes of the data need no new compilation.
+        Some(match number.filter(|number| number.fract() == 0.0) {
+            Some(number) => format!("#define KNOWN_{name} ({number:?})\n"),
+            None => format!("#define KNOWN_{name} read(cache_{entry}, {at}ll)\n"),
+        })
+    };
+    names.filter_map(|(name, _)| definition(name)).collect()
+}
+
 /// Whether each variable has a place of its own, and no size made from these can overflow. Kernels
 /// trust those places, and a `Bound` may come from a description that was written by hand.
 fn is_addressable(offsets: &[usize], shapes: impl IntoIterator<Item = Vec<usize>>) -> bool {
@@ -95,7 +111,10 @@ fn is_addressable(offsets: &[usize], shapes: impl IntoIterator<Item = Vec<usize>
 impl Loaded {
     /// The whole program, given the caller's own definitions and the kernels that call the model.
     pub fn source(&self, definitions: &str, kernels: &str) -> String {
-        format!("{}{definitions}{kernels}\nINLINE void model(Frame &frame) {{\n{}}}\n", self.definitions, self.body)
+        let Self { definitions: own, slots, body, .. } = self;
+        format!(
+            "{own}constexpr i64 SLOTS = {slots};\n{definitions}{kernels}\nINLINE void model(Frame &frame) {{\n{body}}}\n"
+        )
     }
 }
 

@@ -6,6 +6,7 @@ use ppl_math::{linalg, random, special};
 
 use super::compile::Module;
 use super::driver::{Memory, Stream};
+use super::teams::Grid;
 
 #[path = "../../../tests/emulator/mod.rs"]
 mod emulator;
@@ -26,7 +27,7 @@ fn run(body: &str, warps: usize, input: &[f64], outputs: usize) -> Vec<f64> {
     let (input, output) = (stream.store(input).unwrap(), Memory::new(outputs).unwrap());
     let mut values = vec![0.0; outputs];
     // SAFETY: the arguments match the structure above, and the download waits.
-    unsafe { stream.launch(&kernel, warps, 1, &[input.at(0), output.at(0)]).unwrap() };
+    unsafe { stream.launch(&kernel, Grid::of(warps, 1), &[input.at(0), output.at(0)]).unwrap() };
     stream.download(&output, 0, &mut values).unwrap();
     values
 }

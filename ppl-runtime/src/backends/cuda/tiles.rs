@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::compile::{Kernel, Module};
 use super::driver::{Memory, Stream};
+use super::teams::Grid;
 use crate::backends::forward::moments::Moments;
 use crate::backends::forward::running::Running;
 use crate::base::error::Result;
@@ -57,7 +58,7 @@ impl Tiles {
         let arguments = [start, self.out.at(0), tile_words as u64, elements.len() as u64, draws as u64];
         // SAFETY: the arguments are the fields of `Variable` in tiles.cuh, all that the kernel reads
         // and writes was just checked to be in range, and the download waits.
-        unsafe { stream.launch(kernel, blocks, warps, &arguments) }?;
+        unsafe { stream.launch(kernel, Grid::of(blocks, warps), &arguments) }?;
         stream.download(&self.out, 0, out)
     }
 

@@ -62,15 +62,21 @@ struct Scratch {
     const i64 *offsets;
     i64 *wanted;
 
+    METHOD i64 room(int slot) const { return offsets[slot + 1] - offsets[slot]; }
+
+    METHOD void want(int slot, i64 words) const {
+        if (wanted[slot] < words) atomicMax(wanted + slot, words);
+    }
+
     // Places copy number `copy` of `copies`, each of which is STEP interleaved arrays.
     template <int STEP>
     METHOD void claim(Slot<STEP> &array, int slot, i64 length, int copy, int copies) const {
         length = greater(length, 0ll);
         i64 words = lesser(length, 1ll << 40) * STEP;
-        array.has_memory = words * copies <= offsets[slot + 1] - offsets[slot];
+        array.has_memory = words * copies <= room(slot);
         array.length = array.has_memory ? length : 0;
         array.start = start + offsets[slot] + words * copy + threadIdx.x % STEP;
-        if (!array.has_memory && wanted[slot] < words * copies) atomicMax(wanted + slot, words * copies);
+        if (!array.has_memory) want(slot, words * copies);
     }
 
     template <i64 N> METHOD void claim(Own<N, true> &, int, i64, int, int) const {}
@@ -88,28 +94,10 @@ template <class Array, class Index> INLINE double read(Array &array, Index at) {
     return place(at) < (u64)array.length ? array[place(at)] : NOT_A_NUMBER;
 }
 
-struct Set {
-    static METHOD void apply(double &target, double x) { target = x; }
-};
-
-struct Add {
-    static METHOD void apply(double &target, double x) { target += x; }
-};
-
-struct Max {
-    static METHOD void apply(double &target, double x) { target = greater(target, x); }
-};
-
-struct First {
-    static METHOD void apply(double &target, double x) { target = is_nan(target) ? x : target; }
-};
-
 template <class Change, class Array, class Index> INLINE void write(Array &array, Index at, double x) {
     if (place(at) < (u64)array.length) Change::apply(array[place(at)], x);
 }
 
 template <class Team, class Array> INLINE void fill(Array &array, double x) {
-    Team::sync();
     for (i64 at = Team::rank(); at < array.length; at += Team::size()) array[at] = x;
-    Team::sync();
 }

@@ -23,6 +23,25 @@ INLINE bool is_finite(double x) { return fabs(x) < INF; }
 template <class T> INLINE constexpr T greater(T a, T b) { return a > b || a != a ? a : b; }
 template <class T> INLINE constexpr T lesser(T a, T b) { return a < b || a != a ? a : b; }
 
+// The ways in which a write changes its target.
+struct Set {
+    static METHOD void apply(double &target, double x) { target = x; }
+};
+
+struct Add {
+    static METHOD double nothing() { return -0.0; }
+    static METHOD void apply(double &target, double x) { target += x; }
+};
+
+struct Max {
+    static METHOD double nothing() { return -INF; }
+    static METHOD void apply(double &target, double x) { target = greater(target, x); }
+};
+
+struct First {
+    static METHOD void apply(double &target, double x) { target = is_nan(target) ? x : target; }
+};
+
 // A team shares arrays. Its members split a loop as `for (i = rank(); i < n; i += size())`, and all
 // must reach each `sync` and vote.
 struct Solo {
@@ -36,6 +55,7 @@ struct Solo {
 // The threads of a block with one `threadIdx.y`, given that `blockDim.x` is 32.
 struct Warp {
     static constexpr unsigned EVERYONE = 0xffffffffu;
+    static constexpr bool IS_WARP = true;
     static METHOD int size() { return 32; }
     static METHOD int rank() { return threadIdx.x; }
     static METHOD void sync() { __syncwarp(EVERYONE); }
@@ -55,4 +75,10 @@ struct Warp {
         for (int step = 16; step > 0; step /= 2) x = greater(x, from(rank() ^ step, x));
         return from_first(x);
     }
+
+    // As a `Crew` of one warp.
+    static METHOD i64 form(double *) { return (i64)blockIdx.x * blockDim.y + threadIdx.y; }
+    static METHOD int warps() { return 1; }
+    static METHOD int warp() { return 0; }
+    template <class Change> static METHOD double across_warps(double x) { return x; }
 };

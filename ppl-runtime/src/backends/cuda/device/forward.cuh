@@ -1,22 +1,12 @@
-// Forward sampling. A block makes a tile of 32 draws, stored as [element][draw] so that a warp's
+// Forward sampling. A crew makes a tile of 32 draws, stored as [element][draw] so that a warp's
 // reads and writes are contiguous. The host supplies ELEMENTS and FITTED: the numbers in one
 // draw, and those that it takes from a trace.
 
-// The threads of a block with one `threadIdx.x`, which share a draw. Barriers and votes span the block.
-struct Team {
-    static METHOD int size() { return blockDim.y; }
-    static METHOD int rank() { return threadIdx.y; }
-    static METHOD void sync() { __syncthreads(); }
-    static METHOD bool any(bool holds) { return __syncthreads_or(holds); }
-
-    static METHOD double from_first(double x) {
-        __shared__ double first[32];
-        if (rank() == 0) first[threadIdx.x] = x;
-        sync();
-        x = first[threadIdx.x];
-        sync();
-        return x;
-    }
+// The threads of a crew with one `threadIdx.x`, which share a draw. Barriers and votes span the crew.
+struct Team : Crew {
+    static METHOD int size() { return warps(); }
+    static METHOD int rank() { return warp(); }
+    static METHOD double from_first(double x) { return from_first_warp(x); }
 };
 
 struct Frame {
@@ -48,13 +38,14 @@ struct Arguments {
     const double *inputs, *constants, *fitted;
     double *tiles;
     i64 *has_nan;
+    double *meetings;
     Scratch scratch;
     i64 scratch_words, chain, first, draws;
 };
 
 // Spare threads of the last tile repeat the last draw.
-extern "C" __global__ void __launch_bounds__(512) forward(Arguments arguments) {
-    i64 tile = blockIdx.x, draw = lesser(tile * 32 + threadIdx.x, arguments.draws - 1);
+extern "C" __global__ void __launch_bounds__(32 * MOST_WARPS) forward(Arguments arguments) {
+    i64 tile = Team::form(arguments.meetings), draw = lesser(tile * 32 + threadIdx.x, arguments.draws - 1);
     Frame frame = {arguments.inputs, arguments.constants, arguments.fitted + draw * FITTED,
                    arguments.tiles + tile * ELEMENTS * 32 + threadIdx.x, (u64)arguments.chain,
                    (u64)(arguments.first + draw), arguments.scratch, false};
