@@ -1,104 +1,85 @@
-"""Check the CUDA backend on a card, then time it beside JAX; print a Markdown table."""
+"""Time the CUDA backend beside JAX on the same card, and print Markdown tables."""
 
 import argparse
 import json
 import os
 import subprocess
-from collections.abc import Callable
-from statistics import median
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from common import timed
-from forward import ROWS, STEPS, WORKLOADS
 from tables import figure, table
 
-REPEATS = 7
-PREDICTORS = 25
-GRADIENTS_PER_CALL = 20
-
-type Seconds = dict[str, float]
-"""The time of each piece of work, under the name that `ppl-bench card` gives it."""
+PARTS = ("chains", "gradients", "forward")
 
 
-def seconds(work: Callable[[], Any]) -> float:
-    """The median wall time, after a call that pays for compilation."""
-    work()
-    times = []
-    for _ in range(REPEATS):
-        with timed() as timing:
-            work()
-        times.append(timing.wall)
-    return median(times)
+def ours(program: str, *arguments: str) -> dict[str, dict[str, Any]]:
+    """What `ppl-bench card` reports, by the name of the work. Like JAX, it has every core."""
+    environment = os.environ | {"RAYON_NUM_THREADS": str(os.cpu_count())}
+    output = subprocess.check_output([program, "card", *arguments], env=environment)
+    return {line["work"]: line for line in map(json.loads, output.splitlines())}
 
 
-def jax_forward(workload: str, draws: int) -> Seconds:
-    import jax
-    import numpy as np
+def compare_times(program: str, part: str, theirs: Iterable[tuple[str, float]]) -> None:
+    own = ours(program, part)
+    print(table(f"{part} | ppl, ms | JAX, ms | ppl's lead", []))
+    for work, time in theirs:
+        seconds = own[work]["seconds"]
+        figures = map(figure, (1e3 * seconds, 1e3 * time, time / seconds))
+        print(f"| {work} | {' | '.join(figures)} |")
 
-    from forward_numpyro import on_device
 
-    z, t = np.random.default_rng(0).standard_normal((2, ROWS))
-    draw = on_device(workload, {"T": STEPS, "z": z, "t": t}, draws, seed=1)
-    name = f"{workload}, {draws} draws"
-    return {
-        f"{name}, on the device": seconds(lambda: jax.block_until_ready(draw())),
-        f"{name}, to the host": seconds(lambda: jax.device_get(draw())),
+def compare_chains(args: argparse.Namespace) -> None:
+    import card_chains
+
+    shape = card_chains.Shape(args.chains, args.tune, args.draws)
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "draws"
+        flags = [
+            word for name, n in vars(shape).items() for word in (f"--{name}", str(n))
+        ]
+        own = ours(args.program, "chains", "--save-draws", str(path), *flags)["radon"]
+        draws = card_chains.read_draws(path, shape)
+    fits = {
+        "ppl": card_chains.Fit(own["compile_s"], own["seconds"], own["steps"], draws),
+        "BlackJAX": card_chains.blackjax_fit(shape),
     }
-
-
-def jax_gradient(rows: int, points: int) -> Seconds:
-    """Steps inside `lax.scan`, as a JAX sampler takes them, with no return to Python."""
-    import jax
-    import jax.numpy as jnp
-
-    x = jax.random.normal(jax.random.key(1), (rows, PREDICTORS))
-    y = jax.random.bernoulli(jax.random.key(2), shape=(rows,)).astype(x.dtype)
-
-    def logp(q: jax.Array, x: jax.Array, y: jax.Array) -> jax.Array:
-        eta = q[0] + x @ q[1:]
-        return jnp.sum(y * eta - jax.nn.softplus(eta)) - jnp.sum((q / 2.5) ** 2) / 2
-
-    def walk(start: jax.Array, x: jax.Array, y: jax.Array) -> Any:
-        def step(q: jax.Array, _: None) -> tuple[jax.Array, jax.Array]:
-            value, slope = jax.vmap(jax.value_and_grad(logp), (0, None, None))(q, x, y)
-            return q + 1e-9 * slope, value
-
-        return jax.lax.scan(step, start, length=GRADIENTS_PER_CALL)
-
-    start = 0.3 * jax.random.normal(jax.random.key(3), (points, 1 + PREDICTORS))
-    compiled = jax.jit(walk)
-    time = seconds(lambda: jax.block_until_ready(compiled(start, x, y)))
-    return {f"logistic gradient, {points} at once": time / GRADIENTS_PER_CALL}
+    rows = []
+    for name, fit in fits.items():
+        ess = fit.least_ess()
+        figures = (fit.compile_s, fit.seconds, fit.steps, ess, ess / fit.seconds)
+        rows.append([name, *map(figure, figures)])
+    head = "compiling, s | fit, s | steps a chain | least ESS | ESS/s"
+    print(table(f"radon, {shape.chains} chains | {head}", rows))
+    gap = fits["ppl"].greatest_gap(fits["BlackJAX"])
+    print(f"\nTheir means differ by at most {gap:.3f} standard deviations.")
+    print(f"ppl's verdict: {own['verdict']}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, nargs="+", default=[4000, 100_000])
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("parts", nargs="*", default=PARTS, help=" ".join(PARTS))
     parser.add_argument("--program", required=True, help="`ppl-bench`, with CUDA")
+    parser.add_argument("--chains", type=int, default=1024)
+    parser.add_argument("--tune", type=int, default=500)
+    parser.add_argument("--draws", type=int, default=200)
     args = parser.parse_args()
-
-    command = [args.program, "card", "--rows", str(args.rows), *map(str, args.draws)]
-    ours: Seconds = json.loads(subprocess.check_output(command))
 
     # With a platform named, JAX fails where it would fall back to the CPU.
     os.environ.setdefault("JAX_PLATFORMS", "cuda")
-    os.environ["JAX_ENABLE_X64"] = "1"
+    os.environ.update(JAX_ENABLE_X64="1", XLA_PYTHON_CLIENT_PREALLOCATE="false")
     import jax
 
-    theirs: Seconds = {}
-    for workload in WORKLOADS:
-        for draws in args.draws:
-            theirs |= jax_forward(workload, draws)
-    for points in (1, 4):
-        theirs |= jax_gradient(args.rows, points)
+    import card_kernels
 
-    print(f"{jax.devices()[0].device_kind}; jax {jax.__version__}.\n")
-    rows = (
-        [work, *map(figure, (1e3 * ours[work], 1e3 * time, time / ours[work]))]
-        for work, time in theirs.items()
-    )
-    print(table("work | ppl, ms | JAX, ms | ppl's lead", rows))
+    print(f"{jax.devices()[0].device_kind}; jax {jax.__version__}.")
+    for part in args.parts:
+        print()
+        if part == "chains":
+            compare_chains(args)
+        else:
+            compare_times(args.program, part, card_kernels.PARTS[part]())
 
 
 if __name__ == "__main__":

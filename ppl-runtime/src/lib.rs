@@ -37,6 +37,7 @@ pub use crate::base::error::Result;
 pub use crate::data::input::DataValue;
 pub use crate::data::named::Data;
 pub use crate::data::read::options::DataReader;
+pub use crate::inference::chees::options::Chees;
 #[cfg(feature = "nutpie")]
 pub use crate::inference::nutpie::options::Nutpie;
 pub use crate::inference::nuts::options::Metric;
@@ -102,8 +103,8 @@ pub mod __private {
     pub use crate::backends::cuda::direct::forward_on_card;
     #[cfg(feature = "cuda")]
     pub use crate::backends::cuda::forward::forward_kernel_time;
-#[cfg(feature = "cuda")]
-pub use crate::backends::cuda::teams::with_teams_of;
+    #[cfg(feature = "cuda")]
+    pub use crate::backends::cuda::teams::with_teams_of;
     #[cfg(feature = "cuda")]
     pub use crate::program::cuda_source::CudaCode;
     #[cfg(feature = "cuda")]

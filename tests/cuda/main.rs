@@ -2,6 +2,7 @@
 
 #![cfg(all(feature = "cuda", target_os = "linux"))]
 
+mod chains;
 mod density;
 #[path = "../../ppl-runtime/tests/emulator/mod.rs"]
 mod emulator;

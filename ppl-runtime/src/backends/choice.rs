@@ -60,6 +60,13 @@ impl Backend {
         }
     }
 
+    /// What evaluates one point at a time, of a density that takes the processor so many cycles.
+    pub(crate) fn for_single_points(self, cycles: f64) -> Self {
+        /// About what a round trip to a card takes.
+        const ROUND_TRIP_CYCLES: f64 = 1e5;
+        if self != Self::Scalar && cycles < ROUND_TRIP_CYCLES { Self::default().in_fits() } else { self }
+    }
+
     /// Runs `job` on this backend's lane type. What the CUDA backend leaves to the host, such as
     /// a sampler's own arithmetic, takes the fastest one.
     pub(crate) fn dispatch<J: Job>(self, job: J) -> J::Output {

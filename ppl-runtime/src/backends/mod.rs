@@ -5,6 +5,7 @@ pub(crate) mod choice;
 mod cpu;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
+pub(crate) mod ensemble;
 pub(crate) mod evaluator;
 pub(crate) mod forward;
 pub(crate) mod open;

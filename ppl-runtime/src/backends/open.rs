@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use ppl_abi::{Element, Role, Treatment};
+use ppl_math::random::Stream;
 
 use super::choice::{Backend, Gradient};
 use super::cpu::duals::Forward;
+use super::cpu::ensemble::EnsembleOnCpu;
 use super::cpu::fallback::WithFallback;
 use super::cpu::forward;
 use super::cpu::reverse::Rows;
@@ -14,13 +16,17 @@ use super::cpu::vector;
 #[cfg(feature = "cuda")]
 use super::cuda::density::DensityOnCard;
 #[cfg(feature = "cuda")]
+use super::cuda::ensemble::EnsembleOnCard;
+#[cfg(feature = "cuda")]
 use super::cuda::forward::ForwardOnCard;
 #[cfg(feature = "cuda")]
 use super::cuda::program::Program;
+use super::ensemble::Ensemble;
 use super::evaluator::Evaluator;
 use super::forward::engine::Engine;
 use super::forward::plan::Plan;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::workers;
 use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
 use crate::program::info::Coordinates;
@@ -77,6 +83,22 @@ impl Evaluators {
             (Gradient::Reverse, _) => Box::new(Rows::new(Arc::clone(bound), 0.0, table.scalar)),
         };
         Ok(Box::new(WithFallback::new(reverse, Arc::clone(bound), table.duals)))
+    }
+
+    /// Chains that begin at `starts`, one after another. `open` must have accepted the same choices.
+    pub fn open_ensemble(
+        &self,
+        backend: Backend,
+        gradient: Gradient,
+        starts: Vec<f64>,
+        random: Stream,
+    ) -> Result<Box<dyn Ensemble>> {
+        #[cfg(feature = "cuda")]
+        if backend == Backend::Cuda {
+            return Ok(Box::new(EnsembleOnCard::open(&self.cuda, self.bound(), &starts, random)?));
+        }
+        let evaluators = (0..workers::available()).map(|_| self.open(backend, gradient));
+        Ok(Box::new(EnsembleOnCpu::new(evaluators.collect::<Result<_>>()?, starts, random)))
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod calibration;
 pub(crate) mod check;
+pub(crate) mod chees;
 mod gibbs;
 mod metric;
 #[cfg(feature = "nutpie")]

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::chees::{self, options::Chees};
 use super::gibbs::Gibbs;
 #[cfg(feature = "nutpie")]
 use super::nutpie::options::Nutpie;
@@ -14,11 +15,11 @@ use crate::results::trace::groups::Trace;
 use crate::run::chain::Method;
 use crate::run::options::Options;
 use crate::run::plan::Plan;
-use crate::run::runner;
+use crate::run::{apart, runner};
 
 /// A sampler with its options, and perhaps a backend.
 ///
-/// Convert one from its typed options, or parse `"nuts"` or `"nutpie"`, either of which may be
+/// Convert one from its typed options, or parse `"nuts"`, `"chees"` or `"nutpie"`, any of which may be
 /// followed by a backend in brackets.
 ///
 /// ```
@@ -36,6 +37,7 @@ pub struct Sampler {
 #[derive(Clone, Debug, PartialEq)]
 enum Choice {
     Nuts(Nuts),
+    Chees(Chees),
     #[cfg(feature = "nutpie")]
     Nutpie(Nutpie),
 }
@@ -44,6 +46,7 @@ impl Choice {
     fn name(&self) -> &'static str {
         match self {
             Self::Nuts(nuts) => nuts.description().name,
+            Self::Chees(_) => chees::NAME,
             #[cfg(feature = "nutpie")]
             Self::Nutpie(nutpie) => nutpie.description().name,
         }
@@ -53,7 +56,7 @@ impl Choice {
 fn sample_with(method: &impl Method, model: ErasedModel, options: Options) -> Result<Trace> {
     let (plan, evaluator) = Plan::new(model, options, method.description())?;
     method.validate(plan.bound().dim())?;
-    runner::run(plan, evaluator, method)
+    runner::run(plan, |chains| apart::run(chains, method, evaluator))
 }
 
 impl Sampler {
@@ -65,6 +68,7 @@ impl Sampler {
             _ if model.bound.dim() == 0 => sample_with(&Gibbs { nuts: None }, model, options),
             Choice::Nuts(nuts) if has_gibbs => sample_with(&Gibbs { nuts: Some(*nuts) }, model, options),
             Choice::Nuts(nuts) => sample_with(nuts, model, options),
+            Choice::Chees(own) => chees::sample(*own, model, options),
             #[cfg(feature = "nutpie")]
             Choice::Nutpie(nutpie) => {
                 model.bound.refuse_gibbs("nutpie")?;
@@ -76,6 +80,7 @@ impl Sampler {
     pub(crate) fn set_target_accept(&mut self, rate: f64) {
         match &mut self.choice {
             Choice::Nuts(nuts) => *nuts = nuts.target_accept(rate),
+            Choice::Chees(chees) => *chees = chees.target_accept(rate),
             #[cfg(feature = "nutpie")]
             Choice::Nutpie(nutpie) => *nutpie = nutpie.target_accept(rate),
         }
@@ -85,10 +90,10 @@ impl Sampler {
     pub(crate) fn set_centring(&mut self, on: bool) -> Result<()> {
         match &mut self.choice {
             Choice::Nuts(nuts) => *nuts = nuts.centring(on),
-            #[cfg(feature = "nutpie")]
-            Choice::Nutpie(_) if on => return refuse("only the \"nuts\" sampler chooses centring, not \"nutpie\""),
-            #[cfg(feature = "nutpie")]
-            Choice::Nutpie(_) => {}
+            other if on => {
+                return refuse(format!("only the \"nuts\" sampler chooses centring, not {:?}", other.name()));
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -122,6 +127,12 @@ impl From<Nuts> for Sampler {
     }
 }
 
+impl From<Chees> for Sampler {
+    fn from(options: Chees) -> Self {
+        Self::of(Choice::Chees(options))
+    }
+}
+
 #[cfg(feature = "nutpie")]
 impl From<Nutpie> for Sampler {
     fn from(options: Nutpie) -> Self {
@@ -150,6 +161,7 @@ impl FromStr for Sampler {
         };
         let choice = match name.trim().to_ascii_lowercase().as_str() {
             "nuts" => Choice::Nuts(Nuts::new()),
+            "chees" => Choice::Chees(Chees::new()),
             #[cfg(feature = "nutpie")]
             "nutpie" => Choice::Nutpie(Nutpie::new()),
             #[cfg(not(feature = "nutpie"))]
@@ -161,7 +173,7 @@ impl FromStr for Sampler {
             }
             _ => {
                 return refuse(format!(
-                    "unknown sampler {text:?}; the choices are \"nuts\" and \"nutpie\" (with the \
+                    "unknown sampler {text:?}; the choices are \"chees\", \"nuts\" and \"nutpie\" (with the \
                      `nutpie` feature), each with an optional backend, as in \"nuts[scalar]\""
                 ));
             }

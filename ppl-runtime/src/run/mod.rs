@@ -1,5 +1,6 @@
 //! Layer 6: what every algorithm needs in order to run: starts, the chain interface, the runner, and output.
 
+pub(crate) mod apart;
 pub(crate) mod chain;
 mod collector;
 pub(crate) mod contents;
@@ -17,3 +18,4 @@ pub(crate) mod runner;
 pub(crate) mod stats;
 pub(crate) mod stop;
 mod team;
+pub(crate) mod together;

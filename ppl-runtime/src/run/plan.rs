@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use ppl_math::random;
+
 use super::contents::Contents;
 use super::identity;
 use super::initial::initvals::Initvals;
@@ -12,6 +14,7 @@ use super::options::{MOST_CHAINS, Options};
 use super::stats::Stat;
 use super::stop::Stop;
 use crate::backends::choice::Backend;
+use crate::backends::ensemble::Ensemble;
 use crate::backends::evaluator::Evaluator;
 use crate::backends::open::Evaluators;
 use crate::base::error::{Error, Result, refuse};
@@ -19,6 +22,7 @@ use crate::base::seed::fresh_seed;
 use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
 use crate::results::store::stream::{Stream, StreamGroup};
+use crate::results::trace::chain::SUPERCHAINS;
 use crate::results::trace::provenance::FINGERPRINT;
 
 /// The most draws in a chain, warm-up included.
@@ -33,6 +37,8 @@ pub(crate) struct Description {
     pub stats: &'static [Stat],
     /// What every run of it must tell the user.
     pub warning: Option<&'static str>,
+    /// Where chains share starts: how many starts there are. Chain `c` has that of chain `c % superchains`.
+    pub superchains: Option<usize>,
 }
 
 pub(crate) struct Plan {
@@ -81,12 +87,24 @@ impl Plan {
         self.evaluators.open(self.backend, self.options.gradient)
     }
 
-    /// An evaluator of what `ErasedModel::holding_its_own` made of this plan's model.
+    /// An evaluator for finding a start, of what `ErasedModel::holding_its_own` made of this plan's model.
     pub fn open_for(&self, model: &ErasedModel) -> Result<Box<dyn Evaluator>> {
+        let backend = self.backend.for_single_points(self.bound().work_plan().cycles);
         match Arc::ptr_eq(&model.bound, self.bound()) {
-            true => self.open(),
-            false => Evaluators::new(model).open(self.backend, self.options.gradient),
+            true => self.evaluators.open(backend, self.options.gradient),
+            false => Evaluators::new(model).open(backend, self.options.gradient),
         }
+    }
+
+    /// All the chains, to be moved together from `starts`.
+    pub fn open_ensemble(&self, starts: Vec<f64>) -> Result<Box<dyn Ensemble>> {
+        let random = random::Stream::new(self.seed, "transition", "");
+        self.evaluators.open_ensemble(self.backend, self.options.gradient, starts, random)
+    }
+
+    /// How many of the chains have a start of their own. The others repeat those in turn.
+    pub fn start_count(&self) -> usize {
+        self.sampler.superchains.unwrap_or(self.numbers.len())
     }
 
     /// Draws in a chain, warm-up included.
@@ -108,7 +126,7 @@ impl Plan {
         warnings.keep(sampler.warning);
         let name = |&variable: &usize| self.bound().info.variables[variable].name;
         let kept: Vec<_> = contents.recorder.variables().iter().map(name).collect();
-        let posterior = contents
+        let mut posterior = contents
             .posterior(sampler.name, options.backend.unwrap_or_default(), options.gradient, self.seed)
             .with_warnings(&warnings)
             .with_attribute("kept_variables", kept)
@@ -116,6 +134,9 @@ impl Plan {
             .with_attribute("sampler_options", sampler.options.as_str())
             .with_attribute("tuning_steps", options.tune)
             .with_attribute("sampling_steps", options.draws);
+        if let Some(superchains) = sampler.superchains {
+            posterior = posterior.with_attribute(SUPERCHAINS, superchains);
+        }
         Ok(contents.groups(posterior))
     }
 }

@@ -39,6 +39,9 @@ pub(crate) const STATS: [Stat; 11] = [
 #[cfg(feature = "nutpie")]
 pub(crate) const TREELESS_STATS: usize = 5;
 
+/// How many mean something for one with an accept step, but no tree.
+pub(crate) const HAMILTONIAN_STATS: usize = 8;
+
 impl DrawStats {
     pub fn values(&self) -> [f64; STATS.len()] {
         [

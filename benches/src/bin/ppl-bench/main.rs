@@ -51,8 +51,8 @@ With nothing else:
                         --warm: keep the dependencies from the last run
   spellings             six models, each written four ways (needs --features spellings)
   linalg                products, factors and solves beside faer's (needs --features faer)
-  card [DRAWS..]        what card.py reads (needs --features cuda)
-                        --rows 1000000
+  card [PART..]         what card.py reads: forward, gradients, chains (needs --features cuda)
+                        --chains 1024 --tune 500 --draws 200 --save-draws FILE, with POSTERIORDB
 
 Ten posteriors are always built. The features regressions, hierarchies, latents, series and textbook add more,
 reproducers adds cases for `converge` that need no checkout, and all adds them all.

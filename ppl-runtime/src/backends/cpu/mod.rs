@@ -1,6 +1,7 @@
 //! The scalar and SIMD backends.
 
 pub(crate) mod duals;
+pub(crate) mod ensemble;
 pub(crate) mod fallback;
 pub(crate) mod forward;
 pub(crate) mod reverse;

@@ -111,7 +111,7 @@ impl DensityOnCard {
             ..=FEW_SHARDS => Grid::of(numbers.div_ceil(32 * MOST_WARPS), MOST_WARPS),
             shards => Grid::of(numbers, shards.div_ceil(128).min(MOST_WARPS)),
         };
-        let staged = &mut buffers.staged.values()[..positions.len()];
+        let staged = &mut buffers.staged.values_mut()[..positions.len()];
         staged.copy_from_slice(positions);
         // SAFETY: the arguments are the fields of `Arguments` in density.cuh, the buffers have room
         // for these points and slots, the model's code is trusted as `CudaCode::new` demands, and

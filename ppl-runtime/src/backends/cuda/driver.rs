@@ -139,7 +139,12 @@ impl Pinned {
         }
     }
 
-    pub fn values(&mut self) -> &mut [f64] {
+    pub fn values(&self) -> &[f64] {
+        // SAFETY: as below.
+        unsafe { std::slice::from_raw_parts(self.start, self.words) }
+    }
+
+    pub fn values_mut(&mut self) -> &mut [f64] {
         // SAFETY: it holds so many initialised words. Whoever queues work on them must wait for it first.
         unsafe { std::slice::from_raw_parts_mut(self.start, self.words) }
     }

@@ -7,6 +7,7 @@ mod compile;
 pub(crate) mod density;
 pub(crate) mod direct;
 mod driver;
+pub(crate) mod ensemble;
 pub(crate) mod forward;
 pub(crate) mod program;
 pub(crate) mod teams;

@@ -25,7 +25,13 @@ impl Method for Gibbs {
     const LOCKSTEP: bool = false;
 
     fn description(&self) -> Description {
-        let alone = Description { name: "discrete", options: String::new(), stats: &STATS[..1], warning: None };
+        let alone = Description {
+            name: "discrete",
+            options: String::new(),
+            stats: &STATS[..1],
+            warning: None,
+            superchains: None,
+        };
         self.nuts.map_or(alone, |nuts| nuts.description())
     }
 

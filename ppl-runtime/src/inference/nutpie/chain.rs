@@ -41,7 +41,7 @@ impl Method for Nutpie {
     fn description(&self) -> Description {
         let (count, warning) =
             if self.builds_trees() { (STATS.len(), None) } else { (TREELESS_STATS, Some(MCLMC_WARNING)) };
-        Description { name: "nutpie", options: self.describe(), stats: &STATS[..count], warning }
+        Description { name: "nutpie", options: self.describe(), stats: &STATS[..count], warning, superchains: None }
     }
 
     fn validate(&self, dim: usize) -> Result<()> {

@@ -12,7 +12,7 @@ const WIDEST: f64 = 1.8;
 
 /// The coordinates that are angles.
 #[derive(Default)]
-pub(super) struct Angles(Vec<usize>);
+pub(crate) struct Angles(Vec<usize>);
 
 impl Angles {
     pub fn of(bound: &Bound) -> Self {

@@ -21,7 +21,7 @@ impl Method for Nuts {
     const LOCKSTEP: bool = true;
 
     fn description(&self) -> Description {
-        Description { name: "nuts", options: self.describe(), stats: &STATS, warning: None }
+        Description { name: "nuts", options: self.describe(), stats: &STATS, warning: None, superchains: None }
     }
 
     fn validate(&self, dim: usize) -> Result<()> {

@@ -1,6 +1,6 @@
 //! The default sampler: multinomial NUTS with a metric fitted to draws and gradients.
 
-mod angles;
+pub(crate) mod angles;
 mod centring;
 pub(super) mod chain;
 mod costs;

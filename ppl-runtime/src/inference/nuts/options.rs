@@ -116,10 +116,15 @@ impl Nuts {
     }
 }
 
-pub(crate) fn validate_tree(target_accept: f64, max_depth: usize) -> Result<()> {
-    if !(target_accept > 0.0 && target_accept < 1.0) {
-        return refuse(format!("target_accept must lie strictly between 0 and 1, but is {target_accept}"));
+pub(crate) fn validate_target_accept(rate: f64) -> Result<()> {
+    if rate > 0.0 && rate < 1.0 {
+        return Ok(());
     }
+    refuse(format!("target_accept must lie strictly between 0 and 1, but is {rate}"))
+}
+
+pub(crate) fn validate_tree(target_accept: f64, max_depth: usize) -> Result<()> {
+    validate_target_accept(target_accept)?;
     if !(1..=trajectory::DEEPEST).contains(&max_depth) {
         return refuse(format!("max_depth must be from 1 to {}, but is {max_depth}", trajectory::DEEPEST));
     }

@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 
 use super::causes::Element;
 use super::circle;
-use super::estimates::{
-    ESS_PER_CHAIN, Estimator, FEWEST_DRAWS, Halves, Mixing, R_HAT_LIMIT, has_nan, is_constant, must_move,
-};
+use super::estimates::{Estimator, FEWEST_DRAWS, Halves, Mixing, R_HAT_LIMIT, has_nan, is_constant, must_move};
 use super::scan::{Selection, sampled_arrays};
 use super::screen::Screen;
 use crate::results::trace::array::Array;
@@ -36,7 +34,7 @@ struct Offender<'a> {
 /// Also gives the elements that mix too slowly, the worst first.
 pub(super) fn problems(posterior: &Group) -> (Vec<Problem>, Vec<Element<'_>>) {
     let selection = Selection::thinned(posterior, MOST_DRAWS);
-    let halves = Halves::new(&selection.lengths());
+    let halves = Halves::of_group(posterior, &selection.lengths());
     if halves.chain_count() == 0 {
         let finding = format!("No chain has the {FEWEST_DRAWS} draws that diagnostics need.");
         return (vec![Problem::new(ProblemKind::Ess, finding, "Take more draws.")], Vec::new());
@@ -57,7 +55,7 @@ pub(super) fn problems(posterior: &Group) -> (Vec<Problem>, Vec<Element<'_>>) {
         Finding { still_chains: halves.still_chains(draws).collect(), has_nan: false, mixing }
     };
 
-    let least_ess = ESS_PER_CHAIN * halves.chain_count() as f64;
+    let least_ess = halves.least_ess();
     let (mut problems, mut stuck_chains) = (Vec::new(), BTreeSet::new());
     let [mut stuck, mut undefined, mut apart, mut slow] = [const { Vec::new() }; 4];
     for (&array, findings) in arrays.iter().zip(selection.scan(&arrays, examine)) {
@@ -119,11 +117,15 @@ pub(super) fn problems(posterior: &Group) -> (Vec<Problem>, Vec<Element<'_>>) {
         None,
         "Look for the logarithm or root of a negative number, or 0 / 0, in its definition.",
     );
-    let compared = if halves.chain_count() == 1 { "of the chain's two halves " } else { "" };
+    let statistic = match halves.chain_count() {
+        _ if halves.is_nested() => "Nested R-hat",
+        1 => "R-hat of the chain's two halves",
+        _ => "R-hat",
+    };
     report(
         ProblemKind::RHat,
         &apart,
-        format!("R-hat {compared}is above {R_HAT_LIMIT} for"),
+        format!("{statistic} is above {R_HAT_LIMIT} for"),
         Some(3),
         "The chains have not mixed. Tune and draw for longer; if they still disagree, look for \
          several modes or parameters that the data cannot tell apart.",

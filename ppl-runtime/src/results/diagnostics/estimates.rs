@@ -1,16 +1,23 @@
 //! The statistics of one element's draws.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::autocovariance::Centred;
 use super::ranks::{Scores, Sorted};
 use super::row::SummaryRow;
-use super::{circle, moments};
+use super::{circle, moments, nesting};
 use crate::results::trace::array::Array;
+use crate::results::trace::group::Group;
 use crate::results::trace::layout::Freedom;
 
 pub(crate) const R_HAT_LIMIT: f64 = 1.01;
-pub(crate) const ESS_PER_CHAIN: f64 = 100.0;
+pub(super) const ESS_PER_CHAIN: f64 = 100.0;
+/// Chains that share starts may be short, so of them a share of their draws is asked, but this many in all.
+const LEAST_ESS_SHARE: f64 = 0.1;
+const LEAST_NESTED_ESS: f64 = 400.0;
+/// Among thousands of chains, one may well refuse a few moves in a row.
+const FEWEST_STILL_DRAWS_IF_NESTED: usize = 32;
 
 /// ArviZ's default interval, whose probability also sets the quantiles of the tail ESS.
 const INTERVAL: f64 = 0.89;
@@ -24,6 +31,19 @@ pub(super) struct Halves {
     starts: Vec<usize>,
     pub length: usize,
     pub scores: Scores,
+    /// The halves in each superchain. It is empty unless chains share starts.
+    superchains: Vec<Vec<usize>>,
+}
+
+/// The effective sample size below which the verdict complains.
+pub(crate) fn least_ess(group: &Group) -> f64 {
+    let lengths = Vec::from_iter(group.chains().iter().map(|chain| chain.draws).filter(|&draws| draws > 0));
+    least_ess_of(lengths.len(), lengths.iter().sum(), nesting::superchains(group).is_some())
+}
+
+fn least_ess_of(chains: usize, draws: usize, is_nested: bool) -> f64 {
+    let usual = ESS_PER_CHAIN * chains as f64;
+    if is_nested { usual.min((LEAST_ESS_SHARE * draws as f64).floor()).max(LEAST_NESTED_ESS) } else { usual }
 }
 
 impl Halves {
@@ -43,7 +63,32 @@ impl Halves {
         let long_enough = chains.iter().filter(|chain| chain.len() >= draws);
         let starts: Vec<_> = long_enough.flat_map(|c| [c.start, c.start + draws - length]).collect();
         let scores = Scores::new(starts.len() * length);
-        Self { chains, starts, length, scores }
+        Self { chains, starts, length, scores, superchains: Vec::new() }
+    }
+
+    /// The same for the chains of a group, which may share starts.
+    pub fn of_group(group: &Group, lengths: &[usize]) -> Self {
+        let halves = Self::new(lengths);
+        let mut superchains: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (chain, superchain) in halves.chains.iter().zip(nesting::superchains(group).unwrap_or_default()) {
+            if let Some(first) = halves.starts.binary_search(&chain.start).ok().filter(|_| !chain.is_empty()) {
+                superchains.entry(superchain).or_default().extend([first, first + 1]);
+            }
+        }
+        if superchains.len() < 2 { halves } else { Self { superchains: superchains.into_values().collect(), ..halves } }
+    }
+
+    pub fn is_nested(&self) -> bool {
+        !self.superchains.is_empty()
+    }
+
+    pub fn least_ess(&self) -> f64 {
+        least_ess_of(self.chain_count(), self.starts.len() * self.length, self.is_nested())
+    }
+
+    /// Nested R-hat, if chains share starts.
+    fn nested_r_hat(&self, values: &[f64]) -> Option<f64> {
+        self.is_nested().then(|| nesting::r_hat(values, self.length, &self.superchains))
     }
 
     /// How many chains are compared.
@@ -64,7 +109,8 @@ impl Halves {
     /// The positions of the chains along which the draws never change.
     pub fn still_chains(&self, draws: &[f64]) -> impl Iterator<Item = usize> {
         let chains = self.chains.iter().map(|chain| &draws[chain.clone()]).enumerate();
-        let still = chains.filter(|(_, draws)| draws.len() >= FEWEST_DRAWS && is_constant(draws));
+        let fewest = if self.is_nested() { FEWEST_STILL_DRAWS_IF_NESTED } else { FEWEST_DRAWS };
+        let still = chains.filter(move |(_, draws)| draws.len() >= fewest && is_constant(draws));
         still.map(|(position, _)| position)
     }
 }
@@ -110,10 +156,12 @@ impl Estimator {
         work.resize(split.len(), 0.0);
         sorted.sort(split);
         sorted.scores(&halves.scores, work);
+        let nested = halves.nested_r_hat(work);
         let bulk = Centred::new(work, halves.length);
-        let (bulk_r_hat, ess_bulk) = (bulk.r_hat(), bulk.ess());
+        let (bulk_r_hat, ess_bulk) = (nested.unwrap_or_else(|| bulk.r_hat()), bulk.ess());
         sorted.folded_scores(&halves.scores, work);
-        let r_hat = bulk_r_hat.max(Centred::new(work, halves.length).r_hat());
+        let r_hat =
+            bulk_r_hat.max(halves.nested_r_hat(work).unwrap_or_else(|| Centred::new(work, halves.length).r_hat()));
         if split.len() != draws.len() {
             sorted.sort(draws);
         }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::causes::{self, transient};
-use super::convergence;
 use super::scale::unit_for;
 use super::scan::{for_each_draw, statistic};
+use super::{convergence, nesting};
 use crate::base::error::Result;
 use crate::results::trace::array::Array;
 use crate::results::trace::chain::ChainStatus;
@@ -33,8 +33,9 @@ impl Trace {
         let (unmixed, worst) = posterior.map(convergence::problems).unwrap_or_default();
         problems.extend(unmixed);
         if let Some(stats) = stats {
+            let is_nested = posterior.and_then(nesting::superchains).is_some();
             let of_sampler =
-                [divergences(stats), tree_depth(stats, posterior), energy(stats), transient::problem(stats)];
+                [divergences(stats), tree_depth(stats, posterior), energy(stats, is_nested), transient::problem(stats)];
             for found in of_sampler.into_iter().chain(stats.arrays.iter().map(|array| near_cap(stats, array))) {
                 problems.extend(found.unwrap_or_else(|error| Some(Problem::unreadable(&error))));
             }
@@ -130,7 +131,8 @@ fn tree_depth(stats: &Group, posterior: Option<&Group>) -> Result<Option<Problem
     flagged(stats, "reached_max_treedepth", ProblemKind::TreeDepth, "reached the greatest tree depth", advice)
 }
 
-fn energy(stats: &Group) -> Result<Option<Problem>> {
+/// Among very many short chains some figure is low by chance, so there half of them must be.
+fn energy(stats: &Group, is_nested: bool) -> Result<Option<Problem>> {
     let Some(array) = statistic(stats, "energy") else {
         return Ok(None);
     };
@@ -155,5 +157,7 @@ fn energy(stats: &Group) -> Result<Option<Problem>> {
     }
     let finding = format!("E-BFMI is below {E_BFMI_LIMIT} in {} (as low as {lowest:.3}).", chain_list(&chains));
     let advice = "The sampler is slow to reach the tails. Reparameterise funnels and heavy tails.";
-    Ok((!chains.is_empty()).then(|| Problem { chains, ..Problem::new(ProblemKind::Energy, finding, advice) }))
+    let most_by_chance = if is_nested { stats.chains().len() / 2 } else { 0 };
+    Ok((chains.len() > most_by_chance)
+        .then(|| Problem { chains, ..Problem::new(ProblemKind::Energy, finding, advice) }))
 }

@@ -10,6 +10,7 @@ mod convergence;
 pub(crate) mod estimates;
 mod examine;
 mod moments;
+mod nesting;
 pub(crate) mod ranks;
 pub(crate) mod row;
 pub(crate) mod scale;

@@ -23,7 +23,7 @@ pub struct SummaryRow {
     pub ess_bulk: f64,
     /// The lesser effective sample size of the 11% and 89% quantiles. NaN if all draws are equal.
     pub ess_tail: f64,
-    /// The rank-normalised split R-hat. NaN for one chain, or if all draws are equal.
+    /// The rank-normalised split R-hat, nested if chains share starts. NaN for one chain, or if all draws are equal.
     pub r_hat: f64,
     /// The Monte Carlo standard error of the mean.
     pub mcse_mean: f64,

@@ -30,7 +30,7 @@ impl Summary {
     fn of(group: &Group, arrays: &[&Array]) -> Self {
         let selection = Selection::all(group);
         // Arrays without elements can claim any number of draws, so this waits for a first element.
-        let halves = std::sync::LazyLock::new(|| Halves::new(&selection.lengths()));
+        let halves = std::sync::LazyLock::new(|| Halves::of_group(group, &selection.lengths()));
         let results = selection.scan(arrays, |estimator: &mut Estimator, array, element, draws| {
             estimator.summarise(&halves, array, element, draws)
         });

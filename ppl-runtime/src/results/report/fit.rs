@@ -2,7 +2,7 @@
 
 use crate::base::error::Result;
 use crate::results::diagnostics::circle;
-use crate::results::diagnostics::estimates::{ESS_PER_CHAIN, R_HAT_LIMIT};
+use crate::results::diagnostics::estimates::{R_HAT_LIMIT, least_ess};
 use crate::results::diagnostics::row::SummaryRow;
 use crate::results::diagnostics::scan::Selection;
 use crate::results::diagnostics::summary::Summary;
@@ -33,7 +33,7 @@ pub(super) struct Featured<'a> {
 
 impl<'a> Fit<'a> {
     pub fn least_ess(&self) -> f64 {
-        ESS_PER_CHAIN * self.group.chains().iter().filter(|chain| chain.draws > 0).count() as f64
+        least_ess(self.group)
     }
 
     /// Zero for an element within all limits, and greater the further beyond them.

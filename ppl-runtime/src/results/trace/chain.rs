@@ -2,6 +2,9 @@
 
 use super::attribute::{Attribute, Attributes};
 
+/// The posterior's attribute that says how many starts its chains shared, if they did.
+pub(crate) const SUPERCHAINS: &str = "superchains";
+
 /// One chain of a group. Its arrays are as long as the longest chain, and padded.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
