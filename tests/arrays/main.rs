@@ -6,6 +6,7 @@ mod matrices;
 mod reductions;
 #[path = "../suite/support.rs"]
 mod support;
+mod ties;
 
 use nalgebra::DMatrix;
 use support::{assert_close, wave};

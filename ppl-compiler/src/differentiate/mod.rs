@@ -3,7 +3,9 @@
 //! Nothing is taped. A loop that sums terms of the density gets its adjoint in the same pass; any
 //! other loop is run again, and a recurrence backwards over the states that it kept.
 
+mod eigh;
 mod infinities;
+mod replay;
 mod rules;
 mod ties;
 mod transposes;
@@ -12,8 +14,10 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Buffer, Graph, Id, Kind, Objective, Op, Order, Range, Reduction, Symbol, Type, Write};
+use crate::ir::{Buffer, Graph, Id, Kind, Objective, Op, Order, Range, Reduction, Routine, Symbol, Type, Write};
+use eigh::Decomposition;
 use infinities::Infinities;
+use replay::{Repeat, Replay, Seed, Source};
 use rules::{as_square, routine_share, share};
 use ties::{Ties, reads_decomposition};
 
@@ -33,6 +37,7 @@ struct Level {
     whole: FxHashMap<Id, Vec<(Path, Id)>>,
     /// The path under which the next level was opened.
     open: Path,
+    source: Option<Source>,
     buffers: Vec<Id>,
     statements: Vec<Id>,
 }
@@ -46,28 +51,15 @@ struct Reverse<'a> {
     ties: Ties,
     /// The sums whose weights read an eigendecomposition, each with a copy of it that has the ties broken.
     copies: Vec<(Id, Id)>,
+    /// Set if this pass repeats a part of another.
+    replay: Option<Replay>,
 }
 
 /// A statement that sets `Buffer::Total` to the objective, and adds its gradient to `Buffer::Gradient`.
 pub fn differentiate(graph: &mut Graph, objective: &Objective) -> Id {
     let terms = transposes::in_products(graph, objective.statement);
-    let (levels, of_buffer, infinities, ties, copies) = Default::default();
-    let mut reverse = Reverse { graph, levels, of_buffer, infinities, ties, copies };
-    let statement = reverse.level(Vec::new(), &[], |reverse| {
-        let weights = Vec::from_iter(objective.sums.iter().map(|&(buffer, weight)| {
-            if reads_decomposition(reverse.graph, weight) {
-                let copy = reverse.graph.local(&[]);
-                reverse.current().buffers.push(copy);
-                reverse.copies.push((buffer, copy));
-            }
-            (buffer, reverse.ties.broken(reverse.graph, weight))
-        }));
-        reverse.fuse(terms, &[], &weights);
-        for (buffer, weight) in weights {
-            let sum = reverse.graph.index(reverse.copy_of(buffer).unwrap_or(buffer), &[]);
-            reverse.send_unless_zero(weight, &[], sum);
-        }
-    });
+    let source = Source::Objective(terms, objective.sums.clone());
+    let statement = Reverse::new(graph).level_from(Vec::new(), &[], source);
     Objective { statement, sums: objective.sums.clone() }.declared(graph)
 }
 
@@ -75,7 +67,12 @@ fn with(path: &[Id], condition: Id) -> Path {
     if path.contains(&condition) { path.to_vec() } else { [path, &[condition]].concat() }
 }
 
-impl Reverse<'_> {
+impl<'a> Reverse<'a> {
+    fn new(graph: &'a mut Graph) -> Self {
+        let (levels, of_buffer, infinities, ties, copies) = Default::default();
+        Self { graph, levels, of_buffer, infinities, ties, copies, replay: None }
+    }
+
     fn current(&mut self) -> &mut Level {
         let last = self.levels.len() - 1;
         &mut self.levels[last]
@@ -99,6 +96,38 @@ impl Reverse<'_> {
         self.graph.scope(&level.buffers, statements)
     }
 
+    fn level_from(&mut self, binds: Vec<Symbol>, path: &[Id], source: Source) -> Id {
+        self.level(binds, path, |reverse| reverse.start(source))
+    }
+
+    /// Sends the first adjoints of the current level.
+    fn start(&mut self, source: Source) {
+        self.current().source = Some(source.clone());
+        match source {
+            Source::Objective(terms, sums) => self.objective(terms, &sums),
+            Source::Terms(terms, weights) => self.fuse(terms, &[], &weights),
+            Source::Element(ranges, seed) if ranges.is_empty() => self.send(seed.node, &seed.path, seed.adjoint),
+            Source::Element(ranges, seed) => self.in_loops(&ranges, &[], seed),
+            Source::Step(statement, path) => self.undo(statement, &path),
+        }
+    }
+
+    fn objective(&mut self, terms: Id, sums: &[(Id, Id)]) {
+        let weights = Vec::from_iter(sums.iter().map(|&(buffer, weight)| {
+            if reads_decomposition(self.graph, weight) {
+                let copy = self.graph.local(&[]);
+                self.current().buffers.push(copy);
+                self.copies.push((buffer, copy));
+            }
+            (buffer, self.ties.broken(self.graph, weight))
+        }));
+        self.fuse(terms, &[], &weights);
+        for (buffer, weight) in weights {
+            let sum = self.graph.index(self.copy_of(buffer).unwrap_or(buffer), &[]);
+            self.send_unless_zero(weight, &[], sum);
+        }
+    }
+
     fn open(&mut self, id: Id) -> (Kind, Vec<Id>) {
         let levels = &self.levels;
         self.graph.avoid(id, |symbol| levels.iter().any(|level| level.binds.contains(&symbol)))
@@ -110,18 +139,13 @@ impl Reverse<'_> {
     }
 
     /// Each loop is a level of its own, so that what a row's elements share is undone once.
-    fn in_loops(&mut self, ranges: &[Range], path: &[Id], body: &mut dyn FnMut(&mut Self)) {
+    fn in_loops(&mut self, ranges: &[Range], path: &[Id], seed: Seed) {
         let Some((&range, inner)) = ranges.split_first() else {
-            let statement = self.level(Vec::new(), path, body);
+            let statement = self.level_from(Vec::new(), path, Source::Element(Vec::new(), seed));
             return self.emit(path, statement);
         };
         let binds = self.graph.symbol(range.variable).into_iter().collect();
-        let statement =
-            self.level(
-                binds,
-                path,
-                |reverse| if inner.is_empty() { body(reverse) } else { reverse.in_loops(inner, &[], body) },
-            );
+        let statement = self.level_from(binds, path, Source::Element(inner.to_vec(), seed));
         let leads = inner.iter().any(|&inner| !self.graph.is_short(inner));
         let statement = self.graph.repeat(if leads { Order::Leading } else { Order::Forward }, range, statement);
         self.emit(path, statement);
@@ -135,12 +159,14 @@ impl Reverse<'_> {
             Kind::For(order) => {
                 let range = self.graph.range_of(statement);
                 let binds = self.graph.symbol(range.variable).into_iter().collect();
-                let body = self.level(binds, path, |reverse| reverse.fuse(arguments[3], &[], weights));
+                let body = self.level_from(binds, path, Source::Terms(arguments[3], weights.to_vec()));
                 let fused = self.graph.repeat(order, range, body);
                 self.emit(path, fused);
             }
             Kind::Write(mode) => {
-                self.emit(path, statement);
+                if self.replay.is_none() {
+                    self.emit(path, statement);
+                }
                 let term = self.ties.broken(self.graph, arguments[1]);
                 if let Some(copy) = self.copy_of(arguments[0]) {
                     let write = self.graph.write(mode, copy, &[], term);
@@ -159,8 +185,14 @@ impl Reverse<'_> {
         self.copies.iter().find(|pair| pair.0 == sum).map(|pair| pair.1)
     }
 
+    /// Whether this pass has no use for a node's adjoint.
+    fn is_constant(&mut self, node: Id) -> bool {
+        self.graph.is_data(node)
+            || self.replay.as_mut().is_some_and(|replay| !replay.follows(self.graph, node, &self.of_buffer))
+    }
+
     fn send(&mut self, node: Id, path: &[Id], adjoint: Id) {
-        let is_constant = self.graph.is_data(node) || *self.graph.kind(node) == Kind::Op(Op::Detach);
+        let is_constant = self.is_constant(node) || *self.graph.kind(node) == Kind::Op(Op::Detach);
         if self.graph.ty(node) == Type::Real && !is_constant && self.graph.as_real(adjoint) != Some(0.0) {
             self.current().pending.entry(node).or_default().push((path.to_vec(), adjoint));
         }
@@ -172,11 +204,11 @@ impl Reverse<'_> {
         self.send(node, &with(path, used), adjoint);
     }
 
-    /// Sends an adjoint from a function that is finite and level where `node` is infinite.
-    fn send_from_plateau(&mut self, node: Id, path: &[Id], adjoint: Id) {
+    /// The path of an adjoint from a function that is finite and level where `node` is infinite.
+    fn path_from_plateau(&mut self, node: Id, path: &[Id], adjoint: Id) -> Path {
         match self.infinities.spoil_zero(self.graph, node) {
-            true => self.send_unless_zero(node, path, adjoint),
-            false => self.send(node, path, adjoint),
+            true => with(path, self.graph.op(Op::Nonzero, &[adjoint])),
+            false => path.to_vec(),
         }
     }
 
@@ -276,17 +308,18 @@ impl Reverse<'_> {
                     if !self.graph.is_data(argument) {
                         let Some(share) = share(self.graph, node, op, position, adjoint) else { continue };
                         let levels_off = matches!((op, position), (Op::Exp | Op::Primitive(_), _) | (Op::Div, 1));
-                        match levels_off {
-                            true => self.send_from_plateau(argument, path, share),
-                            false => self.send(argument, path, share),
-                        }
+                        let path =
+                            if levels_off { self.path_from_plateau(argument, path, share) } else { path.to_vec() };
+                        self.send(argument, &path, share);
                     }
                 }
             }
             Kind::Index => {
                 let (array, shape) = (arguments[0], self.graph.shape(arguments[0]));
+                if self.is_constant(array) {
+                    return;
+                }
                 let buffer = match *self.graph.kind(array) {
-                    _ if self.graph.is_data(array) => return,
                     Kind::Buffer(Buffer::Held(_), _) => return,
                     Kind::Buffer(Buffer::Position(variable), _) => {
                         self.graph.buffer(Buffer::Gradient(variable), &shape)
@@ -310,7 +343,7 @@ impl Reverse<'_> {
                         (vec![greatest], self.graph.div(adjoint, ties))
                     }
                 };
-                self.in_loops(&[range], path, &mut |reverse| reverse.send(body, &inner, adjoint));
+                self.in_loops(&[range], path, Seed { node: body, path: inner, adjoint });
             }
             Kind::Real(_) | Kind::Setting(_) => {}
             Kind::Int(_) | Kind::Bool(_) | Kind::Dim(_) | Kind::Variable(_) | Kind::Affine(..) | Kind::Length => {
@@ -334,6 +367,9 @@ impl Reverse<'_> {
         if *self.graph.kind(node) == Kind::Scope {
             return self.recurrence(node, path);
         }
+        if self.replay.as_ref().is_some_and(|replay| replay.table == node) {
+            return;
+        }
         let Some(adjoint) = self.adjoint_of(node) else { return };
         let (kind, arguments) = self.open(node);
         let shape = self.graph.shape(node);
@@ -342,19 +378,18 @@ impl Reverse<'_> {
                 let (at, body, zero) = (&arguments[..shape.len()], arguments[2 * shape.len()], self.graph.int(0));
                 let ranges: Vec<Range> =
                     at.iter().zip(&shape).map(|(&variable, &end)| Range { variable, start: zero, end }).collect();
-                self.in_loops(&ranges, path, &mut |reverse| {
-                    let own = reverse.graph.inline(adjoint, at);
-                    let used = [reverse.graph.op(Op::Nonzero, &[own])];
-                    // The stored result is the exponential's own derivative.
-                    match reverse.graph.as_op(body, Op::Exp) {
-                        Some([exponent]) => {
-                            let stored = reverse.graph.index(node, at);
-                            let share = reverse.graph.mul(own, stored);
-                            reverse.send_from_plateau(exponent, &used, share);
-                        }
-                        None => reverse.send(body, &used, own),
+                let own = self.graph.inline(adjoint, at);
+                let used = vec![self.graph.op(Op::Nonzero, &[own])];
+                // The stored result is the exponential's own derivative.
+                let seed = match self.graph.as_op(body, Op::Exp) {
+                    Some([exponent]) => {
+                        let stored = self.graph.index(node, at);
+                        let share = self.graph.mul(own, stored);
+                        Seed { node: exponent, path: self.path_from_plateau(exponent, &used, share), adjoint: share }
                     }
-                });
+                    None => Seed { node: body, path: used, adjoint: own },
+                };
+                self.in_loops(&ranges, path, seed);
             }
             Kind::List(_) => {
                 let count = self.graph.int(arguments.len() as i64);
@@ -371,8 +406,13 @@ impl Reverse<'_> {
                 let size = self.graph.op(Op::Abs, &[own]);
                 let size = ranges.iter().rev().fold(size, |inner, &range| self.graph.sum(range, inner));
                 let path = with(path, self.graph.op(Op::Nonzero, &[size]));
+                if routine == Routine::Eigh
+                    && let Some(share) = self.share_past_ties(node, &path, adjoint)
+                {
+                    return self.send_array(arguments[0], &path, share);
+                }
                 for (position, &argument) in arguments.iter().enumerate() {
-                    if !self.graph.is_data(argument)
+                    if !self.is_constant(argument)
                         && let Some(share) = routine_share(self.graph, node, routine, position, adjoint)
                     {
                         self.send_array(argument, &path, share);
@@ -381,6 +421,30 @@ impl Reverse<'_> {
             }
             _ => {}
         }
+    }
+
+    /// What the matrix of a decomposition gets, if repeating a part of this pass can improve it.
+    fn share_past_ties(&mut self, table: Id, path: &[Id], adjoint: Id) -> Option<Id> {
+        let source = self.current().source.clone().filter(|_| self.replay.is_none())?;
+        let (shape, is_partial) = (self.graph.shape(table), matches!(source, Source::Element(..) | Source::Step(..)));
+        let buffer = self.graph.local(&shape);
+        let binds = self.levels.iter().flat_map(|level| level.binds.iter().copied()).collect();
+        let replay = Some(Replay::new(table, self.of_buffer.keys().copied()));
+        let mut again = Reverse { of_buffer: self.of_buffer.clone(), replay, ..Reverse::new(self.graph) };
+        let statement = again.level(binds, &[], |again| {
+            again.current().sums.insert(table, buffer);
+            again.start(source);
+        });
+        let repeat = Repeat { table, statement, buffer, is_partial };
+        if !repeat.is_of_use(self.graph) {
+            return None;
+        }
+        let (decomposition, middle) =
+            (Decomposition::new(self.graph, table, adjoint), self.graph.local(&[shape[1]; 2]));
+        let set_middle = decomposition.set_middle(self.graph, middle, &repeat);
+        self.current().buffers.push(middle);
+        self.emit(path, set_middle);
+        Some(decomposition.share_given(self.graph, middle))
     }
 
     /// The only whole array that a node was sent, or else the sum of all that it was.
@@ -415,10 +479,8 @@ impl Reverse<'_> {
         }
         let ranges: Vec<Range> = self.graph.shape(array).into_iter().map(|extent| self.graph.range(extent)).collect();
         let at: Vec<Id> = ranges.iter().map(|range| range.variable).collect();
-        self.in_loops(&ranges, path, &mut |reverse| {
-            let (element, share) = (reverse.graph.index(array, &at), reverse.graph.inline(adjoint, &at));
-            reverse.send(element, &[], share);
-        });
+        let (element, share) = (self.graph.index(array, &at), self.graph.inline(adjoint, &at));
+        self.in_loops(&ranges, path, Seed { node: element, path: Vec::new(), adjoint: share });
     }
 
     fn recurrence(&mut self, scope: Id, path: &[Id]) {
@@ -483,6 +545,7 @@ impl Reverse<'_> {
             }
             _ => return arguments.iter().rev().for_each(|&inner| self.undo(inner, path)),
         }
+        self.current().source = Some(Source::Step(statement, path.to_vec()));
         self.flush();
     }
 

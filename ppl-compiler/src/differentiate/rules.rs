@@ -4,7 +4,7 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use super::ties::{VALUES, VALUES_APART, VECTORS};
+use super::eigh::Decomposition;
 use super::transposes;
 use crate::ir::{Graph, Id, Op, Routine};
 
@@ -87,7 +87,7 @@ pub(super) fn routine_share(graph: &mut Graph, node: Id, routine: Routine, posit
             graph.call(Routine::Solve, &[transposed, scaled_identity])
         }
         Routine::Transpose => transposes::transposed(graph, adjoint),
-        Routine::Eigh => eigh_share(graph, node, &shape, adjoint),
+        Routine::Eigh => Decomposition::new(graph, node, adjoint).share(graph),
         Routine::MatrixExp => graph.call(Routine::MatrixExpAdjoint, &[first, adjoint]),
         // What these are given depends on no latent.
         Routine::Sort | Routine::Collapse | Routine::Merge => return None,
@@ -122,30 +122,4 @@ pub(super) fn routine_share(graph: &mut Graph, node: Id, routine: Routine, posit
             })
         }
     })
-}
-
-/// `V G V'`, where the diagonal of `G` is the adjoint of the values. With `M` as `V'` times the adjoint of the vectors,
-/// the rest is `(M - M') / 2` over the gaps between the values, which is symmetric like the matrix.
-fn eigh_share(graph: &mut Graph, table: Id, shape: &[Id], adjoint: Id) -> Id {
-    let [vectors, of_vectors] = [table, adjoint].map(|table| {
-        graph.tabulate(shape, |graph, at| {
-            let row = graph.offset(at[0], VECTORS);
-            graph.inline(table, &[row, at[1]])
-        })
-    });
-    let transposed = transposes::transposed(graph, vectors);
-    let turned = graph.call(Routine::Matmul, &[transposed, of_vectors]);
-    let mirrored = transposes::transposed(graph, turned);
-    let (exact, apart) = (graph.int(VALUES), graph.int(VALUES_APART));
-    let middle = graph.tabulate(shape, |graph, at| {
-        let of_value = [exact, apart].map(|row| graph.inline(adjoint, &[row, at[0]]));
-        let [own, other] = [at[0], at[1]].map(|at| graph.index(table, &[apart, at]));
-        let (entry, mirror) = (graph.index(turned, at), graph.index(mirrored, at));
-        let (skew, gap) = (graph.sub(entry, mirror), graph.sub(other, own));
-        let half = graph.scale(0.5, skew);
-        let (on_diagonal, of_value, mixing) = (graph.equal(at[0], at[1]), graph.total(&of_value), graph.div(half, gap));
-        graph.select(on_diagonal, of_value, mixing)
-    });
-    let right = graph.call(Routine::Matmul, &[middle, transposed]);
-    graph.call(Routine::Matmul, &[vectors, right])
 }

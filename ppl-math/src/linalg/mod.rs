@@ -13,6 +13,7 @@ mod plain;
 mod spectrum;
 #[cfg(test)]
 mod tests;
+pub mod ties;
 
 use crate::lanes::Real;
 use exponential::exponential;
@@ -164,7 +165,7 @@ pub fn transpose<R: Real, const KNOWN: bool>(zero: R, n: usize, m: usize, a: &[R
 pub fn eigh<R: Real>(zero: R, n: usize, a: &[R], out: &mut [R]) {
     let (a, out) = (&a[..area(n, n)], &mut out[..area(n.saturating_add(2), n)]);
     if const { R::IS_DUAL } {
-        spectrum::eigh_of_duals(n, R::duals(a), R::duals_mut(out));
+        ties::eigh(n, R::duals(a), R::duals_mut(out));
     } else if const { R::WIDTH == 1 } {
         plain::eigh([n; 3], [R::plain(a), &[]], R::plain_mut(out), &mut []);
     } else {

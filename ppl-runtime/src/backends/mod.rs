@@ -9,3 +9,4 @@ pub(crate) mod evaluator;
 pub(crate) mod forward;
 pub(crate) mod open;
 pub(crate) mod states;
+pub(crate) mod ties;

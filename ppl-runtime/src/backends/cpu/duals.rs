@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ppl_math::lanes::Dual;
 
 use crate::backends::evaluator::Evaluator;
+use crate::backends::ties::settle;
 use crate::program::bound::Bound;
 use crate::program::kernels::{Frame, Scratch};
 use crate::program::tables::FrameKernel;
@@ -40,10 +41,12 @@ impl Forward {
             self.position[coordinate].tangents[tangent] = 1.0;
         }
         let zero = Dual::default();
-        self.terms.fill(zero);
-        let frame =
-            Frame { position: &self.position, terms: &mut self.terms, values: &mut self.values, ..Frame::default() };
-        (self.kernel)(zero, &self.bound, frame, &mut self.scratch);
+        let mut pass = |position: &[Dual], terms: &mut [Dual]| {
+            terms.fill(zero);
+            let frame = Frame { position, terms, values: &mut self.values, ..Frame::default() };
+            (self.kernel)(zero, &self.bound, frame, &mut self.scratch);
+        };
+        settle(&mut pass, &self.position, &mut self.terms);
         self.terms.iter().fold(zero, |total, &term| total + term)
     }
 }

@@ -2,11 +2,13 @@
 //! of Rust functions against finite differences.
 
 use ppl_math::lanes::Dual;
+use ppl_math::linalg::ties::Seen;
 use ppl_math::random::{Stream, std_normal};
 
 use super::findings::OUR_FAULT;
 use super::request::CheckRequest;
 use crate::backends::choice::{Backend, Gradient};
+use crate::backends::ties::settle;
 use crate::base::error::Result;
 use crate::program::external::{WrongDerivative, audit};
 use crate::program::kernels::{Frame, Scratch};
@@ -17,12 +19,15 @@ type Evaluation = (f64, Vec<f64>);
 
 impl CheckRequest {
     pub(super) fn derivatives(&self, points: &[ChainStart]) -> Result<Vec<String>> {
+        if let Some(finding) = points.iter().find_map(|point| self.arbitrary_vectors(point)) {
+            return Ok(vec![finding]);
+        }
         let scalar = self.evaluate(Backend::Scalar, points, false)?;
         let mut findings = Vec::new();
         let wrong = audit(|| {
             // Every point is visited, whatever is found, so that the audit sees them all.
             let pairs = points.iter().zip(&scalar);
-            let found = pairs.filter_map(|(point, optimised)| self.against_duals(point, optimised));
+            let found = pairs.filter_map(|(point, optimised)| self.against_duals(point, optimised, |_| Some(1e-6)));
             findings.extend(found.collect::<Vec<_>>().into_iter().take(1));
         });
         findings.extend(wrong.iter().map(describe));
@@ -31,12 +36,13 @@ impl CheckRequest {
         for (backend, is_batch) in routes {
             let Some(backend) = backend else { continue };
             let results = self.evaluate(backend, points, is_batch)?;
-            let mut pairs = scalar.iter().zip(&results);
-            if let Some(difference) = pairs.find_map(|(a, b)| self.difference(a, b)) {
+            let mut pairs = scalar.iter().zip(&results).zip(points);
+            if let Some((difference, point)) = pairs.find_map(|((a, b), point)| Some((self.difference(a, b)?, point))) {
                 let batch = if is_batch { ", on a batch of points," } else { "" };
                 findings.push(format!(
                     "the scalar backend and the {backend} backend{batch} disagree near the start: \
-                     {difference}. {OUR_FAULT}"
+                     {difference}. {}",
+                    self.cause_of_difference(point)
                 ));
                 break;
             }
@@ -77,7 +83,14 @@ impl CheckRequest {
 
     /// A whole gradient by duals would take a pass for every few coordinates. One random direction
     /// for each variable shows any wrong element just as surely.
-    fn against_duals(&self, point: &ChainStart, (logp, gradient): &Evaluation) -> Option<String> {
+    ///
+    /// `tolerance` is given the speed at which eigenvectors turn in a direction, and may skip it.
+    pub(super) fn against_duals(
+        &self,
+        point: &ChainStart,
+        (logp, gradient): &Evaluation,
+        tolerance: fn(f64) -> Option<f64>,
+    ) -> Option<String> {
         let bound = self.bound();
         let info = bound.info;
         let key = Stream::new(self.seed, "check", "directions").key(0, 0);
@@ -89,7 +102,7 @@ impl CheckRequest {
             for (tangent, &variable) in variables.iter().enumerate() {
                 range(variable).for_each(|at| position[at].tangents[tangent] = direction(at));
             }
-            let terms = self.dual_terms(&position);
+            let (terms, seen) = self.dual_terms(&position);
             let mut pairs = info.terms.iter().zip(&terms);
             if let Some((term, value)) = pairs.find(|(_, term)| !term.value.is_finite()) {
                 return Some(format!(
@@ -106,18 +119,20 @@ impl CheckRequest {
                 ));
             }
             for (tangent, &variable) in variables.iter().enumerate() {
+                let Some(tolerance) = tolerance(seen.speeds[tangent]) else { continue };
                 let reverse = sum_and_size(range(variable).map(|at| gradient[at] * direction(at)));
                 let forward = sum_and_size(terms.iter().map(|term| term.tangents[tangent]));
-                let tolerance = 1e-6 * (reverse.1 + forward.1) + 1e-10 * (1.0 + size);
+                let tolerance = tolerance * (reverse.1 + forward.1) + 1e-10 * (1.0 + size);
                 let agree = (reverse.0 - forward.0).abs() <= tolerance && tolerance.is_finite();
                 if !agree {
                     return Some(format!(
                         "near the start the optimised gradient gives a slope of {} along `{}`, but \
-                         dual numbers on the model as written give {}, in {}. {OUR_FAULT}",
+                         dual numbers on the model as written give {}, in {}. {}",
                         reverse.0,
                         info.variables[variable].name,
                         forward.0,
-                        self.statements_using(variable)
+                        self.statements_using(variable),
+                        self.cause_of_difference(point)
                     ));
                 }
             }
@@ -125,13 +140,18 @@ impl CheckRequest {
         None
     }
 
-    /// Each statement's term of the density as written.
-    pub(super) fn dual_terms(&self, position: &[Dual]) -> Vec<Dual> {
-        let info = self.bound().info;
-        let (mut terms, mut values) = (vec![Dual::default(); info.terms.len()], vec![Vec::new(); info.variables.len()]);
-        let frame = Frame { position, terms: &mut terms, values: &mut values, ..Frame::default() };
+    /// Each statement's term of the density as written, and what its eigendecompositions held.
+    pub(super) fn dual_terms(&self, position: &[Dual]) -> (Vec<Dual>, Seen) {
+        let mut terms = vec![Dual::default(); self.bound().info.terms.len()];
+        let seen = settle(&mut |position, terms| self.dual_pass(position, terms), position, &mut terms);
+        (terms, seen)
+    }
+
+    pub(super) fn dual_pass(&self, position: &[Dual], terms: &mut [Dual]) {
+        let mut values = vec![Vec::new(); self.bound().info.variables.len()];
+        terms.fill(Dual::default());
+        let frame = Frame { position, terms, values: &mut values, ..Frame::default() };
         (self.model.density().duals)(Dual::default(), self.bound(), frame, &mut Scratch::default());
-        terms
     }
 
     pub(super) fn statements_using(&self, variable: usize) -> String {

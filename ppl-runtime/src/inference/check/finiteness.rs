@@ -51,7 +51,7 @@ impl CheckRequest {
         let coordinate = gradient.iter().position(|slope| !slope.is_finite()).filter(|_| logp > LOWEST_DENSITY)?;
         let mut position: Vec<Dual> = point.position.iter().map(|&x| Dual::constant(x)).collect();
         position[coordinate].tangents[0] = 1.0;
-        let (bound, terms) = (self.bound(), self.dual_terms(&position));
+        let (bound, terms) = (self.bound(), self.dual_terms(&position).0);
         let (variable, name) = bound.name_of_coordinate(coordinate);
         let pairs = bound.info.terms.iter().zip(terms);
         let spoilt = pairs.filter(|(_, value)| !value.tangents[0].is_finite()).map(|(term, _)| term.text);

@@ -9,3 +9,4 @@ mod samplers;
 mod structure;
 mod subjects;
 mod support;
+mod ties;

@@ -22,6 +22,7 @@ impl CheckRequest {
                 .first(&mut *scalar)
         };
         let start = start_chain(&self.jitter, 0).map_err(|error| findings.push(error.to_string()));
+        let unjittered = start_chain(&Jitter::all(0.0), 0);
         // A start often sits on a tie or a kink, or where a wrong formula happens to be right.
         let nearby = (1..=POINTS).map_while(|chain| start_chain(&Jitter::all(1.0), chain).ok());
         let mut points: Vec<ChainStart> = nearby.collect();
@@ -30,7 +31,13 @@ impl CheckRequest {
         }
         findings.extend(self.finiteness()?);
         if !points.is_empty() {
-            findings.extend(self.derivatives(&points)?);
+            let of_derivatives = self.derivatives(&points)?;
+            if let Ok(start) = &unjittered
+                && of_derivatives.is_empty()
+            {
+                findings.extend(self.slopes_at_tie(start)?);
+            }
+            findings.extend(of_derivatives);
             findings.extend(points.iter().find_map(|point| self.round_trip(point)));
             if !self.skip_draws {
                 findings.extend(self.prior_draws(&points[0])?);

@@ -202,11 +202,10 @@ template <class Team, class A, class Out> INLINE bool diagonalise(i64 n, A &a, O
 
 // The first row of `out` holds ascending values, and the second gets them with ties moved apart.
 template <class Out> INLINE void separate(i64 n, Out &out) {
-    double size = greater(fabs(out[0]), fabs(out[n - 1])), before = -INF, gap = 0.0;
+    double size = greater(fabs(out[0]), fabs(out[n - 1])), before = -INF;
+    double rounding = 2.220446049250313e-16 * (size == 0.0 ? 1.0 : size);
     for (i64 j = 0; j < n; j++) {
-        double value = out[j], own = size == 0.0 ? 1e-8 : fabs(value) <= 4e-15 * size ? 1e-11 * size : 1e-8 * fabs(value);
-        gap = value < before + gap ? greater(own, gap) : own;
-        before = greater(value, before + gap);
+        before = greater(out[j], before + 1e-8 * greater(fabs(out[j]), rounding));
         out[n + j] = before;
     }
 }
