@@ -95,38 +95,27 @@ impl BindingTable {
         for variable in 0..info.variables.len() {
             (bound.offsets).push(bound.dim() + bound.coordinates(variable));
         }
-        self.check_values(&mut bound)?;
-        if bound.has_density() {
-            bound.cache = self.cache(&bound);
-        }
+        let failed = self.admit(&mut bound);
+        report(&mut bound, failed)?;
         Ok(Arc::new(bound))
     }
+}
 
-    fn check_values(&self, bound: &mut Bound) -> Result<()> {
-        let mut failures = (self.validate)(bound);
-        for ((check, _), message) in failures.found.iter().zip(failures.messages(self.info)) {
-            match self.info.checks[*check].kind {
-                CheckKind::Warning { fit_only: true } => bound.warnings.fit_only.keep([message]),
-                CheckKind::Warning { fit_only: false } => bound.warnings.always.raise([message]),
-                CheckKind::CannotSum => bound.obstacles.push(message),
-                _ => {}
+/// Keeps the warnings among the failed checks, and refuses invalid data.
+fn report(bound: &mut Bound, failed: Vec<(CheckKind, String)>) -> Result<()> {
+    let mut faults = Vec::new();
+    for (kind, message) in failed {
+        match kind {
+            CheckKind::Invalid => faults.push(message),
+            CheckKind::Warning { fit_only: true } => bound.warnings.fit_only.keep([message]),
+            CheckKind::Warning { fit_only: false } => bound.warnings.always.raise([message]),
+            CheckKind::NeedsObserved(variable) if !bound.needs_observed.contains(&variable) => {
+                bound.needs_observed.push(variable)
             }
-        }
-        (failures.found).retain(|(check, _)| match self.info.checks[*check].kind {
-            CheckKind::Invalid => true,
-            CheckKind::Warning { .. } | CheckKind::CannotSum => false,
-            CheckKind::NeedsObserved(variable) => {
-                if !bound.needs_observed.contains(&variable) {
-                    bound.needs_observed.push(variable);
-                }
-                false
-            }
-        });
-        match failures.found.is_empty() {
-            true => Ok(()),
-            false => Err(bound.warnings.explain(invalid(failures.messages(self.info).join("\n")))),
+            CheckKind::NeedsObserved(_) | CheckKind::CannotSum => {}
         }
     }
+    if faults.is_empty() { Ok(()) } else { Err(bound.warnings.explain(invalid(faults.join("\n")))) }
 }
 
 impl Bound {

@@ -152,17 +152,9 @@ impl CalibrationRequest {
 
     fn bind(&self, observed: Vec<(usize, Vec<f64>)>) -> Result<Arc<Bound>> {
         let mut bound = self.model.bound.with_observed(observed);
-        let mut failures = (self.model.binding().validate)(&bound);
-        let checks =
-            failures.found.iter().map(|(check, _)| bound.info.checks[*check].kind).zip(failures.messages(bound.info));
-        bound.obstacles =
-            checks.filter(|(kind, _)| *kind == CheckKind::CannotSum).map(|(_, message)| message).collect();
-        (failures.found).retain(|(check, _)| bound.info.checks[*check].kind == CheckKind::Invalid);
-        if let Some(message) = failures.messages(bound.info).first() {
+        let failed = self.model.binding().admit(&mut bound);
+        if let Some((_, message)) = failed.iter().find(|(kind, _)| *kind == CheckKind::Invalid) {
             return Err(Error::new(ErrorKind::Check, message));
-        }
-        if bound.has_density() {
-            bound.cache = self.model.binding().cache(&bound);
         }
         Ok(Arc::new(bound))
     }

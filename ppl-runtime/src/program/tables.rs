@@ -3,6 +3,7 @@
 //! `of` is the only generic step. It is what makes the user's crate compile a kernel, so a table is
 //! filled only for a request that needs it.
 
+use ppl_abi::CheckKind;
 use ppl_math::lanes::Dual;
 #[cfg(feature = "simd")]
 use ppl_math::lanes::simd::{Narrow, NarrowRows, Wide};
@@ -57,8 +58,18 @@ impl BindingTable {
         }
     }
 
-    pub fn cache(&self, bound: &Bound) -> Vec<CacheEntry> {
-        (self.prepare)(bound).into_iter().map(CacheEntry::from).collect()
+    /// Checks a model's data, and readies it for the density: it notes the sums that cannot be done, and fills the cache
+    /// if nothing is in the way. Returns each check that failed, with its message.
+    pub fn admit(&self, bound: &mut Bound) -> Vec<(CheckKind, String)> {
+        let failures = (self.validate)(bound);
+        let kinds = failures.found.iter().map(|&(check, _)| self.info.checks[check].kind);
+        let failed = Vec::from_iter(kinds.zip(failures.messages(self.info)));
+        let of_kind = |kind: CheckKind| failed.iter().filter(move |failure| failure.0 == kind);
+        bound.obstacles = of_kind(CheckKind::CannotSum).map(|(_, message)| message.clone()).collect();
+        if of_kind(CheckKind::Invalid).next().is_none() && bound.has_density() {
+            bound.cache = (self.prepare)(bound).into_iter().map(CacheEntry::from).collect();
+        }
+        failed
     }
 }
 
