@@ -53,10 +53,16 @@ pub(crate) struct Contents {
 
 impl Contents {
     /// `stats` are what the sampler says about each draw.
-    pub fn new(model: &ErasedModel, keep: &Keep, stats: &'static [Stat], draws: usize) -> Result<Self> {
+    pub fn new(
+        model: &ErasedModel,
+        backend: Backend,
+        keep: &Keep,
+        stats: &'static [Stat],
+        draws: usize,
+    ) -> Result<Self> {
         let part = |name, content| Part { name, content, warmup: false, draws: Some(draws) };
         let mut parts = vec![part("posterior", Content::Variables), part("sample_stats", Content::Stats)];
-        let mut recorder = Recorder::new(model);
+        let mut recorder = Recorder::new(model, backend);
         if let Some(names) = &keep.variables {
             recorder = recorder.only(names)?;
         }

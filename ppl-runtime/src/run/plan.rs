@@ -135,7 +135,7 @@ fn contents(model: &ErasedModel, options: &Options, stats: &'static [Stat]) -> R
     if keep.variables.as_ref().is_some_and(Vec::is_empty) {
         return refuse("`.variables(..)` must name at least one variable to keep");
     }
-    let mut contents = Contents::new(model, keep, stats, options.draws)?;
+    let mut contents = Contents::new(model, options.backend.unwrap_or_default(), keep, stats, options.draws)?;
     if keep.log_likelihood && contents.recorder.pointwise().is_empty() {
         return refuse(format!("{name} has no `~` on observed data, so it has no pointwise log likelihood"));
     }

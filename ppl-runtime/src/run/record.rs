@@ -3,6 +3,7 @@
 use ppl_abi::{Role, Treatment};
 use ppl_math::random;
 
+use crate::backends::choice::Backend;
 use crate::backends::states::StateDrawer;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::program::bound::Bound;
@@ -70,14 +71,14 @@ impl Pointwise {
 }
 
 impl Recorder {
-    /// Records every latent, deterministic, and observed variable that has gaps.
-    pub fn new(model: &ErasedModel) -> Self {
+    /// Records every latent, deterministic, and observed variable that has gaps, for a fit on `backend`.
+    pub fn new(model: &ErasedModel, backend: Backend) -> Self {
         let all = 0..model.bound.info.variables.len();
-        Self::of(model.clone(), all.filter(|&v| is_recordable(&model.bound, v)).collect(), true)
+        Self::of(model.clone(), backend, all.filter(|&v| is_recordable(&model.bound, v)).collect(), true)
     }
 
     /// With `all_unknowns`, it also finds those that are neither chosen nor needed.
-    fn of(model: ErasedModel, chosen: Vec<usize>, all_unknowns: bool) -> Self {
+    fn of(model: ErasedModel, backend: Backend, chosen: Vec<usize>, all_unknowns: bool) -> Self {
         let bound = &model.bound;
         let info = bound.info;
         let count = info.variables.len();
@@ -109,7 +110,7 @@ impl Recorder {
             terms: vec![0.0; info.terms.len()],
             record_scratch: Scratch::default(),
             reference_scratch: Scratch::default(),
-            states: StateDrawer::default(),
+            states: StateDrawer::new(backend),
             joint_scratch: Scratch::default(),
             model,
             chosen,
@@ -140,7 +141,7 @@ impl Recorder {
             pointwise: self.pointwise.clone(),
             priors: self.priors.clone(),
             events: self.events.clone(),
-            ..Self::of(self.model.clone(), chosen, !self.priors.is_empty())
+            ..Self::of(self.model.clone(), self.states.backend(), chosen, !self.priors.is_empty())
         }
     }
 

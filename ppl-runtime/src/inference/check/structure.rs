@@ -60,7 +60,7 @@ impl CheckRequest {
                 return Some(format!("a valid point cannot be unconstrained: {error}\n{OUR_FAULT}"));
             }
         };
-        let mut recorder = Recorder::new(&self.model);
+        let mut recorder = Recorder::new(&self.model, self.backend.unwrap_or_default());
         for position in [&point.position, &again.position] {
             recorder.record(position, self.seed, 0, 0);
             // The kernel draws the discrete variables anew, and the values of others may follow them.

@@ -27,7 +27,7 @@ pub(crate) fn fit(request: &SmcRequest) -> Result<Trace> {
     let seed = request.seed.unwrap_or_else(fresh_seed);
     request.validate()?;
     let mut annealer = Annealer::new(request, seed)?;
-    let contents = Contents::new(&request.model, &request.keep, &STATS, request.particles)?;
+    let contents = Contents::new(&request.model, request.backend, &request.keep, &STATS, request.particles)?;
     let posterior = contents.posterior("smc", request.backend, request.gradient, seed);
     let groups = contents.groups(posterior.with_attribute("ess_share", request.ess_share));
     require_memory(request, &groups)?;
