@@ -261,6 +261,25 @@ model! {
         count ~ Binomial(n, 0.5);
     }
 
+    /// The first element has no `~`, and is all that bounds the others on one side.
+    model Dwindling<const T: usize>(#[observed] left: [Option<i64>; T], #[observed] reached: [Option<i64>; T]) {
+        phi ~ Beta(2.0, 2.0);
+        for t in 1..T {
+            left[t] ~ Binomial(left[t - 1], phi);
+            reached[t] ~ DiscreteUniform(reached[t - 1], 5);
+        }
+    }
+
+    /// The first number of tries has no `~`, and lies beyond the support of the others.
+    model Tries<const T: usize>(#[observed] tries: [Option<i64>; T], #[observed] y: [f64; T]) {
+        p ~ Beta(2.0, 2.0);
+        for t in 1..T {
+            tries[t] ~ Binomial(2, p);
+        }
+        hits ~ Binomial(tries, p);
+        y ~ Normal(hits, 3.0);
+    }
+
     model Ahead<const T: usize>(#[observed] y: [f64; T]) {
         b ~ Normal(0.0, 1.0);
         z: [i64; T] ~ Bernoulli(0.3);
@@ -353,6 +372,17 @@ fn gaps_in_discrete_data() -> ppl::Result<()> {
     matches_enumeration(&Missing::<5, 3>::new([Some(2), None, None, Some(0), None], y)?, &[("x", 0..=2)])?;
     matches_enumeration(&Missing::<5, 3>::new([2, 1, 1, 0, 2].map(Some), y)?, &[("x", 0..=2)])?;
     matches_enumeration(&MissingCounts::new([None, Some(11), None, None, Some(2), Some(0)])?, &[("y", 0..=8)])
+}
+
+#[test]
+fn given_elements_with_no_distribution_bound_the_sums_that_read_them() -> ppl::Result<()> {
+    let dwindling = Dwindling::new([Some(6), None, None, Some(0)], [Some(2), None, Some(5), Some(5)])?;
+    matches_enumeration(&dwindling, &[("left", 0..=6), ("reached", 0..=5)])?;
+    for last in [None, Some(2)] {
+        let tries = Tries::new([Some(6), Some(1), last], wave(3, 1))?;
+        matches_enumeration(&tries, &[("tries", 0..=2), ("hits", 0..=6)])?;
+    }
+    Ok(())
 }
 
 #[test]

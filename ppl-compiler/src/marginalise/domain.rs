@@ -16,7 +16,7 @@ pub(super) struct Domain {
     /// One number, or an array of one for each element.
     pub first: Id,
     pub count: Id,
-    /// The least and the greatest value of any element.
+    /// The least and the greatest value of any element, whether it is unknown or given.
     ends: [Id; 2],
     /// If not, there is one value, and no density.
     pub is_finite: Id,
@@ -51,7 +51,7 @@ impl Finder<'_> {
     fn domain(&mut self, [lower, upper]: [Vec<&Factor>; 2]) -> Domain {
         let own = &self.model.variables[self.variable];
         let data = if let Role::Observed { data, .. } = own.role { Some(self.model.data[data].buffer) } else { None };
-        let (least, whole) = (self.farthest(&lower, -1.0), self.farthest(&upper, 1.0));
+        let (least, whole) = (self.farthest(&lower, data, -1.0), self.farthest(&upper, data, 1.0));
         let cap = own.cap.map_or(whole, |cap| self.model.as_bound(self.graph, cap));
         let greatest = self.graph.op(Op::Min, &[whole, cap]);
         let (first, width) =
@@ -73,7 +73,14 @@ impl Finder<'_> {
             }
         };
         let is_cut = graph.less(cap, whole);
-        Domain { variable: self.variable, first, count, ends: [least, greatest], is_finite, is_cut, data, has_unknowns }
+        let ends = [(least, -1.0), (greatest, 1.0)].map(|(end, sign)| {
+            let Some(data) = data else { return end };
+            let signed = graph.scale(sign, end);
+            let both = [graph.select_or(has_unknowns, signed, f64::NEG_INFINITY), farthest_given(graph, data, sign)];
+            let farthest = graph.op(Op::Max, &both);
+            graph.scale(sign, farthest)
+        });
+        Domain { variable: self.variable, first, count, ends, is_finite, is_cut, data, has_unknowns }
     }
 
     fn has_unknowns(&mut self, data: Option<Id>) -> Id {
@@ -90,15 +97,16 @@ impl Finder<'_> {
     }
 
     /// The least end, or with a `sign` of 1 the greatest. It is infinite if data does not bound it.
-    fn farthest(&mut self, ends: &[&Factor], sign: f64) -> Id {
+    fn farthest(&mut self, ends: &[&Factor], data: Option<Id>, sign: f64) -> Id {
         let (mut farthest, buffer) = (self.graph.real(f64::NEG_INFINITY), self.model.variables[self.variable].buffer);
         for end in ends {
             let value = factor::exposed(self.graph, end.value, &self.summed());
             let signed = self.graph.scale(sign, value);
-            if follows_itself(self.graph, signed, sign, buffer) {
-                continue;
-            }
-            let own = self.greatest(&end.steps, signed).unwrap_or_else(|| self.graph.real(f64::INFINITY));
+            let own = match (follows_itself(self.graph, signed, sign, buffer), data) {
+                (true, None) => continue,
+                (true, Some(data)) => farthest_given(self.graph, data, sign),
+                (false, _) => self.greatest(&end.steps, signed).unwrap_or_else(|| self.graph.real(f64::INFINITY)),
+            };
             farthest = self.graph.op(Op::Max, &[farthest, own]);
         }
         let whole = self.graph.op(Op::Floor, &[farthest]);
@@ -117,10 +125,9 @@ impl Finder<'_> {
         for domain in self.earlier {
             for read in factor::reads_of(graph, value, self.model.variables[domain.variable].buffer) {
                 graph.free(read).iter().all(|symbol| graph.free(value).contains(symbol)).then_some(())?;
-                // The values of observed data may lie beyond a cap.
-                (domain.data.is_none() || graph.as_bool(domain.is_cut) == Some(false)).then_some(())?;
                 let width = graph.sub(domain.ends[1], domain.ends[0]);
-                let width = graph.select_or(domain.is_finite, width, 0.0);
+                let is_finite = graph.is_finite(width);
+                let width = graph.select_or(is_finite, width, 0.0);
                 let (zero, width) = (graph.int(0), graph.op(Op::ToInt, &[width]));
                 let range = Range { variable: graph.variable(), start: zero, end: graph.offset(width, 1) };
                 memo.insert(read, graph.add(domain.ends[0], range.variable));
@@ -153,8 +160,16 @@ impl Finder<'_> {
     }
 }
 
+/// The greatest of the given elements, each times `sign`. One that has no `~`, such as a first lag, obeys no support.
+fn farthest_given(graph: &mut Graph, data: Id, sign: f64) -> Id {
+    let (ranges, element) = graph.each_element(data);
+    let (is_present, signed) = (graph.is_number(element), graph.scale(sign, element));
+    let given = graph.select_or(is_present, signed, f64::NEG_INFINITY);
+    greatest_under(graph, &Vec::from_iter(ranges.into_iter().map(Step::Loop)), given)
+}
+
 /// Whether a signed end is an earlier element of the same variable, or a constant inside that. The other ends then
-/// hold for it too.
+/// hold for it too, unless it is given.
 fn follows_itself(graph: &mut Graph, signed: Id, sign: f64, buffer: Id) -> bool {
     let &[read] = factor::reads_of(graph, signed, buffer).as_slice() else { return false };
     let (own, mut rest) = (graph.scale(sign, read), addends(graph, signed));
