@@ -1,10 +1,10 @@
 //! The adjoint of an eigendecomposition, which is `V G V'`.
 //!
 //! The diagonal of `G` is the adjoint of the values. With `M` as `V'` times the adjoint of the vectors, the rest is
-//! `(M - M') / 2` over the gaps between the values. For close values that difference cancels: it is about their gap over
-//! the scale on which the density changes with them. That scale is the model's, such as a noise that it adds, so `eigh`
-//! cannot choose a gap to suit it. But `M` and `G` show it. Where the gaps prove too narrow, `M` is found again with
-//! wider ones, and only the close pairs take their entries of `G` from that.
+//! `(M - M') / 2` over the gaps between the values. For close values that difference cancels: it is about their gap
+//! over the scale on which the density changes with them. That scale is the model's, such as a noise that it adds, so
+//! `eigh` cannot choose a gap to suit it. But `M` and `G` show it. Where the gaps prove too narrow, `M` is found again
+//! with wider ones, and only the close pairs take their entries of `G` from that.
 
 use super::replay::Repeat;
 use super::ties::{VALUES, VALUES_APART, VECTORS};
@@ -141,8 +141,8 @@ impl Decomposition {
     }
 
     /// The gap at which rounding costs `G` as much as moving all the values does. The first error is
-    /// `epsilon * largest / gap`. The second is `steepest * count * gap / scale`, where the density changes on the scale
-    /// `matched / steepest`.
+    /// `epsilon * largest / gap`. The second is `steepest * count * gap / scale`, where the density changes on the
+    /// scale `matched / steepest`.
     fn best_gap(&self, graph: &mut Graph, turned: Turned, steepest: Id) -> Id {
         let least = graph.scale(LEAST_MATCHED, self.largest);
         let matched = graph.op(Op::Max, &[self.matched, least]);

@@ -1,7 +1,7 @@
 //! Repeats the part of the reverse pass that leads to one matrix's eigenvectors, with other eigenvalues.
 //!
-//! Only the level that holds the decomposition is repeated. Adjoints that reach it from outside stay as they were, which
-//! is right if what leaves the level does not depend on the choice of vectors at a tie.
+//! Only the level that holds the decomposition is repeated. Adjoints that reach it from outside stay as they were,
+//! which is right if what leaves the level does not depend on the choice of vectors at a tie.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -2,7 +2,8 @@
 //!
 //! A density that is smooth at a tie has a slope that no first derivative of `eigh` there can give. So the density
 //! keeps the true eigenvalues, and its adjoints start from a copy that reads them moved slightly apart. The gradient
-//! is then that at a matrix close by, and is unchanged if there are no ties. `eigh.rs` mends it where they moved too little.
+//! is then that at a matrix close by, and is unchanged if there are no ties. `eigh.rs` mends it where they moved too
+//! little.
 
 use crate::ir::{Graph, Id, Kind, Memo, Routine};
 

@@ -1,4 +1,4 @@
-//! Each misuse of a built-in on arrays is one error that says what it takes.
+//! The built-ins on arrays: each misuse is one error that says what it takes, and their adjoints are sound IR.
 
 #[test]
 fn misuses_are_explained() {
@@ -25,5 +25,24 @@ fn misuses_are_explained() {
         let header = "model Misuse<const N: usize, const K: usize>(v: [f64; N], m: [[f64; K]; N])";
         let errors = super::errors(&format!("{header} {{ a ~ Normal(sum(v), sum(m)); let _b = {expression}; }}"));
         assert!(matches!(&errors[..], [only] if only.contains(expected)), "{expression}: {errors:?}");
+    }
+}
+
+#[test]
+fn the_adjoint_of_a_decomposition_keeps_the_rules_wherever_it_is() {
+    let root = "fn root<const K: usize>(m: [[f64; K]; K], v: [f64; K]) -> [f64; K] {
+        let (values, vectors) = eigh(m);
+        matvec(vectors, sqrt(values) * matvec(transpose(vectors), v))
+    }";
+    for body in [
+        "target += sum(root(m, m[0]));",
+        "for n in 0..N { target += sum(root(x[n] * m, m[0])); }",
+        "target += sin(sum(0..N, |n| sum(root(x[n] * m, m[0]))));",
+        "let mut v = m[0]; for n in 0..N { v = root(m + outer(v, v), x[n] * v); } target += sum(v);",
+        "let v = root(m, m[0]); target += sum(x) * sum(root(m + outer(v, v), v));",
+        "target += sum(x) * eigh(m).0[0];",
+    ] {
+        let header = "model Roots<const N: usize, const K: usize>(x: [f64; N])";
+        super::steps::compile(&format!("{root} {header} {{ m: [[f64; K]; K] ~ Flat(); {body} }}"), None);
     }
 }

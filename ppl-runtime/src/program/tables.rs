@@ -58,8 +58,8 @@ impl BindingTable {
         }
     }
 
-    /// Checks a model's data, and readies it for the density: it notes the sums that cannot be done, and fills the cache
-    /// if nothing is in the way. Returns each check that failed, with its message.
+    /// Checks a model's data, and readies it for the density: it notes the sums that cannot be done, and fills the
+    /// cache if nothing is in the way. Returns each check that failed, with its message.
     pub fn admit(&self, bound: &mut Bound) -> Vec<(CheckKind, String)> {
         let failures = (self.validate)(bound);
         let kinds = failures.found.iter().map(|&(check, _)| self.info.checks[check].kind);

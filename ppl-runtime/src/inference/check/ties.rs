@@ -37,9 +37,9 @@ impl CheckRequest {
         (turned > NOTICEABLE.max(SMOOTH * shaken)).then(|| {
             format!(
                 "near the start a matrix of `eigh` has eigenvalues that are equal to within rounding, and the density \
-                 depends on which of their eigenvectors is which. Rounding chooses that, so the density can jump and its \
-                 gradient means nothing. {REMEDY}, or use the vectors only in a function of the whole matrix, such as \
-                 its symmetric square root"
+                 depends on which of their eigenvectors is which. Rounding chooses that, so the density can jump and \
+                 its gradient means nothing. {REMEDY}, or use the vectors only in a function of the whole matrix, \
+                 such as its symmetric square root"
             )
         })
     }
