@@ -66,10 +66,12 @@ def radon_data() -> tuple[np.ndarray, ...]:
 def blackjax_fit(shape: Shape) -> Fit:
     """With a diagonal metric, and the optimiser's settings from the paper on ChEES."""
     county, uranium, floor, y = map(jnp.asarray, radon_data())
+    # On a card, this product is six times as fast as indexing by `county`.
+    in_county = jax.nn.one_hot(county, SIZES[2], dtype=float)
 
     def logp(q: jax.Array) -> jax.Array:
         mu, z, beta, (tau, sigma) = q[0], q[2:-3], q[-3:-1], jnp.exp(q[SCALES])
-        mean = (mu + tau * z)[county] + beta[0] * uranium + beta[1] * floor
+        mean = in_county @ (mu + tau * z) + beta[0] * uranium + beta[1] * floor
         priors = (mu**2 + beta @ beta) / 100 + tau**2 + sigma**2 + z @ z
         squares = priors + jnp.sum((y - mean) ** 2) / sigma**2
         return jnp.sum(q[SCALES]) - len(y) * q[-1] - squares / 2

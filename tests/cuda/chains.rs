@@ -10,7 +10,8 @@ use crate::{assert_all_close, cuda};
 #[track_caller]
 fn assert_same_chains(model: &impl Model) -> Trace {
     let request = model.sample().sampler("chees".parse().unwrap()).chains(9).tune(4).draws(2).seed(1).quiet(true);
-    let [expected, found] = [Backend::Scalar, cuda()].map(|on| request.clone().save_warmup(true).backend(on).run().unwrap());
+    let [expected, found] =
+        [Backend::Scalar, cuda()].map(|on| request.clone().save_warmup(true).backend(on).run().unwrap());
     for name in ["warmup_posterior", "warmup_sample_stats", "posterior", "sample_stats"] {
         for variable in expected.group(name).unwrap().variables() {
             let [found, expected] = [&found, &expected].map(|trace| trace.get(name, variable).unwrap().to_f64());

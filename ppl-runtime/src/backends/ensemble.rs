@@ -1,9 +1,45 @@
 //! What a backend must do to move many chains by the same Hamiltonian transition.
 
+use std::sync::Arc;
+
 use crate::base::error::Result;
 
 /// A larger rise in energy is a divergence.
 pub(crate) const DIVERGENCE: f64 = 1000.0;
+
+/// A warp holds one number for each of a metric's directions.
+pub(crate) const MOST_DIRECTIONS: usize = 32;
+
+/// The shape that the posterior is taken to have, under which momenta are standard normals.
+#[derive(Clone, Debug)]
+pub(crate) struct Shape {
+    /// Each coordinate's unit.
+    pub scales: Vec<f64>,
+    /// Unit vectors at right angles, one after another, in those units.
+    pub directions: Vec<f64>,
+    /// The variance along each of them. In all other directions it is 1.
+    pub variances: Vec<f64>,
+}
+
+impl Shape {
+    /// Multiplies a vector's part along each direction by `factor` of that direction's variance.
+    pub fn stretch(&self, vector: &mut [f64], factor: impl Fn(f64) -> f64) {
+        for (direction, &variance) in self.directions.chunks(vector.len()).zip(&self.variances) {
+            let extra = (factor(variance) - 1.0) * dot(direction, vector);
+            vector.iter_mut().zip(direction).for_each(|(own, along)| *own += extra * along);
+        }
+    }
+}
+
+/// Adds in independent lanes, which the compiler vectorises.
+pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (left, right) in left.iter().zip(right) {
+        (0..8).for_each(|lane| sums[lane] += left[lane] * right[lane]);
+    }
+    sums.iter().sum::<f64>() + left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum::<f64>()
+}
 
 /// One transition of every chain: a fresh momentum, leapfrog steps, and a test of where they end.
 #[derive(Clone, Debug)]
@@ -11,14 +47,14 @@ pub(crate) struct Transition {
     /// With a chain's number, it fixes the random numbers.
     pub number: usize,
     pub steps: usize,
-    pub step_size: f64,
-    /// For each coordinate, the unit in which the momentum is a standard normal.
-    pub scales: Vec<f64>,
+    /// One for each chain.
+    pub step_sizes: Vec<f64>,
+    pub shape: Arc<Shape>,
     /// The point from which distances are measured.
     pub centre: Vec<f64>,
-    /// What each coordinate is multiplied by, in a distance.
+    /// What each coordinate is multiplied by in a distance, before the shape's directions are allowed for.
     pub weights: Vec<f64>,
-    /// The same for a projection.
+    /// What each coordinate is multiplied by in a projection.
     pub axis: Vec<f64>,
 }
 
@@ -74,4 +110,7 @@ pub(crate) trait Ensemble {
 
     /// One chain after another. They can be read while the next transition runs.
     fn positions(&self) -> &[f64];
+
+    /// The gradients of the first so many chains, after the transition that has just ended.
+    fn gradients(&mut self, chains: usize) -> Result<Vec<f64>>;
 }

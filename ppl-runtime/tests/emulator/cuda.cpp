@@ -3,6 +3,7 @@
 // It is strict where a card might be forgiving. New memory holds garbage and ends at a guard
 // page. Each thread runs as far as it can before the next begins, in an order that alternates
 // between blocks, so a missing barrier gives wrong numbers; a barrier that some threads miss fails.
+// In some launches the warps change places at each of their own barriers, which shows memory that they share.
 // The blocks of a cooperative launch each have a thread, and take turns in the same way.
 
 #include <dlfcn.h>
@@ -31,7 +32,7 @@ constexpr size_t CAPACITY = 96 << 20, STACK = 256 << 10;
 constexpr unsigned MAX_THREADS = 1024, MULTIPROCESSORS = 3;
 
 typedef void (*Entry)(const Running *, void *);
-enum State { READY, AT_WARP, AT_BLOCK, DONE };
+enum State { READY, AT_WARP, AT_BLOCK, DONE, DIVERGED };
 
 struct Fibre {
     jmp_buf resume;
@@ -111,32 +112,33 @@ void resume(unsigned thread) {
     setcontext(&start);
 }
 
-// Runs a warp until it ends or reaches a barrier of the block. READY means that it diverged.
+// Runs a warp to its next barrier, or to its end.
 State run_warp(unsigned first, bool backwards) {
-    for (Fibre *fibres = block->fibres + first;;) {
-        for (unsigned step = 0; step < 32; step++) {
-            unsigned member = backwards ? 31 - step : step;
-            if (fibres[member].state != DONE) resume(first + member);
-        }
-        for (unsigned member = 0; member < 32; member++) {
-            if (fibres[member].state != fibres[0].state) return READY;
-            if (fibres[0].state == AT_WARP && fibres[member].place != fibres[0].place) return READY;
-            block->words[first + member] = fibres[member].word;
-        }
-        if (fibres[0].state != AT_WARP) return fibres[0].state;
+    Fibre *fibres = block->fibres + first;
+    for (unsigned step = 0; step < 32; step++) resume(first + (backwards ? 31 - step : step));
+    for (unsigned member = 0; member < 32; member++) {
+        if (fibres[member].state != fibres[0].state) return DIVERGED;
+        if (fibres[0].state == AT_WARP && fibres[member].place != fibres[0].place) return DIVERGED;
+        block->words[first + member] = fibres[member].word;
     }
+    return fibres[0].state;
 }
 
-bool run_block(unsigned warps, bool backwards) {
-    for (unsigned thread = 0; thread < 32 * warps; thread++) block->fibres[thread].state = READY;
-    for (;;) {
-        unsigned reached[4] = {};
+bool run_block(unsigned warps, bool backwards, bool interleaves) {
+    for (std::vector<State> states(warps, READY);;) {
         for (unsigned step = 0; step < warps; step++) {
-            reached[run_warp(32 * (backwards ? warps - 1 - step : step), backwards)]++;
+            unsigned warp = backwards ? warps - 1 - step : step;
+            while (states[warp] <= AT_WARP) {
+                states[warp] = run_warp(32 * warp, backwards);
+                if (interleaves) break;
+            }
         }
-        if (reached[AT_BLOCK] != warps) return reached[DONE] == warps;
+        auto count = [&](State state) { return std::count(states.begin(), states.end(), state); };
+        if (count(AT_WARP) > 0) continue;
+        if (count(AT_BLOCK) != warps) return count(DONE) == warps;
         block->any = block->gathering;
         block->gathering = false;
+        states.assign(warps, READY);
     }
 }
 
@@ -159,13 +161,19 @@ void pause_block() {
     await_turn(block->running.block.y);
 }
 
-bool launch_block(Entry entry, void *arguments, Triple place, Triple grid, unsigned warps) {
+bool launch_block(Entry entry, void *arguments, Triple place, Triple grid, unsigned warps, bool interleaves) {
     if (!block) block = new Block();
     block->entry = entry;
     block->arguments = arguments;
     block->running = {{}, place, {32, warps, 1}, grid, meet_warp, meet_block, pause_block};
     // After a failure its fibres are in the middle of a kernel.
-    return run_block(warps, (place.x + place.y + grid.x + warps) % 2) || (block = nullptr);
+    return run_block(warps, (place.x + place.y + grid.x + warps) % 2, interleaves) || (block = nullptr);
+}
+
+// Two in a row do, and then two do not, as a density takes two launches.
+bool next_launch_interleaves() {
+    thread_local unsigned launches;
+    return launches++ / 2 % 2;
 }
 
 int refusal(Triple grid, Triple threads) {
@@ -255,9 +263,10 @@ int cuModuleGetFunction(void **function, void *module, const char *name) {
 int cuLaunchKernel(Entry entry, unsigned across, unsigned down, unsigned deep, unsigned width,
                    unsigned warps, unsigned layers, unsigned, void *, void **parameters, void **) {
     if (int code = refusal({across, down, deep}, {width, warps, layers})) return code;
+    bool interleaves = next_launch_interleaves();
     for (unsigned y = 0; y < down; y++) {
         for (unsigned x = 0; x < across; x++) {
-            if (!launch_block(entry, parameters[0], {x, y, 0}, {across, down, 1}, warps)) return LAUNCH_FAILED;
+            if (!launch_block(entry, parameters[0], {x, y, 0}, {across, down, 1}, warps, interleaves)) return LAUNCH_FAILED;
         }
     }
     return SUCCESS;
@@ -267,6 +276,7 @@ int cuLaunchKernel(Entry entry, unsigned across, unsigned down, unsigned deep, u
 int cuLaunchCooperativeKernel(Entry entry, unsigned across, unsigned down, unsigned deep, unsigned width,
                               unsigned warps, unsigned layers, unsigned, void *, void **parameters) {
     if (int code = refusal({across, down, deep}, {width, warps, layers})) return code;
+    bool interleaves = next_launch_interleaves();
     if (across * down > MULTIPROCESSORS) return LAUNCH_TOO_LARGE;
     int code = SUCCESS;
     for (unsigned x = 0; x < across; x++) {
@@ -277,7 +287,7 @@ int cuLaunchCooperativeKernel(Entry entry, unsigned across, unsigned down, unsig
             threads.emplace_back([&, y] {
                 column = &own;
                 await_turn(y);
-                if (!launch_block(entry, parameters[0], {x, y, 0}, {across, down, 1}, warps)) code = LAUNCH_FAILED;
+                if (!launch_block(entry, parameters[0], {x, y, 0}, {across, down, 1}, warps, interleaves)) code = LAUNCH_FAILED;
                 delete block;
                 end_turn(true);
             });

@@ -50,7 +50,7 @@ inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline void __threadfence() {}
 inline void __nanosleep(unsigned) { running->pause(); }
 inline unsigned long long atomicAdd(unsigned long long *place, unsigned long long x) { return (*place += x) - x; }
-inline double __ldg(const double *place) { return *place; }
+template <class T> T __ldg(const T *place) { return *place; }
 inline void __syncthreads() { running->meet_block(false); }
 inline int __syncthreads_or(int holds) { return running->meet_block(holds); }
 inline void atomicMax(long long *place, long long x) { *place = *place > x ? *place : x; }

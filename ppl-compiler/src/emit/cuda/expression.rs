@@ -57,7 +57,51 @@ impl Printer<'_> {
         Some(self.combine(value, rhs, &operands))
     }
 
+    /// The place in the cache of a number that the host writes in as a constant. Loops that the data leaves empty
+    /// then cost no registers, and strides are known.
+    fn known(&self, value: Value) -> Option<String> {
+        let &&Rhs::Load(array, Some(at)) = self.definitions.get(&value)? else { return None };
+        match (self.kernel.arrays[array.0].external?, self.kernel.values[at.0].constant?) {
+            (Buffer::Cache(entry), Constant::Int(at @ 0..)) if self.uses.structural.contains(&value) => {
+                Some(format!("{entry}_{at}"))
+            }
+            _ => None,
+        }
+    }
+
+    /// What a bound of a loop is in another shard.
+    pub(super) fn in_shard(&self, value: Value, shard: &str) -> String {
+        match self.definitions.get(&value) {
+            _ if !self.uses.of_shard.contains(&value) => self.value(value),
+            None => shard.to_owned(),
+            Some(rhs) => {
+                let operands = Vec::from_iter(rhs.operands().into_iter().map(|operand| self.in_shard(operand, shard)));
+                format!("({})({})", self.c_type(value), self.combine(value, rhs, &operands))
+            }
+        }
+    }
+
+    /// Those of a product of reals that has one use. As on the processor, no other is fused with a sum.
+    pub(super) fn factors(&self, value: Value) -> Option<[String; 2]> {
+        let Rhs::Op(Op::Mul, factors) = self.definitions.get(&value)? else { return None };
+        let is_fusable = self.kernel.values[value.0].ty == Type::Real && self.uses.counts.get(&value) == Some(&1);
+        is_fusable.then(|| [0, 1].map(|side| format!("(double){}", self.value(factors[side]))))
+    }
+
+    fn fused(&self, rhs: &Rhs) -> Option<String> {
+        let Rhs::Op(op @ (Op::Add | Op::Sub), terms) = rhs else { return None };
+        let sign = if *op == Op::Sub { "-" } else { "" };
+        if let Some([a, b]) = self.factors(terms[1]) {
+            return Some(format!("fma({sign}{a}, {b}, (double){})", self.value(terms[0])));
+        }
+        let [a, b] = self.factors(terms[0])?;
+        Some(format!("fma({a}, {b}, {sign}(double){})", self.value(terms[1])))
+    }
+
     pub(super) fn rhs(&self, result: Value, rhs: &Rhs) -> String {
+        if let Some(fused) = self.fused(rhs) {
+            return fused;
+        }
         let as_reals =
             self.spread(result) == Spread::Varying && !matches!(rhs, Rhs::Load(..) | Rhs::Op(Op::Draw { .. }, _));
         let operand = |value: Value| match self.c_type(value) {
@@ -69,6 +113,13 @@ impl Printer<'_> {
 
     fn combine(&self, result: Value, rhs: &Rhs, operands: &[String]) -> String {
         match *rhs {
+            // NVRTC does not fold the conversion of a constant until too late.
+            Rhs::Op(Op::ToInt, ref real)
+                if let Some(place) = self.known(real[0])
+                    && self.c_type(result) == "i64" =>
+            {
+                format!("WHOLE_{place}")
+            }
             Rhs::Op(op, _) => self.operation(op, operands, self.c_type(result) == "i64"),
             Rhs::Affine(ref terms, constant) => {
                 let ty = self.c_type(result);
@@ -79,14 +130,7 @@ impl Printer<'_> {
                 })
             }
             Rhs::Select(..) => format!("{} ? {} : {}", operands[0], operands[1], operands[2]),
-            // The host writes these in as constants. Loops that the data leaves empty then cost no registers.
-            Rhs::Load(array, Some(at))
-                if let Some(Buffer::Cache(entry)) = self.kernel.arrays[array.0].external
-                    && let Some(Constant::Int(at @ 0..)) = self.kernel.values[at.0].constant
-                    && self.structural.contains(&result) =>
-            {
-                format!("KNOWN_{entry}_{at}")
-            }
+            Rhs::Load(..) if let Some(place) = self.known(result) => format!("KNOWN_{place}"),
             Rhs::Load(array, Some(_)) => format!("read({}, {})", self.array(array), operands[0]),
             Rhs::Load(array, None) => self.array(array),
             Rhs::Greatest(_) => format!("to_integer({})", operands[0]),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::{external, real};
 use super::touches::Touches;
+use super::uses::Uses;
 use crate::elaborate::Model;
 use crate::ir::{Buffer, Graph, Op, Routine, Write};
 use crate::schedule::{Array, Instruction, Kernel, Rhs, Spread, Value, walk};
@@ -27,7 +28,7 @@ pub(super) enum Team {
 pub(super) enum Mode {
     /// Every member computes the same values.
     Together,
-    /// Members take different passes of a loop, in step and under masks, so they can share sums.
+    /// Members take different passes of a loop, under masks, so that a warp can keep in step to share sums.
     InLanes,
     /// A thread that meets no other: it has its own passes of a loop, or is the only one running.
     Alone,
@@ -46,12 +47,13 @@ pub(super) struct Printer<'a> {
     pub model: &'a Model,
     pub kernel: &'a Kernel,
     pub definitions: FxHashMap<Value, &'a Rhs>,
-    /// The values that become bounds, strides or flags.
-    pub structural: BTreeSet<Value>,
+    pub uses: Uses,
     pub team: Team,
     pub mode: Mode,
     /// Whether each warp runs the present code as a team by itself.
     pub is_in_warps: bool,
+    /// Whether the present code is in a loop whose inner loops the team shares.
+    pub is_nested: bool,
     pub code: String,
     /// The open masks. Code under one runs in every thread, and only its writes are conditional.
     pub masks: Vec<String>,
@@ -59,6 +61,8 @@ pub(super) struct Printer<'a> {
     pub unsettled: Touches,
     /// The arrays to which the open loop in lanes adds through a `Sums`.
     pub summed: BTreeSet<Array>,
+    /// The scalars to which it adds logarithms.
+    pub logged: BTreeSet<Array>,
     homes: FxHashMap<Array, Home>,
     /// How many arrays may need scratch memory.
     slots: usize,
@@ -82,17 +86,19 @@ pub(super) fn contains(body: &[Instruction], test: impl Fn(&Instruction) -> bool
 impl<'a> Printer<'a> {
     /// The body of the kernel's function, and its number of scratch slots.
     pub fn print(graph: &'a Graph, model: &'a Model, kernel: &'a Kernel, team: Team) -> (String, usize) {
-        let (definitions, structural, code, masks, unsettled, summed, homes, slots) = Default::default();
-        let (mode, is_in_warps) = (Mode::Together, false);
+        let (definitions, code, masks, unsettled, summed, logged, homes, slots) = Default::default();
+        let (mode, is_in_warps, is_nested) = (Mode::Together, false, false);
         let mut printer = Printer {
             graph,
             model,
             kernel,
             definitions,
-            structural,
+            uses: Uses::of(kernel),
+            logged,
             team,
             mode,
             is_in_warps,
+            is_nested,
             code,
             masks,
             unsettled,
@@ -104,10 +110,8 @@ impl<'a> Printer<'a> {
         walk(&kernel.body, &mut |instruction| {
             if let Instruction::Let(value, rhs) = instruction {
                 printer.definitions.insert(*value, rhs);
-                match rhs {
-                    Rhs::Op(Op::Draw { variable, .. }, _) => drop(drawn.insert(*variable)),
-                    Rhs::Op(Op::ToInt | Op::Nonzero, operands) => printer.structural.extend(operands),
-                    _ => {}
+                if let Rhs::Op(Op::Draw { variable, .. }, _) = rhs {
+                    drawn.insert(*variable);
                 }
             }
         });
@@ -167,7 +171,7 @@ impl<'a> Printer<'a> {
                 Instruction::Let(value, Rhs::Greatest(own)) if self.mode == Mode::InLanes => {
                     let (own, active) = (self.value(*own), self.masks.last().map_or("true", String::as_str));
                     let own = format!("{active} ? (double)to_integer({own}) : -9e15");
-                    print_line!(self, "v{} = to_integer(Warp::greatest({own}));", value.0)
+                    print_line!(self, "v{} = to_integer(Lanes::greatest({own}));", value.0)
                 }
                 Instruction::Let(value, rhs) => {
                     self.settle(&Touches::of(std::slice::from_ref(instruction)));
@@ -212,7 +216,7 @@ impl<'a> Printer<'a> {
         // Warps need agree on a branch only if they may meet within it.
         let touches = Touches::of(body);
         let may_meet = touches.has_writes() || contains(body, |inner| matches!(inner, Instruction::Loop(_)));
-        let voters = if self.mode == Mode::Together && may_meet { "Team" } else { "Warp" };
+        let voters = if self.mode == Mode::Together && !may_meet { "Warp" } else { self.voters() };
         if !may_meet {
             self.settle(&touches);
         }
@@ -233,6 +237,15 @@ impl<'a> Printer<'a> {
         }
         print_line!(self, "}}");
         self.unsettled.extend(&before);
+    }
+
+    /// The threads that must agree on a branch.
+    pub fn voters(&self) -> &'static str {
+        match self.mode {
+            Mode::Together => "Team",
+            Mode::InLanes => "Lanes",
+            Mode::Alone => "Solo",
+        }
     }
 
     /// Prints a barrier if the team, about to make these touches together, needs one.
@@ -264,10 +277,12 @@ impl<'a> Printer<'a> {
         if self.mode == Mode::Together && self.is_shared(array) {
             return self.by_first(|printer| printer.write(mode, array, at, value));
         }
-        let (name, mut operand) = (self.array(array), self.value(value));
-        if mode == Write::AddLog {
-            operand = format!("log({operand})");
-        }
+        let name = self.array(array);
+        let operand = match (mode, self.factors(value)) {
+            (Write::AddLog, _) => format!("log({})", self.value(value)),
+            (Write::Add, Some([left, right])) => format!("Product{{{left}, {right}}}"),
+            _ => self.value(value),
+        };
         let mask = self.masks.last().filter(|_| self.masks.len() > self.home(array).masks);
         if let Some(at) = at.filter(|_| self.summed.contains(&array) && mode != Write::Set) {
             let method = match self.spread(at) {
@@ -279,6 +294,9 @@ impl<'a> Printer<'a> {
             return print_line!(self, "sums_{name}.{method}({name}, {}, {operand}, {active});", self.value(at));
         }
         let condition = mask.map_or(String::new(), |mask| format!("if ({mask}) "));
+        if mode == Write::AddLog && self.logged.contains(&array) {
+            return print_line!(self, "{condition}logs_{name}.add({});", self.value(value));
+        }
         let change = match mode {
             Write::Set => "Set",
             Write::Add | Write::AddLog => "Add",

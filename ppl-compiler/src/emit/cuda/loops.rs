@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 
 use super::instruction::{Mode, Printer, Team, contains, print_line};
 use super::touches::Touches;
-use crate::ir::{Order, Write};
+use crate::ir::{Op, Order, Write};
 use crate::schedule::{Array, Instruction, Loop, Rhs, Spread, Value, walk};
 
 /// A loop in lanes of this many passes is worth a few barriers of many warps.
 const LONG_LOOP: usize = 1024;
+
+/// The most instructions in a loop that is unrolled.
+const SMALL_BODY: usize = 48;
 
 /// As many numbers as the warps of a team can combine at once.
 const LANES: usize = 32;
@@ -41,6 +44,19 @@ fn arrays_where(writes: &[OuterWrite], test: impl Fn(&OuterWrite) -> bool) -> BT
 /// wait at a barrier each time.
 fn suits_lanes(repeat: &Loop) -> bool {
     repeat.in_lanes && !repeat.is_carried && !repeat.rereads
+}
+
+/// Whether a loop mostly waits for memory, so that unrolling lets several passes wait at once.
+fn is_small(body: &[Instruction]) -> bool {
+    let mut size = 0;
+    walk(body, &mut |instruction| {
+        size += match instruction {
+            Instruction::Loop(_) | Instruction::Call { .. } => SMALL_BODY,
+            Instruction::Let(_, Rhs::Op(Op::Exp | Op::Ln | Op::Ln1p | Op::Primitive(_), _)) => SMALL_BODY / 2,
+            _ => 1,
+        }
+    });
+    size <= SMALL_BODY
 }
 
 /// Whether its passes can run in any order, with sums of their own that are combined afterwards.
@@ -132,11 +148,7 @@ impl Printer<'_> {
         if let Some(found) = repeat.until {
             let varies = self.kernel.arrays[found.0].varying;
             let active = self.masks.last().filter(|_| varies).map_or("true", String::as_str);
-            let voters = match self.mode {
-                Mode::Together => "Team",
-                Mode::InLanes => "Warp",
-                Mode::Alone => "Solo",
-            };
+            let voters = self.voters();
             print_line!(self, "if (!{voters}::any({active} && is_nan({}))) break;", self.array(found));
         }
         print_line!(self, "}}");
@@ -145,9 +157,9 @@ impl Printer<'_> {
     /// Prints a loop whose passes each begin with the team settled. Its barriers may never be reached,
     /// so they settle nothing for what follows.
     fn with_own_barriers(&mut self, print: impl FnOnce(&mut Self)) {
-        let outer = std::mem::take(&mut self.unsettled);
+        let outer = (std::mem::take(&mut self.unsettled), std::mem::replace(&mut self.is_nested, true));
         print(self);
-        self.unsettled = outer;
+        (self.unsettled, self.is_nested) = outer;
     }
 
     /// Every member runs every pass.
@@ -251,15 +263,33 @@ impl Printer<'_> {
             };
             print_line!(self, "Sums<Team, {length}> sums_{name}({name}, frame.scratch, {slot});");
         }
-        print_line!(
-            self,
-            "for (i64 {variable} = {start} + Team::rank(); {variable} - Warp::rank() < {end}; {variable} += Team::size()) {{"
-        );
-        self.masks.push(format!("{variable} < {end}"));
-        self.summed = summed;
+        let logged = arrays_where(writes, |write| write.mode == Write::AddLog);
+        logged.iter().for_each(|&scalar| print_line!(self, "LogSum logs_{};", self.array(scalar)));
+        let in_step: String =
+            summed.iter().map(|&array| format!(" || decltype(sums_{})::NEEDS_WHOLE_WARP", self.array(array))).collect();
+        print_line!(self, "typedef InStep<(false{in_step})> Lanes;");
+        // The ends of the first and last shards are mostly constants, which show the C compiler that reads are in range.
+        let (least, most) = match self.is_nested {
+            true => (start.clone(), end.clone()),
+            false => (self.in_shard(repeat.start, "0ll"), self.in_shard(repeat.end, "(SHARDS - 1)")),
+        };
+        print_line!(self, "i64 first = {start}, end = {end}, least = {least}, most = {most};");
+        let may_be_long = self.passes(repeat).map_or("true".to_owned(), |passes| format!("{passes} > 2 * SHORT"));
+        let is_small = is_small(&repeat.body);
+        print_line!(self, "constexpr int unroll = {is_small} && {may_be_long} ? UNROLLING : 1;\n#pragma unroll unroll");
+        print_line!(self, "for (i64 row = first + Team::rank(); row - Lanes::rank() < end; row += Team::size()) {{");
+        match contains(&repeat.body, |inner| matches!(inner, Instruction::Loop(_))) {
+            true => print_line!(self, "i64 {variable} = greater(lesser(row, most - 1), least);"),
+            false => print_line!(self, "i64 {variable} = row;"),
+        }
+        self.masks.push("row < end".to_owned());
+        (self.summed, self.logged) = (summed, logged);
         self.within(Mode::InLanes, |printer| printer.pass(&repeat.body));
         self.masks.pop();
         print_line!(self, "}}");
+        for scalar in std::mem::take(&mut self.logged) {
+            print_line!(self, "{0} += logs_{0}.total();", self.array(scalar));
+        }
         reductions[0].iter().for_each(|sum| print_line!(self, "{sum} = Warp::sum({sum});"));
         reductions[1].iter().for_each(|maximum| print_line!(self, "{maximum} = Warp::greatest({maximum});"));
         self.combine_warps(&reductions);

@@ -9,6 +9,7 @@ mod instruction;
 mod loops;
 mod names;
 mod touches;
+mod uses;
 
 use super::Compiled;
 use crate::elaborate::Model;

@@ -1,8 +1,10 @@
 //! Chains that move together on the processor: in lanes where that pays, and on every thread.
 
+use std::ops::Range;
+
 use ppl_math::random::{Stream, std_normal, std_uniform};
 
-use crate::backends::ensemble::{DIVERGENCE, Ensemble, Outcome, Totals, Transition};
+use crate::backends::ensemble::{DIVERGENCE, Ensemble, Outcome, Shape, Totals, Transition, dot};
 use crate::backends::evaluator::Evaluator;
 use crate::base::error::Result;
 use crate::base::workers;
@@ -31,10 +33,28 @@ struct Mover {
     evaluator: Box<dyn Evaluator>,
     positions: Vec<f64>,
     gradients: Vec<f64>,
-    momenta: Vec<f64>,
+    /// In the units of the scales.
+    velocities: Vec<f64>,
     logps: Vec<f64>,
-    first_energies: Vec<f64>,
-    last_errors: Vec<f64>,
+    energies: Vec<Energies>,
+    /// Two vectors of working memory.
+    work: [Vec<f64>; 2],
+}
+
+/// Where in its trajectory a chain is.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Start,
+    Middle,
+    End,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Energies {
+    first: f64,
+    kinetic: f64,
+    /// The error after the latest step.
+    error: f64,
 }
 
 impl EnsembleOnCpu {
@@ -43,9 +63,17 @@ impl EnsembleOnCpu {
         let dim = evaluators[0].dim();
         let mover = |evaluator: Box<dyn Evaluator>| {
             let width = evaluator.batch_width();
-            let [positions, gradients, momenta] = [(); 3].map(|()| vec![0.0; width * dim]);
-            let [logps, first_energies, last_errors] = [(); 3].map(|()| vec![0.0; width]);
-            Mover { evaluator, positions, gradients, momenta, logps, first_energies, last_errors }
+            let [positions, gradients, velocities] = [(); 3].map(|()| vec![0.0; width * dim]);
+            let (logps, energies) = (vec![0.0; width], vec![Energies::default(); width]);
+            Mover {
+                evaluator,
+                positions,
+                gradients,
+                velocities,
+                logps,
+                energies,
+                work: [(); 2].map(|()| vec![0.0; dim]),
+            }
         };
         Self {
             movers: evaluators.into_iter().map(mover).collect(),
@@ -112,87 +140,102 @@ impl Ensemble for EnsembleOnCpu {
     fn positions(&self) -> &[f64] {
         &self.positions
     }
+
+    fn gradients(&mut self, chains: usize) -> Result<Vec<f64>> {
+        Ok(self.gradients[..chains * self.dim].to_vec())
+    }
 }
 
-/// Adds in four independent lanes, which the compiler vectorises.
-fn kinetic_energy(momentum: &[f64]) -> f64 {
-    let (fours, rest) = momentum.as_chunks::<4>();
-    let sums = fours.iter().fold([0.0; 4], |sums, four| [0, 1, 2, 3].map(|at| sums[at] + four[at] * four[at]));
-    0.5 * (sums.iter().sum::<f64>() + rest.iter().map(|p| p * p).sum::<f64>())
-}
-
-/// Adds `time` times `rates`, in the units of `scales`.
-fn push(values: &mut [f64], time: f64, scales: &[f64], rates: &[f64]) {
-    values.iter_mut().zip(scales.iter().zip(rates)).for_each(|(value, (scale, rate))| *value += time * scale * rate);
+fn range(member: usize, dim: usize) -> Range<usize> {
+    member * dim..(member + 1) * dim
 }
 
 impl Mover {
     fn transit(&mut self, mut batch: Batch<'_>, transition: &Transition, stream: Stream) {
-        let Transition { step_size, scales, .. } = transition;
-        let (dim, count) = (scales.len(), batch.logps.len());
-        let key = |member: usize| stream.key((batch.first + member) as u64, transition.number as u64);
-        let of = |member: usize| member * dim..(member + 1) * dim;
+        let (shape, count) = (&*transition.shape, batch.logps.len());
+        let (dim, step_sizes) = (shape.scales.len(), &transition.step_sizes[batch.first..]);
+        let keys =
+            Vec::from_iter((batch.first..).take(count).map(|chain| stream.key(chain as u64, transition.number as u64)));
         self.positions[..count * dim].copy_from_slice(batch.positions);
         self.gradients[..count * dim].copy_from_slice(batch.gradients);
         batch.outcomes.fill(Outcome::default());
-        for member in 0..count {
-            let (key, momentum) = (key(member), &mut self.momenta[of(member)]);
-            momentum.iter_mut().zip(0..).for_each(|(own, at)| *own = std_normal(key, at));
-            self.first_energies[member] = kinetic_energy(momentum) - batch.logps[member];
+        for (member, &key) in keys.iter().enumerate() {
+            let velocity = &mut self.velocities[range(member, dim)];
+            velocity.iter_mut().zip(0..).for_each(|(own, at)| *own = std_normal(key, at));
+            let kinetic = 0.5 * dot(velocity, velocity);
+            shape.stretch(velocity, f64::sqrt);
+            self.energies[member] = Energies { first: kinetic - batch.logps[member], kinetic, error: 0.0 };
+            self.advance(member, shape, step_sizes[member], Place::Start);
         }
-        for _ in 0..transition.steps {
-            // A chain that has diverged stays where it is.
-            for member in (0..count).filter(|&member| !batch.outcomes[member].has_diverged()) {
-                push(&mut self.momenta[of(member)], 0.5 * step_size, scales, &self.gradients[of(member)]);
-                push(&mut self.positions[of(member)], *step_size, scales, &self.momenta[of(member)]);
-            }
+        for left in (0..transition.steps).rev() {
             let all = ..count * dim;
             self.evaluator.logp_grad_batch(&self.positions[all], &mut self.gradients[all], &mut self.logps[..count]);
+            // A chain that has diverged stays where it is.
             for (member, outcome) in batch.outcomes.iter_mut().enumerate().filter(|(_, own)| !own.has_diverged()) {
-                push(&mut self.momenta[of(member)], 0.5 * step_size, scales, &self.gradients[of(member)]);
-                outcome.energy = kinetic_energy(&self.momenta[of(member)]) - self.logps[member];
-                let error = if outcome.energy.is_finite() {
-                    outcome.energy - self.first_energies[member]
-                } else {
-                    f64::INFINITY
-                };
-                if error > DIVERGENCE || error.abs() > outcome.max_energy_error.abs() {
-                    outcome.max_energy_error = error;
+                let place = if left > 0 { Place::Middle } else { Place::End };
+                outcome.energy = self.advance(member, shape, step_sizes[member], place) - self.logps[member];
+                let energies = &mut self.energies[member];
+                energies.error =
+                    if outcome.energy.is_finite() { outcome.energy - energies.first } else { f64::INFINITY };
+                if energies.error > DIVERGENCE || energies.error.abs() > outcome.max_energy_error.abs() {
+                    outcome.max_energy_error = energies.error;
                 }
-                (self.last_errors[member], outcome.steps) = (error, outcome.steps + 1);
+                outcome.steps += 1;
             }
             if batch.outcomes.iter().all(Outcome::has_diverged) {
                 break;
             }
         }
-        let chances = Vec::from_iter((0..count).map(|member| std_uniform(key(member), dim as u64)));
-        chances
-            .into_iter()
-            .enumerate()
-            .for_each(|(member, chance)| self.conclude(&mut batch, member, chance, transition));
+        for (member, key) in keys.into_iter().enumerate() {
+            self.conclude(&mut batch, member, std_uniform(key, dim as u64), transition);
+        }
+    }
+
+    /// Uses a chain's latest gradient to end one leapfrog step and begin the next. Gives the kinetic energy between
+    /// the two, which is carried along since finding it anew would mean undoing the shape.
+    fn advance(&mut self, member: usize, shape: &Shape, step_size: f64, place: Place) -> f64 {
+        let push = if place == Place::Middle { step_size } else { 0.5 * step_size };
+        let (own, [force, acceleration]) = (range(member, shape.scales.len()), &mut self.work);
+        let slopes = self.gradients[own.clone()].iter().zip(&shape.scales);
+        force.iter_mut().zip(slopes).for_each(|(force, (slope, scale))| *force = scale * slope);
+        acceleration.copy_from_slice(force);
+        shape.stretch(acceleration, |variance| variance);
+        let velocity = &mut self.velocities[own.clone()];
+        let (before, power, growth) = (self.energies[member].kinetic, dot(force, velocity), dot(force, acceleration));
+        velocity.iter_mut().zip(&*acceleration).for_each(|(own, rate)| *own += push * rate);
+        if place != Place::End {
+            let rates = velocity.iter().zip(&shape.scales);
+            self.positions[own].iter_mut().zip(rates).for_each(|(own, (rate, scale))| *own += step_size * scale * rate);
+        }
+        let kinetic_after = |time: f64| before + time * (power + 0.5 * time * growth);
+        self.energies[member].kinetic = kinetic_after(push);
+        kinetic_after(0.5 * step_size)
     }
 
     /// Moves a chain to the end of its trajectory, if `chance` falls below its acceptance.
-    fn conclude(&self, batch: &mut Batch<'_>, member: usize, chance: f64, transition: &Transition) {
-        let Transition { scales, centre, weights, axis, .. } = transition;
-        let own = member * scales.len()..(member + 1) * scales.len();
+    fn conclude(&mut self, batch: &mut Batch<'_>, member: usize, chance: f64, transition: &Transition) {
+        let Transition { shape, centre, weights, axis, .. } = transition;
+        let (own, energies) = (range(member, centre.len()), self.energies[member]);
         let (outcome, position) = (&mut batch.outcomes[member], &mut batch.positions[own.clone()]);
-        let (end, momentum) = (&self.positions[own.clone()], &self.momenta[own.clone()]);
+        let end = &self.positions[own.clone()];
         if !outcome.has_diverged() {
-            let (mut change, mut rate) = (0.0, 0.0);
-            for at in 0..scales.len() {
-                let (before, after) = ((position[at] - centre[at]) * weights[at], (end[at] - centre[at]) * weights[at]);
-                change += after * after - before * before;
-                rate += after * weights[at] * scales[at] * momentum[at];
-            }
-            (outcome.gain, outcome.acceptance) = (change * rate, (-self.last_errors[member]).exp().min(1.0));
+            let [offset, whitened] = &mut self.work;
+            let mut squared_distance = |point: &[f64]| {
+                (0..centre.len()).for_each(|at| offset[at] = (point[at] - centre[at]) * weights[at]);
+                whitened.copy_from_slice(offset);
+                shape.stretch(whitened, f64::recip);
+                dot(offset, whitened)
+            };
+            let before = squared_distance(position);
+            outcome.gain = (squared_distance(end) - before) * dot(whitened, &self.velocities[own.clone()]);
+            outcome.acceptance = (-energies.error).exp().min(1.0);
         }
         if chance < outcome.acceptance {
             position.copy_from_slice(end);
             batch.gradients[own.clone()].copy_from_slice(&self.gradients[own]);
-            (batch.logps[member], outcome.energy_error) = (self.logps[member], self.last_errors[member]);
+            (batch.logps[member], outcome.energy_error) = (self.logps[member], energies.error);
         } else {
-            outcome.energy = self.first_energies[member];
+            outcome.energy = energies.first;
         }
         outcome.logp = batch.logps[member];
         outcome.projection = position.iter().zip(centre).zip(axis).map(|((x, centre), axis)| (x - centre) * axis).sum();

@@ -11,6 +11,8 @@ use crate::program::bound::Bound;
 const MAX_POINTS: usize = 64;
 /// One thread averages this many shards about as fast as a block would.
 const FEW_SHARDS: usize = 32;
+/// Below this, the time that unrolling adds to a compilation would never be won back.
+const CYCLES_WORTH_UNROLLING: f64 = 2000.0;
 
 pub(crate) struct DensityOnCard {
     stream: Stream,
@@ -41,7 +43,9 @@ struct Buffers {
 
 /// What a density's code needs besides its team. `position` spells the type of an array of some length.
 pub(super) fn with_frame(bound: &Bound, shards: usize, position: fn(usize) -> String) -> String {
-    let mut definitions = format!("constexpr i64 COORDINATES = {}, SHARDS = {shards};\n", bound.dim());
+    let unrolling = if bound.work_plan().cycles > CYCLES_WORTH_UNROLLING { 4 } else { 1 };
+    let mut definitions =
+        format!("constexpr i64 COORDINATES = {}, SHARDS = {shards}, UNROLLING = {unrolling};\n", bound.dim());
     for (variable, ends) in bound.offsets.windows(2).enumerate() {
         let (first, length) = (ends[0], ends[1] - ends[0]);
         definitions += &format!(

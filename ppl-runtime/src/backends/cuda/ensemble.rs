@@ -1,5 +1,7 @@
 //! Chains that move together on the card. A transition is one launch, and the chains stay there between them.
 
+use std::sync::Arc;
+
 use ppl_math::random;
 
 use super::compile::{Kernel, Module};
@@ -7,15 +9,15 @@ use super::density::with_frame;
 use super::driver::{Card, Memory, Pinned, Stream};
 use super::program::{Loaded, Program, Slots};
 use super::teams::{Grid, MOST_WARPS, Team};
-use crate::backends::ensemble::{DIVERGENCE, Ensemble, Outcome, Totals, Transition};
+use crate::backends::ensemble::{DIVERGENCE, Ensemble, MOST_DIRECTIONS, Outcome, Shape, Totals, Transition};
 use crate::base::error::{Result, refuse};
 use crate::program::bound::Bound;
 
 /// The numbers in an `Outcome` and in `Totals`, as ensemble.cuh lays them out.
 const OUTCOME: usize = 8;
 const TOTALS: usize = 6;
-/// The vectors of a `Transition`.
-const GUIDES: usize = 4;
+/// The centre, weights and axis of a `Transition`.
+const GUIDES: usize = 3;
 /// The kernel counts coordinates in 32 bits.
 const MOST_COORDINATES: usize = 1 << 30;
 
@@ -33,14 +35,18 @@ pub(crate) struct EnsembleOnCard {
     meetings: Memory,
     /// The chains before the transition that is under way, and after it.
     states: [Memory; 2],
-    momenta: Memory,
+    velocities: Memory,
+    /// The step sizes, and then the guides.
     guides: Memory,
+    /// The shape that `shape_numbers` holds: its scales, room for all variances, and its directions.
+    shape: Option<Arc<Shape>>,
+    shape_numbers: Memory,
     /// The slot sizes that the kernel wants, the outcomes, and the totals.
     report: Memory,
     /// The guides on their way to the card, and then the report on its way back.
     staged: Pinned,
     positions: Pinned,
-    /// The number, steps and step size of the transition that is under way.
+    /// The number, steps and rank of the transition that is under way.
     under_way: Option<[u64; 3]>,
 }
 
@@ -68,8 +74,10 @@ impl EnsembleOnCard {
             scratch: Memory::new(0)?,
             meetings: team.meetings(chains, &stream)?,
             states: [stream.store(&state)?, Memory::new(state.len())?],
-            momenta: Memory::new(starts.len())?,
-            guides: Memory::new(GUIDES * dim)?,
+            velocities: Memory::new(starts.len())?,
+            guides: Memory::new(chains + GUIDES * dim)?,
+            shape: None,
+            shape_numbers: Memory::new(0)?,
             report: stream.store(&vec![0.0; report])?,
             staged: Pinned::new(report)?,
             positions: Pinned::new(starts.len())?,
@@ -83,17 +91,20 @@ impl EnsembleOnCard {
         })
     }
 
-    fn launch(&self, kernel: &Kernel, grid: Grid, [number, steps, step_size]: [u64; 3]) -> Result<()> {
-        let guide = |number: usize| self.guides.at(number * self.dim);
+    fn launch(&self, kernel: &Kernel, grid: Grid, [number, steps, rank]: [u64; 3]) -> Result<()> {
+        let guide = |number: usize| self.guides.at(self.chains + number * self.dim);
         let arguments = [
             self.program.inputs.at(0),
             self.states[0].at(0),
             self.states[1].at(0),
-            self.momenta.at(0),
+            self.velocities.at(0),
+            self.shape_numbers.at(0),
+            self.shape_numbers.at(self.dim),
+            self.shape_numbers.at(self.dim + MOST_DIRECTIONS),
+            self.guides.at(0),
             guide(0),
             guide(1),
             guide(2),
-            guide(3),
             self.report.at(self.slots.count()),
             self.report.at(self.slots.count() + OUTCOME * self.chains),
             self.meetings.at(0),
@@ -106,26 +117,43 @@ impl EnsembleOnCard {
             self.chains as u64,
             number,
             steps,
-            step_size,
+            rank,
         ];
         assert!(self.scratch.words() >= self.chains * self.slots.words());
         // SAFETY: the arguments are the fields of `Arguments` in ensemble.cuh, the memory has room for these
         // chains and slots, the model's code is trusted as `CudaCode::new` demands, and `drop` waits.
         unsafe { self.stream.launch(kernel, grid, &arguments) }
     }
+
+    fn upload_shape(&mut self, shape: Arc<Shape>) -> Result<()> {
+        let rank = shape.variances.len();
+        assert!(rank <= MOST_DIRECTIONS && shape.scales.len() == self.dim && shape.directions.len() == rank * self.dim);
+        let mut numbers =
+            [&shape.scales[..], &shape.variances, &[0.0; MOST_DIRECTIONS][rank..], &shape.directions].concat();
+        // The kernel reads four directions at a time.
+        numbers.resize(numbers.len() + (rank.next_multiple_of(4) - rank) * self.dim, 0.0);
+        if self.shape_numbers.words() < numbers.len() {
+            self.shape_numbers = Memory::new(numbers.len())?;
+        }
+        self.stream.upload(&numbers, &self.shape_numbers, 0)?;
+        self.shape = Some(shape);
+        Ok(())
+    }
 }
 
 impl Ensemble for EnsembleOnCard {
     fn begin(&mut self, transition: Transition) -> Result<()> {
-        let Transition { number, steps, step_size, scales, centre, weights, axis } = transition;
+        let Transition { number, steps, step_sizes, shape, centre, weights, axis } = transition;
+        let transition = [number, steps, shape.variances.len()].map(|count| count as u64);
         self.stream.wait()?;
-        let staged = &mut self.staged.values_mut()[..GUIDES * self.dim];
-        for (place, guide) in staged.chunks_mut(self.dim).zip([scales, centre, weights, axis]) {
-            place.copy_from_slice(&guide);
+        if self.shape.as_ref().is_none_or(|known| !Arc::ptr_eq(known, &shape)) {
+            self.upload_shape(shape)?;
         }
+        let staged = &mut self.staged.values_mut()[..self.guides.words()];
+        staged.copy_from_slice(&[step_sizes, centre, weights, axis].concat());
         // SAFETY: every use of `staged` first waits for the stream.
         unsafe { self.stream.queue_upload(staged, &self.guides, 0) }?;
-        let transition = *self.under_way.insert([number as u64, steps as u64, step_size.to_bits()]);
+        self.under_way = Some(transition);
         self.launch(&self.transit, self.team.density_grid(self.chains), transition)
     }
 
@@ -168,6 +196,11 @@ impl Ensemble for EnsembleOnCard {
 
     fn positions(&self) -> &[f64] {
         self.positions.values()
+    }
+
+    fn gradients(&mut self, chains: usize) -> Result<Vec<f64>> {
+        let mut gradients = vec![0.0; chains * self.dim];
+        self.stream.download(&self.states[0], self.chains * self.dim, &mut gradients).map(|()| gradients)
     }
 }
 

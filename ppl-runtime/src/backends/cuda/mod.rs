@@ -6,6 +6,7 @@
 mod compile;
 pub(crate) mod density;
 pub(crate) mod direct;
+mod download;
 mod driver;
 pub(crate) mod ensemble;
 pub(crate) mod forward;

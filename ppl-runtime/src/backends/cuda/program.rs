@@ -1,5 +1,6 @@
 //! What the density and the forward sampler share: generated code, its data and its scratch memory.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::driver::{Memory, Stream};
@@ -85,19 +86,21 @@ impl Program {
     }
 }
 
-/// Defines each `KNOWN_entry_index` of the code as that number of the cache.
+/// For each `KNOWN_entry_index` of the code, defines it as that number of the cache, and `WHOLE_..` as the integer.
 fn known_numbers(body: &str, bound: &Bound) -> String {
-    let names = body.split("KNOWN_").skip(1).filter_map(|rest| rest.split_once(';'));
+    let names =
+        body.split("KNOWN_").skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit() && c != '_').next());
     let definition = |name: &str| {
         let (entry, at) = name.split_once('_')?;
         let number = bound.cache.get(entry.parse::<usize>().ok()?)?.get(at.parse::<usize>().ok()?);
         // Others are read, so that most changes of the data need no new compilation.
-        Some(match number.filter(|number| number.fract() == 0.0) {
-            Some(number) => format!("#define KNOWN_{name} ({number:?})\n"),
-            None => format!("#define KNOWN_{name} read(cache_{entry}, {at}ll)\n"),
-        })
+        let (known, whole) = match number.filter(|number| number.fract() == 0.0 && number.abs() < MAX_NUMBERS as f64) {
+            Some(&number) => (format!("({number:?})"), format!("({}ll)", number as i64)),
+            None => (format!("read(cache_{entry}, {at}ll)"), format!("to_integer(KNOWN_{name})")),
+        };
+        Some(format!("#define KNOWN_{name} {known}\n#define WHOLE_{name} {whole}\n"))
     };
-    names.filter_map(|(name, _)| definition(name)).collect()
+    BTreeSet::from_iter(names).into_iter().filter_map(definition).collect()
 }
 
 /// Whether each variable has a place of its own, and no size made from these can overflow. Kernels

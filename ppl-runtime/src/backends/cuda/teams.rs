@@ -17,6 +17,8 @@ const WARPS_IN_SHARED_BLOCK: usize = 4;
 const ROWS_PER_SHARD: f64 = 192.0;
 /// What a light row costs a processor, to weigh the loops within heavier ones.
 const CYCLES_PER_ROW: f64 = 4.0;
+/// One warp does these in about the time that a launch takes.
+const ROWS_FOR_ONE_WARP: f64 = 1024.0;
 /// Each warp of a crew should have at least this many passes.
 const FEWEST_PASSES: usize = 4;
 /// A barrier between blocks takes microseconds, so one block keeps the work until each warp has this many.
@@ -81,7 +83,8 @@ impl Team {
         let rows = work.divided_rows / shards as f64 + work.repeated_work + dim as f64;
         let rows = rows.max(work.cycles / CYCLES_PER_ROW / shards as f64);
         let team = Self::sharing(rows as usize / 32, teams, multiprocessors);
-        if team.warps < WARPS_IN_SHARED_BLOCK { Self::WARP } else { team }
+        let is_quick = rows < ROWS_FOR_ONE_WARP && FORCED.get().is_none();
+        if is_quick || team.warps < WARPS_IN_SHARED_BLOCK { Self::WARP } else { team }
     }
 
     /// The most such teams in one launch.
@@ -107,7 +110,7 @@ impl Team {
     pub fn density_definitions(self, teams: usize, multiprocessors: usize) -> String {
         let Grid { columns, warps, .. } = self.density_grid(teams);
         let at_once = columns.div_ceil(multiprocessors).clamp(1, MOST_WARPS / warps);
-        let name = if self == Self::WARP { "Warp" } else { "Threads" };
+        let name = if self == Self::WARP { "Warp".to_owned() } else { format!("Threads<{}, {warps}>", self.blocks) };
         format!("typedef {name} Team;\nconstexpr int THREADS = {}, BLOCKS_AT_ONCE = {at_once};\n", 32 * warps)
     }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::compile::{Kernel, Module};
+use super::download::download;
 use super::driver::{Memory, Stream};
 use super::teams::Grid;
 use crate::backends::forward::moments::Moments;
@@ -59,7 +60,7 @@ impl Tiles {
         // SAFETY: the arguments are the fields of `Variable` in tiles.cuh, all that the kernel reads
         // and writes was just checked to be in range, and the download waits.
         unsafe { stream.launch(kernel, Grid::of(blocks, warps), &arguments) }?;
-        stream.download(&self.out, 0, out)
+        download(stream, &self.out, out)
     }
 
     /// Writes `[draw][element]`.

@@ -4,6 +4,8 @@
 
 mod company;
 pub(crate) mod options;
+mod refits;
+mod step_sizes;
 mod tuning;
 
 use company::Chains;

@@ -1,10 +1,13 @@
-//! What warm-up learns from all the chains at once: scales, a step size, and how long to travel.
+//! What warm-up learns from all the chains at once: a metric, a step size, and how long to travel.
 //!
 //! The criterion of ChEES is the change in the squared distance from the posterior's centre. Among many
 //! coordinates it hardly feels one slow direction, so that is found by itself and sets the least time.
 
+use std::sync::Arc;
+
 use super::options::Chees;
-use crate::backends::ensemble::{Outcome, Totals, Transition};
+use super::step_sizes::StepSizes;
+use crate::backends::ensemble::{Outcome, Shape, Totals, Transition, dot};
 use crate::inference::nuts::angles::Angles;
 
 /// The longest travel time that maximises the criterion for a standard normal: half the first root of `tan x = x`.
@@ -17,26 +20,22 @@ const STRETCH_RATE: f64 = 0.025;
 const MEMORY: f64 = 8.0;
 /// The last part of warm-up tunes the step size alone.
 const LAST_SHARE: f64 = 0.15;
-/// A chain counts as accepting at least this often, or one divergence would bring the harmonic mean to 0.
-const LEAST_ACCEPTANCE: f64 = 0.01;
-/// Leapfrog steps on a standard normal are unstable beyond this.
-const LARGEST_STEP: f64 = 2.0;
 
 pub(super) struct Tuning {
     options: Chees,
     tune: usize,
     angles: Angles,
-    scales: Vec<f64>,
+    shape: Arc<Shape>,
+    /// The first draw under its directions.
+    shape_since: usize,
     centre: Vec<f64>,
-    /// The direction in which the chains spread most, in units of the scales, and the log of their variance along it.
+    /// The direction in which the chains spread most, once the shape is undone, and the log of their variance along it.
     axis: Vec<f64>,
     log_variance: f64,
     log_stretch: f64,
     /// The recent mean square of the criterion's slope.
     slope_squared: f64,
-    log_step: f64,
-    /// The sum of its values in the last part of warm-up.
-    last_log_steps: f64,
+    step_sizes: StepSizes,
 }
 
 /// The van der Corput sequence, which covers the unit interval more evenly than random numbers do.
@@ -46,24 +45,24 @@ fn jitter(draw: usize) -> f64 {
 
 /// Gives it a length of 1, unless it has none.
 fn normalise(vector: &mut [f64]) -> bool {
-    let length = vector.iter().map(|x| x * x).sum::<f64>().sqrt();
+    let length = dot(vector, vector).sqrt();
     vector.iter_mut().for_each(|x| *x /= length);
     length.is_normal()
 }
 
 impl Tuning {
-    pub fn new(options: Chees, dim: usize, tune: usize, angles: Angles) -> Self {
+    pub fn new(options: Chees, dim: usize, chains: usize, tune: usize, angles: Angles) -> Self {
         // Irregular, so that no symmetry of a model leaves it at right angles to the slowest direction.
         let mut axis = Vec::from_iter((0..dim).map(|at| jitter(at) - 0.3));
         normalise(&mut axis);
         Self {
-            scales: vec![1.0; dim],
+            shape: Arc::new(Shape { scales: vec![1.0; dim], directions: Vec::new(), variances: Vec::new() }),
+            shape_since: 0,
             centre: vec![0.0; dim],
             log_variance: 0.0,
             log_stretch: 0.0,
             slope_squared: 0.0,
-            log_step: (0.25 / (dim as f64).powf(0.25)).ln(),
-            last_log_steps: 0.0,
+            step_sizes: StepSizes::new(options.target_accept, dim, chains),
             options,
             tune,
             angles,
@@ -71,8 +70,19 @@ impl Tuning {
         }
     }
 
-    pub fn step_size(&self) -> f64 {
-        self.log_step.exp()
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// Takes a fit that ended with `draw`. Without directions, the running averages of the scales are better.
+    pub fn reshape(&mut self, draw: usize, shape: Shape) {
+        if !shape.variances.is_empty() || !self.shape.variances.is_empty() {
+            (self.shape, self.shape_since, self.log_variance) = (Arc::new(shape), draw + 1, 0.0);
+        }
+    }
+
+    fn step_size(&self) -> f64 {
+        self.step_sizes.shared()
     }
 
     /// Each transition travels for a part of this time.
@@ -90,47 +100,46 @@ impl Tuning {
 
     /// An angle may wander round its circle without end, so it counts in no distance.
     fn weights(&self) -> Vec<f64> {
-        let mut weights = Vec::from_iter(self.scales.iter().map(|scale| scale.recip()));
+        let mut weights = Vec::from_iter(self.shape.scales.iter().map(|scale| scale.recip()));
         self.angles.coordinates().iter().for_each(|&at| weights[at] = 0.0);
         weights
     }
 
     pub fn transition(&self, draw: usize) -> Transition {
-        let weights = self.weights();
+        let (weights, mut axis) = (self.weights(), self.axis.clone());
+        self.undo_directions(&mut axis);
+        axis.iter_mut().zip(&weights).for_each(|(along, weight)| *along *= weight);
+        let (steps, step_sizes) = (self.steps(draw), self.step_sizes.each());
         Transition {
             number: draw,
-            steps: self.steps(draw),
-            step_size: self.step_size(),
-            scales: self.scales.clone(),
+            steps,
+            step_sizes,
+            shape: Arc::clone(&self.shape),
             centre: self.centre.clone(),
-            axis: self.axis.iter().zip(&weights).map(|(along, weight)| along * weight).collect(),
             weights,
+            axis,
         }
+    }
+
+    fn undo_directions(&self, vector: &mut [f64]) {
+        self.shape.stretch(vector, |variance| variance.sqrt().recip());
     }
 
     /// Takes what the transition for a draw of warm-up did.
     pub fn learn(&mut self, draw: usize, outcomes: &[Outcome], totals: &[Totals]) {
-        let last_draws = (LAST_SHARE * self.tune as f64).ceil();
-        if (draw as f64) < self.tune as f64 - last_draws {
-            let rate = MEMORY / (MEMORY + draw as f64 + 1.0);
+        let age = draw - self.shape_since;
+        if (draw + 1) as f64 <= (1.0 - LAST_SHARE) * self.tune as f64 {
+            let rate = MEMORY / (MEMORY + age as f64 + 1.0);
             self.learn_stretch(draw, outcomes);
             self.learn_axis(outcomes, totals, rate);
-            self.learn_metric(outcomes, totals, rate);
-            return self.learn_step(draw, outcomes);
+            self.learn_scales(outcomes, totals, rate);
+            return self.step_sizes.learn(age, outcomes);
         }
-        self.learn_step(draw, outcomes);
-        self.last_log_steps += self.log_step;
+        self.step_sizes.learn(age, outcomes);
+        self.step_sizes.note();
         if draw + 1 == self.tune {
-            self.log_step = self.last_log_steps / last_draws;
+            self.step_sizes.settle();
         }
-    }
-
-    fn learn_step(&mut self, draw: usize, outcomes: &[Outcome]) {
-        let target = self.options.target_accept;
-        let tries: f64 = outcomes.iter().map(|outcome| outcome.acceptance.max(LEAST_ACCEPTANCE).recip()).sum();
-        let gain = 0.35 / (1.0 - target) * (1.0 + draw as f64 / 10.0).sqrt().recip().max(0.15);
-        let change = (gain * (outcomes.len() as f64 / tries - target)).clamp(-0.7, 0.7);
-        self.log_step = (self.log_step + change).clamp(f64::MIN_POSITIVE.sqrt().ln(), LARGEST_STEP.ln());
     }
 
     /// Climbs the criterion, by steps of about equal size whatever its units.
@@ -153,6 +162,7 @@ impl Tuning {
         let variance = outcomes.iter().map(|outcome| (outcome.projection - mean).powi(2)).sum::<f64>() / (count - 1.0);
         let pull = |(total, weight): (&Totals, f64)| (total.position_by_projection - total.position * mean) * weight;
         let mut pull = Vec::from_iter(totals.iter().zip(self.weights()).map(pull));
+        self.undo_directions(&mut pull);
         if variance.is_normal() && normalise(&mut pull) {
             self.log_variance += rate * (variance.ln() - self.log_variance);
             self.axis.iter_mut().zip(pull).for_each(|(along, pull)| *along += rate * (pull - *along));
@@ -162,18 +172,23 @@ impl Tuning {
 
     /// The scales that minimise the Fisher divergence from a standard normal. For a normal coordinate
     /// they are right however little the chains have spread.
-    pub fn learn_metric(&mut self, outcomes: &[Outcome], totals: &[Totals], rate: f64) {
+    pub fn learn_scales(&mut self, outcomes: &[Outcome], totals: &[Totals], rate: f64) {
         let count = outcomes.len() as f64;
-        let variance = |sum: f64, squares: f64| (squares - sum * sum / count) / (count - 1.0);
-        for ((total, scale), centre) in totals.iter().zip(&mut self.scales).zip(&mut self.centre) {
-            *centre = total.origin + total.position / count;
-            let spread = variance(total.position, total.position_squared).sqrt();
-            let balanced = (spread / variance(total.slope, total.slope_squared).sqrt()).sqrt();
-            // Where the slope is constant, only the spread is left to go by.
-            if let Some(found) = [balanced, spread].into_iter().find(|found| found.is_normal()) {
+        self.centre = totals.iter().map(|total| total.origin + total.position / count).collect();
+        // Directions are measured in the scales that they were found with, and a narrow one bears no change in those.
+        if !self.shape.variances.is_empty() {
+            return;
+        }
+        let spread = |sum: f64, squares: f64| ((squares - sum * sum / count) / (count - 1.0)).sqrt();
+        let scales = &mut Arc::make_mut(&mut self.shape).scales;
+        for (total, scale) in totals.iter().zip(scales.iter_mut()) {
+            let width = spread(total.position, total.position_squared);
+            let balanced = (width / spread(total.slope, total.slope_squared)).sqrt();
+            // Where the slope is constant, only the width is left to go by.
+            if let Some(found) = [balanced, width].into_iter().find(|found| found.is_normal()) {
                 *scale *= (found / *scale).powf(rate);
             }
         }
-        self.angles.limit(&mut self.scales);
+        self.angles.limit(scales);
     }
 }

@@ -11,6 +11,10 @@ use super::estimator::Cloud;
 /// Keeps covariances of draws that span too little positive definite.
 const RIDGE: f64 = 1e-13;
 
+/// Along a curved ridge the Fisher fit leaves the draws far wider than 1, and trajectories turn
+/// before they have crossed it. A chain's metric is widened until no variance exceeds this, noise apart.
+pub(crate) const WIDEST: f64 = 1.25;
+
 /// Looks in every direction. Needs more draws than dimensions.
 pub(crate) fn dense(cloud: &Cloud, widest: f64) -> Option<Vec<Direction>> {
     spectrum(&cloud.positions, &cloud.gradients, widest)

@@ -11,7 +11,7 @@ const CYCLE: f64 = 0.3;
 const MULTIPLY_ADD: f64 = 0.05;
 
 #[derive(Clone, Copy)]
-pub(super) struct Costs {
+pub(crate) struct Costs {
     dim: usize,
     /// A leapfrog step under a diagonal metric, with its gradient.
     plain_step: f64,

@@ -3,7 +3,7 @@
 pub(crate) mod angles;
 mod centring;
 pub(super) mod chain;
-mod costs;
+pub(crate) mod costs;
 mod method;
 pub(crate) mod options;
 mod phase;

@@ -7,7 +7,7 @@ use super::costs::{self, Costs};
 use super::options::Metric;
 use super::whitening::Whitening;
 use crate::base::archive::Archive;
-use crate::inference::metric::directions::{self, Direction};
+use crate::inference::metric::directions::{self, Direction, WIDEST};
 use crate::inference::metric::estimator::Estimator;
 
 /// The largest dimension at which [`Metric::Auto`] considers every direction.
@@ -15,10 +15,6 @@ const AUTO_DENSE_LIMIT: usize = 512;
 
 /// The most directions that a low-rank fit considers.
 const MAX_RANK: usize = 32;
-
-/// Along a curved ridge the Fisher fit leaves the draws far wider than 1, and trajectories turn
-/// before they have crossed it. The metric is widened until no variance exceeds this, noise apart.
-const WIDEST: f64 = 1.25;
 
 pub(super) struct Warmup {
     metric: Metric,

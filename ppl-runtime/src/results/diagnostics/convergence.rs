@@ -19,6 +19,7 @@ const MOST_DRAWS: usize = 4096;
 #[derive(Default)]
 struct Finding {
     still_chains: Vec<usize>,
+    strays: Vec<usize>,
     has_nan: bool,
     /// `None` where there is no cause to look closer.
     mixing: Option<Mixing>,
@@ -52,12 +53,17 @@ pub(super) fn problems(posterior: &Group) -> (Vec<Problem>, Vec<Element<'_>>) {
         let draws = if array.layout.circular { &angles } else { draws };
         let doubtful = !is_constant(draws) && !screen.clears(&halves, draws);
         let mixing = doubtful.then(|| estimator.mixing(&halves, draws));
-        Finding { still_chains: halves.still_chains(draws).collect(), has_nan: false, mixing }
+        Finding {
+            still_chains: halves.still_chains(draws).collect(),
+            strays: halves.strays(draws),
+            has_nan: false,
+            mixing,
+        }
     };
 
     let least_ess = halves.least_ess();
-    let (mut problems, mut stuck_chains) = (Vec::new(), BTreeSet::new());
-    let [mut stuck, mut undefined, mut apart, mut slow] = [const { Vec::new() }; 4];
+    let (mut problems, mut stuck_chains, mut strays) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    let [mut stuck, mut undefined, mut apart, mut slow, mut astray] = [const { Vec::new() }; 5];
     for (&array, findings) in arrays.iter().zip(selection.scan(&arrays, examine)) {
         let findings = findings.unwrap_or_else(|error| {
             problems.push(Problem::unreadable(&error));
@@ -75,6 +81,10 @@ pub(super) fn problems(posterior: &Group) -> (Vec<Problem>, Vec<Element<'_>>) {
                 stuck.push(offender(0.0));
                 stuck_chains.extend(chains.into_iter().map(|&at| posterior.chains()[at].number));
             }
+            if !finding.strays.is_empty() {
+                astray.push(offender(0.0));
+                strays.extend(finding.strays.iter().map(|&at| posterior.chains()[at].number));
+            }
             if finding.has_nan {
                 undefined.push(offender(0.0));
             }
@@ -91,14 +101,16 @@ pub(super) fn problems(posterior: &Group) -> (Vec<Problem>, Vec<Element<'_>>) {
     apart.sort_by(|a, b| b.figure.total_cmp(&a.figure));
     slow.sort_by(|a, b| a.figure.total_cmp(&b.figure));
 
-    let stuck_chains: Vec<usize> = stuck_chains.into_iter().collect();
+    let [stuck_chains, strays] = [stuck_chains, strays].map(Vec::from_iter);
     let mut report = |kind, offenders: &[Offender], opening: String, places, advice| {
         if !offenders.is_empty() {
             let mut problem = Problem::new(kind, format!("{opening} {}.", list(offenders, places)), advice);
             problem.elements = offenders.iter().map(|o| o.array.element_name(o.element)).collect();
-            if kind == ProblemKind::Stuck {
-                problem.chains.clone_from(&stuck_chains);
-            }
+            problem.chains = match kind {
+                ProblemKind::Stuck => stuck_chains.clone(),
+                ProblemKind::Stranded => strays.clone(),
+                _ => Vec::new(),
+            };
             problems.push(problem);
         }
     };
@@ -109,6 +121,13 @@ pub(super) fn problems(posterior: &Group) -> (Vec<Problem>, Vec<Element<'_>>) {
         None,
         "These are not draws from the posterior. Look for a start on a boundary, a jump in the \
          density, or parameters on very different scales.",
+    );
+    report(
+        ProblemKind::Stranded,
+        &astray,
+        format!("Stranded: {} stayed far from the others in", chain_list(&strays)),
+        None,
+        "Such draws distort means and standard deviations. Tune for longer, or look for another mode.",
     );
     report(
         ProblemKind::NotANumber,

@@ -106,6 +106,11 @@ impl Halves {
         buffer
     }
 
+    /// The positions of the chains that lie far from the others, where R-hat is nested and cannot show it.
+    pub fn strays(&self, draws: &[f64]) -> Vec<usize> {
+        nesting::strays(self.chains.iter().filter(|_| self.is_nested()).map(|chain| &draws[chain.clone()]))
+    }
+
     /// The positions of the chains along which the draws never change.
     pub fn still_chains(&self, draws: &[f64]) -> impl Iterator<Item = usize> {
         let chains = self.chains.iter().map(|chain| &draws[chain.clone()]).enumerate();

@@ -4,8 +4,12 @@
 //! where they began: whether superchains, each the chains of one start, differ by more than chance.
 
 use super::autocovariance::{mean_of, sum_pairs};
+use super::ranks::{quantile, range};
 use crate::results::trace::chain::SUPERCHAINS;
 use crate::results::trace::group::Group;
+
+/// A shorter chain may lie in a heavy tail by chance.
+const FEWEST_DRAWS_OF_A_STRAY: usize = 16;
 
 /// Each chain's superchain, if the group's chains share starts.
 pub(super) fn superchains(group: &Group) -> Option<Vec<usize>> {
@@ -31,4 +35,23 @@ pub(super) fn r_hat(values: &[f64], length: usize, superchains: &[Vec<usize>]) -
         within += (between + mean_of(&variances, |variance| variance)) / superchains.len() as f64;
     }
     (1.0 + moments(&means).1 / within).sqrt()
+}
+
+/// The positions of the chains whose draws all lie far from the usual chain's. One among a thousand is lost in
+/// R-hat and in ranks, but not in a mean or a standard deviation.
+pub(super) fn strays<'a>(chains: impl Iterator<Item = &'a [f64]>) -> Vec<usize> {
+    let long_enough = chains.enumerate().filter(|(_, draws)| draws.len() >= FEWEST_DRAWS_OF_A_STRAY);
+    let ranges = Vec::from_iter(long_enough.map(|(position, draws)| (position, range(draws))));
+    if ranges.is_empty() {
+        return Vec::new();
+    }
+    let sorted = |end: fn((f64, f64)) -> f64| {
+        let mut ends = Vec::from_iter(ranges.iter().map(|own| end(own.1)));
+        ends.sort_unstable_by(f64::total_cmp);
+        ends
+    };
+    // Short chains cover little each, so this takes in how they spread as well.
+    let (low, high) = (quantile(&sorted(|ends| ends.0), 0.05), quantile(&sorted(|ends| ends.1), 0.95));
+    let margin = 0.5 * (high - low);
+    ranges.iter().filter(|(_, own)| own.0 > high + margin || own.1 < low - margin).map(|own| own.0).collect()
 }

@@ -62,7 +62,11 @@ struct Scratch {
     const i64 *offsets;
     i64 *wanted;
 
-    METHOD i64 room(int slot) const { return offsets[slot + 1] - offsets[slot]; }
+    METHOD i64 offset(int slot) const { return __ldg(offsets + slot); }
+    METHOD i64 room(int slot) const { return offset(slot + 1) - offset(slot); }
+
+    // The words from one of a slot's copies to the next. Threads may want different lengths, so those cannot decide it.
+    METHOD i64 stride(int slot, int copies) const { return room(slot) / 32 / copies * 32; }
 
     METHOD void want(int slot, i64 words) const {
         if (wanted[slot] < words) atomicMax(wanted + slot, words);
@@ -72,11 +76,11 @@ struct Scratch {
     template <int STEP>
     METHOD void claim(Slot<STEP> &array, int slot, i64 length, int copy, int copies) const {
         length = greater(length, 0ll);
-        i64 words = lesser(length, 1ll << 40) * STEP;
-        array.has_memory = words * copies <= room(slot);
+        i64 words = lesser(length, 1ll << 40) * STEP, apart = stride(slot, copies);
+        array.has_memory = words <= apart;
         array.length = array.has_memory ? length : 0;
-        array.start = start + offsets[slot] + words * copy + threadIdx.x % STEP;
-        if (!array.has_memory) want(slot, words * copies);
+        array.start = start + offset(slot) + apart * copy + threadIdx.x % STEP;
+        if (!array.has_memory) want(slot, (words + 31) / 32 * 32 * copies);
     }
 
     template <i64 N> METHOD void claim(Own<N, true> &, int, i64, int, int) const {}
@@ -94,10 +98,10 @@ template <class Array, class Index> INLINE double read(Array &array, Index at) {
     return place(at) < (u64)array.length ? array[place(at)] : NOT_A_NUMBER;
 }
 
-template <class Change, class Array, class Index> INLINE void write(Array &array, Index at, double x) {
+template <class Change, class Array, class Index, class Real> INLINE void write(Array &array, Index at, Real x) {
     if (place(at) < (u64)array.length) Change::apply(array[place(at)], x);
 }
 
 template <class Team, class Array> INLINE void fill(Array &array, double x) {
-    for (i64 at = Team::rank(); at < array.length; at += Team::size()) array[at] = x;
+    ROLLED for (i64 at = Team::rank(); at < array.length; at += Team::size()) array[at] = x;
 }

@@ -6,6 +6,8 @@ typedef unsigned long long u64;
 #define INLINE static __device__ __forceinline__
 #define OUTLINE static __device__ __noinline__
 #define METHOD __device__ __forceinline__
+// Before a loop that is not worth the time that the compiler would spend on unrolling it.
+#define ROLLED _Pragma("unroll 1")
 
 INLINE double from_bits(u64 bits) { return __longlong_as_double((i64)bits); }
 INLINE u64 to_bits(double x) { return (u64)__double_as_longlong(x); }
@@ -23,6 +25,12 @@ INLINE bool is_finite(double x) { return fabs(x) < INF; }
 template <class T> INLINE constexpr T greater(T a, T b) { return a > b || a != a ? a : b; }
 template <class T> INLINE constexpr T lesser(T a, T b) { return a < b || a != a ? a : b; }
 
+// A product that is rounded only once it has been added to something.
+struct Product {
+    double left, right;
+    METHOD operator double() const { return left * right; }
+};
+
 // The ways in which a write changes its target.
 struct Set {
     static METHOD void apply(double &target, double x) { target = x; }
@@ -31,6 +39,7 @@ struct Set {
 struct Add {
     static METHOD double nothing() { return -0.0; }
     static METHOD void apply(double &target, double x) { target += x; }
+    static METHOD void apply(double &target, Product x) { target = fma(x.left, x.right, target); }
 };
 
 struct Max {
@@ -50,6 +59,7 @@ struct Solo {
     static METHOD void sync() {}
     static METHOD bool any(bool holds) { return holds; }
     static METHOD bool all(bool holds) { return holds; }
+    static METHOD double greatest(double x) { return x; }
 };
 
 // The threads of a block with one `threadIdx.y`, given that `blockDim.x` is 32.

@@ -2,8 +2,13 @@
 // such blocks the launch is cooperative, so that none waits at a barrier for one that has not begun.
 // The host supplies MOST_WARPS, the most in a block.
 
-struct Crew {
+// A size of 0 is taken from the launch. Constant ones compile far sooner.
+template <int BLOCKS, int WARPS> struct CrewOf {
     static constexpr bool IS_WARP = false;
+
+    static METHOD int blocks() { return BLOCKS ? BLOCKS : gridDim.y; }
+    static METHOD int block() { return BLOCKS == 1 ? 0 : blockIdx.y; }
+    static METHOD int own_warps() { return WARPS ? WARPS : blockDim.y; }
 
     // Where a crew's blocks meet: a count of arrivals, which begins at 0, and then two boards that
     // have 32 numbers for each block. They take turns, so one is never written while it is read.
@@ -21,19 +26,19 @@ struct Crew {
 
     // A kernel calls this first. It gives the crew's number.
     static METHOD i64 form(double *meetings) {
-        if (leads_block()) meeting() = {meetings + blockIdx.x * (32 + 64ll * gridDim.y), 0};
+        if (leads_block()) meeting() = {meetings + blockIdx.x * (32 + 64ll * blocks()), 0};
         __syncthreads();
         return blockIdx.x;
     }
 
-    static METHOD int warps() { return gridDim.y * blockDim.y; }
-    static METHOD int warp() { return blockIdx.y * blockDim.y + threadIdx.y; }
+    static METHOD int warps() { return blocks() * own_warps(); }
+    static METHOD int warp() { return block() * own_warps() + threadIdx.y; }
 
     // The fences pass on the whole block's writes, and make it see those of the others.
     OUTLINE void meet_other_blocks() {
         u64 *arrivals = (u64 *)meeting().words;
         __threadfence();
-        u64 everyone = (atomicAdd(arrivals, 1ull) / gridDim.y + 1) * gridDim.y;
+        u64 everyone = (atomicAdd(arrivals, 1ull) / blocks() + 1) * blocks();
         while (*(volatile u64 *)arrivals < everyone) __nanosleep(32);
         __threadfence();
         meeting().turn ^= 1;
@@ -41,7 +46,7 @@ struct Crew {
 
     static METHOD void sync() {
         __syncthreads();
-        if (gridDim.y == 1) return;
+        if (blocks() == 1) return;
         if (leads_block()) meet_other_blocks();
         __syncthreads();
     }
@@ -51,7 +56,7 @@ struct Crew {
         posted[threadIdx.y][threadIdx.x] = x;
         __syncthreads();
         x = Change::nothing();
-        for (int warp = 0; warp < blockDim.y; warp++) Change::apply(x, posted[warp][threadIdx.x]);
+        for (int warp = 0; warp < own_warps(); warp++) Change::apply(x, posted[warp][threadIdx.x]);
         __syncthreads();
         return x;
     }
@@ -59,18 +64,18 @@ struct Crew {
     // Combines each lane's number with those of that lane in the other warps, in a fixed order. It is a barrier too.
     template <class Change> OUTLINE double across_warps(double x) {
         x = across_block<Change>(x);
-        if (gridDim.y == 1) return x;
-        double *board = meeting().words + 32 + 32 * gridDim.y * meeting().turn + threadIdx.x;
-        if (threadIdx.y == 0) board[32 * blockIdx.y] = x;
+        if (blocks() == 1) return x;
+        double *board = meeting().words + 32 + 32 * blocks() * meeting().turn + threadIdx.x;
+        if (threadIdx.y == 0) board[32 * block()] = x;
         sync();
         x = Change::nothing();
 #pragma unroll 4
-        for (int block = threadIdx.y; block < gridDim.y; block += blockDim.y) Change::apply(x, board[32 * block]);
+        for (int other = threadIdx.y; other < blocks(); other += own_warps()) Change::apply(x, board[32 * other]);
         return across_block<Change>(x);
     }
 
     static METHOD bool any(bool holds) {
-        if (gridDim.y == 1) return __syncthreads_or(holds);
+        if (blocks() == 1) return __syncthreads_or(holds);
         return across_warps<Max>(Warp::any(holds)) > 0.0;
     }
 
@@ -80,11 +85,14 @@ struct Crew {
     static METHOD double from_first_warp(double x) { return across_warps<Add>(warp() == 0 ? x : Add::nothing()); }
 };
 
+typedef CrewOf<0, 0> Crew;
+
 // Every thread of a crew is a member.
-struct Threads : Crew {
-    static METHOD int size() { return 32 * warps(); }
-    static METHOD int rank() { return 32 * warp() + threadIdx.x; }
-    static METHOD double from_first(double x) { return from_first_warp(Warp::from_first(x)); }
+template <int BLOCKS, int WARPS> struct Threads : CrewOf<BLOCKS, WARPS> {
+    typedef CrewOf<BLOCKS, WARPS> Warps;
+    static METHOD int size() { return 32 * BLOCKS * WARPS; }
+    static METHOD int rank() { return 32 * Warps::warp() + threadIdx.x; }
+    static METHOD double from_first(double x) { return Warps::from_first_warp(Warp::from_first(x)); }
 };
 
 // `Whole`, or only its first warp where there is too little to share between barriers.

@@ -1,5 +1,5 @@
 // What a density's generated code sees. The host supplies `Team`, which computes one shard at one
-// point, and COORDINATES and SHARDS.
+// point, COORDINATES, SHARDS, and UNROLLING: by how much to unroll small loops in lanes.
 
 struct Frame {
     typedef Slot<1> Shared;

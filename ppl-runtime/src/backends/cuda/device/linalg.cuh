@@ -3,7 +3,7 @@
 
 namespace linalg {
 
-#define SHARE(i, start, end) for (i64 i = (start) + Team::rank(); i < (end); i += Team::size())
+#define SHARE(i, start, end) ROLLED for (i64 i = (start) + Team::rank(); i < (end); i += Team::size())
 
 INLINE bool is_pivot(double size) { return size > 0.0 && size < INF; }
 

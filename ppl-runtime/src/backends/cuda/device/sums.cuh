@@ -1,20 +1,40 @@
 // How the threads of a loop add to one array. No result depends on timing, so all repeat to the bit.
 
+// The threads that take a pass of a loop in step. Unless they must, none waits for another.
+template <bool IN_STEP> struct InStep : Solo {};
+template <> struct InStep<true> : Warp {};
+
+// A sum of logarithms that takes few of them, by multiplying while the product stays far from overflow.
+struct LogSum {
+    double product = 1.0, rest = 0.0;
+
+    METHOD double total() const { return rest + log(product); }
+
+    METHOD void add(double x) {
+        double next = product * x;
+        if (next > 1e-150 && next < 1e150) product = next;
+        else *this = spill(*this, x);
+    }
+
+    OUTLINE LogSum spill(LogSum sum, double x) { return {1.0, sum.total() + log(x)}; }
+};
+
 // For a short array each thread keeps its own sums until the loop ends.
 template <class Team, i64 N> struct OwnSums {
+    static constexpr bool NEEDS_WHOLE_WARP = false;
     Own<N> sums = {};
 
     template <class Array> METHOD OwnSums(Array &, const Scratch &, int) {}
 
-    template <class Array, class Index> METHOD void add_distinct(Array &, Index at, double x, bool active) {
+    template <class Array, class Index, class Addend> METHOD void add_distinct(Array &, Index at, Addend x, bool active) {
         if (active) write<Add>(sums, at, x);
     }
 
-    template <class Array> METHOD void add_common(Array &array, i64 at, double x, bool active) {
+    template <class Array, class Addend> METHOD void add_common(Array &array, i64 at, Addend x, bool active) {
         add_distinct(array, at, x, active);
     }
 
-    template <class Array> METHOD void add_scattered(Array &array, double at, double x, bool active) {
+    template <class Array, class Addend> METHOD void add_scattered(Array &array, double at, Addend x, bool active) {
         add_distinct(array, at, x, active);
     }
 
@@ -75,7 +95,7 @@ template <class Team> struct Ledger {
         Team::sync();
         totals = (Total *)words.start;
         length = words.length / 3;
-        entries = (Entry *)(scratch.start + scratch.offsets[slot + 1]) + 32 * Team::warp();
+        entries = (Entry *)(scratch.start + scratch.offset(slot + 1)) + 32 * Team::warp();
         room = scratch.room(slot + 1) / (2 * Team::size()) * 32;
     }
 
@@ -122,17 +142,19 @@ template <class Team> struct Ledger {
     template <class Array> METHOD void finish(Array &array) {
         if (count > room) scratch.want(slot, (count + 31) / 32 * 2 * Team::size());
         Team::sync();
-        for (i64 number = Warp::rank(); number < lesser(count, room); number += 32) {
+        ROLLED for (i64 number = Warp::rank(); number < lesser(count, room); number += 32) {
             Entry own = entry(number);
             if (own.at < length) post(totals[own.at], own.x);
         }
         Team::sync();
-        for (i64 at = Team::rank(); at < length; at += Team::size()) array[at] += value(totals[at]);
+        ROLLED for (i64 at = Team::rank(); at < length; at += Team::size()) array[at] += value(totals[at]);
     }
 };
 
 // For a long array, the lanes of a warp first settle among themselves what they add to each element.
 template <class Target> struct WarpSums : Target {
+    static constexpr bool NEEDS_WHOLE_WARP = true;
+
     template <class Array> METHOD WarpSums(Array &array, const Scratch &scratch, int slot) : Target(array, scratch, slot) {}
 
     // All lanes add to the same element.
@@ -146,7 +168,7 @@ template <class Target> struct WarpSums : Target {
         unsigned peers = __match_any_sync(Warp::EVERYONE, key);
         bool is_first = __ffs(peers) - 1 == Warp::rank();
         double total = x;
-        for (unsigned rest = peers & (peers - 1); Warp::any(rest != 0); rest &= rest - 1) {
+        ROLLED for (unsigned rest = peers & (peers - 1); Warp::any(rest != 0); rest &= rest - 1) {
             double theirs = Warp::from(__ffs(rest) - 1, x);
             if (rest != 0) total += theirs;
         }
@@ -172,8 +194,10 @@ template <class Team, i64 N> using Sums = typename SumsFor<Team, N>::Type;
 template <class Team> struct Copies {
     Slot<1> own;
     int warps;
+    i64 stride;
 
-    template <class Array> METHOD Copies(Array &array, const Scratch &scratch, int slot, int warps) : warps(warps) {
+    template <class Array> METHOD Copies(Array &array, const Scratch &scratch, int slot, int warps)
+        : warps(warps), stride(scratch.stride(slot, warps)) {
         scratch.claim(own, slot, array.length, lesser(Team::warp(), warps - 1), warps);
         if (Team::warp() < warps) fill<Warp>(own, 0.0);
         Warp::sync();
@@ -188,14 +212,14 @@ template <class Team> struct Copies {
 
     // The team must have met since the last pass. Several lanes share an element if there are many copies.
     template <class Array> METHOD void finish(Array &array) {
-        const double *first = own.start - lesser(Team::warp(), warps - 1) * own.length;
+        const double *first = own.start - lesser(Team::warp(), warps - 1) * stride;
         int sharers = warps >= 32 ? 8 : 1, width = 32 / sharers;
-        for (i64 start = width * Team::warp(); start < own.length; start += width * Team::warps()) {
+        ROLLED for (i64 start = width * Team::warp(); start < own.length; start += width * Team::warps()) {
             i64 at = start + Warp::rank() % width;
             double total = 0.0;
 #pragma unroll 8
             for (int copy = Warp::rank() / width; copy < warps; copy += sharers) {
-                total += at < own.length ? first[copy * own.length + at] : 0.0;
+                total += at < own.length ? first[copy * stride + at] : 0.0;
             }
             for (int step = 16; step >= width; step /= 2) total += Warp::from(Warp::rank() ^ step, total);
             if (Warp::rank() < width) write<Add>(array, at, total);
