@@ -10,6 +10,11 @@ use ppl::{Data, Result};
 use crate::posteriors::{Draws, Posterior, Reference};
 use crate::{Estimate, Estimates, malformed};
 
+/// This package's folder, which Cargo names. A bundle that was copied to another machine names its own.
+fn own_folder() -> PathBuf {
+    std::env::var_os("CARGO_MANIFEST_DIR").map_or(env!("CARGO_MANIFEST_DIR").into(), PathBuf::from)
+}
+
 /// A checkout.
 pub struct Posteriordb(PathBuf);
 
@@ -33,7 +38,7 @@ impl Posteriordb {
     pub fn data_by_id(&self, id: &str) -> Result<Data> {
         match id.split_once('-') {
             Some((name, _)) => Data::reader().parse(self.unzip("data/data", name)?),
-            None => Data::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("simulated/{id}.json"))),
+            None => Data::read(own_folder().join(format!("simulated/{id}.json"))),
         }
     }
 
@@ -47,7 +52,7 @@ impl Posteriordb {
     }
 
     fn summary(&self, id: &str) -> Result<Estimates> {
-        let own = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("references/{id}.json"));
+        let own = own_folder().join(format!("references/{id}.json"));
         if own.exists() {
             return saved_summary(&fs::read(own)?).or_else(|error| malformed(id, error));
         }

@@ -98,6 +98,8 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cuda")]
+    pub use crate::backends::cuda::compile::latest_assembler_log;
+    #[cfg(feature = "cuda")]
     pub use crate::backends::cuda::direct::density_on_card;
     #[cfg(feature = "cuda")]
     pub use crate::backends::cuda::direct::forward_on_card;

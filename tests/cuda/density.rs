@@ -14,7 +14,7 @@ pub fn assert_matches_scalar(model: &impl Model, points: usize) {
 
 /// A batch must match the scalar backend, and each of its points must match itself alone, to the bit.
 #[track_caller]
-fn assert_teams_match(model: &impl Model, points: usize) {
+pub fn assert_teams_match(model: &impl Model, points: usize) {
     let (dim, mut density) = (model.dim(), model.density().backend(cuda()));
     let positions = wave(points * dim, 7);
     let (mut gradients, mut logps) = (vec![0.0; points * dim], vec![0.0; points]);
@@ -31,11 +31,6 @@ fn assert_teams_match(model: &impl Model, points: usize) {
 #[test]
 fn a_small_regression_matches() {
     assert_matches_scalar(&regression(75, 40, 50), 2);
-}
-
-#[test]
-fn a_regression_long_enough_for_shards_matches() {
-    assert_matches_scalar(&regression(33_001, 3, 5), 3);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![cfg(all(feature = "cuda", target_os = "linux"))]
 
 mod chains;
+mod crews;
 mod density;
 #[path = "../../ppl-runtime/tests/emulator/mod.rs"]
 mod emulator;

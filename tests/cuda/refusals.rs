@@ -41,11 +41,14 @@ fn a_missing_driver_card_or_compiler_is_an_error() {
         if reason != "no NVIDIA driver" && !emulator::has_real_driver() {
             emulator::emulate("cuda");
         }
+        if reason.starts_with("NVRTC 13.0 is newer") {
+            emulator::emulate("nvrtc");
+        }
         return assert_refused(&series(3), &reason);
     }
     let mut cases = vec![("found no card", "")];
     if !emulator::has_real_driver() {
-        cases.push(("no NVIDIA driver", "0"));
+        cases.extend([("no NVIDIA driver", "0"), ("NVRTC 13.0 is newer than the driver, which runs CUDA 12.4", "0")]);
     }
     let cache = Command::new("/sbin/ldconfig").arg("-p").output();
     if cache.is_ok_and(|cache| !String::from_utf8_lossy(&cache.stdout).contains("libnvrtc")) {
@@ -54,7 +57,7 @@ fn a_missing_driver_card_or_compiler_is_an_error() {
     for (reason, cards) in cases {
         let mut child = Command::new(std::env::current_exe().unwrap());
         child.args(["--exact", NAME]).env("PPL_TEST_REFUSAL", reason).env("CUDA_VISIBLE_DEVICES", cards);
-        let output = child.env_remove("LD_LIBRARY_PATH").output().unwrap();
+        let output = child.env("PPL_EMULATED_DRIVER", "12040").env_remove("LD_LIBRARY_PATH").output().unwrap();
         let report = String::from_utf8_lossy(&output.stdout);
         assert!(output.status.success() && report.contains("1 passed"), "{reason}: {report}");
     }

@@ -3,6 +3,7 @@
 mod support;
 
 mod checks;
+mod chees;
 mod data;
 mod design;
 mod expect;

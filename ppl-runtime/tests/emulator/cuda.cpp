@@ -29,7 +29,7 @@ namespace {
 enum { SUCCESS, INVALID_VALUE, OUT_OF_MEMORY, NO_DEVICE = 100, INVALID_IMAGE = 200, INVALID_CONTEXT,
        NOT_FOUND = 500, LAUNCH_FAILED = 719, LAUNCH_TOO_LARGE = 720 };
 constexpr size_t CAPACITY = 96 << 20, STACK = 256 << 10;
-constexpr unsigned MAX_THREADS = 1024, MULTIPROCESSORS = 3;
+constexpr unsigned MAX_THREADS = 1024, MULTIPROCESSORS = 12;
 
 typedef void (*Entry)(const Running *, void *);
 enum State { READY, AT_WARP, AT_BLOCK, DONE, DIVERGED };
@@ -223,6 +223,11 @@ extern "C" {
 int cuInit(unsigned) {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     return visible && !*visible ? NO_DEVICE : SUCCESS;
+}
+
+int cuDriverGetVersion(int *version) {
+    const char *chosen = getenv("PPL_EMULATED_DRIVER");
+    return *version = chosen ? atoi(chosen) : 13000, SUCCESS;
 }
 
 int cuDeviceGet(int *device, int) { return *device = 0; }

@@ -21,13 +21,16 @@ struct Program {
 
 bool exists(const std::string &path) { return access(path.c_str(), F_OK) == 0; }
 
+std::string contents(const std::string &path) { return (std::stringstream() << std::ifstream(path).rdbuf()).str(); }
+
+// Only the log is kept.
 bool make_cubin(Program &program, const std::string &path, int count, const char **options) {
     static void *real = dlopen("libnvrtc.so.13", RTLD_NOW) ?: dlopen("libnvrtc.so.12", RTLD_NOW);
     if (!real) {
         program.log = "PPL_REQUIRE_NVRTC is set, but there is no NVRTC on LD_LIBRARY_PATH";
         return !getenv("PPL_REQUIRE_NVRTC");
     }
-    if (exists(path)) return true;
+    if (exists(path)) return program.log = contents(path), true;
     auto call = [](const char *name, auto... arguments) {
         return ((int (*)(decltype(arguments)...))dlsym(real, name))(arguments...);
     };
@@ -35,13 +38,14 @@ bool make_cubin(Program &program, const std::string &path, int count, const char
     size_t size = 0;
     call("nvrtcCreateProgram", &handle, program.source.c_str(), "model.cu", 0, nullptr, nullptr);
     bool compiled = call("nvrtcCompileProgram", handle, count, options) == SUCCESS;
-    call(compiled ? "nvrtcGetCUBINSize" : "nvrtcGetProgramLogSize", handle, &size);
-    std::string output(size, 0);
-    call(compiled ? "nvrtcGetCUBIN" : "nvrtcGetProgramLog", handle, output.data());
+    compiled = compiled && call("nvrtcGetCUBINSize", handle, &size) == SUCCESS && size > 0;
+    call("nvrtcGetProgramLogSize", handle, &size);
+    std::string log(size, 0);
+    call("nvrtcGetProgramLog", handle, log.data());
     call("nvrtcDestroyProgram", &handle);
-    if (!compiled || output.compare(0, 4, "\177ELF") != 0) return program.log = output, false;
-    std::ofstream(path) << output;
-    return true;
+    program.log = log.c_str();
+    if (compiled) std::ofstream(path) << program.log;
+    return compiled;
 }
 
 // Adds an entry point for each kernel, which is declared as `__global__ void .. name(Arguments)`.
@@ -65,7 +69,7 @@ bool make_library(Program &program, const std::string &stem) {
     std::string command = "c++ -std=c++17 -O1 -w -ffp-contract=off -shared -fPIC '" + aside +
                           ".cpp' -o '" + aside + ".so' 2> '" + aside + ".log'";
     bool compiled = system(command.c_str()) == 0;
-    program.log = (std::stringstream() << std::ifstream(aside + ".log").rdbuf()).str();
+    if (!compiled) program.log = contents(aside + ".log");
     return compiled && rename((aside + ".so").c_str(), program.image.c_str()) == 0;
 }
 
@@ -75,6 +79,10 @@ int give(char *buffer, const std::string &text) { return strcpy(buffer, text.c_s
 
 extern "C" {
 
+int nvrtcVersion(int *major, int *minor) { return *major = 13, *minor = 0, SUCCESS; }
+int nvrtcGetNumSupportedArchs(int *count) { return *count = 1, SUCCESS; }
+int nvrtcGetSupportedArchs(int *architectures) { return *architectures = 90, SUCCESS; }
+
 int nvrtcCreateProgram(Program **program, const char *source, const char *, int, void *, void *) {
     return *program = new Program{source}, SUCCESS;
 }
@@ -83,7 +91,7 @@ int nvrtcCompileProgram(Program *program, int count, const char **options) {
     std::string request = program->source;
     for (int option = 0; option < count; option++) request += options[option];
     std::string stem = FOLDER "/" + std::to_string(std::hash<std::string>()(request));
-    bool compiled = make_cubin(*program, stem + ".cubin", count, options) && make_library(*program, stem);
+    bool compiled = make_cubin(*program, stem + ".ptxas", count, options) && make_library(*program, stem);
     return compiled ? SUCCESS : COMPILATION;
 }
 

@@ -1,15 +1,17 @@
 //! From CUDA C to kernels on the card, through NVRTC.
 
-use std::ffi::{CStr, CString};
+use std::cell::RefCell;
+use std::ffi::CStr;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cudarc::driver::{result, sys};
-use cudarc::nvrtc;
+
 use ppl_math::random::{TAIL, ZIGGURAT};
 
-use super::driver::{Card, During, Stream, unavailable};
+use super::driver::{Card, During, Stream};
+use super::nvrtc::Nvrtc;
 use super::teams::{Grid, MOST_WARPS};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::Result;
 
 /// How many compiled programs stay loaded while nothing uses them.
 const KEPT_MODULES: usize = 32;
@@ -39,7 +41,19 @@ fn with_library(body: &str) -> String {
 }
 
 /// A compiled program, loaded on the card.
-pub(crate) struct Module(sys::CUmodule);
+pub(crate) struct Module {
+    handle: sys::CUmodule,
+    log: String,
+}
+
+thread_local! {
+    static LATEST_LOG: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// The assembler's account of the program from which this thread last took a kernel, for tests.
+pub fn latest_assembler_log() -> String {
+    LATEST_LOG.with_borrow(String::clone)
+}
 
 // SAFETY: a module is immutable, and may be used from any thread on which its context is current.
 unsafe impl Send for Module {}
@@ -71,16 +85,19 @@ impl Module {
         if let Some(module) = &*entry {
             return Ok(Arc::clone(module));
         }
-        let cubin = compile(&with_library(&body), card.architecture)?;
+        let cubin = Nvrtc::for_card(card)?.compile(&with_library(&body))?;
         // SAFETY: NVRTC made this image, for this card.
-        let module = unsafe { result::module::load_data(cubin.as_ptr().cast()) }.during("loading compiled code")?;
-        Ok(Arc::clone(entry.insert(Arc::new(Self(module)))))
+        let handle =
+            unsafe { result::module::load_data(cubin.image.as_ptr().cast()) }.during("loading compiled code")?;
+        Ok(Arc::clone(entry.insert(Arc::new(Self { handle, log: cubin.log }))))
     }
 
     pub fn kernel(self: &Arc<Self>, name: &CStr) -> Result<Kernel> {
         Card::current()?;
+        LATEST_LOG.set(self.log.clone());
         // SAFETY: the module is loaded.
-        let function = unsafe { result::module::get_function(self.0, name.to_owned()) }.during("finding a kernel")?;
+        let function =
+            unsafe { result::module::get_function(self.handle, name.to_owned()) }.during("finding a kernel")?;
         Ok(Kernel { function, _module: Arc::clone(self) })
     }
 }
@@ -88,42 +105,7 @@ impl Module {
 impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: every kernel holds its module, so none is left.
-        let _ = Card::current().map(|_| unsafe { result::module::unload(self.0) });
-    }
-}
-
-/// Makes a cubin, since a driver refuses the PTX of a newer NVRTC.
-fn compile(source: &str, architecture: i32) -> Result<Vec<u8>> {
-    // SAFETY: this only loads NVIDIA's library. Without the test, cudarc would panic.
-    if !unsafe { nvrtc::sys::is_culib_present() } {
-        return Err(unavailable(
-            "NVRTC 12 or 13 was not found. Install the CUDA toolkit, or the `nvidia-cuda-nvrtc` wheel, and put its lib folder on LD_LIBRARY_PATH (on Windows, PATH)",
-        ));
-    }
-    let failure = |detail: String| {
-        Error::new(ErrorKind::Run, format!("NVRTC could not compile the model for sm_{architecture}: {detail}"))
-    };
-    let source = CString::new(source).map_err(|error| failure(error.to_string()))?;
-    let program =
-        nvrtc::result::create_program(&source, Some(c"model.cu")).map_err(|error| failure(error.to_string()))?;
-    // Products are fused only where the code says so: some formulas rely on their rounding.
-    let options = [&format!("--gpu-architecture=sm_{architecture}"), "--std=c++17", "--fmad=false", "-w"];
-    // SAFETY: the program lives until the last line, and the image has the size that NVRTC gives.
-    unsafe {
-        let cubin = nvrtc::result::compile_program(program, &options).and_then(|()| {
-            let mut size = 0;
-            nvrtc::sys::nvrtcGetCUBINSize(program, &mut size).result()?;
-            let mut cubin = vec![0u8; size];
-            nvrtc::sys::nvrtcGetCUBIN(program, cubin.as_mut_ptr().cast()).result()?;
-            Ok(cubin)
-        });
-        let cubin = cubin.map_err(|error| {
-            let log = nvrtc::result::get_program_log(program).unwrap_or_default();
-            let log: Vec<_> = log.iter().take(4000).map(|&byte| byte as u8).filter(|&byte| byte != 0).collect();
-            failure(format!("{:?}\n{}", error.0, String::from_utf8_lossy(&log)))
-        });
-        let _ = nvrtc::result::destroy_program(program);
-        cubin
+        let _ = Card::current().map(|_| unsafe { result::module::unload(self.handle) });
     }
 }
 

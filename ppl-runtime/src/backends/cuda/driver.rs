@@ -14,6 +14,8 @@ pub(crate) struct Card {
     context: sys::CUcontext,
     /// The compute capability, such as 90.
     pub architecture: i32,
+    /// The newest CUDA that its driver knows, such as 13.0.
+    pub driver_version: [i32; 2],
     pub multiprocessors: usize,
     /// The size of its memory.
     pub words: usize,
@@ -46,7 +48,11 @@ impl Card {
         let device = result::init().and_then(|()| result::device::get(0)).during("starting the driver")?;
         // SAFETY: the driver has just given this device.
         let attribute = |name| unsafe { result::device::get_attribute(device, name) }.during("examining the card");
+        let mut version = 0;
+        // SAFETY: it writes one integer.
+        unsafe { sys::cuDriverGetVersion(&mut version) }.result().during("examining the driver")?;
         Ok(Self {
+            driver_version: [version / 1000, version % 1000 / 10],
             architecture: 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
                 + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,

@@ -3,13 +3,14 @@
 
 #![allow(unsafe_code, reason = "NVIDIA's libraries are called through C")]
 
-mod compile;
+pub(crate) mod compile;
 pub(crate) mod density;
 pub(crate) mod direct;
 mod download;
 mod driver;
 pub(crate) mod ensemble;
 pub(crate) mod forward;
+mod nvrtc;
 pub(crate) mod program;
 pub(crate) mod teams;
 #[cfg(all(test, target_os = "linux"))]

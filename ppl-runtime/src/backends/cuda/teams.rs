@@ -13,6 +13,7 @@ use crate::base::error::Result;
 pub(super) const MOST_WARPS: usize = 16;
 /// Teams of one warp share a block with this many in all.
 const WARPS_IN_SHARED_BLOCK: usize = 4;
+const FEWEST_WARPS_IN_CREW: usize = 4;
 /// A shard needs this many rows to outweigh the cost of adding up its lanes.
 const ROWS_PER_SHARD: f64 = 192.0;
 /// What a light row costs a processor, to weigh the loops within heavier ones.
@@ -84,7 +85,7 @@ impl Team {
         let rows = rows.max(work.cycles / CYCLES_PER_ROW / shards as f64);
         let team = Self::sharing(rows as usize / 32, teams, multiprocessors);
         let is_quick = rows < ROWS_FOR_ONE_WARP && FORCED.get().is_none();
-        if is_quick || team.warps < WARPS_IN_SHARED_BLOCK { Self::WARP } else { team }
+        if is_quick || team.warps < FEWEST_WARPS_IN_CREW { Self::WARP } else { team }
     }
 
     /// The most such teams in one launch.
@@ -124,6 +125,56 @@ impl Team {
 pub(super) fn shard_count(work: &WorkPlan, dim: usize, multiprocessors: usize) -> usize {
     let affordable = work.divided_rows / ROWS_PER_SHARD.max(work.repeated_work + dim as f64);
     let count = (affordable as usize).clamp(1, MOST_WARPS * multiprocessors);
-    // Few shards have a block each, and a last round of blocks that is nearly empty would take as long as a full one.
+    // Too few shards to fill the card with a warp each get crews, as many to each multiprocessor.
+    let count = if count < MOST_WARPS / 2 * multiprocessors {
+        count.min(MOST_WARPS / FEWEST_WARPS_IN_CREW * multiprocessors)
+    } else {
+        count
+    };
     if count > multiprocessors { count / multiprocessors * multiprocessors } else { count }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An H100's.
+    const MULTIPROCESSORS: usize = 132;
+
+    /// The launch for one point of a density with so many rows, and a loop over its coordinates besides.
+    fn launch(rows: usize, dim: usize) -> Grid {
+        let work = WorkPlan { divided_rows: rows as f64, repeated_work: dim as f64, ..WorkPlan::read(&[]) };
+        let shards = shard_count(&work, dim, MULTIPROCESSORS);
+        let team = Team::for_density(&work, dim, shards, shards, MULTIPROCESSORS);
+        assert!(team.most_at_once(MULTIPROCESSORS) >= shards);
+        team.density_grid(shards)
+    }
+
+    fn warps(grid: Grid) -> usize {
+        grid.columns * grid.blocks * grid.warps
+    }
+
+    #[test]
+    fn a_million_rows_fill_the_card_whatever_their_groups() {
+        for dim in (0..=24).map(|power| 1.8_f64.powi(power) as usize) {
+            let share = warps(launch(1_000_000, dim)) as f64 / (MOST_WARPS * MULTIPROCESSORS) as f64;
+            assert!((0.5..=1.0).contains(&share), "{dim} coordinates fill {share}");
+        }
+    }
+
+    #[test]
+    fn a_small_density_takes_one_warp() {
+        assert_eq!(launch(100, 10), Grid::of(1, WARPS_IN_SHARED_BLOCK));
+    }
+
+    #[test]
+    fn few_draws_of_many_rows_fill_the_card() {
+        for tiles in [1, 4, 13, 32, 66, 132] {
+            let grid = Team::sharing(1_000_000, tiles, MULTIPROCESSORS).grid(tiles);
+            assert!(
+                (128..=MULTIPROCESSORS).contains(&(grid.columns * grid.blocks)) && grid.warps == MOST_WARPS,
+                "{grid:?}"
+            );
+        }
+    }
 }

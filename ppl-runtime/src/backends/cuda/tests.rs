@@ -13,6 +13,10 @@ mod emulator;
 
 /// Runs `body` in each thread of `warps` warps. It sees `in`, `out` and its thread's number `id`.
 fn run(body: &str, warps: usize, input: &[f64], outputs: usize) -> Vec<f64> {
+    run_in(body, Grid::of(warps, 1), input, outputs)
+}
+
+fn run_in(body: &str, grid: Grid, input: &[f64], outputs: usize) -> Vec<f64> {
     emulator::provide_card();
     let source = format!(
         "struct Arguments {{ const double *in; double *out; }};
@@ -27,7 +31,7 @@ fn run(body: &str, warps: usize, input: &[f64], outputs: usize) -> Vec<f64> {
     let (input, output) = (stream.store(input).unwrap(), Memory::new(outputs).unwrap());
     let mut values = vec![0.0; outputs];
     // SAFETY: the arguments match the structure above, and the download waits.
-    unsafe { stream.launch(&kernel, Grid::of(warps, 1), &[input.at(0), output.at(0)]).unwrap() };
+    unsafe { stream.launch(&kernel, grid, &[input.at(0), output.at(0)]).unwrap() };
     stream.download(&output, 0, &mut values).unwrap();
     values
 }
@@ -158,7 +162,7 @@ fn every_primitive_of_the_library_is_ported() {
 }
 
 #[test]
-fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
+fn linear_algebra_matches_the_cpu_in_teams_of_every_kind() {
     const N: usize = 37;
     const SIZE: usize = N * N;
     const ROOM: usize = SIZE + 2 * N;
@@ -191,7 +195,7 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     (broken[0], broken[SIZE]) = (0.0, f64::NAN);
     let program = |team: &str, extent: i64| {
         let mut body = format!(
-            "typedef {team} Team; if (id >= Team::size()) return; i64 n = {extent}ll;
+            "typedef {team} Team; if (threadIdx.y * 32 + id >= Team::size()) return; i64 n = {extent}ll;
             Input<{SIZE}> a = {{in}}, b = {{in + {SIZE}}}; Output<{ROOM}, 1> x;
             Output<12 * {SIZE}, 1> work = {{out + 12 * {ROOM}}};"
         );
@@ -204,10 +208,10 @@ fn linear_algebra_matches_the_cpu_alone_and_in_a_warp() {
     for extent in [-1, 1 << 32] {
         assert!(run(&program("Warp", extent), 1, &sound, 24 * ROOM)[..12 * ROOM].iter().all(|x| x.is_nan()));
     }
-    for team in ["Solo", "Warp"] {
+    for (team, warps) in [("Solo", 1), ("Warp", 1), ("Threads<1, 3>", 3)] {
         let body = program(team, N as i64);
         for input in [&sound, &broken] {
-            let results = run(&body, 1, input, 24 * ROOM);
+            let results = run_in(&body, Grid::of(1, warps), input, 24 * ROOM);
             for ((call, size, operation), found) in operations.iter().zip(results.chunks(ROOM)) {
                 let mut expected = vec![0.0; *size];
                 operation(&input[..SIZE], &input[SIZE..], &mut expected, &mut vec![0.0; 12 * SIZE]);

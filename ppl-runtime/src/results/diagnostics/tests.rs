@@ -250,3 +250,40 @@ fn the_table_is_labelled_and_abridged() {
     let miss = summary.get("alpha[aitken]").unwrap_err().to_string();
     assert!(miss.ends_with("did you mean `alpha[Aitkin]`?"), "{miss}");
 }
+
+fn nested(superchains: usize, shape: &[usize], values: Vec<f64>) -> Trace {
+    let mut x = array("x", shape, values);
+    x.layout.freedom = Freedom::Free;
+    Trace::new().with_group(Group::new("posterior").with_arrays([x]).with_attribute("superchains", superchains))
+}
+
+/// The figures are those of `rhat_nested` in arviz-stats 1.3.3.
+#[test]
+fn nested_r_hat_agrees_with_arviz() {
+    for (shift, scale, expected) in
+        [(0.0, 0.0, 1.025798117892078), (0.3, 0.0, 1.15023025457159), (0.0, 0.9, 1.2286528679118618)]
+    {
+        let draw = |at: usize| {
+            let superchain = (at / 11 % 3) as f64;
+            (1.37 * (at * at % 997) as f64).sin() * (1.0 + scale * superchain) + shift * superchain + 1e-9 * at as f64
+        };
+        let found = nested(3, &[12, 11], (0..132).map(draw).collect()).summary().get("x").unwrap().r_hat;
+        assert!((found - expected).abs() < 1e-12, "{found} against {expected}");
+    }
+}
+
+#[test]
+fn many_short_chains_pass_unless_a_start_is_remembered_or_a_chain_strays() {
+    let (chains, draws) = (512, 20);
+    let sound = Vec::from_iter((0..chains).flat_map(|chain| series(chain as u64, draws, 0.5)));
+    assert!(kinds(&posterior([array("x", &[chains, draws], sound.clone())])).contains(&ProblemKind::RHat));
+    let verdict = |shift: fn(usize) -> f64| {
+        let values = sound.iter().enumerate().map(|(at, x)| x + shift(at / draws));
+        nested(8, &[chains, draws], values.collect()).verdict()
+    };
+    assert!(verdict(|_| 0.0).is_ok());
+    let remembered = verdict(|chain| if chain % 8 == 3 { 0.6 } else { 0.0 });
+    assert!(remembered.problem(ProblemKind::RHat).unwrap().finding.starts_with("Nested R-hat"));
+    let stray = verdict(|chain| if chain == 77 { 12.0 } else { 0.0 });
+    assert_eq!(stray.problem(ProblemKind::Stranded).unwrap().chains, [77]);
+}
