@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use ppl::Backend;
+use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::kernels::Instance;
@@ -139,15 +140,20 @@ fn run_together(cases: &mut [Case], entry: &Entry, backend: Backend) {
 
 fn check_cases(backends: &[Backend], layouts: Layouts) {
     let (mut missed, mut report, mut extreme) = (BTreeSet::new(), String::new(), 0);
-    for (distribution, entry) in paired() {
-        let case = |json| Case { json, row: Row::new(&distribution, &json["args"], &json["x"]), misses: Vec::new() };
+    let all = paired();
+    // On a card most of the time goes to compiling, which threads can share.
+    let ran = all.par_iter().map(|(distribution, entry)| {
+        let case = |json| Case { json, row: Row::new(distribution, &json["args"], &json["x"]), misses: Vec::new() };
         let mut cases: Vec<_> = list(&distribution["cases"]).iter().map(case).collect();
         for &backend in backends {
-            cases.iter_mut().for_each(|case| case.run(&entry, backend, layouts));
+            cases.iter_mut().for_each(|case| case.run(entry, backend, layouts));
             if layouts == Layouts::All {
-                run_together(&mut cases, &entry, backend);
+                run_together(&mut cases, entry, backend);
             }
         }
+        (entry, cases)
+    });
+    for (entry, cases) in ran.collect::<Vec<_>>() {
         for Case { json, mut misses, .. } in cases {
             extreme += usize::from(json["tag"] == "extreme");
             if !misses.is_empty() {
