@@ -19,6 +19,7 @@ const OLDEST_MAJOR: i32 = 12;
 /// The device library needs the warp instructions of Volta.
 const OLDEST_ARCHITECTURE: i32 = 70;
 const LONGEST_LOG: usize = 4000;
+const STACK_BYTES: usize = 64 << 20;
 
 type Program = *mut c_void;
 
@@ -83,7 +84,18 @@ impl Nvrtc {
         }
     }
 
+    /// It takes a thread of its own, since the compiler recurses deeply and the caller's stack may be small.
     pub fn compile(&self, source: &str) -> Result<Cubin> {
+        std::thread::scope(|scope| {
+            let thread =
+                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || self.compile_here(source));
+            let thread =
+                thread.map_err(|error| unavailable(&format!("no thread could be started for NVRTC: {error}")))?;
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn compile_here(&self, source: &str) -> Result<Cubin> {
         let failure = |detail: &str| {
             let detail = &detail[..detail.floor_char_boundary(LONGEST_LOG)];
             Error::new(
