@@ -15,7 +15,7 @@ PARTS = ("chains", "gradients", "forward")
 
 
 def ours(program: str, *arguments: str) -> dict[str, dict[str, Any]]:
-    """What `ppl-bench card` reports, by the name of the work. Like JAX, it has every core."""
+    """What `ppl-bench card` reports, by work. Like JAX, it has every core."""
     environment = os.environ | {"RAYON_NUM_THREADS": str(os.cpu_count())}
     output = subprocess.check_output([program, "card", *arguments], env=environment)
     return {line["work"]: line for line in map(json.loads, output.splitlines())}

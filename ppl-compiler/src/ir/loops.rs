@@ -29,6 +29,22 @@ pub fn loops_of(graph: &mut Graph, id: Id) -> Vec<Range> {
 
 /// Whether one pass of a loop may read what another writes.
 pub fn is_recurrence(graph: &Graph, id: Id) -> bool {
+    any_read_and_write(graph, id, |read, write| {
+        !read.iter().zip(write).any(|(&read, &write)| keeps_passes_apart(graph, id, read, write))
+    })
+}
+
+/// Whether a loop reads what it writes, and each pass does both in a place of its own.
+pub fn owns_what_it_rereads(graph: &Graph, id: Id) -> bool {
+    let is_own = |(&read, &write): (&Id, &Id)| {
+        keeps_passes_apart(graph, id, read, write) && graph.uses(write, graph.arguments(id)[0])
+    };
+    any_read_and_write(graph, id, |_, _| true)
+        && !any_read_and_write(graph, id, |read, write| !read.iter().zip(write).any(is_own))
+}
+
+/// Whether `test` may hold for the indices of some read and some write that a loop makes of one buffer.
+fn any_read_and_write(graph: &Graph, id: Id, test: impl Fn(&[Id], &[Id]) -> bool) -> bool {
     let written = if matches!(graph.kind(id), Kind::For(_)) { graph.written_locals(id) } else { return false };
     if written.is_empty() {
         return false;
@@ -36,8 +52,7 @@ pub fn is_recurrence(graph: &Graph, id: Id) -> bool {
     let (variable, nodes) = (graph.arguments(id)[0], graph.reachable(graph.body(id)));
     written.into_iter().any(|symbol| {
         let Some(Accesses { reads, writes }) = accesses(graph, &nodes, symbol, variable) else { return true };
-        let are_apart = |(&read, &write): (&Id, &Id)| keeps_passes_apart(graph, id, read, write);
-        reads.iter().any(|read| writes.iter().any(|write| !read.iter().zip(*write).any(are_apart)))
+        reads.iter().any(|read| writes.iter().any(|write| test(read, write)))
     })
 }
 

@@ -128,6 +128,12 @@ pub struct Loop {
     pub independent: bool,
     /// No pass reads what another writes to the kernel's own arrays, as their indices show.
     pub keeps_apart: bool,
+    /// It reads some of those arrays, and each pass reads and writes a part of its own.
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+    pub owns_rereads: bool,
+    /// Its passes must run one after another.
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+    pub is_ordered: bool,
     pub in_lanes: bool,
     /// It runs in each pass of a recurrence, where lanes pay only if it is long.
     pub is_carried: bool,

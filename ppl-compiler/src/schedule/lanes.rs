@@ -36,7 +36,7 @@ fn choose_loops(kernel: &mut Kernel, body: &mut [Instruction], place: Place) {
             Instruction::Guard { body, .. } => choose_loops(kernel, body, place),
             Instruction::Loop(repeat) => {
                 let passes = Passes::of(kernel, repeat);
-                repeat.rereads = passes.rereads;
+                (repeat.rereads, repeat.is_ordered) = (passes.rereads, passes.are_ordered);
                 repeat.independent = !(passes.are_ordered || passes.rereads || passes.are_ragged);
                 repeat.in_lanes = place != Place::Plain
                     && repeat.order != Order::Leading

@@ -8,7 +8,7 @@ mod ragged;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::loops::is_recurrence;
+use crate::ir::loops::{is_recurrence, owns_what_it_rereads};
 use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Reduction, Routine, Setting, Symbol, Type, Write};
 use crate::lower::Program;
 
@@ -280,6 +280,7 @@ impl Scheduler<'_> {
         let body = nest_guards(self.levels.pop().unwrap_or_default().instructions, 0);
         let order = if order == Order::Forward && self.graph.is_short(range) { Order::Leading } else { order };
         let keeps_apart = !is_recurrence(self.graph, id);
+        let owns_rereads = keeps_apart && cfg!(feature = "cuda") && owns_what_it_rereads(self.graph, id);
         self.push(Instruction::Loop(Loop {
             variable,
             start,
@@ -288,6 +289,8 @@ impl Scheduler<'_> {
             independent: false,
             keeps_apart,
             in_lanes: false,
+            owns_rereads,
+            is_ordered: true,
             is_carried: false,
             rereads: false,
             until,

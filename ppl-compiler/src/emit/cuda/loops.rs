@@ -43,7 +43,7 @@ fn arrays_where(writes: &[OuterWrite], test: impl Fn(&OuterWrite) -> bool) -> BT
 /// Threads that read what others have written, or meet in every pass of a recurrence, would have to
 /// wait at a barrier each time.
 fn suits_lanes(repeat: &Loop) -> bool {
-    repeat.in_lanes && !repeat.is_carried && !repeat.rereads
+    repeat.in_lanes && !repeat.is_carried && (repeat.owns_rereads || !repeat.rereads)
 }
 
 /// Whether a loop mostly waits for memory, so that unrolling lets several passes wait at once.
@@ -61,20 +61,13 @@ fn is_small(body: &[Instruction]) -> bool {
 
 /// Whether its passes can run in any order, with sums of their own that are combined afterwards.
 fn suits_warps(repeat: &Loop, writes: &[OuterWrite]) -> bool {
-    let touches = Touches::of(&repeat.body);
     let is_sum = |write: &OuterWrite| matches!(write.mode, Write::Add | Write::AddLog);
     let can_be_split = |write: &OuterWrite| {
         let is_alike = |other: &OuterWrite| other.mode == write.mode || is_sum(other) && is_sum(write);
-        let is_allowed = match write.at {
-            Some(_) => (is_sum(write) || write.mode == Write::Set) && !touches.reads(write.array),
-            None => {
-                let is_read = |inner: &Instruction| matches!(*inner, Instruction::Let(_, Rhs::Load(array, _)) if array == write.array);
-                (is_sum(write) || write.mode == Write::Max) && !contains(&repeat.body, is_read)
-            }
-        };
+        let is_allowed = is_sum(write) || write.mode == if write.at.is_some() { Write::Set } else { Write::Max };
         is_allowed && writes.iter().filter(|other| other.array == write.array).all(is_alike)
     };
-    repeat.independent && repeat.until.is_none() && writes.iter().all(can_be_split)
+    !repeat.is_ordered && (repeat.owns_rereads || !repeat.rereads) && writes.iter().all(can_be_split)
 }
 
 impl Printer<'_> {
@@ -91,18 +84,20 @@ impl Printer<'_> {
         if self.mode != Mode::Together {
             return self.plain_loop(repeat);
         }
-        let writes = outer_writes(&repeat.body);
+        let (writes, touches) = (outer_writes(&repeat.body), Touches::of(&repeat.body));
+        // Where a loop is split, a pass that reads an array too has its own part of that, which no other touches.
+        let contested = Vec::from_iter(writes.iter().copied().filter(|write| !touches.reads(write.array)));
         let needs_team = |inner: &Instruction| {
             matches!(inner, Instruction::Loop(inner) if suits_lanes(inner)) || matches!(inner, Instruction::Call { .. })
         };
         let [variable, start, end] = self.bounds(repeat);
-        self.settle(&Touches::of(&repeat.body));
+        self.settle(&touches);
         print_line!(self, "if ({start} < {end}) {{");
         match self.team {
-            Team::Lanes if suits_lanes(repeat) => self.loop_in_lanes(repeat, &writes),
+            Team::Lanes if suits_lanes(repeat) => self.loop_in_lanes(repeat, &contested),
             Team::Lanes if contains(&repeat.body, needs_team) => match self.is_in_warps {
                 true => self.loop_together(repeat),
-                false if suits_warps(repeat, &writes) => self.loop_in_warps(repeat, &writes),
+                false if suits_warps(repeat, &contested) => self.loop_in_warps(repeat, &contested),
                 false => self.loop_in_order(repeat, &writes),
             },
             // Sums are never split, or a draw's rounding would depend on the size of the team.

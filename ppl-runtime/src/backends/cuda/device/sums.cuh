@@ -46,7 +46,8 @@ template <class Team, i64 N> struct OwnSums {
             if (at == Warp::rank()) own = total;
         }
         own = Team::template across_warps<Add>(own);
-        if (Team::warp() == 0) write<Add>(array, (i64)Warp::rank(), own);
+        // Elements that got nothing may be another team's.
+        if (Team::warp() == 0 && own != 0.0) write<Add>(array, (i64)Warp::rank(), own);
     }
 };
 
