@@ -1,5 +1,8 @@
 //! Many chains that move together.
 
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicI64, Ordering};
+
 use ppl::prelude::*;
 use ppl::{CancelHandle, Chees, ProblemKind, Sampling};
 
@@ -31,6 +34,26 @@ model! {
     model Steep() {
         x ~ Normal(0.0, 10.0);
         target += x - exp(x);
+    }
+}
+
+static CALLS_LEFT: AtomicI64 = AtomicI64::new(0);
+static HANDLE: LazyLock<CancelHandle> = LazyLock::new(CancelHandle::new);
+
+/// A flat term that cancels the run when its calls are used up.
+fn count(_: f64) -> (f64, [f64; 1]) {
+    if CALLS_LEFT.fetch_sub(1, Ordering::Relaxed) == 1 {
+        HANDLE.cancel();
+    }
+    (0.0, [0.0])
+}
+
+model! {
+    extern fn count(x: f64) -> f64 = count;
+
+    model Counted() {
+        x ~ Normal(0.0, 1.0);
+        target += count(x);
     }
 }
 
@@ -104,11 +127,11 @@ fn draws_do_not_depend_on_the_threads() -> ppl::Result<()> {
 
 #[test]
 fn a_stopped_run_resumes_to_the_same_draws() -> ppl::Result<()> {
-    let (folder, request) = (tempfile::tempdir().unwrap(), chees(&Steep::new()?).chains(8).tune(30).draws(20));
-    let (path, handle) = (folder.path().join("fit.zarr"), CancelHandle::new());
-    handle.cancel();
-    assert!(!request.clone().store(&path).cancel_with(&handle).run()?.is_complete());
-    let whole = request.clone().run()?.posterior("x")?.to_f64();
+    let (folder, request) = (tempfile::tempdir().unwrap(), chees(&Counted::new()?).chains(8).tune(10).draws(40));
+    let (path, whole) = (folder.path().join("fit.zarr"), request.clone().run()?.posterior("x")?.to_f64());
+    CALLS_LEFT.store(-CALLS_LEFT.load(Ordering::Relaxed) * 2 / 3, Ordering::Relaxed);
+    let stopped = request.clone().store(&path).cancel_with(&HANDLE).run()?;
+    assert!(stopped.chains().iter().all(|chain| (1..40).contains(&chain.draws)));
     for _ in 0..2 {
         assert_eq!(request.clone().resume(&path).run()?.posterior("x")?.to_f64(), whole);
     }

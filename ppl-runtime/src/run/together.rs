@@ -2,6 +2,8 @@
 //!
 //! They keep no checkpoint but their draws. A resumed run begins again, and passes over the draws that it has.
 
+use std::time::Instant;
+
 use super::chain::Facts;
 use super::collector::Collector;
 use super::output::Outcome;
@@ -10,6 +12,7 @@ use super::runner::Chains;
 use super::stats::DrawStats;
 use crate::base::error::{Error, Result, contain};
 use crate::base::workers;
+use crate::results::store::writer::next_commit;
 
 /// Chains that make each draw together.
 pub(crate) trait Company {
@@ -49,22 +52,38 @@ pub(crate) fn run<C: Company>(
 
 fn draw(plan: &Plan, company: &mut impl Company, collectors: &mut [Collector<'_>]) -> Result<()> {
     let (dim, options) = (plan.bound().dim(), &plan.options);
+    let mut commit_due = next_commit(Instant::now());
     for index in (0..plan.length()).take_while(|_| !plan.stop.is_due()) {
-        let needs_positions = index >= options.tune || options.save_warmup || options.store.is_some();
+        let is_kept = index >= options.tune || options.save_warmup;
+        let needs_positions = is_kept || options.store.is_some();
         company.advance(needs_positions)?;
         let (stats, positions) = company.latest();
-        let threads = if needs_positions { workers::available() } else { 1 };
-        let share = collectors.len().div_ceil(threads);
-        let take = |(): &mut (), (number, some): (usize, &mut [Collector<'_>])| {
-            (number * share..).zip(some).try_for_each(|(chain, collector)| {
-                let position = if needs_positions { &positions[chain * dim..][..dim] } else { &[] };
-                collector.take(index, position, &stats[chain])?;
-                if collector.already_complete().is_some() { Ok(()) } else { collector.commit_if_due(Vec::new) }
-            })
-        };
-        workers::share(&mut vec![(); threads], collectors.chunks_mut(share).enumerate(), take)
-            .into_iter()
-            .collect::<Result<()>>()?;
+        for_each(collectors, if is_kept { workers::available() } else { 1 }, |chain, collector| {
+            let position = if needs_positions { &positions[chain * dim..][..dim] } else { &[] };
+            collector.take(index, position, &stats[chain])
+        })?;
+        // By their own clocks, a thousand chains would spend nearly all their time on commits.
+        let now = Instant::now();
+        if is_kept && options.store.is_some() && now >= commit_due {
+            for_each(collectors, workers::available(), |_, collector| match collector.already_complete() {
+                Some(_) => Ok(()),
+                None => collector.commit_if_due(Vec::new),
+            })?;
+            commit_due = next_commit(now);
+        }
     }
     Ok(())
+}
+
+fn for_each(
+    collectors: &mut [Collector<'_>],
+    threads: usize,
+    work: impl Fn(usize, &mut Collector<'_>) -> Result<()> + Sync,
+) -> Result<()> {
+    let share = collectors.len().div_ceil(threads);
+    let results =
+        workers::share(&mut vec![(); threads], collectors.chunks_mut(share).enumerate(), |(), (number, some)| {
+            (number * share..).zip(some).try_for_each(|(chain, collector)| work(chain, collector))
+        });
+    results.into_iter().collect()
 }

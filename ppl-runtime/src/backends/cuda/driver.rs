@@ -158,7 +158,7 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        // SAFETY: it is freed once, and the driver first waits for any work that uses it.
+        // SAFETY: it is freed once, and whoever queued work on it has waited for that.
         let _ = Card::current().map(|_| unsafe { result::free_host(self.start.cast()) });
     }
 }

@@ -27,6 +27,11 @@ const SHORTEST_INTERVAL: Duration = Duration::from_millis(100);
 /// Commits are spaced so that they take about one part in this many of the time.
 const TIME_PER_COMMIT: u32 = 20;
 
+/// When to commit next, if the last commit began then and has just ended.
+pub(crate) fn next_commit(began: Instant) -> Instant {
+    Instant::now() + SHORTEST_INTERVAL.max(began.elapsed() * TIME_PER_COMMIT)
+}
+
 pub(crate) struct ChainWriter {
     root: PathBuf,
     position: usize,
@@ -163,7 +168,7 @@ impl ChainWriter {
             checkpoint.clone_into(&mut progress.checkpoint);
             progress.write(Site::Live(root), *position)
         })?;
-        self.due = Instant::now() + SHORTEST_INTERVAL.max(began.elapsed() * TIME_PER_COMMIT);
+        self.due = next_commit(began);
         Ok(())
     }
 
