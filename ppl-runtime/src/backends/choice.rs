@@ -60,11 +60,16 @@ impl Backend {
         }
     }
 
+    /// What does the part of this backend's work in a fit that stays on the processor.
+    pub(crate) fn on_host(self) -> Self {
+        if self == Self::Scalar { self } else { Self::default().in_fits() }
+    }
+
     /// What evaluates one point at a time, of a density that takes the processor so many cycles.
     pub(crate) fn for_single_points(self, cycles: f64) -> Self {
         /// About what a round trip to a card takes.
         const ROUND_TRIP_CYCLES: f64 = 1e5;
-        if self != Self::Scalar && cycles < ROUND_TRIP_CYCLES { Self::default().in_fits() } else { self }
+        if cycles < ROUND_TRIP_CYCLES { self.on_host() } else { self }
     }
 
     /// Runs `job` on this backend's lane type. What the CUDA backend leaves to the host, such as

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use ppl_math::linalg::dot;
+
 use crate::base::error::Result;
 
 /// A larger rise in energy is a divergence.
@@ -29,16 +31,6 @@ impl Shape {
             vector.iter_mut().zip(direction).for_each(|(own, along)| *own += extra * along);
         }
     }
-}
-
-/// Adds in independent lanes, which the compiler vectorises.
-pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
-    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (left, right) in left.iter().zip(right) {
-        (0..8).for_each(|lane| sums[lane] += left[lane] * right[lane]);
-    }
-    sums.iter().sum::<f64>() + left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum::<f64>()
 }
 
 /// One transition of every chain: a fresh momentum, leapfrog steps, and a test of where they end.

@@ -18,13 +18,8 @@ pub(crate) struct StateDrawer {
 impl StateDrawer {
     /// For a fit that asked for `backend`. States are always drawn on the host.
     pub fn new(backend: Backend) -> Self {
-        let backend = match backend {
-            #[cfg(feature = "cuda")]
-            Backend::Cuda => Backend::default(),
-            _ => backend,
-        };
         Self {
-            backend: backend.in_fits(),
+            backend: backend.on_host(),
             scalar: Scratch::default(),
             #[cfg(feature = "simd")]
             in_lanes: Scratch::default(),

@@ -171,10 +171,7 @@ fn contents(model: &ErasedModel, options: &Options, stats: &'static [Stat]) -> R
 }
 
 fn chain_numbers(options: &Options) -> Result<Vec<usize>> {
-    let listed = match &options.initvals {
-        Starts::PerChain(list) => Some(list.len()),
-        Starts::Shared(_) => None,
-    };
+    let listed = options.initvals.listed();
     // With chains run by number, only what the user stated bounds the whole run.
     let total = match &options.chain_numbers {
         Some(_) => options.chains.or(listed),

@@ -40,10 +40,14 @@ fn arrays_where(writes: &[OuterWrite], test: impl Fn(&OuterWrite) -> bool) -> BT
     writes.iter().filter(|write| test(write)).map(|write| write.array).collect()
 }
 
+fn reads_no_other_pass(repeat: &Loop) -> bool {
+    repeat.owns_rereads || !repeat.rereads
+}
+
 /// Threads that read what others have written, or meet in every pass of a recurrence, would have to
 /// wait at a barrier each time.
 fn suits_lanes(repeat: &Loop) -> bool {
-    repeat.in_lanes && !repeat.is_carried && (repeat.owns_rereads || !repeat.rereads)
+    repeat.in_lanes && !repeat.is_carried && reads_no_other_pass(repeat)
 }
 
 /// Whether a loop mostly waits for memory, so that unrolling lets several passes wait at once.
@@ -67,7 +71,7 @@ fn suits_warps(repeat: &Loop, writes: &[OuterWrite]) -> bool {
         let is_allowed = is_sum(write) || write.mode == if write.at.is_some() { Write::Set } else { Write::Max };
         is_allowed && writes.iter().filter(|other| other.array == write.array).all(is_alike)
     };
-    !repeat.is_ordered && (repeat.owns_rereads || !repeat.rereads) && writes.iter().all(can_be_split)
+    !repeat.is_ordered && reads_no_other_pass(repeat) && writes.iter().all(can_be_split)
 }
 
 impl Printer<'_> {

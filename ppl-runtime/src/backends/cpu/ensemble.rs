@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use ppl_math::linalg::dot;
 use ppl_math::random::{Stream, std_normal, std_uniform};
 
-use crate::backends::ensemble::{DIVERGENCE, Ensemble, Outcome, Shape, Totals, Transition, dot};
+use crate::backends::ensemble::{DIVERGENCE, Ensemble, Outcome, Shape, Totals, Transition};
 use crate::backends::evaluator::Evaluator;
 use crate::base::error::Result;
 use crate::base::workers;

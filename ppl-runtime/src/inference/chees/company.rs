@@ -16,8 +16,7 @@ pub(super) struct Chains {
     tuning: Tuning,
     /// There are none for a model with angles, which no straight direction follows.
     refits: Option<Refits>,
-    /// Of the transition that is under way.
-    step_sizes: Vec<f64>,
+
     tune: usize,
     length: usize,
     /// The draws so far. The transition for the next has begun, so that a card works while the host records.
@@ -46,20 +45,14 @@ impl Chains {
             return Err(Error::new(ErrorKind::Run, message));
         }
         tuning.learn_scales(&outcomes, &totals, 1.0);
-        let (length, (step_sizes, stats)) = (plan.length(), Default::default());
-        let mut chains = Self { ensemble, tuning, refits, step_sizes, tune, length, done: 0, outcomes, totals, stats };
-        chains.begin().map(|()| chains)
+        ensemble.begin(tuning.transition(0))?;
+        Ok(Self { ensemble, tuning, refits, tune, length: plan.length(), done: 0, outcomes, totals, stats: Vec::new() })
     }
 
-    fn begin(&mut self) -> Result<()> {
-        let transition = self.tuning.transition(self.done);
-        self.step_sizes.clone_from(&transition.step_sizes);
-        self.ensemble.begin(transition)
-    }
-
+    /// Comes before warm-up learns from the transition, which changes the step sizes.
     fn note_stats(&mut self) {
         self.stats.clear();
-        self.stats.extend(self.outcomes.iter().zip(&self.step_sizes).map(|(outcome, &step_size)| DrawStats {
+        self.stats.extend(self.outcomes.iter().zip(self.tuning.step_sizes()).map(|(outcome, step_size)| DrawStats {
             lp: outcome.logp,
             step_size,
             n_steps: outcome.steps,
@@ -92,7 +85,7 @@ impl Company for Chains {
             }
         }
         self.done += 1;
-        if self.done < self.length { self.begin() } else { Ok(()) }
+        if self.done < self.length { self.ensemble.begin(self.tuning.transition(self.done)) } else { Ok(()) }
     }
 
     fn latest(&self) -> (&[DrawStats], &[f64]) {

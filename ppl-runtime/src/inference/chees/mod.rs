@@ -14,7 +14,7 @@ use options::Chees;
 use crate::base::error::{Result, refuse};
 use crate::program::erased::ErasedModel;
 use crate::results::trace::groups::Trace;
-use crate::run::initial::per_chain::Starts;
+
 use crate::run::options::Options;
 use crate::run::plan::{Description, Plan};
 use crate::run::stats::{HAMILTONIAN_STATS, STATS};
@@ -33,10 +33,7 @@ pub(super) fn sample(chees: Chees, model: ErasedModel, mut options: Options) -> 
             "the chains of \"chees\" learn from one another, so they cannot be run apart by `.chain_numbers(..)`",
         );
     }
-    let listed = match &options.initvals {
-        Starts::PerChain(list) => Some(list.len()),
-        Starts::Shared(_) => None,
-    };
+    let listed = options.initvals.listed();
     let chains = *options.chains.get_or_insert(listed.unwrap_or(USUAL_CHAINS));
     if chains < FEWEST_CHAINS {
         return refuse(format!(

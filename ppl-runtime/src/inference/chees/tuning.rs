@@ -5,9 +5,11 @@
 
 use std::sync::Arc;
 
+use ppl_math::linalg::dot;
+
 use super::options::Chees;
 use super::step_sizes::StepSizes;
-use crate::backends::ensemble::{Outcome, Shape, Totals, Transition, dot};
+use crate::backends::ensemble::{Outcome, Shape, Totals, Transition};
 use crate::inference::nuts::angles::Angles;
 
 /// The longest travel time that maximises the criterion for a standard normal: half the first root of `tan x = x`.
@@ -43,7 +45,7 @@ fn jitter(draw: usize) -> f64 {
     (draw as u64 + 1).reverse_bits() as f64 / 2_f64.powi(64)
 }
 
-/// Gives it a length of 1, unless it has none.
+/// Gives it a length of 1. Returns false, and leaves it useless, if it had no length to divide by.
 fn normalise(vector: &mut [f64]) -> bool {
     let length = dot(vector, vector).sqrt();
     vector.iter_mut().for_each(|x| *x /= length);
@@ -81,6 +83,11 @@ impl Tuning {
         }
     }
 
+    /// Each chain's, until `learn` is next called.
+    pub fn step_sizes(&self) -> Vec<f64> {
+        self.step_sizes.each()
+    }
+
     fn step_size(&self) -> f64 {
         self.step_sizes.shared()
     }
@@ -109,7 +116,7 @@ impl Tuning {
         let (weights, mut axis) = (self.weights(), self.axis.clone());
         self.undo_directions(&mut axis);
         axis.iter_mut().zip(&weights).for_each(|(along, weight)| *along *= weight);
-        let (steps, step_sizes) = (self.steps(draw), self.step_sizes.each());
+        let (steps, step_sizes) = (self.steps(draw), self.step_sizes());
         Transition {
             number: draw,
             steps,

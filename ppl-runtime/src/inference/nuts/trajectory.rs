@@ -14,15 +14,13 @@ use super::angles::Angles;
 use super::phase::{PhaseSpace, Step};
 use super::vectors::{BLOCK, Block};
 use super::whitening::Whitening;
+use crate::backends::ensemble::DIVERGENCE;
 use crate::base::archive::Archive;
 use crate::base::digest::Digest;
 use crate::run::stats::DrawStats;
 
 /// Deeper trees need more slots than a `u64` has bits.
 pub(super) const DEEPEST: usize = 24;
-
-/// An energy error above this is a divergence.
-const DIVERGENCE: f64 = 1000.0;
 
 /// Keeps sums of weights finite. Only a chain far from equilibrium ever loses this much energy.
 const LARGEST_LOG_WEIGHT: f64 = 600.0;

@@ -13,6 +13,16 @@ pub enum Starts {
     PerChain(Vec<Initvals>),
 }
 
+impl Starts {
+    /// How many chains have starts of their own, if they do.
+    pub(crate) fn listed(&self) -> Option<usize> {
+        match self {
+            Self::PerChain(list) => Some(list.len()),
+            Self::Shared(_) => None,
+        }
+    }
+}
+
 /// It is not exported, so no other crate can implement [`ChainInitvals`].
 pub trait ToStarts {
     fn to_starts(&self) -> Starts;
