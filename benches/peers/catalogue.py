@@ -73,6 +73,10 @@ _GROUPS = {
         "covid ecdc0401-covid19imperial_v2 mu alpha_hier kappa y phi tau ifr_noise",
         "kronecker_gp synthetic_grid_RBF_kernels-kronecker_gp var1 bw1 sigma1",
     ],
+    "odes": [
+        "lotka_volterra hudson_lynx_hare-lotka_volterra theta z_init sigma",
+        "sir sir-sir beta gamma xi delta",
+    ],
     # These have simulated data, and are reported apart.
     "textbook": [
         "cafes cafes mu tau sigma effect",
@@ -80,11 +84,6 @@ _GROUPS = {
         "putts putts sigma_angle sigma_length",
         "ratings ratings cut b b_schooling share",
         "frailty frailty a b shape precision frailty",
-    ],
-    # ppl has no port of these, so they run only when named.
-    "unported": [
-        "lotka_volterra hudson_lynx_hare-lotka_volterra theta z_init sigma",
-        "sir sir-sir beta gamma xi delta",
     ],
 }
 

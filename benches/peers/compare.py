@@ -23,8 +23,7 @@ from results import Result, Results
 from runner import Job, RunError, Runner
 
 CHECKOUT = HERE.parents[1]
-APART = ("textbook", "unported")
-PORTED = [name for name, entry in POSTERIORS.items() if entry.group not in APART]
+USUAL = [name for name, entry in POSTERIORS.items() if entry.group != "textbook"]
 
 
 def choose(specs: list[str], allowed: list[str] | None) -> dict[str, list[str]]:
@@ -174,7 +173,7 @@ def main() -> None:
     args = options.parse_args()
     seeds = args.seeds if args.seeds is not None else 1 if args.quick else 3
     cap = args.cap if args.cap is not None else 20 if args.quick else 600
-    everything = PORTED if args.quick else [*PORTED, *forward.WORKLOADS]
+    everything = USUAL if args.quick else [*USUAL, *forward.WORKLOADS]
     try:
         chosen = choose(args.models or everything, args.peers)
     except ValueError as error:

@@ -2,6 +2,7 @@
 
 import ctypes
 import hashlib
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -14,8 +15,10 @@ BATCH_SECONDS = 0.02
 BATCHES = 27
 
 
-def point(dimensions: int) -> np.ndarray:
-    return 0.3 * np.sin(np.arange(1, dimensions + 1))
+def point(dimensions: int, model: str = "") -> np.ndarray:
+    """A solver's work depends on the point, so such a model has one of its own."""
+    listed = json.loads((Path(__file__).parents[1] / "timing-points.json").read_text())
+    return np.array(listed.get(model, 0.3 * np.sin(np.arange(1, dimensions + 1))))
 
 
 def require_finite(*values: np.ndarray) -> None:
@@ -45,12 +48,12 @@ def _loops(cache: Path) -> ctypes.CDLL:
 
 
 def native_batch(
-    loop: str, function: int, context: int, dimensions: int, cache: Path
+    loop: str, function: int, context: int, dimensions: int, cache: Path, model: str = ""
 ) -> Batch:
     """Calls the C function at an address from a loop of `native/repeat.c`."""
     repeat = getattr(_loops(cache), loop)
     repeat.argtypes = [ctypes.c_long] * 2 + [ctypes.c_void_p] * 5
-    arrays = point(dimensions), np.zeros(1), np.zeros(dimensions)
+    arrays = point(dimensions, model), np.zeros(1), np.zeros(dimensions)
 
     def batch(count: int) -> float:
         addresses = [array.ctypes.data for array in arrays]

@@ -58,9 +58,14 @@ pub fn in_turns(rivals: &mut [impl FnMut()]) -> Vec<f64> {
 
 /// The CPU seconds of one gradient of each density.
 pub fn gradient_times(densities: &mut [Density]) -> Result<Vec<f64>> {
+    gradient_times_at(densities, some_point)
+}
+
+/// The same, at the point that a function gives for each dimension.
+pub fn gradient_times_at(densities: &mut [Density], point: impl Fn(usize) -> Vec<f64>) -> Result<Vec<f64>> {
     let mut rivals = Vec::new();
     for density in densities {
-        let point = valid_point(density)?;
+        let point = valid(point(density.dim()), density)?;
         let mut gradient = point.clone();
         rivals.push(move || _ = black_box(density.logp_grad(black_box(&point), &mut gradient)));
     }
@@ -71,7 +76,7 @@ pub fn gradient_times(densities: &mut [Density]) -> Result<Vec<f64>> {
 pub fn batch_times(densities: &mut [Density]) -> Result<Vec<f64>> {
     let mut rivals = Vec::new();
     for density in densities {
-        let points = valid_point(density)?.repeat(4);
+        let points = valid(some_point(density.dim()), density)?.repeat(4);
         let mut gradients = points.clone();
         rivals.push(move || _ = black_box(density.try_logp_grad_batch(&points, &mut gradients, &mut [0.0; 4])));
     }
@@ -79,8 +84,7 @@ pub fn batch_times(densities: &mut [Density]) -> Result<Vec<f64>> {
 }
 
 /// An invalid point could take a short cut.
-fn valid_point(density: &mut Density) -> Result<Vec<f64>> {
-    let point = some_point(density.dim());
+fn valid(point: Vec<f64>, density: &mut Density) -> Result<Vec<f64>> {
     match density.try_logp(&point)?.is_finite() {
         true => Ok(point),
         false => Err(Error::new(ErrorKind::Request, "the density is not finite at the point where it is timed")),

@@ -195,6 +195,8 @@ pub struct TermInfo<'a> {
     pub reads: &'a [usize],
 }
 
+pub const SOLVERS: [&str; 4] = ["ode", "root", "solve_system", "integral"];
+
 /// A condition that a kernel may find broken.
 #[derive(Debug)]
 pub struct CheckInfo<'a> {
@@ -203,6 +205,8 @@ pub struct CheckInfo<'a> {
     pub kind: CheckKind,
     /// Whether it is about the arguments of a distribution, and not about its support.
     pub of_arguments: bool,
+    /// The solver that has failed, if that is what it tests, as a position in [`SOLVERS`].
+    pub solver: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

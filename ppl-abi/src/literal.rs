@@ -54,7 +54,7 @@ fields! {
         has_moment, draw
     }
     TermInfo { text, variable, distribution, custom, atoms, binary, circular, improper, reads }
-    CheckInfo { message, kind, of_arguments }
+    CheckInfo { message, kind, of_arguments, solver }
     Reuse { statistics, uses }
     Statistic { pin, has_value, axes, data, dims }
 }

@@ -35,6 +35,8 @@ mod differentiate;
 
 mod precompute;
 
+mod solve;
+
 mod schedule;
 
 mod emit;

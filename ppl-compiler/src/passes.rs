@@ -2,18 +2,19 @@
 //! `explain()` prints. Each name is also that of the pass's file or folder.
 
 use crate::optimise::{
-    Pass, collapse, flatten, fuse, hoist, lanes, logs, merge, nests, powers, rescale, running, shard, shares, solves,
-    split,
+    Pass, collapse, flatten, fuse, hoist, lanes, logs, merge, nests, powers, rescale, running, shard, shares,
+    solutions, solves, split,
 };
 use crate::precompute;
 
-pub const PASSES: [Pass; 17] = [
+pub const PASSES: [Pass; 18] = [
     powers::PASS,
     shares::PASS,
     fuse::PASS,
     running::PASS,
     rescale::PASS,
     solves::PASS,
+    solutions::PASS,
     hoist::PASS,
     collapse::PASS,
     flatten::PASS,

@@ -30,6 +30,8 @@ pub mod wells;
 pub mod hierarchies;
 #[cfg(feature = "latents")]
 pub mod latents;
+#[cfg(feature = "odes")]
+pub mod odes;
 #[cfg(feature = "regressions")]
 pub mod regressions;
 #[cfg(feature = "series")]
@@ -37,10 +39,13 @@ pub mod series;
 #[cfg(feature = "textbook")]
 pub mod textbook;
 
+use std::collections::BTreeMap;
+
 use ppl::prelude::*;
 use ppl::{Error, ErrorKind, Result};
 
 use crate::AnyModel;
+use crate::timing::some_point;
 
 /// A model with a data set.
 pub struct Posterior {
@@ -80,6 +85,8 @@ static GROUPS: &[&[Posterior]] = &[
     latents::POSTERIORS,
     #[cfg(feature = "series")]
     series::POSTERIORS,
+    #[cfg(feature = "odes")]
+    odes::POSTERIORS,
     #[cfg(feature = "textbook")]
     textbook::POSTERIORS,
 ];
@@ -127,6 +134,14 @@ impl Posterior {
                 format!("this build has no posterior `{name}` (`--features all` builds them all); it has {names}");
             Error::new(ErrorKind::Request, message)
         })
+    }
+
+    /// The unconstrained point at which its gradient is timed. A solver's work depends on that, so there it is typical
+    /// of the posterior.
+    pub fn timing_point(&self, dim: usize) -> Vec<f64> {
+        let points: BTreeMap<&str, Vec<f64>> =
+            serde_json::from_str(include_str!("../../timing-points.json")).expect("the file lists points by name");
+        points.get(self.name).cloned().unwrap_or_else(|| some_point(dim))
     }
 
     /// A fit's draws of each scalar that posteriordb reports.

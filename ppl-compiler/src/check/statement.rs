@@ -13,7 +13,7 @@ impl<'a> Checker<'a> {
         let pinned = target.attributes.iter().any(|attribute| attribute.name == "pinned");
         // Every deterministic is computed for each kept draw, so `#[generated]` asks for nothing more.
         if let Some(other) = target.attributes.iter().find(|own| own.name != "pinned" && own.name != "generated") {
-            return self.fail(&other.name, "a deterministic takes only `#[pinned]`");
+            return self.fail(&other.name, "a deterministic takes only `#[pinned]` and `#[solver]`");
         }
         match &mut self.host.variables[variable].role {
             Role::Deterministic { pinned: any } => *any |= pinned,

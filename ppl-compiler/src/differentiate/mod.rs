@@ -4,6 +4,7 @@
 //! other loop is run again, and a recurrence backwards over the states that it kept.
 
 mod eigh;
+mod forward;
 mod infinities;
 mod replay;
 mod rules;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Buffer, Graph, Id, Kind, Objective, Op, Order, Range, Reduction, Routine, Symbol, Type, Write};
 use eigh::Decomposition;
+pub use forward::Tangents;
 use infinities::Infinities;
 use replay::{Repeat, Replay, Seed, Source};
 use rules::{as_square, routine_share, share};
@@ -353,6 +355,7 @@ impl<'a> Reverse<'a> {
                 unreachable!("an array is not a scalar")
             }
             Kind::Scope | Kind::Sequence | Kind::For(_) | Kind::When => unreachable!("a statement has no value"),
+            Kind::Iterate | Kind::Step => unreachable!("a solver is written out only after this"),
             Kind::Write(_) | Kind::Check(_) | Kind::Site(_) | Kind::Publish => unreachable!("a statement has no value"),
         }
     }
@@ -399,6 +402,14 @@ impl<'a> Reverse<'a> {
                     let own = self.graph.index(flat, &[position]);
                     self.send_unless_zero(element, path, own);
                 }
+            }
+            Kind::Call(Routine::Solver(_)) => {
+                let (ranges, own) = self.graph.each_element(adjoint);
+                let at = Vec::from_iter(ranges.iter().map(|range| range.variable));
+                let moving = self.graph.moving_arguments(node, |argument| self.graph.is_data(argument));
+                let (change, used) =
+                    (self.graph.change_of_solution(node, &moving, &at), self.graph.op(Op::Nonzero, &[own]));
+                self.in_loops(&ranges, path, Seed { node: change, path: vec![used], adjoint: own });
             }
             Kind::Call(routine) => {
                 let ranges: Vec<Range> = shape.iter().map(|&extent| self.graph.range(extent)).collect();

@@ -94,6 +94,7 @@ pub(super) fn routine_share(graph: &mut Graph, node: Id, routine: Routine, posit
         Routine::CholeskyAdjoint | Routine::SolveLowerTransposed | Routine::MatrixExpAdjoint => {
             unreachable!("{routine:?} is only in gradients")
         }
+        Routine::Solver(_) => unreachable!("all the arguments of a solve share one set of slopes"),
         Routine::Solve | Routine::SolveLower => {
             let of_right_side = if routine == Routine::SolveLower {
                 graph.call(Routine::SolveLowerTransposed, &[first, adjoint])

@@ -147,6 +147,7 @@ fn check(condition: &Condition) -> abi::CheckInfo<'_> {
         message: &condition.message,
         kind,
         of_arguments: matches!(condition.class, Class::Argument | Class::Finite),
+        solver: if let Class::Solved { solver, .. } = condition.class { Some(solver) } else { None },
     }
 }
 

@@ -98,7 +98,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 self.tabulate(&[extent?], |_, _| Ok(item))?
             }
             ExprKind::Closure(..) => {
-                return self.fail(place, "a closure goes in `array(..)`, `sum(..)` or `Mixture(..)`");
+                return self.fail(place, "a closure goes in `array(..)`, `sum(..)`, `Mixture(..)` or a solver, and only that of `ode` has two parameters");
             }
             ExprKind::Cast(operand, ty) => self.cast(operand, ty)?,
             ExprKind::If(branch) => return self.if_expression(branch, place),

@@ -8,7 +8,7 @@ use crate::ir::{Id, Op, Range, Reduction, Type};
 use crate::model::{Class, Element, Tensor, join};
 use crate::syntax::{Expr, ExprKind, text};
 
-pub(super) const INTRINSICS: [&str; 38] = [
+pub(super) const INTRINSICS: [&str; 42] = [
     "abs",
     "sqrt",
     "exp",
@@ -47,6 +47,10 @@ pub(super) const INTRINSICS: [&str; 38] = [
     "diff",
     "kron",
     "matrix_exp",
+    "ode",
+    "root",
+    "solve_system",
+    "integral",
 ];
 
 /// Functions of a vector that the library defines, and that also take a range and a closure.
@@ -71,6 +75,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         }
         if matches!(name, "array" | "all" | "any" | "first") {
             return self.fail(place, format!("the form is `{name}(a..b, |i| expression)`"));
+        }
+        if ppl_abi::SOLVERS.contains(&name) {
+            return self.solver(name, exprs, place);
         }
         if let ("eye", [extent]) = (name, exprs) {
             let extent = self.evaluate_size(extent)?;

@@ -23,6 +23,7 @@ mod linear_algebra;
 mod loops;
 mod pin;
 mod scope;
+mod solver;
 mod statement;
 mod submodel;
 mod support;
@@ -63,6 +64,7 @@ pub struct Evaluator<'a, H> {
     scope: Scope<'a>,
     effort: Effort,
     draws: Draws,
+    tuning: solver::Tuning,
 }
 
 #[derive(Default)]
@@ -81,9 +83,9 @@ pub fn with_evaluator<'a, H: Host<'a>, T>(
     work: impl FnOnce(&mut Evaluator<'a, H>) -> T,
 ) -> (T, H) {
     let Unit { graph, diagnostics, tables, effort } = take(unit);
-    let (blocks, used_data, scope, draws) = Default::default();
+    let (blocks, used_data, scope, draws, tuning) = Default::default();
     let mut evaluator =
-        Evaluator { host, graph, diagnostics, tables, blocks, used_data, definitions, scope, effort, draws };
+        Evaluator { host, graph, diagnostics, tables, blocks, used_data, definitions, scope, effort, draws, tuning };
     let result = work(&mut evaluator);
     let Evaluator { host, graph, diagnostics, tables, effort, .. } = evaluator;
     *unit = Unit { graph, diagnostics, tables, effort };

@@ -49,7 +49,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         }
     }
 
-    fn statement(&mut self, statement: &'a Statement) -> Checked<()> {
+    pub(super) fn statement(&mut self, statement: &'a Statement) -> Checked<()> {
         let (place, result) = match statement {
             Statement::Let { pattern, pinned, ty, value } => {
                 (value.place, self.define_locals(pattern, *pinned, ty.as_ref(), value))
@@ -61,6 +61,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             }
             Statement::For(repeat) => (repeat.range.place, self.repeat(repeat)),
             Statement::If(branch) => (branch.condition.place, self.if_statement(branch)),
+            Statement::Tuned(attribute, inner) => return self.tuned(attribute, inner),
             Statement::Broken(names) => {
                 // What it meant to define is unknown, but data keeps its meaning.
                 for name in names.iter().map(text) {

@@ -346,6 +346,7 @@ impl Graph {
                 let length = self.make(Kind::Length, vec![id]);
                 vec![columns, self.op(Op::Quotient, &[length, columns])]
             }
+            Kind::Call(Routine::Solver(problem)) => self.shape_of_solution(problem, &arguments),
             Kind::Call(_) => self.shape(arguments[1]),
             _ => Vec::new(),
         }
@@ -429,6 +430,12 @@ impl Graph {
     pub fn results(&mut self, buffers: &[Id], body: Id) -> Vec<Id> {
         let scope = self.intern(Kind::Scope, [buffers, &[body]].concat());
         (0..buffers.len()).map(|position| self.intern(Kind::Result(position), vec![scope])).collect()
+    }
+
+    /// What each of `buffers` holds once `step` stops, or has made `most` passes.
+    pub fn iterate(&mut self, buffers: &[Id], first: &[Id], most: Id, step: Id) -> Vec<Id> {
+        let iteration = self.intern(Kind::Iterate, [buffers, first, &[most, step]].concat());
+        (0..buffers.len()).map(|position| self.intern(Kind::Result(position), vec![iteration])).collect()
     }
 
     /// Writes a scalar, or each element of an array, at some leading indices of a buffer.

@@ -10,6 +10,7 @@ mod node;
 mod objective;
 #[cfg(test)]
 pub mod print;
+mod problem;
 pub mod profile;
 mod purify;
 mod rewrite;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 pub use build::Range;
 pub use node::{Buffer, Id, Kind, Op, Order, Reduction, Routine, Setting, Symbol, Type, Write};
 pub use objective::Objective;
+pub use problem::{Limits, Method, Problem};
 pub use purify::purify;
 pub use rewrite::Memo;
 pub use steps::Step;
@@ -68,6 +70,7 @@ pub struct Graph {
     /// The variable for each depth of loop in the source. Sharing them makes equal loops the same node.
     loop_variables: Vec<Id>,
     pub primitives: Vec<Primitive>,
+    problems: Vec<Problem>,
 }
 
 impl Graph {
@@ -197,7 +200,9 @@ impl Graph {
     fn type_of(&self, kind: &Kind, arguments: &[Id]) -> Type {
         match kind {
             Kind::Real(_) | Kind::Index | Kind::Reduce(_) | Kind::Setting(Setting::Jitter(_)) => Type::Real,
-            Kind::Bool(_) | Kind::Setting(Setting::Needed(_) | Setting::ExtentsAreKnown) => Type::Bool,
+            Kind::Bool(_) | Kind::Setting(Setting::Needed(_) | Setting::ExtentsAreKnown | Setting::HasDuals) => {
+                Type::Bool
+            }
             Kind::Int(_) | Kind::Dim(_) | Kind::Variable(_) | Kind::Affine(..) => Type::Int,
             Kind::Length | Kind::Setting(_) => Type::Int,
             Kind::If => self.ty(arguments[1]),
@@ -264,6 +269,7 @@ impl Kind {
             Kind::Reduce(_) | Kind::For(_) => 1,
             Kind::Build => arguments / 2,
             Kind::Scope => arguments - 1,
+            Kind::Iterate => arguments / 2 - 1,
             _ => 0,
         }
     }

@@ -49,7 +49,7 @@ pub enum Kind {
     List(Vec<i64>),
     /// `[arrays..]`
     Call(Routine),
-    /// `[scope]`: this one of the scope's buffers, once its body has run.
+    /// `[scope]`: this one of the buffers of a `Scope` or an `Iterate`, once its body has run.
     Result(usize),
 
     /// `[buffers.., body]`. Buffers that are added to start at zero.
@@ -58,6 +58,12 @@ pub enum Kind {
     Sequence,
     /// `[variable, start, end, body]`
     For(Order),
+    /// `[buffers.., first values.., most passes, step]`: unlike a `For`, it keeps only the latest values. It has no
+    /// derivative, and is found only in solvers that have been written out.
+    Iterate,
+    /// `[goes on, conditions.., values..]`: a pass of an `Iterate`, which runs if the first holds. All values are
+    /// computed, and then each replaces its buffer's where its condition holds.
+    Step,
     /// `[condition, body]`
     When,
     /// `[buffer, value, indices..]`
@@ -157,6 +163,8 @@ pub enum Setting {
     ShardCount,
     /// Whether no dimension is `DYN`, so that the Rust compiler can fold what depends on extents alone.
     ExtentsAreKnown,
+    /// Whether the kernel runs on dual numbers.
+    HasDuals,
 }
 
 /// A named array. The numbers are positions among the model's data or variables.
@@ -202,4 +210,6 @@ pub enum Routine {
     Collapse,
     /// `[table, keys]`: sorts the rows, merges equal ones and adds a column of counts.
     Merge,
+    /// A [`Problem`](super::Problem), by its position in the graph. Its arguments may be numbers too.
+    Solver(usize),
 }

@@ -97,7 +97,10 @@ impl Profile {
             let extents = Vec::from_iter(graph.parts(call).1.into_iter().flat_map(|array| graph.shape(array)));
             extents.into_iter().any(|extent| graph.uses(extent, variable))
         };
-        self.work.iter().any(|&id| matches!(graph.kind(id), Kind::Call(_)) && is_ragged(graph, id))
+        // A solver is written out as loops, which lanes can share.
+        let is_routine =
+            |graph: &Graph, id: Id| matches!(graph.kind(id), Kind::Call(_)) && graph.problem_of(id).is_none();
+        self.work.iter().any(|&id| is_routine(graph, id) && is_ragged(graph, id))
             || self.inner.iter().any(|inner| inner.has_ragged_call(graph, variable))
     }
 
@@ -175,6 +178,7 @@ impl Profile {
         let (mut cycles, mut calls) = (1.0, Vec::new());
         for &id in &self.work {
             match *graph.kind(id) {
+                Kind::Call(Routine::Solver(_)) => calls.push(time_of_solve(graph, id, is_wide)),
                 Kind::Call(routine) => calls.push(time_of_call(graph, id, routine, is_wide)),
                 _ => cycles += cycles_of(graph, id, is_wide, lanes),
             }
@@ -261,9 +265,15 @@ fn cycles_of(graph: &mut Graph, id: Id, is_wide: bool, lanes: Option<Id>) -> f64
     }
 }
 
+/// An extent that changes from pass to pass has no value outside its loop, and so is guessed.
+fn typical_shape(graph: &mut Graph, array: Id) -> Vec<Id> {
+    let guess = graph.int(LANES as i64);
+    graph.shape(array).into_iter().map(|extent| if graph.free(extent).is_empty() { extent } else { guess }).collect()
+}
+
 /// A routine has the lanes to itself, unless it `is_wide` and they are taken.
 fn time_of_call(graph: &mut Graph, call: Id, routine: Routine, is_wide: bool) -> Id {
-    let (first, own) = (graph.shape(graph.arguments(call)[0]), graph.shape(call));
+    let (first, own) = (typical_shape(graph, graph.arguments(call)[0]), typical_shape(graph, call));
     let (columns, share, by_row) = match routine {
         Routine::Matmul => (own[1], 1.0, 2.0),
         Routine::Cholesky => (first[0], 1.0 / 6.0, 60.0),
@@ -279,4 +289,16 @@ fn time_of_call(graph: &mut Graph, call: Id, routine: Routine, is_wide: bool) ->
     let parts = [(if is_wide { share } else { share / LANES }, steps), (1.0, area), (by_row, first[0])];
     let parts = parts.map(|(cycles, count)| graph.scale(cycles, count));
     graph.total(&parts)
+}
+
+/// How many steps it will take is not known, so this only says that a solve outweighs the work around it.
+fn time_of_solve(graph: &mut Graph, call: Id, is_wide: bool) -> Id {
+    const SETUP: f64 = 2000.0;
+    const BY_ELEMENT: f64 = 500.0;
+    let shape = typical_shape(graph, call);
+    let elements = graph.volume(&shape);
+    let parts = [graph.real(SETUP), graph.scale(BY_ELEMENT, elements)];
+    let alone = graph.total(&parts);
+    // Lanes wait for the slowest, and the slopes can no longer have them.
+    graph.scale(if is_wide { 2.0 } else { 1.0 }, alone)
 }

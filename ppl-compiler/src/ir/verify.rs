@@ -54,6 +54,7 @@ fn is_well_formed(graph: &mut Graph, id: Id, types: &[Type]) -> bool {
             ),
             _,
         ) => types == [Array],
+        (Kind::Call(Routine::Solver(_)), _) => types.iter().all(|ty| matches!(ty, Real | Int | Array)),
         (Kind::Call(_), _) => types == [Array, Array],
         (&Kind::Result(position), [Statement]) => is_pure_scope(graph, arguments[0], position),
         (Kind::Scope, [buffers @ .., Statement]) => all(buffers, Array),

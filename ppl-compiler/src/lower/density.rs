@@ -2,8 +2,9 @@
 
 use ppl_abi::Treatment;
 
+use super::solves::Needs;
 use super::unknown::{copy_present, resolve};
-use super::{Step, expand, has_unknown_gaps, logarithms, optional_data, read_bound_data};
+use super::{Step, expand_with_checks, has_unknown_gaps, logarithms, optional_data, read_bound_data};
 use crate::elaborate::{Event, Model, Term};
 use crate::ir::{Buffer, Graph, Id, Kind, Range, Write};
 use crate::marginalise::Sums;
@@ -17,7 +18,13 @@ pub fn is_prior(model: &Model, term: &Term) -> bool {
 /// Statements that add the terms that are `wanted` to `Buffer::Total`. Of any other `~`, only
 /// the unknown gaps count. `sums` has those of them that are summed.
 pub fn objective(graph: &mut Graph, model: &Model, wanted: impl Fn(&Term) -> bool, sums: Option<&Sums>) -> Id {
-    let body = expand(graph, model, |graph, step, statement| {
+    let needs = Needs::of(graph, model, &wanted);
+    let failure = |graph: &mut Graph, check: Id| {
+        let (term, penalty) = needs.penalty(graph, model, check)?;
+        let total = graph.total_from(term);
+        Some(graph.write(Write::Add, total, &[], penalty))
+    };
+    let body = expand_with_checks(graph, model, model.body, failure, |graph, step, statement| {
         let Step::Term(position, term) = step else { return statement };
         let total = graph.total_from(position);
         let Some(site) = &term.site else {

@@ -7,6 +7,7 @@ mod initial;
 mod logarithms;
 mod no_rows;
 mod reference;
+mod solves;
 mod statistics;
 mod summed;
 mod unknown;
@@ -58,13 +59,20 @@ fn expand(graph: &mut Graph, model: &Model, lower: impl FnMut(&mut Graph, Step, 
     expand_statement(graph, model, model.body, lower)
 }
 
-fn expand_statement(
+fn expand_statement(graph: &mut Graph, model: &Model, body: Id, lower: impl FnMut(&mut Graph, Step, Id) -> Id) -> Id {
+    expand_with_checks(graph, model, body, |_, _| None, lower)
+}
+
+/// `keep` gives what takes the place of a check, if anything does.
+fn expand_with_checks(
     graph: &mut Graph,
     model: &Model,
     body: Id,
+    keep: impl Fn(&mut Graph, Id) -> Option<Id>,
     mut lower: impl FnMut(&mut Graph, Step, Id) -> Id,
 ) -> Id {
     graph.map_leaves(body, &mut |graph, statement| match *graph.kind(statement) {
+        Kind::Check(_) => keep(graph, statement).unwrap_or_else(|| graph.nothing()),
         Kind::Site(position) => lower(graph, Step::Term(position, &model.terms[position]), statement),
         Kind::Write(_) => {
             let buffer = graph.arguments(statement)[0];

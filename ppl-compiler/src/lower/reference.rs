@@ -5,8 +5,9 @@ use ppl_abi::Treatment;
 use super::density::{
     add_event, is_complete, is_counted_if, is_present, known_checks, settled, test_arguments, with_variables,
 };
+use super::solves::{Needs, with_slopes};
 use super::unknown::resolve;
-use super::{Program, Step, expand};
+use super::{Program, Step, expand_with_checks};
 use crate::elaborate::{Event, Model, Term};
 use crate::ir::{Buffer, Graph, Id, Kind, Memo, Op, Write};
 use crate::marginalise::{Observation, Sums};
@@ -14,7 +15,7 @@ use crate::model::{Data, Role, Share};
 
 pub fn reference(graph: &mut Graph, model: &Model, sums: Option<&Sums>) -> Program {
     by_term(graph, model, |graph, totals| {
-        let body = expand(graph, model, |graph, step, statement| match step {
+        let body = expand(graph, model, totals, |graph, step, statement| match step {
             Step::Term(position, term) if term.share == Share::Plain => add_term(graph, model, term, totals, position),
             Step::Term(position, term @ Term { site: Some(site), .. }) => {
                 let (own, position) = (graph.local(&[]), graph.int(position as i64));
@@ -53,13 +54,25 @@ pub fn joint(graph: &mut Graph, model: &Model) -> Option<Program> {
     let given: Vec<(Id, Id)> = given.collect();
     (!given.is_empty()).then(|| {
         by_term(graph, model, |graph, totals| {
-            let body = expand(graph, model, |graph, step, statement| match step {
+            let body = expand(graph, model, totals, |graph, step, statement| match step {
                 Step::Term(position, term) => add_term(graph, model, term, totals, position),
                 Step::Write(_) => statement,
             });
             graph.substitute(body, &given)
         })
     })
+}
+
+/// The model's statements with each step replaced, and with each failed solve reported and added to `totals`.
+fn expand(graph: &mut Graph, model: &Model, totals: Id, lower: impl FnMut(&mut Graph, Step, Id) -> Id) -> Id {
+    let needs = Needs::of(graph, model, |_| true);
+    let failure = |graph: &mut Graph, check: Id| {
+        let (term, penalty) = needs.penalty(graph, model, check)?;
+        let term = graph.int(term as i64);
+        let add = graph.write(Write::Add, totals, &[term], penalty);
+        Some(graph.sequence(vec![check, add]))
+    };
+    expand_with_checks(graph, model, model.body, failure, lower)
 }
 
 /// `add` makes the statements that add to an array of totals, which then become `Buffer::Terms`.
@@ -75,7 +88,7 @@ fn by_term(graph: &mut Graph, model: &Model, add: impl FnOnce(&mut Graph, Id) ->
     });
     let body = graph.sequence(vec![body, copy]);
     let body = graph.scope(&[totals], body);
-    graph.transform(body, &mut Memo::default(), &mut give_derivative).into()
+    graph.transform(body, &mut Memo::default(), &mut |graph, id| give_derivative(graph, model, id)).into()
 }
 
 fn add_term(graph: &mut Graph, model: &Model, term: &Term, totals: Id, position: usize) -> Id {
@@ -167,8 +180,11 @@ fn pointwise_of_sums(graph: &mut Graph, model: &Model, sums: &Sums) -> Id {
     graph.when(any_wanted, statements)
 }
 
-/// Dual numbers cannot see inside the runtime's or the user's functions, so they are told the slopes.
-fn give_derivative(graph: &mut Graph, id: Id) -> Id {
+/// Dual numbers cannot see inside solvers, or the runtime's or the user's functions, so they are told the slopes.
+fn give_derivative(graph: &mut Graph, model: &Model, id: Id) -> Id {
+    if graph.problem_of(id).is_some() && !model.is_fixed(graph, id) {
+        return with_slopes(graph, model, id);
+    }
     if !matches!(graph.kind(id), Kind::Op(Op::Primitive(_) | Op::External { .. })) || graph.is_data(id) {
         return id;
     }

@@ -22,6 +22,12 @@ pub enum Class {
     Start,
     /// A sum over discrete unknowns is small enough to do. A breach stops only what needs the density.
     Sum,
+    /// A solver has found this problem's solution. The density tests it wherever it needs that.
+    Solved {
+        problem: usize,
+        /// A position in `ppl_abi::SOLVERS`.
+        solver: usize,
+    },
     /// A statistic has a value. A breach is only a warning, and perhaps none for prediction.
     TooFewRows {
         fit_only: bool,

@@ -13,6 +13,7 @@ pub mod rescale;
 pub mod running;
 pub mod shard;
 pub mod shares;
+pub mod solutions;
 pub mod solves;
 pub mod split;
 

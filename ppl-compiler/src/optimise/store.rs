@@ -1,6 +1,6 @@
 //! Takes values out of loops and keeps them in arrays. The passes say which values.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::share::share;
 use super::{Log, Pass};
@@ -36,10 +36,13 @@ struct Storer<'a, 'b> {
     done: FxHashMap<(Id, Context), Id>,
     /// Arrays made from the same variables are shared by the loops that need them.
     variables: Vec<Id>,
+    /// The solves that fill tables, and so are where they belong.
+    placed: FxHashSet<Id>,
 }
 
 pub fn store(graph: &mut Graph, statement: Id, passes: &[&Pass], log: &mut Log) -> Id {
-    let stored = Storer { graph, passes, log, done: FxHashMap::default(), variables: Vec::new() }.visit(statement, &[]);
+    let (done, variables, placed) = Default::default();
+    let stored = Storer { graph, passes, log, done, variables, placed }.visit(statement, &[]);
     share(graph, stored)
 }
 
@@ -84,7 +87,7 @@ impl Storer<'_, '_> {
         let graph = &*self.graph;
         let is_work = match graph.kind(id) {
             Kind::Index | Kind::Op(Op::Neg) => false,
-            Kind::Call(_) => true,
+            Kind::Call(_) => !self.placed.contains(&id),
             _ => graph.ty(id) == Type::Real,
         };
         if !is_work || graph.reads_locals(id) {
@@ -112,6 +115,8 @@ impl Storer<'_, '_> {
         });
         let ranges: Vec<Range> = used.iter().map(|&(range, _)| range).collect();
         let (array, index) = tabulate(self.graph, id, &ranges, &mut self.variables);
+        let solves = self.graph.reachable(array).into_iter().filter(|&inner| self.graph.problem_of(inner).is_some());
+        self.placed.extend(solves.filter(|&inner| self.graph.kind(inner) == self.graph.kind(id)));
         let array = self.visit(array, &context[..from]);
         Some(self.graph.part(array, &index))
     }

@@ -137,6 +137,8 @@ pub struct Loop {
     pub in_lanes: bool,
     /// It runs in each pass of a recurrence, where lanes pay only if it is long.
     pub is_carried: bool,
+    /// It runs in each pass of a solver.
+    pub is_in_solver: bool,
     /// It reads an array that it also writes.
     pub rereads: bool,
     /// It may stop once this scalar is a number in every lane.
@@ -225,4 +227,12 @@ pub fn walk<'a>(body: &'a [Instruction], visit: &mut dyn FnMut(&'a Instruction))
         visit(instruction);
         walk(instruction.body(), visit);
     }
+}
+
+/// Whether a pass does so much that lanes pay even if there are only two passes.
+pub(super) fn is_heavy(body: &[Instruction]) -> bool {
+    const HEAVY: usize = 120;
+    let mut size = 0;
+    walk(body, &mut |_| size += 1);
+    size >= HEAVY
 }

@@ -1,6 +1,7 @@
 //! Decides where each node is computed: once, in the outermost loop that has what it needs.
 
 mod carry;
+mod iterate;
 mod join;
 mod kernel;
 mod lanes;
@@ -11,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir::loops::{is_recurrence, owns_what_it_rereads};
 use crate::ir::{Buffer, Graph, Id, Kind, Op, Order, Range, Reduction, Routine, Setting, Symbol, Type, Write};
 use crate::lower::Program;
+use kernel::is_heavy;
 
 pub use kernel::{Array, ArrayInfo, Constant, Instruction, Kernel, Lanes, Loop, Rhs, Spread, Value, ValueInfo, walk};
 
@@ -28,6 +30,8 @@ enum Computed {
 struct Level {
     /// What changes from pass to pass: its variable, and the buffers that it writes.
     binds: Vec<Symbol>,
+    /// Whether it is a pass of a `Kind::Iterate`.
+    iterates: bool,
     guards: Vec<Value>,
     instructions: Vec<(Vec<Value>, Instruction)>,
     /// Each node's results, with the guards under which they were computed.
@@ -278,7 +282,12 @@ impl Scheduler<'_> {
         self.levels.push(Level { binds, computed, ..Level::default() });
         self.region(arguments[3], |scheduler| body(scheduler, arguments[3]));
         let body = nest_guards(self.levels.pop().unwrap_or_default().instructions, 0);
-        let order = if order == Order::Forward && self.graph.is_short(range) { Order::Leading } else { order };
+        // The loop over a solver's directions is short, but each pass is a whole step.
+        let is_in_solver = self.levels.iter().any(|level| level.iterates);
+        let is_step = is_in_solver && is_heavy(&body);
+        let is_few =
+            if is_step { self.graph.difference(range.end, range.start) == Some(1) } else { self.graph.is_short(range) };
+        let order = if order == Order::Forward && is_few { Order::Leading } else { order };
         let keeps_apart = !is_recurrence(self.graph, id);
         let owns_rereads = keeps_apart && cfg!(feature = "cuda") && owns_what_it_rereads(self.graph, id);
         self.push(Instruction::Loop(Loop {
@@ -292,6 +301,7 @@ impl Scheduler<'_> {
             owns_rereads,
             is_ordered: true,
             is_carried: false,
+            is_in_solver,
             rereads: false,
             until,
             body,
@@ -330,6 +340,11 @@ impl Scheduler<'_> {
         let shape = self.graph.shape(id);
         match kind {
             Kind::Scope => self.scope(id),
+            Kind::Iterate => self.iterate(id),
+            Kind::Call(Routine::Solver(_)) => {
+                let solution = crate::solve::written_out(self.graph, id);
+                vec![self.array(solution)]
+            }
             Kind::Call(routine) => vec![self.call(routine, &arguments, &shape)],
             Kind::List(_) => {
                 let array = self.allocate(&shape, None);

@@ -191,11 +191,7 @@ impl Parser<'_> {
         } else if input.peek(Token![if]) {
             ExprKind::If(self.branch(input)?.into())
         } else if input.parse::<Option<Token![|]>>()?.is_some() {
-            let variable = loop_variable(input)?;
-            input.parse::<Token![|]>()?;
-            let body = self.expression(input)?;
-            place = place.to(body.place);
-            ExprKind::Closure(variable, body.into())
+            return self.closure(input, place);
         } else {
             let path = input
                 .call(syn::Path::parse_mod_style)
@@ -221,6 +217,22 @@ impl Parser<'_> {
             }
         };
         Ok(Expr { kind, place })
+    }
+
+    /// What follows the first `|`.
+    fn closure(&mut self, input: ParseStream, place: Place) -> Result<Expr> {
+        self.descend(input)?;
+        if input.peek(token::Bracket) || input.peek(token::Paren) || input.peek2(Token![:]) {
+            return Err(
+                input.error("a closure's parameters are plain names, as in `|t, y|`; read an element with `y[0]`")
+            );
+        }
+        let variable = loop_variable(input)?;
+        let body = match input.parse::<Option<Token![,]>>()? {
+            Some(_) => self.closure(input, input.span().into())?,
+            None => input.parse::<Token![|]>().and_then(|_| self.expression(input))?,
+        };
+        Ok(Expr { place: place.to(body.place), kind: ExprKind::Closure(variable, body.into()) })
     }
 
     /// An `$expr` fragment from a `macro_rules!` around the block keeps its grouping.

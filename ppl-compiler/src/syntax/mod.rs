@@ -146,6 +146,8 @@ pub enum Statement {
     Assign(Target, Option<Binary>, Expr),
     For(Loop),
     If(Box<Branch>),
+    /// A statement under `#[solver(..)]`.
+    Tuned(Attribute, Box<Statement>),
     /// A statement that did not parse, with the names that it seemed to define.
     Broken(Vec<Ident>),
 }
@@ -204,6 +206,7 @@ pub enum ExprKind {
     },
     Array(Vec<Expr>),
     Repeat(Box<Expr>, Box<Expr>),
+    /// One with several parameters is a closure of the first, whose body is a closure of the rest.
     Closure(Ident, Box<Expr>),
     Cast(Box<Expr>, Ident),
     If(Box<Branch>),

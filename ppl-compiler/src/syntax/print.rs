@@ -54,6 +54,9 @@ impl Display for Expr {
             ExprKind::Array(items) if items.len() > 8 => write!(f, "[{}, ..]", list(&items[..3])),
             ExprKind::Array(items) => write!(f, "[{}]", list(items)),
             ExprKind::Repeat(item, extent) => write!(f, "[{item}; {extent}]"),
+            ExprKind::Closure(first, rest) if let ExprKind::Closure(second, body) = &rest.kind => {
+                write!(f, "|{first}, {second}| {body}")
+            }
             ExprKind::Closure(variable, body) => write!(f, "|{variable}| {body}"),
             ExprKind::Cast(inner, ty) => write!(f, "{} as {ty}", operand(inner, 6)),
             ExprKind::If(branch) => write!(f, "if {} {{ .. }}", branch.condition),

@@ -49,6 +49,21 @@ impl Parser<'_> {
 
     fn entry(&mut self, input: ParseStream, last: bool) -> Result<Entry> {
         let (attributes, _) = self.attributes(input)?;
+        let (tunings, attributes): (Vec<_>, Vec<_>) = attributes.into_iter().partition(|own| own.name == "solver");
+        let mut tunings = tunings.into_iter();
+        let Some(tuning) = tunings.next() else { return self.untuned_entry(input, attributes, last) };
+        if let Some(second) = tunings.next() {
+            return Err(syn::Error::new(second.name.span(), "`#[solver]` is given twice; list all its options in one"));
+        }
+        match self.untuned_entry(input, attributes, last)? {
+            Entry::Statement(inner @ (Statement::Let { .. } | Statement::Sample(..) | Statement::Assign(..))) => {
+                Ok(Entry::Statement(Statement::Tuned(tuning, inner.into())))
+            }
+            _ => Err(syn::Error::new(tuning.name.span(), "`#[solver]` goes on a `let`, an assignment or a `~`")),
+        }
+    }
+
+    fn untuned_entry(&mut self, input: ParseStream, attributes: Vec<Attribute>, last: bool) -> Result<Entry> {
         if input.peek(syn::Ident) && defines(input) {
             return self.definition(input, attributes).map(Entry::Statement);
         }
@@ -98,7 +113,7 @@ impl Parser<'_> {
         let (pattern, pinned) = (pattern(input)?, !attributes.is_empty());
         for Attribute { name, arguments } in attributes {
             if name != "pinned" || !arguments.is_empty() {
-                return Err(syn::Error::new(name.span(), "a `let` takes only `#[pinned]`"));
+                return Err(syn::Error::new(name.span(), "a `let` takes only `#[pinned]` and `#[solver]`"));
             } else if pattern.names().iter().any(|&(_, mutable)| mutable) {
                 let message = "a `let mut` cannot be pinned; pin its last value, as in `#[pinned] let total = total;`";
                 return Err(syn::Error::new(name.span(), message));

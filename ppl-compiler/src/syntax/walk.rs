@@ -87,6 +87,10 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
             }
             Statement::If(branch) => self.branch(branch),
             Statement::Declare(target) => target.ty.iter().for_each(|ty| self.ty(ty)),
+            Statement::Tuned(attribute, inner) => {
+                attribute.arguments.iter().for_each(|option| self.expr(option));
+                self.statement(inner);
+            }
             Statement::Broken(_) => {}
         }
     }

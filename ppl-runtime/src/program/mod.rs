@@ -14,6 +14,7 @@ pub(crate) mod names;
 mod rebind;
 mod reference;
 pub(crate) mod reuse;
+pub(crate) mod solvers;
 mod stack;
 pub(crate) mod support;
 pub(crate) mod tables;

@@ -9,6 +9,8 @@ pub(crate) struct Terms {
     pub broken: Vec<String>,
     /// The first of those that is about the arguments of a distribution.
     pub invalid_argument: Option<String>,
+    /// Positions in `SOLVERS`.
+    pub failed_solvers: Vec<usize>,
 }
 
 impl ErasedModel {
@@ -37,6 +39,7 @@ impl ErasedModel {
         kernel(frame, &mut Scratch::default());
         let broken = failures.messages(info);
         let of_arguments = failures.found.iter().position(|&(check, _)| info.checks[check].of_arguments);
-        Terms { values, invalid_argument: of_arguments.map(|at| broken[at].clone()), broken }
+        let failed_solvers = failures.found.iter().filter_map(|&(check, _)| info.checks[check].solver).collect();
+        Terms { values, invalid_argument: of_arguments.map(|at| broken[at].clone()), broken, failed_solvers }
     }
 }

@@ -117,6 +117,8 @@ pub enum ProblemKind {
     Modes,
     /// Parameters trade off against each other, or one drifts without bound.
     Unidentified,
+    /// `ode` or another solver failed on the way to some draws.
+    FailedSolves,
 }
 
 /// "chain 2" or "chains 0, 1, 3".

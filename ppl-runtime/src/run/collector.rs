@@ -11,6 +11,7 @@ use super::stats::DrawStats;
 use crate::base::archive::Archive;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result, refuse};
+use crate::program::solvers::FailedSolvers;
 use crate::results::store::writer::ChainWriter;
 use crate::results::trace::chain::{Chain, ChainStatus};
 use crate::results::trace::provenance::is_near;
@@ -58,6 +59,8 @@ pub(super) struct Collector<'a> {
     row: Vec<f64>,
     /// Whether a write has failed, after which the last commit must stand.
     broken: bool,
+    /// Since the last draw.
+    failed_solvers: FailedSolvers,
 }
 
 pub(super) fn damaged(number: usize) -> Error {
@@ -110,6 +113,7 @@ impl<'a> Collector<'a> {
             recorder: None,
             row: Vec::new(),
             broken: false,
+            failed_solvers: FailedSolvers::default(),
         })
     }
 
@@ -150,11 +154,21 @@ impl<'a> Collector<'a> {
         }
     }
 
+    /// Takes note of a position on the way to the next draw that has no density.
+    pub fn note_impossible(&mut self, position: &[f64]) {
+        // Failures in warm-up are to be expected, and finding their cause means solving again.
+        if self.tally.done >= self.plan.options.tune || self.plan.options.save_warmup {
+            self.failed_solvers.note(&self.plan.model, position, f64::NEG_INFINITY);
+        }
+    }
+
     /// Takes the chain's draw number `index`, counting warm-up.
     pub fn take(&mut self, index: usize, position: &[f64], stats: &DrawStats) -> Result<()> {
         let digest = || Digest::new().reals(position).finish();
+        let mut stats = *stats;
+        stats.failed_solvers.include(std::mem::take(&mut self.failed_solvers));
         if index >= self.tally.done {
-            self.keep(index, position, stats)?;
+            self.keep(index, position, &stats)?;
             self.tally.done += 1;
             self.tally.gradients += stats.n_steps;
             self.tally.divergences += usize::from(stats.diverging && index >= self.plan.options.tune);
@@ -185,7 +199,7 @@ impl<'a> Collector<'a> {
         // Recording may panic in the user's code, so it is done before any group gets a row.
         let mut recorder = self.recorder.take().unwrap_or_else(|| plan.contents.recorder.clone());
         recorder.record(position, plan.seed, self.number, index);
-        let stats = stats.values();
+        let stats = plan.contents.stats_row(stats);
         for group in 0..self.rows.len() {
             if plan.contents.fill_row(group, warmup, &recorder, &stats, &mut self.row) {
                 self.push(group)?;

@@ -1,19 +1,20 @@
 //! What the trace of a fit holds: its groups, and how a draw becomes a row of each.
 
-use ppl_abi::Role;
+use ppl_abi::{Role, SOLVERS};
 
 use super::initial::start::ChainStart;
 use super::record::Recorder;
-use super::stats::Stat;
+use super::stats::{DrawStats, STATS, Stat};
 use super::{identity, invalid_states};
 use crate::backends::choice::{Backend, Gradient};
 use crate::base::error::Result;
 use crate::base::warnings::Warnings;
 use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
+use crate::program::solvers::solvers_of;
 use crate::results::store::stream::StreamGroup;
 use crate::results::trace::group::Group;
-use crate::results::trace::layout::{Layout, NEAR_CAP};
+use crate::results::trace::layout::{FAILED, Layout, NEAR_CAP};
 use crate::results::trace::values::DataType;
 
 /// What the user wants of each draw.
@@ -49,6 +50,8 @@ pub(crate) struct Contents {
     pub recorder: Recorder,
     parts: Vec<Part>,
     stats: &'static [Stat],
+    /// The solvers whose failures are recorded, after the sampler's own statistics.
+    solvers: Vec<usize>,
 }
 
 impl Contents {
@@ -74,12 +77,23 @@ impl Contents {
             recorder = recorder.with_log_prior();
             parts.push(part("log_prior", Content::LogPrior));
         }
-        Ok(Self { recorder, parts, stats })
+        Ok(Self { recorder, parts, stats, solvers: Vec::new() })
     }
 
     pub fn add_warmup(&mut self, tune: usize) {
         let part = |name, content| Part { name, content, warmup: true, draws: Some(tune) };
         self.parts.extend([part("warmup_posterior", Content::Variables), part("warmup_sample_stats", Content::Stats)]);
+    }
+
+    pub fn add_solvers(&mut self) {
+        self.solvers = solvers_of(self.bound().info);
+    }
+
+    /// What `fill_row` takes of a draw's statistics.
+    pub fn stats_row(&self, stats: &DrawStats) -> [f64; STATS.len() + SOLVERS.len()] {
+        let failed = self.solvers.iter().map(|&solver| f64::from(stats.failed_solvers.0[solver]));
+        let mut values = stats.values().into_iter().take(self.stats.len()).chain(failed);
+        std::array::from_fn(|_| values.next().unwrap_or(0.0))
     }
 
     pub fn add_starts(&mut self) {
@@ -136,6 +150,11 @@ impl Contents {
                 self.stats
                     .iter()
                     .map(|&(name, data_type)| Layout::scalar(name, data_type))
+                    .chain(
+                        self.solvers
+                            .iter()
+                            .map(|&own| Layout::scalar(&format!("{}{FAILED}", SOLVERS[own]), DataType::Bool)),
+                    )
                     .chain(recorder.near_caps().map(flag))
                     .collect()
             }
@@ -159,9 +178,12 @@ impl Contents {
         match part.content {
             _ if part.warmup != warmup => return false,
             Content::Start => return false,
-            Content::Stats => {
-                row.extend(stats[..self.stats.len()].iter().copied().chain(recorder.near_caps().map(|own| own.1)))
-            }
+            Content::Stats => row.extend(
+                stats[..self.stats.len() + self.solvers.len()]
+                    .iter()
+                    .copied()
+                    .chain(recorder.near_caps().map(|own| own.1)),
+            ),
             Content::Variables => recorder.variables().iter().for_each(|&v| row.extend(recorder.coded_values(v))),
             Content::LogLikelihood => recorder.pointwise().iter().for_each(|events| row.extend(&events.values)),
             Content::LogPrior => recorder.priors().iter().for_each(|events| row.extend(&events.values)),

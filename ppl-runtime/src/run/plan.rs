@@ -74,7 +74,11 @@ impl Plan {
             return refuse(format!("{name} has no latents, so there is nothing to sample"));
         }
         check_starts(&model, &options)?;
-        let contents = contents(&model, &options, sampler.stats)?;
+        let mut contents = contents(&model, &options, sampler.stats)?;
+        // Chains that move together keep no positions but their draws, so a failure shows only as a divergence.
+        if sampler.superchains.is_none() {
+            contents.add_solvers();
+        }
         let seed = seed(&options)?;
         Ok((Self { model, options, backend, seed, numbers, contents, began, stop, sampler, evaluators }, evaluator))
     }

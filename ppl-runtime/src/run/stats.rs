@@ -1,5 +1,6 @@
 //! What a sampler says about each draw, under ArviZ's names.
 
+use crate::program::solvers::FailedSolvers;
 use crate::results::trace::values::DataType;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -15,6 +16,8 @@ pub(crate) struct DrawStats {
     pub step_size_bar: f64,
     pub tree_depth: usize,
     pub reached_max_treedepth: bool,
+    /// Those that failed on the way to the draw, where the sampler evaluates the density for itself.
+    pub failed_solvers: FailedSolvers,
 }
 
 /// The name and type of a statistic.

@@ -183,6 +183,11 @@ impl<C: MarkovChain> Running<'_, C> {
     #[inline]
     fn advance(&mut self, logp: Option<f64>, length: usize) -> Result<bool> {
         let Self { chain, collector } = self;
+        if logp == Some(f64::NEG_INFINITY)
+            && let Some((position, _)) = chain.wanted()
+        {
+            collector.note_impossible(position);
+        }
         let Some(stats) = chain.step(logp)? else {
             return Ok(false);
         };

@@ -28,13 +28,13 @@ pub fn gradients(mut arguments: Arguments) -> Result<()> {
         let (model, binding) = timed(|| (posterior.bind)(&data));
         let model = model?;
         if as_json {
-            let seconds = measure::gradient_times(&mut [model.log_density()])?[0];
+            let seconds = measure::gradient_times_at(&mut [model.log_density()], |dim| posterior.timing_point(dim))?[0];
             println!("{}", json!({ "model": posterior.name, "gradient_s": seconds }));
             continue;
         }
         let backends = [Backend::Scalar, Backend::Simd];
         let mut densities = backends.map(|backend| model.log_density().backend(backend));
-        let times = measure::gradient_times(&mut densities)?;
+        let times = measure::gradient_times_at(&mut densities, |dim| posterior.timing_point(dim))?;
         let [binding, scalar, simd] = [binding.cpu, times[0], times[1]].map(|s| figure(1e6 * s));
         let (name, dim, ratio) = (posterior.name, densities[0].dim(), times[0] / times[1]);
         println!("| {name} | {dim} | {binding} | {scalar} | {simd} | {ratio:.2} |");

@@ -156,6 +156,14 @@ impl Walk<'_> {
 
     pub fn routine(&mut self, id: Id, routine: Routine) {
         let arguments = self.graph.arguments(id).to_vec();
+        if let Some(problem) = self.graph.problem_of(id) {
+            // A row of an ODE is the same whatever the other times are.
+            let first = usize::from(problem.is_times(0));
+            for &argument in &arguments[first..] {
+                self.graph.shape(argument).into_iter().for_each(|axis| self.reaches(axis, Reach::Others));
+            }
+            return;
+        }
         let Some(&inner) = self.graph.shape(arguments[0]).last() else { return };
         let outer = self.graph.shape(id);
         let spares_the_old = match routine {

@@ -330,6 +330,7 @@ impl<'a> Printer<'a> {
             Routine::MatrixExp => "matrix_exp",
             Routine::MatrixExpAdjoint => "matrix_exp_adjoint",
             Routine::Sort => "sort",
+            Routine::Solver(_) => unreachable!("the scheduler writes a solver out"),
             Routine::Collapse | Routine::Merge => {
                 unreachable!("tables are made when data is bound")
             }

@@ -36,6 +36,7 @@ impl Printer<'_> {
             Some(Constant::Setting(Setting::ExtentsAreKnown)) => {
                 "(const { rt::all_constant(Self::EXTENTS) })".to_owned()
             }
+            Some(Constant::Setting(Setting::HasDuals)) => "(const { <__R as rt::Real>::IS_DUAL })".to_owned(),
             Some(Constant::Setting(Setting::ShardIndex)) => "(shard.index as i64)".to_owned(),
             Some(Constant::Setting(Setting::ShardCount)) => "(shard.count as i64)".to_owned(),
         }

@@ -349,6 +349,7 @@ impl<'a> Printer<'a> {
             Routine::Sort => "sort",
             Routine::Collapse => "collapse",
             Routine::Merge => "merge",
+            Routine::Solver(_) => unreachable!("the scheduler writes a solver out"),
         };
         if matches!(routine, Routine::Collapse | Routine::Merge) {
             self.slot_of.insert(output, self.slots[0]);

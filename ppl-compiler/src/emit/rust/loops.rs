@@ -17,7 +17,8 @@ const MOST_ALTERNATING: usize = 3;
 
 impl Printer<'_> {
     pub fn repeat(&mut self, repeat: &Loop) {
-        if !(repeat.in_lanes && repeat.is_carried) {
+        // A solver has so many loops that a second form of each would take long to compile.
+        if !(repeat.in_lanes && repeat.is_carried) || repeat.is_in_solver {
             return self.one_form(repeat, repeat.in_lanes);
         }
         let (start, end) = (self.value(repeat.start), self.value(repeat.end));

@@ -9,6 +9,7 @@ use crate::base::archive::Archive;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::program::erased::ErasedModel;
+use crate::program::solvers::FailedSolvers;
 use crate::run::chain::{Facts, MarkovChain, Method};
 use crate::run::plan::{Description, Plan};
 use crate::run::stats::{DrawStats, STATS};
@@ -46,7 +47,16 @@ impl Method for Gibbs {
         let nuts = self.nuts.map(|nuts| nuts.start(plan, number, position, &mut *evaluator)).transpose()?;
         let logp = evaluator.logp_grad(position, &mut vec![0.0; position.len()]);
         let stream = Digest::new().bytes(b"gibbs").word(plan.seed).word(number as u64);
-        Ok(GibbsChain { model, evaluator, nuts, stream, point: start.to_vec(), logp, done: 0 })
+        Ok(GibbsChain {
+            model,
+            evaluator,
+            nuts,
+            stream,
+            point: start.to_vec(),
+            logp,
+            done: 0,
+            failed_solvers: FailedSolvers::default(),
+        })
     }
 }
 
@@ -60,6 +70,7 @@ pub(crate) struct GibbsChain {
     point: Vec<f64>,
     logp: f64,
     done: usize,
+    failed_solvers: FailedSolvers,
 }
 
 impl GibbsChain {
@@ -79,7 +90,11 @@ impl MarkovChain for GibbsChain {
         let (bound, evaluator, mut stats) = (&*self.model.bound, &mut *self.evaluator, DrawStats::default());
         let (position, held) = self.point.split_at_mut(bound.dim());
         if let Some(nuts) = &mut self.nuts {
-            let logp = nuts.wanted().map(|(position, gradient)| evaluator.logp_grad(position, gradient));
+            let logp = nuts.wanted().map(|(position, gradient)| {
+                let logp = evaluator.logp_grad(position, gradient);
+                self.failed_solvers.note(&self.model, position, logp);
+                logp
+            });
             let Some(own) = nuts.step(logp)? else { return Ok(None) };
             position.copy_from_slice(nuts.position());
             (stats, self.logp) = (own, nuts.logp());
@@ -90,7 +105,7 @@ impl MarkovChain for GibbsChain {
             nuts.refresh(evaluator);
         }
         self.done += 1;
-        Ok(Some(DrawStats { lp: self.logp, ..stats }))
+        Ok(Some(DrawStats { lp: self.logp, failed_solvers: std::mem::take(&mut self.failed_solvers), ..stats }))
     }
 
     fn done(&self) -> usize {

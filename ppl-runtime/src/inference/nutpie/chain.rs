@@ -1,6 +1,7 @@
 //! A chain of nuts-rs, as the runner sees it. It calls the density itself, so each step is a whole draw.
 
 use std::fmt;
+use std::rc::Rc;
 
 use nuts_rs::{
     Chain, CpuMath, DiagMclmcSettings, DiagNutsSettings, EuclideanAdaptOptions, LowRankMclmcSettings,
@@ -172,7 +173,9 @@ impl<'a> Launch<'a, '_> {
         let stopped = |()| -> NextDraw<'a> { Box::new(|| Ok(None)) };
         let stream = Digest::new().bytes(b"nutpie").word(self.plan.seed).word(self.number as u64);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(stream.finish());
-        let math = CpuMath::new(Target { evaluator: self.plan.open()?, stop, start: self.start.to_vec() });
+        let (evaluator, model) = (self.plan.open()?, &self.plan.model);
+        let target = Target { evaluator, stop, start: self.start.to_vec(), model, failed_solvers: Rc::default() };
+        let (failed_solvers, math) = (Rc::clone(&target.failed_solvers), CpuMath::new(target));
         let dims = (&math).into();
         let mut chain = match settings.new_chain(self.number as u64, math, &mut rng) {
             Ok(chain) => chain,
@@ -191,6 +194,7 @@ impl<'a> Launch<'a, '_> {
             };
             let mut stats = translate(theirs.get_all(&dims));
             stats.diverging = progress.diverging;
+            stats.failed_solvers = failed_solvers.take();
             stats.n_steps = progress.num_gradients as usize;
             stats.step_size = match &mut upcoming_step {
                 Some(upcoming) => std::mem::replace(upcoming, progress.step_size),

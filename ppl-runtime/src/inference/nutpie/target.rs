@@ -1,12 +1,16 @@
 //! A model's density, as nuts-rs wants it.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt;
+use std::rc::Rc;
 
 use nuts_rs::{CpuLogpFunc, CpuMathError, HasDims, LogpError};
 
 use crate::backends::evaluator::Evaluator;
 use crate::base::error::{Error, Result};
+use crate::program::erased::ErasedModel;
+use crate::program::solvers::FailedSolvers;
 use crate::run::stop::Stop;
 
 /// nuts-rs refuses a start where an element of the gradient is 0, and takes its first scales from
@@ -18,6 +22,9 @@ pub(super) struct Target<'a> {
     pub evaluator: Box<dyn Evaluator>,
     pub stop: &'a Stop,
     pub start: Vec<f64>,
+    pub model: &'a ErasedModel,
+    /// nuts-rs owns the target, so its chain collects these through a copy of the pointer.
+    pub failed_solvers: Rc<Cell<FailedSolvers>>,
 }
 
 #[derive(Debug)]
@@ -67,6 +74,9 @@ impl CpuLogpFunc for Target<'_> {
         }
         let logp = self.evaluator.logp_grad(position, gradient);
         if !(logp.is_finite() && gradient.iter().all(|slope| slope.is_finite())) {
+            let mut failed = self.failed_solvers.get();
+            failed.note(self.model, position, logp);
+            self.failed_solvers.set(failed);
             return Err(self.evaluator.take_failure().map_or(Fault::NotFinite, Fault::Device));
         }
         if position == self.start {

@@ -95,6 +95,13 @@ impl<'a> Annealer<'a> {
                 progress::note_if_slow_and_unoptimised(self.began, None);
             }
         }
+        for (solver, name) in ppl_abi::SOLVERS.into_iter().enumerate() {
+            let count: usize =
+                self.movers.iter_mut().map(|mover| std::mem::take(&mut mover.failed_solves[solver])).sum();
+            population
+                .warnings
+                .extend((count > 0).then(|| format!("`{name}` failed at {count} points, which count as impossible")));
+        }
         Ok(population)
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ppl_abi::SOLVERS;
 use ppl_math::random::{Stream, std_normal, std_uniform};
 
 use super::particles::{Particle, parts_mut, record_length};
@@ -11,6 +12,7 @@ use crate::base::error::Result;
 use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
 use crate::program::kernels::Scratch;
+use crate::program::solvers::FailedSolvers;
 use crate::program::tables::PriorDensityTable;
 
 /// One move of every particle.
@@ -26,6 +28,9 @@ pub(super) struct Sweep<'a> {
 
 /// One thread's evaluators and buffers.
 pub(super) struct Mover {
+    model: ErasedModel,
+    /// For each of `SOLVERS`, at how many points it has failed.
+    pub failed_solves: [usize; SOLVERS.len()],
     bound: Arc<Bound>,
     posterior: Box<dyn Evaluator>,
     prior: PriorDensityTable,
@@ -47,6 +52,8 @@ const MOMENTUM: u64 = 2;
 impl Mover {
     pub fn new(model: &ErasedModel, posterior: Box<dyn Evaluator>) -> Self {
         Self {
+            model: model.clone(),
+            failed_solves: Default::default(),
             bound: Arc::clone(&model.bound),
             posterior,
             prior: *model.prior_density(),
@@ -79,6 +86,12 @@ impl Mover {
             posterior.copy_from_slice(&self.gradients[place * dim..][..dim]);
             densities[0] = (self.prior.kernel)(0.0, &self.bound, position, prior, &mut self.scratch);
             densities[1] = self.densities[place];
+            let mut failed = FailedSolvers::default();
+            failed.note(&self.model, position, densities[1]);
+            self.failed_solves
+                .iter_mut()
+                .zip(failed.0)
+                .for_each(|(count, has_failed)| *count += usize::from(has_failed));
             if !position.iter().all(|x| x.is_finite()) {
                 densities.fill(f64::NEG_INFINITY);
             }

@@ -11,7 +11,7 @@ use crate::results::trace::array::Array;
 use crate::results::trace::chain::ChainStatus;
 use crate::results::trace::group::Group;
 use crate::results::trace::groups::Trace;
-use crate::results::trace::layout::{Freedom, NEAR_CAP};
+use crate::results::trace::layout::{FAILED, Freedom, NEAR_CAP};
 use crate::results::verdict::{Problem, ProblemKind, Verdict, chain_list, first_few};
 
 const E_BFMI_LIMIT: f64 = 0.3;
@@ -36,7 +36,10 @@ impl Trace {
             let is_nested = posterior.and_then(nesting::superchains).is_some();
             let of_sampler =
                 [divergences(stats), tree_depth(stats, posterior), energy(stats, is_nested), transient::problem(stats)];
-            for found in of_sampler.into_iter().chain(stats.arrays.iter().map(|array| near_cap(stats, array))) {
+            let of_solvers = ppl_abi::SOLVERS.map(|solver| failed_solves(stats, solver));
+            for found in
+                of_sampler.into_iter().chain(of_solvers).chain(stats.arrays.iter().map(|array| near_cap(stats, array)))
+            {
                 problems.extend(found.unwrap_or_else(|error| Some(Problem::unreadable(&error))));
             }
         }
@@ -45,7 +48,11 @@ impl Trace {
         }
         let warnings = self.groups.iter().flat_map(Group::warnings);
         problems.extend(warnings.map(|text| Problem::new(ProblemKind::Warning, text.to_owned(), "")));
-        problems.sort_by_key(|problem| problem.kind);
+        // A failed solve ends a trajectory, so it comes before the divergences that it explains.
+        problems.sort_by_key(|problem| match problem.kind {
+            ProblemKind::FailedSolves => (ProblemKind::NotANumber, true),
+            kind => (kind, false),
+        });
         problems.dedup_by(|a, b| a == b || [a.kind, b.kind] == [ProblemKind::Unreadable; 2]);
         Verdict { problems }
     }
@@ -99,6 +106,18 @@ fn divergences(stats: &Group) -> Result<Option<Problem>> {
     let advice = "Part of the posterior may be missed. Raise `target_accept`, and look for a jump or a \
                   sharp bend in the density, or a very vague prior.";
     flagged(stats, "diverging", ProblemKind::Divergences, "diverged", advice)
+}
+
+fn failed_solves(stats: &Group, solver: &str) -> Result<Option<Problem>> {
+    let remedy = match solver {
+        "ode" => "If the equations are stiff, use `#[solver(stiff)]`; if not, raise `max_steps`.",
+        "root" => "Widen the bracket, if there is a zero outside it.",
+        "solve_system" => "Give a better guess, if there is a solution.",
+        _ => "Split the range at any singular point, or raise `rtol`.",
+    };
+    let advice = format!("Such points count as impossible, which cuts the posterior off there. {remedy}");
+    let event = format!("met a point where `{solver}` failed");
+    flagged(stats, &format!("{solver}{FAILED}"), ProblemKind::FailedSolves, &event, &advice)
 }
 
 fn near_cap(stats: &Group, flags: &Array) -> Result<Option<Problem>> {

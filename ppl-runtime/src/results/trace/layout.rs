@@ -12,6 +12,9 @@ use crate::program::info::{Axis, Coordinates};
 /// With a variable's name after it, the statistic that says whether a draw came near its `#[sum_to]`.
 pub(crate) const NEAR_CAP: &str = "near_cap_";
 
+/// After a solver's name, the statistic that says whether it failed on the way to a draw.
+pub(crate) const FAILED: &str = "_failed";
+
 /// Which elements a sampler must move. It tells a stuck parameter from a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Freedom {
