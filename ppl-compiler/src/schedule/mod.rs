@@ -274,7 +274,9 @@ impl Scheduler<'_> {
     }
 
     fn repeat(&mut self, id: Id, order: Order, until: Option<Array>, body: impl FnOnce(&mut Self, Id)) {
-        let (mut binds, arguments) = (self.graph.written_locals(id), self.open(id).1);
+        // Where passes keep apart, a read that is the same in all of them is of an element that none writes.
+        let keeps_apart = !is_recurrence(self.graph, id);
+        let (mut binds, arguments) = (if keeps_apart { Vec::new() } else { self.graph.written_locals(id) }, self.open(id).1);
         let range = Range { variable: arguments[0], start: arguments[1], end: arguments[2] };
         let (start, end, variable) = (self.value(range.start), self.value(range.end), self.new_value(Type::Int, None));
         binds.extend(self.graph.symbol(range.variable));
@@ -288,7 +290,6 @@ impl Scheduler<'_> {
         let is_few =
             if is_step { self.graph.difference(range.end, range.start) == Some(1) } else { self.graph.is_short(range) };
         let order = if order == Order::Forward && is_few { Order::Leading } else { order };
-        let keeps_apart = !is_recurrence(self.graph, id);
         let owns_rereads = keeps_apart && cfg!(feature = "cuda") && owns_what_it_rereads(self.graph, id);
         self.push(Instruction::Loop(Loop {
             variable,
