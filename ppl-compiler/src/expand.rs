@@ -9,7 +9,8 @@ use crate::diagnostics::Diagnostics;
 use crate::emit;
 use crate::pipeline::{BUG, compile_models, compile_module};
 use crate::syntax::imports::{Gathered, gather};
-use crate::syntax::{self, library, module};
+use crate::syntax::library::Library;
+use crate::syntax::{self, module};
 
 /// The Rust that a `model!` block stands for, or its errors.
 pub fn expand(input: TokenStream) -> TokenStream {
@@ -52,9 +53,9 @@ fn advance(
 ) -> TokenStream {
     match (gather(block.clone(), replies.clone().into_iter()), &module) {
         (Gathered::Next(ask), _) => return quote!(#ask! { #module { #block } #replies }),
-        (Gathered::All(blocks), None) => return compile_models(&library::parse(diagnostics), &blocks, diagnostics),
+        (Gathered::All(blocks), None) => return compile_models(&Library::default(), &blocks, diagnostics),
         (Gathered::All(blocks), Some(name)) => {
-            return compile_module(&library::parse(diagnostics), name, &blocks, diagnostics);
+            return compile_module(&Library::default(), name, &blocks, diagnostics);
         }
         (Gathered::Refused(error), _) => diagnostics.push(error),
         (Gathered::Broken, _) => {}

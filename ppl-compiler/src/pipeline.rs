@@ -21,9 +21,10 @@ use crate::passes::PASSES;
 use crate::precompute::Cache;
 use crate::schedule::{Lanes, schedule};
 use crate::syntax::imports::{Unparsed, parse_all};
+use crate::syntax::library::Library;
 use crate::syntax::module::refuse_restricted_items;
 use crate::syntax::source::{Sources, standard_path};
-use crate::syntax::{self, Definition, text};
+use crate::syntax::{self, text};
 use crate::transform::TRANSFORMS;
 
 /// The later stages recurse over the graph, and a macro is built without optimisation.
@@ -31,7 +32,7 @@ const STACK_BYTES: usize = 1 << 29;
 pub const BUG: &str = "ppl could not compile this model; that is a bug in ppl, so please report it";
 
 /// The Rust that the models of the first block stand for. The other blocks are the modules that it reaches.
-pub fn compile_models(library: &[Definition], blocks: &[Unparsed], diagnostics: &mut Diagnostics) -> TokenStream {
+pub fn compile_models(library: &Library, blocks: &[Unparsed], diagnostics: &mut Diagnostics) -> TokenStream {
     let parsed = parse_all(blocks, diagnostics);
     let (definitions, models) = (Definitions::new(library, &parsed, diagnostics), &parsed[0].items.models);
     if models.is_empty() && diagnostics.error_count() == 0 {
@@ -64,7 +65,7 @@ pub fn compile_models(library: &[Definition], blocks: &[Unparsed], diagnostics: 
 
 /// The contents of the Rust module that the first block, a module of `library!`, stands for.
 pub fn compile_module(
-    library: &[Definition],
+    library: &Library,
     name: &Ident,
     blocks: &[Unparsed],
     diagnostics: &mut Diagnostics,

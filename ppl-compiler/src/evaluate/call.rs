@@ -116,7 +116,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     }
 
     pub fn call_library_with(&mut self, name: &str, values: Vec<Value<'a>>, place: Place) -> Checked<Id> {
-        let Some(&definition) = self.definitions.library.get(name) else {
+        let Some(definition) = self.definitions.library.get(name) else {
             return self.fail(place, format!("the library has no `{name}`; this is a bug in ppl"));
         };
         let callee = Callee { definition, library: true, place: self.blame(place) };

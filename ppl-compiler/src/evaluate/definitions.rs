@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Checked, Evaluator, Host};
 use crate::diagnostics::{Diagnostics, suggestion};
 use crate::syntax::imports::{Parsed, Unparsed};
+use crate::syntax::library::Library;
 use crate::syntax::module::{self, constant_link, external_link};
 use crate::syntax::{Body, Definition, Expr, ExprKind, NOT_RUST, text};
 
@@ -14,7 +15,7 @@ type Names<'a> = FxHashMap<String, &'a Definition>;
 
 /// The functions, distributions and submodels that can be called, by name.
 pub struct Definitions<'a> {
-    pub(super) library: Names<'a>,
+    pub(super) library: &'a Library,
     /// The block being compiled, and then the modules that it reaches.
     homes: Vec<Home<'a>>,
 }
@@ -26,7 +27,7 @@ pub(super) struct Home<'a> {
 }
 
 impl<'a> Definitions<'a> {
-    pub fn new(library: &'a [Definition], blocks: &'a [Parsed], diagnostics: &mut Diagnostics) -> Self {
+    pub fn new(library: &'a Library, blocks: &'a [Parsed], diagnostics: &mut Diagnostics) -> Self {
         let mut by_name = |definitions: &'a [Definition]| {
             let mut names = Names::default();
             for definition in definitions {
@@ -36,7 +37,6 @@ impl<'a> Definitions<'a> {
             }
             names
         };
-        let library = by_name(library);
         let home = |Parsed { source, items }: &'a Parsed| {
             let constants = module::constants(&items.definitions).iter().map(ToString::to_string).collect();
             Home { names: by_name(&items.definitions), source, constants }
@@ -99,7 +99,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     /// With it comes whether it is built in.
     pub(super) fn definition(&self, name: &str) -> Option<(&'a Definition, bool)> {
         let own = self.home().names.get(name).filter(|_| !self.in_library()).map(|&own| (own, false));
-        own.or_else(|| self.definitions.library.get(name).filter(|d| d.public || self.in_library()).map(|&d| (d, true)))
+        own.or_else(|| self.definitions.library.get(name).filter(|d| d.public || self.in_library()).map(|d| (d, true)))
     }
 
     pub(super) fn imported(&mut self, module: &Ident, name: &Ident) -> Checked<&'a Definition> {

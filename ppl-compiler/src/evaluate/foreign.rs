@@ -7,7 +7,7 @@ use proc_macro2::Ident;
 use super::intrinsic::INTRINSICS;
 use super::{Checked, Evaluator, Host};
 use crate::diagnostics::{plain, suggestion};
-use crate::syntax::{Body, Expr, ExprKind, text};
+use crate::syntax::{Body, Definition, Expr, ExprKind, text};
 
 const PACKAGES: [&str; 9] = ["np", "numpy", "jnp", "pm", "pymc", "pt", "math", "dist", "stats"];
 
@@ -78,33 +78,34 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             return format!("; did you mean `{module}::{name}`?");
         }
         if let Some(meant) = self.built_in_called(name) {
-            return format!("; did you mean `{meant}`?");
+            return format!("; did you mean `{}`?", meant.name);
         }
         if let Some((_, advice)) = ADVICE.iter().find(|(names, _)| names.iter().any(|own| plain(own) == plain(name))) {
             return format!("; {advice}");
         }
         for (suffix, function) in SUFFIXES {
             let Some(family) = name.strip_suffix(suffix) else { continue };
-            let is_distribution = |own: &&str| matches!(self.definitions.library[*own].body, Body::Distribution(_));
-            return match (self.built_in_called(family).filter(is_distribution).unwrap_or("D"), function) {
-                (family, "draw") => format!("; write `#[generated] x ~ {family}(..);`"),
-                (family, _) => format!("; write `{family}(..).{function}(x)`"),
+            let family = self.built_in_called(family).filter(|own| matches!(own.body, Body::Distribution(_)));
+            let family = family.map_or_else(|| "D".to_owned(), |own| text(&own.name));
+            return match function {
+                "draw" => format!("; write `#[generated] x ~ {family}(..);`"),
+                _ => format!("; write `{family}(..).{function}(x)`"),
             };
         }
-        let public = self.definitions.library.iter().filter(|(_, definition)| definition.public);
-        suggestion(name, public.chain(&self.home().names).map(|(name, _)| name.as_str()).chain(INTRINSICS))
+        let public =
+            Vec::from_iter(self.definitions.library.iter().filter(|own| own.public).map(|own| text(&own.name)));
+        suggestion(name, public.iter().chain(self.home().names.keys()).map(String::as_str).chain(INTRINSICS))
     }
 
     /// The built-in that has this name but for case and underscores, or has it elsewhere.
-    fn built_in_called(&self, name: &str) -> Option<&'a str> {
-        let named = self.definitions.library.iter().filter(|(own, definition)| {
-            let is_same = definition.other_names.iter().chain([*own]).any(|other| plain(other) == plain(name));
+    fn built_in_called(&self, name: &str) -> Option<&'a Definition> {
+        let named = self.definitions.library.iter().filter(|definition| {
+            let own = text(&definition.name);
+            let is_same = definition.other_names.iter().chain([&own]).any(|other| plain(other) == plain(name));
             definition.public && is_same && !matches!(definition.body, Body::Random)
         });
         // `logistic` is another name for a function, and `Logistic` is a distribution.
-        named
-            .min_by_key(|(own, item)| (!item.other_names.iter().any(|other| other == name), *own))
-            .map(|own| own.0.as_str())
+        named.min_by_key(|item| (!item.other_names.iter().any(|other| other == name), text(&item.name)))
     }
 
     /// Refuses `np.exp(x)` and its kin.

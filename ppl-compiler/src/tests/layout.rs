@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::LIBRARY;
+use crate::diagnostics::Diagnostics;
 use crate::passes::PASSES;
-use crate::syntax::{Body, text};
+use crate::syntax::library::SOURCES;
+use crate::syntax::{self, Body, text};
 use crate::transform::TRANSFORMS;
 
 fn root() -> PathBuf {
@@ -80,4 +82,20 @@ fn no_stage_knows_a_distribution_by_name() {
             assert_eq!(words.iter().find(|word| names.contains(word)), None, "in {}", file.display());
         }
     }
+}
+
+#[test]
+fn the_library_finds_each_of_its_items_by_name() {
+    let (mut diagnostics, mut count) = (Diagnostics::default(), 0);
+    LIBRARY.with(|library| {
+        for source in SOURCES {
+            for whole in syntax::parse(source.parse().unwrap(), true, &mut diagnostics).definitions {
+                let found = library.get(&text(&whole.name)).unwrap();
+                assert_eq!((&found.name, &found.other_names), (&whole.name, &whole.other_names));
+                count += 1;
+            }
+        }
+        assert_eq!(diagnostics.messages(), [""; 0]);
+        assert_eq!(library.iter().count(), count, "a name is defined twice");
+    });
 }

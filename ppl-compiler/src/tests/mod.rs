@@ -17,10 +17,10 @@ mod tuples;
 use crate::diagnostics::Diagnostics;
 use crate::pipeline;
 use crate::syntax::imports::Unparsed;
-use crate::syntax::{Definition, library};
+use crate::syntax::library::Library;
 
 thread_local! {
-    static LIBRARY: Vec<Definition> = library::parse(&mut Diagnostics::default());
+    static LIBRARY: Library = Library::default();
 }
 
 fn errors(source: &str) -> Vec<String> {

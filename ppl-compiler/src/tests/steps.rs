@@ -201,7 +201,7 @@ fn no_density_can_call_a_primitive_without_a_derivative() {
         }) {
             unfit.push(text(&caller.name));
         }
-        for definition in library {
+        for definition in library.iter() {
             assert!(!(definition.public && unfit.contains(&text(&definition.name))), "{}", definition.name);
             let Body::Distribution(distribution) = &definition.body else { continue };
             for method in distribution.methods.iter().filter(|method| method.name != "draw") {
