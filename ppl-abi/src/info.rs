@@ -148,7 +148,8 @@ pub enum Coordinates<'a> {
     None,
     /// A row-major block of this shape.
     Block(&'a [Axis<'a>]),
-    /// A block of this shape, followed by the `K (K - 1) / 2` entries of a correlation factor.
+    /// A block of this shape, followed by the `K (K - 1) / 2` coordinates of a correlation matrix or
+    /// its factor. For a covariance matrix, `K` is its side plus 1.
     Triangles(&'a [Axis<'a>], Axis<'a>),
     /// One for each missing element, in row-major order. Gradient samplers cannot move the gaps
     /// of discrete data, and must refuse them.

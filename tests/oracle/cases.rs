@@ -6,10 +6,11 @@ use ppl::Backend;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::docs;
 use crate::kernels::Instance;
 use crate::models::Entry;
+use crate::pairs::{BACKENDS, paired};
 use crate::table::{Row, entries_like, list, number, numbers};
-use crate::{BACKENDS, docs, paired};
 
 /// Enough copies of a case to fill the widest vector and leave a remainder.
 const COPIES: usize = 9;
@@ -165,7 +166,8 @@ fn check_cases(backends: &[Backend], layouts: Layouts) {
             }
         }
     }
-    let listed = docs::listed_misses().map(|label| (true, label)).collect();
+    let is_ours = |label: &String| all.iter().any(|(_, entry)| label.split(' ').next() == Some(entry.name));
+    let listed = docs::listed_misses().filter(is_ours).map(|label| (true, label)).collect();
     let as_listed = if layouts == Layouts::All { missed == listed } else { missed.is_subset(&listed) };
     assert!(as_listed, "{report}\nThe docs list {listed:?}");
     assert!(missed.len() * 100 <= extreme * 3);
@@ -180,7 +182,7 @@ fn every_case_passes_but_those_that_the_docs_list() {
 #[test]
 #[ignore = "slow"]
 fn every_case_passes_on_cuda_too() {
-    check_cases(&[crate::cuda()], Layouts::RowsOnly);
+    check_cases(&[crate::pairs::cuda()], Layouts::RowsOnly);
 }
 
 /// The samplers' CDF points also cover the discrete distributions, whose cases have no log CDFs.
@@ -188,12 +190,14 @@ fn every_case_passes_on_cuda_too() {
 fn log_cdfs_match_the_sampling_points() {
     for (distribution, entry) in paired().iter().filter(|(_, e)| e.rows.has("logcdf")) {
         for set in list(&distribution["sampling"]) {
+            // A density whose integral is not 1 is that of draws only once it is divided by this.
+            let mass = number(&set["mass"]).unwrap_or(1.0);
             for (x, want) in list(&set["x"]).iter().zip(numbers(&set["cdf"])) {
                 let row = Row::new(distribution, &set["args"], x);
                 let model = entry.rows.with_rows(&[&row]).unwrap();
                 for &backend in BACKENDS {
-                    let below = model.forward(backend, "logcdf", 1)[0].exp();
-                    let above = model.forward(backend, "logccdf", 1)[0].exp();
+                    let below = model.forward(backend, "logcdf", 1)[0].exp() / mass;
+                    let above = model.forward(backend, "logccdf", 1)[0].exp() / mass;
                     assert!(
                         (below - want).abs() < 1e-8 && (below + above - 1.0).abs() < 1e-12,
                         "{backend} {} {} at {x}: {below} and {above}, for {want}",

@@ -3,9 +3,10 @@
 use ppl::Backend;
 use serde_json::{Value, json};
 
+use crate::families::check_multivariate;
 use crate::models::Entry;
+use crate::pairs::{BACKENDS, paired};
 use crate::table::{Row, list, numbers};
-use crate::{BACKENDS, paired};
 
 /// Each forward draw holds this many values, so that both draws and rows are tested.
 const ROWS: usize = 25;
@@ -48,7 +49,7 @@ fn check_univariate(backends: &[Backend], count: usize) {
 }
 
 /// Checks the means and covariances of `feature` of each draw, and that draws have a density.
-fn check_moments(
+pub fn check_moments(
     (distribution, entry): &(Value, Entry),
     (args, example): (Value, Value),
     (backends, count): (&[Backend], usize),
@@ -63,7 +64,7 @@ fn check_moments(
         let label = format!("{backend} {} {args}", entry.name);
         let draws = model.forward(backend, "x", count / ROWS);
         for draw in draws.chunks(size).take(ROWS) {
-            let x = if size == width { json!(draw) } else { draw.chunks(width).collect() };
+            let x = if size == width { json!(draw) } else { draw.chunks(size / width).collect() };
             let scored = entry.shared.with_shared(&Row::new(distribution, &args, &x), 1);
             assert!(scored.unwrap().density(Backend::Scalar).0.is_finite(), "{label} drew {x}");
         }
@@ -84,50 +85,6 @@ fn check_moments(
     }
 }
 
-fn check_multivariate(backends: &[Backend], count: usize) {
-    let all = paired();
-    let named = |name: &str| all.iter().find(|(_, entry)| entry.name == name).unwrap();
-    let same = |i: usize, j: usize| f64::from(i == j);
-    let plain = |name, inputs, mean: &[f64], covariance: &dyn Fn(usize, usize) -> f64| {
-        check_moments(named(name), inputs, (backends, count), <[f64]>::to_vec, mean, covariance);
-    };
-
-    let mu = [1.0, -2.0, 0.5];
-    let chol = [[2.0, 0.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 0.5, 0.5]];
-    let cov = [[4.0, 2.0, -2.0], [2.0, 2.0, -0.5], [-2.0, -0.5, 1.5]];
-    let origin = || json!([0.0, 0.0, 0.0]);
-    plain("MvNormal", (json!([mu, cov]), origin()), &mu, &|i, j| cov[i][j]);
-    plain("MvNormalCholesky", (json!([mu, chol]), origin()), &mu, &|i, j| cov[i][j]);
-    plain("MvStudentT", (json!([7.0, mu, cov]), origin()), &mu, &|i, j| cov[i][j] * 7.0 / 5.0);
-    plain("ZeroSumNormal", (json!([2.0]), origin()), &[0.0; 3], &|i, j| 4.0 * (same(i, j) - 1.0 / 3.0));
-
-    let p = [0.125, 0.25, 0.625];
-    let trial = |i: usize, j: usize| p[i] * (same(i, j) - p[j]);
-    for total in [0.004, 8.0, 1e9] {
-        let inputs = (json!([p.map(|p| p * total)]), json!(p));
-        plain("Dirichlet", inputs, &p, &|i, j| trial(i, j) / (total + 1.0));
-    }
-    for n in [7.0, 1e9] {
-        let inputs = (json!([n, p]), json!([n, 0, 0]));
-        plain("Multinomial", inputs, &p.map(|p| p * n), &|i, j| n * trial(i, j));
-    }
-
-    // Correlations under LKJ are uncorrelated, each with variance 1 / (2 eta + K - 1).
-    let correlations = |l: &[f64]| vec![l[3], l[6], l[3] * l[6] + l[4] * l[7]];
-    for eta in [0.1, 2.0, 1e6] {
-        let identity = json!([[1, 0, 0], [0, 1, 0], [0, 0, 1]]);
-        let covariance = |i, j| same(i, j) / (2.0 * eta + 2.0);
-        check_moments(
-            named("LkjCholesky"),
-            (json!([eta]), identity),
-            (backends, count),
-            correlations,
-            &[0.0; 3],
-            covariance,
-        );
-    }
-}
-
 #[test]
 fn small_samples_match() {
     check_univariate(BACKENDS, 1000);
@@ -145,6 +102,6 @@ fn large_samples_match() {
 #[test]
 #[ignore = "slow"]
 fn samples_match_on_cuda_too() {
-    check_univariate(&[crate::cuda()], 10_000);
-    check_multivariate(&[crate::cuda()], 10_000);
+    check_univariate(&[crate::pairs::cuda()], 10_000);
+    check_multivariate(&[crate::pairs::cuda()], 10_000);
 }

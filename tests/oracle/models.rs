@@ -51,10 +51,10 @@ macro_rules! models {
                 }
             }
         }
-        Entry {
+        crate::models::Entry {
             name: $name,
-            rows: Compiled::new::<Rows>(),
-            shared: Compiled::new::<Shared>(),
+            rows: crate::kernels::Compiled::new::<Rows>(),
+            shared: crate::kernels::Compiled::new::<Shared>(),
         }
     }};
 }
@@ -99,65 +99,4 @@ macro_rules! entry {
             shared($wrapper($name($($real),*), decode(lower)..decode(upper)))
         }
     };
-}
-
-pub fn entries() -> Vec<Entry> {
-    vec![
-        entry!(real Flat()),
-        entry!(real HalfFlat()),
-        entry!(real Normal(mu, sigma) logcdf logccdf),
-        entry!(real StudentT(nu, mu, sigma) logcdf logccdf),
-        entry!(real Cauchy(loc, scale) logcdf logccdf),
-        entry!(real Laplace(mu, b) logcdf logccdf),
-        entry!(real Logistic(mu, s) logcdf logccdf),
-        entry!(real Gumbel(mu, beta) logcdf logccdf),
-        entry!(real SkewNormal(mu, sigma, alpha)),
-        entry!(real VonMises(mu, kappa)),
-        entry!(real Uniform(lo, hi) logcdf logccdf),
-        entry!(real Beta(a, b) logcdf logccdf),
-        entry!(real HalfNormal(sigma) logcdf logccdf),
-        entry!(real LogNormal(mu, sigma) logcdf logccdf),
-        entry!(real HalfStudentT(nu, sigma) logcdf logccdf),
-        entry!(real HalfCauchy(scale) logcdf logccdf),
-        entry!(real Exponential(rate) logcdf logccdf),
-        entry!(real Gamma(shape, rate) logcdf logccdf),
-        entry!(real InverseGamma(shape, scale) logcdf logccdf),
-        entry!(real ChiSquared(nu) logcdf logccdf),
-        entry!(real Weibull(shape, scale) logcdf logccdf),
-        entry!(real Pareto(alpha, m) logcdf logccdf),
-        entry!(real Wald(mu, lam) logcdf logccdf),
-        entry!(count Bernoulli(; p) logcdf logccdf),
-        entry!(count BernoulliLogit(; eta) logcdf logccdf),
-        entry!(count Binomial(n; p) logcdf logccdf),
-        entry!(count BinomialLogit(n; eta) logcdf logccdf),
-        entry!(count BetaBinomial(n; a, b)),
-        entry!(count Poisson(; mu) logcdf logccdf),
-        entry!(count PoissonLog(; eta) logcdf logccdf),
-        entry!(count NegativeBinomial(; mu, alpha) logcdf logccdf),
-        entry!(count Geometric(; p) logcdf logccdf),
-        entry!(count DiscreteUniform(lo, hi;) logcdf logccdf),
-        entry!(count ZeroInflatedPoisson(; psi, mu) logcdf logccdf),
-        entry!(counts Categorical(; p: [f64; K]) -> i64, dims(K)),
-        entry!(counts CategoricalLogit(; eta: [f64; K]) -> i64, dims(K)),
-        entry!(counts OrderedLogistic(; eta: f64, cutpoints: [f64; K]) -> i64, dims(K) logcdf logccdf),
-        entry!(counts Multinomial(n; p: [f64; K]) -> [i64; K], dims(K)),
-        entry!(array Dirichlet(a: [f64; K]) -> [f64; K], dims(K)),
-        entry!(array MvNormal(mu: [f64; K], cov: [[f64; K]; K]) -> [f64; K], dims(K)),
-        entry!(array MvNormalCholesky(mu: [f64; K], chol: [[f64; K]; K]) -> [f64; K], dims(K)),
-        entry!(array MvStudentT(nu: f64, mu: [f64; K], scale: [[f64; K]; K]) -> [f64; K], dims(K)),
-        entry!(sized LkjCholesky(eta) -> [[f64; K]; K]),
-        entry!(sized ZeroSumNormal(sigma) -> [f64; K]),
-        entry!(Truncated Normal(mu, sigma)),
-        entry!(Truncated Exponential(rate)),
-        entry!(Truncated Gamma(shape, rate)),
-        entry!(Truncated LogNormal(mu, sigma)),
-        entry!(Truncated Weibull(shape, scale)),
-        entry!(Truncated StudentT(nu, mu, sigma)),
-        entry!(Censored Normal(mu, sigma)),
-        entry!(Censored Exponential(rate)),
-        entry!(Censored Gamma(shape, rate)),
-        entry!(Censored LogNormal(mu, sigma)),
-        entry!(Censored Weibull(shape, scale)),
-        entry!(Censored StudentT(nu, mu, sigma)),
-    ]
 }

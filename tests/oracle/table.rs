@@ -1,4 +1,4 @@
-//! Reads `distributions.json`.
+//! Reads a `distributions.json`.
 
 use serde_json::Value;
 
@@ -6,7 +6,7 @@ use serde_json::Value;
 pub fn distributions() -> Vec<Value> {
     let text = match std::env::var_os("ORACLE") {
         Some(path) => std::fs::read_to_string(path).unwrap(),
-        None => include_str!("distributions.json").to_owned(),
+        None => crate::families::TABLE.to_owned(),
     };
     let table: Value = serde_json::from_str(&text).unwrap();
     list(&table["distributions"]).to_vec()

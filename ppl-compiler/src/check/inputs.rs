@@ -14,10 +14,12 @@ impl<'a> Checker<'a> {
                 }
                 Value::Range(start, end) => inputs.values.extend([start, end]),
                 Value::Tuple(_) => {}
-                Value::Distribution(ref inner) => {
-                    let inner = self.inputs_of(inner);
-                    inputs.values.extend(inner.values);
-                    inputs.joint_axes.extend(inner.joint_axes);
+                Value::Distribution(_) | Value::Listed(_) => {
+                    for inner in value.distributions() {
+                        let inner = self.inputs_of(inner);
+                        inputs.values.extend(inner.values);
+                        inputs.joint_axes.extend(inner.joint_axes);
+                    }
                 }
                 Value::Components { variable, extent, ref distribution } => {
                     let inner = self.inputs_of(distribution);

@@ -161,8 +161,11 @@ impl<'a> Checker<'a> {
                 shape[leading] = self.graph.offset(shape[leading], -1);
                 Coordinates::Block(shape)
             }
-            (Role::Latent, Support::CorrelationCholesky) => {
+            (Role::Latent, Support::CorrelationCholesky | Support::Correlation) => {
                 Coordinates::Triangles(shape[..leading].to_vec(), shape[leading])
+            }
+            (Role::Latent, Support::Covariance) => {
+                Coordinates::Triangles(shape[..leading].to_vec(), self.graph.offset(shape[leading], 1))
             }
             _ if is_scalar || !role.may_be_unknown(&self.host.data) => Coordinates::None,
             // The elements of an event depend on each other, so its gaps are always unknowns.

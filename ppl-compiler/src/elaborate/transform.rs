@@ -16,10 +16,18 @@ impl Elaborator<'_, '_> {
                 shape[0] = self.graph.offset(shape[0], -1);
                 (if support == Support::Simplex { "simplex" } else { "zero_sum" }, Vec::new())
             }
-            Support::CorrelationCholesky => {
+            Support::CorrelationCholesky | Support::Correlation => {
                 let side = shape[0];
                 shape = vec![self.graph.triangle(side)];
-                ("correlation", vec![side, shape[0]])
+                (
+                    if support == Support::Correlation { "correlation_matrix" } else { "correlation" },
+                    vec![side, shape[0]],
+                )
+            }
+            Support::Covariance => {
+                let (side, with_diagonal) = (shape[0], self.graph.offset(shape[0], 1));
+                shape = vec![self.graph.triangle(with_diagonal)];
+                ("covariance", vec![side, shape[0], self.graph.triangle(side)])
             }
         };
         self.transform_of_family(family, &shape, x, &extra, place)

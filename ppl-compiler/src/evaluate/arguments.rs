@@ -7,7 +7,7 @@ use super::{Checked, Evaluator, Host, all};
 use crate::diagnostics::Place;
 use crate::ir::{Id, Type};
 use crate::model::{Arguments, Callee, Element, Tensor, Value};
-use crate::syntax::{self, Definition, Expr, ExprKind, text};
+use crate::syntax::{self, Definition, Expr, ExprKind, Trait, text};
 
 const MAX_CALL_DEPTH: usize = 32;
 pub(super) const TUPLE_PARAMETER: &str = "a parameter cannot be a tuple; give each part its own";
@@ -68,7 +68,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         all(definition.parameters.iter().zip(exprs).map(|(parameter, expr)| {
             let value = match (&expr.kind, parameter.ty.name == "Components") {
                 (ExprKind::Closure(variable, body), true) => {
-                    self.components(callee, &arguments.dims, &parameter.ty, variable, body)?
+                    self.components_of_closure(callee, &arguments.dims, &parameter.ty, variable, body)?
                 }
                 _ => self.evaluate(expr)?,
             };
@@ -87,35 +87,6 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         }
     }
 
-    fn components(
-        &mut self,
-        callee: Callee<'a>,
-        dims: &[Option<Id>],
-        ty: &syntax::Type,
-        name: &proc_macro2::Ident,
-        body: &'a Expr,
-    ) -> Checked<Value<'a>> {
-        let position = callee.definition.dims.iter().position(|dim| Some(dim) == ty.argument.as_ref());
-        let Some(extent) = position.and_then(|position| dims[position]) else {
-            // The argument that gives the count has been reported, or the signature is wrong.
-            return match self.diagnostics.error_count() {
-                0 => self.fail(ty.place, "`Components<K>` needs an earlier argument that gives `K`"),
-                _ => Err(super::Stop::Reported),
-            };
-        };
-        // The variable outlives this loop, so it cannot be the one shared by loops of this depth.
-        let range = self.graph.range(extent);
-        let value = self.in_loop(range, |evaluator| {
-            evaluator.with_variable(name, range, |inner| inner.sealing(|inner| inner.evaluate(body)))
-        })?;
-        match value {
-            Value::Distribution(distribution) => {
-                Ok(Value::Components { variable: range.variable, extent, distribution })
-            }
-            _ => self.fail(body.place, "each component is a distribution, as in `|k| Normal(mu[k], 1.0)`"),
-        }
-    }
-
     /// Checks one argument against its parameter and adds it to `arguments`.
     pub(super) fn accept(
         &mut self,
@@ -128,12 +99,23 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let role = format!("`{}` of `{}`", parameter.name, callee.definition.name);
         let (value, batch) = match (text(&parameter.ty.name).as_str(), value) {
             ("Distribution", Value::Distribution(inner)) => {
+                // A point mass of the library's lies at one number.
+                let has_atoms = matches!(&callee.definition.body, syntax::Body::Distribution(own) if own.traits.contains(&Trait::Atoms));
+                if callee.library && has_atoms && inner.event_rank() > 0 {
+                    let message =
+                        format!("{role} is a distribution of single numbers, which `{}` is not", inner.name());
+                    return self.fail(place, message);
+                }
                 let batch = inner.arguments.batch.clone();
                 (Value::Distribution(inner), batch)
             }
             ("Components", Value::Components { variable, extent, distribution }) => {
                 let batch = distribution.arguments.batch.clone();
                 (Value::Components { variable, extent, distribution }, batch)
+            }
+            ("Components", Value::Listed(members)) => {
+                let batch = self.accept_list(callee, arguments, &parameter.ty, &members, place)?;
+                (Value::Listed(members), batch)
             }
             ("Range", Value::Range(start, end)) => {
                 let batch = self.common_shape(&[Tensor::real(start), Tensor::real(end)], place)?;
@@ -143,7 +125,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 return self.fail(parameter.ty.place, TUPLE_PARAMETER);
             }
             ("Distribution", _) => return self.fail(place, format!("{role} is a distribution")),
-            ("Components", _) => return self.fail(place, format!("{role} is a closure, `|k| D(..)`")),
+            ("Components", _) => {
+                return self.fail(place, format!("{role} is a closure, `|k| D(..)`, or a list, `[D(..), E(..)]`"));
+            }
             ("Range", _) => return self.fail(place, format!("{role} is a range: `a..b`, `a..` or `..b`")),
             (_, value) => {
                 let tensor = self.tensor(value, place)?;
@@ -251,6 +235,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 Value::Range(start, end)
             }
             Value::Distribution(inner) => Value::Distribution(Rc::new(self.distribution_at(inner, at))),
+            Value::Listed(members) => {
+                Value::Listed(members.iter().map(|one| Rc::new(self.distribution_at(one, at))).collect())
+            }
             &Value::Components { variable, extent, ref distribution } => {
                 Value::Components { variable, extent, distribution: Rc::new(self.distribution_at(distribution, at)) }
             }

@@ -68,7 +68,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             }
             "logp" | "logcdf" | "logccdf" | "draw" | "moment" | "lower" | "upper" | "is_discrete" | "has_logcdf"
             | "is_gaussian" => self.distribution_method(name, exprs, place).map(Value::from),
-            "marginal" | "location" | "scale" if self.in_library() => {
+            "marginal" | "location" | "scale" | "is_atom" | "has_atoms" | "ln_total" if self.in_library() => {
                 self.distribution_method(name, exprs, place).map(Value::from)
             }
             "is_some" | "is_none" | "unwrap_or" => self.option_method(name, exprs, place).map(Value::from),

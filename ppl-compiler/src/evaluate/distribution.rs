@@ -21,12 +21,13 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         for value in &mut changed.arguments.values {
             match value {
                 Value::Tensor(tensor) => tensor.node = self.graph.substitute(tensor.node, &[(from, to)]),
-                Value::Tuple(_) => {}
                 Value::Range(start, end) => {
                     [*start, *end] = [*start, *end].map(|side| self.graph.substitute(side, &[(from, to)]));
                 }
-                Value::Distribution(inner) | Value::Components { distribution: inner, .. } => {
-                    *inner = Rc::new(self.substitute_distribution(inner, from, to));
+                _ => {
+                    for inner in value.distributions_mut() {
+                        *inner = Rc::new(self.substitute_distribution(inner, from, to));
+                    }
                 }
             }
         }
@@ -39,9 +40,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let callee = fitted.callee;
         match (fitted.base_position(), &callee.definition.result) {
             (Some(position), _) => {
-                if let Value::Distribution(base) | Value::Components { distribution: base, .. } =
-                    &mut fitted.arguments.values[position]
-                {
+                for base in fitted.arguments.values[position].distributions_mut() {
                     *base = Rc::new(self.fit_distribution(base, shape)?);
                 }
             }
@@ -63,12 +62,12 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
     /// The element type and shape of one draw.
     pub fn event(&mut self, distribution: &Distribution<'a>) -> Checked<(Element, Vec<Id>)> {
-        match (distribution.base(), &distribution.callee.definition.result) {
-            (Some(base), _) => self.event(base),
-            (None, Some(ty)) => {
+        match (distribution.bases(), &distribution.callee.definition.result) {
+            ([], Some(ty)) => {
                 self.enter(distribution.callee, &distribution.arguments.dims, &[], |inner| inner.evaluate_type(ty))
             }
-            (None, None) => Ok((Element::Real, Vec::new())),
+            ([], None) => Ok((Element::Real, Vec::new())),
+            (bases, _) => self.common_event(bases),
         }
     }
 
@@ -108,7 +107,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 // Only the library has the others.
                 _ => evaluator.graph.shape(result.node),
             };
-            let element = if function == "admits" { Element::Bool } else { Element::Real };
+            let element = if matches!(function, "admits" | "is_atom") { Element::Bool } else { Element::Real };
             if evaluator.graph.shape(result.node) != shape || element == Element::Bool && result.element != element {
                 let (wanted, found) = (evaluator.type_text(element, &shape), evaluator.describe(result));
                 return evaluator.fail(&method.name, format!("`{function}` must give `{wanted}`, but gives `{found}`"));
@@ -166,8 +165,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         };
         let formula = self.formula(distribution, function, Some(x))?;
         let (lower, upper) = self.bounds(distribution)?;
+        let certain = self.ln_total(distribution)?;
         let graph = &mut self.graph;
-        let (never, certain) = (graph.real(f64::NEG_INFINITY), graph.real(0.0));
+        let never = graph.real(f64::NEG_INFINITY);
         let (under, over) = if function == "logcdf" { (never, certain) } else { (certain, never) };
         let below = [graph.less(x, lower), graph.equal(x, never)];
         let below = if lower == never { below[1] } else { graph.op(Op::Or, &below) };
@@ -175,6 +175,25 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let value = graph.select(above, over, formula);
         let value = graph.select(below, under, value);
         self.if_valid(distribution, value, f64::NEG_INFINITY)
+    }
+
+    fn ln_total(&mut self, distribution: &Distribution<'a>) -> Checked<Id> {
+        Ok(optional(self.formula(distribution, "ln_total", None))?.unwrap_or_else(|| self.graph.real(0.0)))
+    }
+
+    /// Whether `x` has a probability of its own. Unless it says otherwise, a distribution with `atoms` has
+    /// them at the ends of its support.
+    fn is_atom(&mut self, distribution: &Distribution<'a>, x: Id) -> Checked<Id> {
+        if !distribution.has_atoms() {
+            return Ok(self.graph.bool(distribution.is_of_integers()));
+        }
+        if let Some(declared) = optional(self.formula(distribution, "is_atom", Some(x)))? {
+            return Ok(declared);
+        }
+        let ((lower, upper), (ranges, element)) = (self.bounds(distribution)?, self.graph.each_element(x));
+        let at_ends = [lower, upper].map(|end| self.graph.equal(element, end));
+        let at_either = self.graph.op(Op::Or, &at_ends);
+        Ok(self.graph.always(&ranges, at_either))
     }
 
     /// The ends of the support.
@@ -192,20 +211,39 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     }
 
     pub(super) fn distribution_method(&mut self, name: &Ident, exprs: &'a [Expr], place: Place) -> Checked<Tensor> {
-        let Value::Distribution(distribution) = self.evaluate(&exprs[0])? else {
-            return self
-                .fail(name, format!("`{name}` is called on a distribution, as in `Normal(0.0, 1.0).{name}(..)`"));
-        };
+        if let Some((members, position)) = self.place_in_list(&exprs[0]) {
+            return self.of_chosen_member(&members, position, |evaluator, member| {
+                evaluator.method_of(member, name, exprs, place)
+            });
+        }
+        match self.evaluate(&exprs[0])? {
+            value if name == "has_atoms" => {
+                let has_atoms = value.distributions().iter().any(|one| one.has_atoms());
+                Ok(Tensor::new(self.graph.bool(has_atoms), Element::Bool))
+            }
+            Value::Distribution(distribution) => self.method_of(&distribution, name, exprs, place),
+            _ => self.fail(name, format!("`{name}` is called on a distribution, as in `Normal(0.0, 1.0).{name}(..)`")),
+        }
+    }
+
+    /// The first of `exprs` is the distribution itself.
+    fn method_of(
+        &mut self,
+        distribution: &Distribution<'a>,
+        name: &Ident,
+        exprs: &'a [Expr],
+        place: Place,
+    ) -> Checked<Tensor> {
         let function = text(name);
-        let at_a_value = function.starts_with("log") || function == "marginal";
+        let at_a_value = function.starts_with("log") || matches!(function.as_str(), "marginal" | "is_atom");
         if exprs.len() != 1 + usize::from(at_a_value) {
             return self.fail(place, format!("the form is `D(..).{name}({})`", if at_a_value { "x" } else { "" }));
         }
         if at_a_value {
             let x = self.evaluate_tensor(&exprs[1])?;
-            return self.function_of_value(&distribution, &function, x, exprs[1].place);
+            return self.function_of_value(distribution, &function, x, exprs[1].place);
         }
-        let distribution = self.fit_distribution(&distribution, &[])?;
+        let distribution = self.fit_distribution(distribution, &[])?;
         let element = self.event(&distribution)?.0;
         match function.as_str() {
             "is_discrete" => return Ok(Tensor::new(self.graph.bool(element != Element::Real), Element::Bool)),
@@ -218,6 +256,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             let (node, element) = match function.as_str() {
                 "lower" => (evaluator.bounds(&one)?.0, Element::Real),
                 "upper" => (evaluator.bounds(&one)?.1, Element::Real),
+                "ln_total" => (evaluator.ln_total(&one)?, Element::Real),
                 "moment" => (evaluator.formula(&one, "moment", None)?, element),
                 "location" => (evaluator.formula(&one, "location", None)?, Element::Real),
                 "scale" => (evaluator.formula(&one, "scale", None)?, Element::Real),
@@ -230,7 +269,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         })
     }
 
-    /// `logp`, `marginal`, `logcdf` or `logccdf`, for each event of `x`.
+    /// `logp`, `marginal`, `is_atom`, `logcdf` or `logccdf`, for each event of `x`.
     fn function_of_value(
         &mut self,
         distribution: &Distribution<'a>,
@@ -254,10 +293,11 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             let node = match function {
                 "logp" => evaluator.log_density(&one, x),
                 "marginal" => evaluator.formula(&one, "marginal", Some(x)),
+                "is_atom" => evaluator.is_atom(&one, x),
                 "logcdf" => evaluator.log_tail(&one, "logcdf", x),
                 _ => evaluator.log_tail(&one, "logccdf", x),
             };
-            node.map(Tensor::real)
+            node.map(|node| if function == "is_atom" { Tensor::new(node, Element::Bool) } else { Tensor::real(node) })
         })
     }
 

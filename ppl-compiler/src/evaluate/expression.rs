@@ -91,7 +91,13 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 let (start, end) = (side(start, f64::NEG_INFINITY), side(end, f64::INFINITY));
                 return Ok(Value::Range(start?, end?));
             }
-            ExprKind::Array(items) => self.array_literal(items)?,
+            ExprKind::Array(items) => {
+                let values = all(items.iter().map(|item| self.evaluate(item)))?;
+                if values.iter().any(|value| matches!(value, Value::Distribution(_))) {
+                    return self.list_of_distributions(values, items);
+                }
+                self.array_literal(values, items)?
+            }
             ExprKind::Repeat(item, extent) => {
                 let (item, extent) = (self.evaluate_tensor(item), self.evaluate_size(extent));
                 let item = item?;
@@ -273,8 +279,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         })
     }
 
-    fn array_literal(&mut self, exprs: &'a [Expr]) -> Checked<Tensor> {
-        let items = all(exprs.iter().map(|item| self.evaluate_tensor(item)))?;
+    fn array_literal(&mut self, values: Vec<Value<'a>>, exprs: &'a [Expr]) -> Checked<Tensor> {
+        let items = all(values.into_iter().zip(exprs).map(|(value, expr)| self.tensor(value, expr.place)))?;
         let shape = self.graph.shape(items[0].node);
         for (item, expr) in items.iter().zip(exprs) {
             if self.graph.shape(item.node) != shape {

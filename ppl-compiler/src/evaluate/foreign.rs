@@ -36,16 +36,14 @@ const ADVICE: &[(&[&str], &str)] = &[
     (&["mdivide_left_tri_low", "solve_triangular"], "did you mean `solve_lower`?"),
     (&["t"], "did you mean `transpose`?"),
     (&["clone", "to_vec", "to_vector", "copy"], "leave it out, as arrays are values"),
-    (&["log_mix"], "write `y ~ Mixture([p, 1.0 - p], |k| D(..));`"),
+    (&["log_mix"], "write `y ~ Mixture([p, 1.0 - p], [D(..), E(..)]);`"),
     (&["NormalMixture"], "write `Mixture(weights, |k| Normal(mu[k], sigma[k]))`"),
     (
         &["ndtri", "probit", "inv_Phi", "ppf", "erfinv"],
         "there is no inverse of the normal CDF: apply `ndtr` to the other side, or call Rust with `extern fn`",
     ),
-    (
-        &["LKJ", "LKJCorr"],
-        "write `l: [[f64; K]; K] ~ LkjCholesky(eta);`, and the correlation is `matmul(l, transpose(l))`",
-    ),
+    (&["ZeroInflatedBinomial", "ZeroInflatedNegativeBinomial"], "write `ZeroInflated(psi, D(..))`"),
+    (&["HurdlePoisson", "HurdleNegativeBinomial", "HurdleGamma", "HurdleLogNormal"], "write `Hurdle(psi, D(..))`"),
     (
         &["LKJCholeskyCov"],
         "write `l: [[f64; K]; K] ~ LkjCholesky(eta);`, and the covariance's factor is `matmul(diag(scale), l)`",

@@ -7,6 +7,7 @@ mod arguments;
 mod arrange;
 mod blocks;
 mod call;
+mod components;
 mod control;
 mod definitions;
 mod distribution;

@@ -167,9 +167,11 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         match &mut value {
             Value::Tensor(tensor) if !tensor.optional => *tensor = self.hold(*tensor),
             Value::Range(start, end) => [*start, *end] = [*start, *end].map(|side| self.hold(Tensor::real(side)).node),
-            Value::Distribution(distribution) => {
-                for argument in &mut std::rc::Rc::make_mut(distribution).arguments.values {
-                    *argument = self.hold_value(argument.clone());
+            Value::Distribution(_) | Value::Listed(_) => {
+                for distribution in value.distributions_mut() {
+                    for argument in &mut std::rc::Rc::make_mut(distribution).arguments.values {
+                        *argument = self.hold_value(argument.clone());
+                    }
                 }
             }
             _ => {}

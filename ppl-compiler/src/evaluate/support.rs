@@ -1,5 +1,6 @@
 //! What a distribution asks of its arguments and of its value.
 
+use super::components::Members;
 use super::{Checked, Evaluator, Host, optional};
 use crate::ir::{Id, Op, Range, Reduction, Type};
 use crate::model::{Class, Distribution, Element, Support, Value};
@@ -27,13 +28,15 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             return Ok(Support::Interval(self.graph.real(f64::NEG_INFINITY), self.graph.real(f64::INFINITY)));
         };
         let (element, event) = self.event(distribution)?;
-        let counts = element != Element::Real && distribution.base().is_none();
+        let counts = element != Element::Real && distribution.bases().is_empty();
         self.inside(distribution, |evaluator| match &expr.kind {
             ExprKind::Name(name) => match (text(name).as_str(), element, event.as_slice()) {
                 ("circular", Element::Real, []) => Ok(Support::Circular),
                 ("simplex", Element::Real, [_]) => Ok(Support::Simplex),
                 ("zero_sum", Element::Real, [_]) => Ok(Support::ZeroSum),
                 ("correlation_cholesky", Element::Real, [a, b]) if a == b => Ok(Support::CorrelationCholesky),
+                ("correlation", Element::Real, [a, b]) if a == b => Ok(Support::Correlation),
+                ("covariance", Element::Real, [a, b]) if a == b => Ok(Support::Covariance),
                 _ => evaluator.unknown_support(expr),
             },
             ExprKind::Call(name, parts) if name == "any_of" && parts.len() == 1 => evaluator.union(&parts[0]),
@@ -50,13 +53,15 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
 
     fn unknown_support(&mut self, expr: &Expr) -> Checked<Support> {
         let message = "a support is a range of scalars, `circular`, `simplex` or `zero_sum` for a real \
-                       vector, or `correlation_cholesky` for a square matrix";
+                       vector, or `covariance`, `correlation` or `correlation_cholesky` for a square matrix";
         self.fail(expr.place, message)
     }
 
     fn union(&mut self, expr: &'a Expr) -> Checked<Support> {
-        let Value::Components { variable, extent, distribution } = self.evaluate(expr)? else {
-            return self.fail(expr.place, "`any_of` takes the components");
+        let (variable, extent, distribution) = match self.evaluate(expr)? {
+            Value::Components { variable, extent, distribution } => (variable, extent, distribution),
+            Value::Listed(members) => return self.union_of_list(&members, expr),
+            _ => return self.fail(expr.place, "`any_of` takes the components"),
         };
         let range = Range { variable, start: self.graph.int(0), end: extent };
         let support = self.in_loop(range, |evaluator| evaluator.support(&distribution))?;
@@ -66,6 +71,40 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let [negated, upper] = [negated, upper]
             .map(|end| if graph.uses(end, variable) { graph.reduce(Reduction::Max, range, end) } else { end });
         Ok(Support::Interval(graph.neg(negated), upper))
+    }
+
+    fn union_of_list(&mut self, members: &Members<'a>, expr: &Expr) -> Checked<Support> {
+        let mut union = self.support(&members[0])?;
+        for member in &members[1..] {
+            let own = self.support(member)?;
+            if own == union {
+                continue;
+            }
+            // A density on a simplex, say, is per unit of a smaller space than one on all vectors.
+            if ![own, union].iter().all(|support| matches!(support, Support::Interval(..) | Support::Circular)) {
+                let (first, other) = (members[0].name(), member.name());
+                let message = format!(
+                    "`{first}` and `{other}` have different kinds of support, so their densities cannot be added"
+                );
+                return self.fail(expr.place, message);
+            }
+            let (ours, theirs) = (self.ends(union), self.ends(own));
+            union = Support::Interval(
+                self.outer_end(Op::Min, [ours.0, theirs.0]),
+                self.outer_end(Op::Max, [ours.1, theirs.1]),
+            );
+        }
+        Ok(union)
+    }
+
+    /// The `Min` or the `Max` of two ends. It is a branch, so that the transform does not take it to be finite.
+    fn outer_end(&mut self, op: Op, [a, b]: [Id; 2]) -> Id {
+        let endless = self.graph.real(if op == Op::Min { f64::NEG_INFINITY } else { f64::INFINITY });
+        if a == endless || b == endless {
+            return endless;
+        }
+        let is_first = if op == Op::Min { self.graph.less(a, b) } else { self.graph.less(b, a) };
+        self.graph.choose(is_first, a, b)
     }
 
     /// The conditions on the arguments, those of wrapped distributions included.
@@ -101,6 +140,14 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 }
                 Value::Tuple(_) => {}
                 Value::Distribution(ref inner) => found.extend(self.requirements(inner)?),
+                Value::Listed(ref members) => {
+                    for (number, member) in members.iter().enumerate() {
+                        for mut requirement in self.requirements(member)? {
+                            requirement.text += &format!(" in component {number}");
+                            found.push(requirement);
+                        }
+                    }
+                }
                 Value::Components { variable, extent, ref distribution } => {
                     let range = Range { variable, start: self.graph.int(0), end: extent };
                     for mut requirement in self.in_loop(range, |evaluator| evaluator.requirements(distribution))? {
@@ -149,6 +196,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 "is_correlation_factor",
                 "must be lower triangular, with rows of length 1 and a positive diagonal",
             )),
+            Support::Correlation => {
+                Some(("is_correlation", "must be symmetric and positive definite, with a diagonal of ones"))
+            }
+            Support::Covariance => Some(("is_symmetric_positive_definite", "must be symmetric and positive definite")),
             _ => None,
         };
         if let Some((test, text)) = named {

@@ -101,7 +101,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 format!("({})", Vec::from_iter(parts.iter().map(|part| self.describe_parts(part))).join(", "))
             }
             Value::Range(..) => "Range".to_owned(),
-            Value::Distribution(_) | Value::Components { .. } => "Distribution".to_owned(),
+            Value::Distribution(_) | Value::Components { .. } | Value::Listed(_) => "Distribution".to_owned(),
         }
     }
 }

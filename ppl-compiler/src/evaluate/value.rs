@@ -61,6 +61,10 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 "expected a number or an array, found a tuple; take it apart with `let (a, b) = ..;` or `.0`, or \
                  write an array as `[a, b]`",
             ),
+            Value::Listed(_) => self.fail(
+                place,
+                "expected a number or an array, found a list of distributions; it goes in `Mixture(weights, ..)`",
+            ),
             Value::Range(..) => self.fail(place, "expected a number or an array, found a range"),
             _ => self.fail(
                 place,

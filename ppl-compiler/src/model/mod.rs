@@ -118,7 +118,7 @@ pub enum Role {
 pub enum Coordinates {
     None,
     Block(Vec<Id>),
-    /// Leading axes, and the side of the correlation factors.
+    /// Leading axes, and the side of a square whose entries below the diagonal count an event's coordinates.
     Triangles(Vec<Id>, Id),
     Gaps,
 }

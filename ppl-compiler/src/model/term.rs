@@ -63,6 +63,8 @@ pub enum Support {
     Simplex,
     ZeroSum,
     CorrelationCholesky,
+    Correlation,
+    Covariance,
 }
 
 /// `#[bounds]` and `#[ordered]`: a smaller support with the same density.

@@ -17,10 +17,31 @@ pub enum Value<'a> {
         extent: Id,
         distribution: Rc<Distribution<'a>>,
     },
+    /// `[D(..), E(..)]`, which is never empty.
+    Listed(Vec<Rc<Distribution<'a>>>),
     /// Reals or arrays of them; an open end is infinite.
     Range(Id, Id),
     /// Its parts are tensors or tuples. It is never an argument.
     Tuple(Vec<Value<'a>>),
+}
+
+impl<'a> Value<'a> {
+    /// The distributions that it is or holds.
+    pub fn distributions(&self) -> &[Rc<Distribution<'a>>] {
+        match self {
+            Value::Distribution(one) | Value::Components { distribution: one, .. } => std::slice::from_ref(one),
+            Value::Listed(members) => members,
+            _ => &[],
+        }
+    }
+
+    pub fn distributions_mut(&mut self) -> &mut [Rc<Distribution<'a>>] {
+        match self {
+            Value::Distribution(one) | Value::Components { distribution: one, .. } => std::slice::from_mut(one),
+            Value::Listed(members) => members,
+            _ => &mut [],
+        }
+    }
 }
 
 /// A scalar or an array.
@@ -92,10 +113,8 @@ pub struct Distribution<'a> {
 
 impl<'a> Distribution<'a> {
     pub fn new(callee: Callee<'a>, mut arguments: Arguments<'a>, texts: Vec<String>) -> Self {
-        for value in &mut arguments.values {
-            if let Value::Distribution(inner) | Value::Components { distribution: inner, .. } = value {
-                Rc::make_mut(inner).wrapped = true;
-            }
+        for inner in arguments.values.iter_mut().flat_map(Value::distributions_mut) {
+            Rc::make_mut(inner).wrapped = true;
         }
         Distribution { callee, arguments, texts, wrapped: false }
     }
@@ -112,10 +131,7 @@ impl<'a> Distribution<'a> {
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &Rc<Distribution<'a>>> {
-        self.arguments.values.iter().filter_map(|value| match value {
-            Value::Distribution(inner) | Value::Components { distribution: inner, .. } => Some(inner),
-            _ => None,
-        })
+        self.arguments.values.iter().flat_map(Value::distributions)
     }
 
     /// The position of the argument whose values this wrapper shares.
@@ -124,16 +140,19 @@ impl<'a> Distribution<'a> {
         definition.parameters.iter().position(|p| definition.result.as_ref().is_some_and(|ty| ty.name == p.name))
     }
 
-    pub fn base(&self) -> Option<&Rc<Distribution<'a>>> {
-        match self.arguments.values.get(self.base_position()?)? {
-            Value::Distribution(inner) | Value::Components { distribution: inner, .. } => Some(inner),
-            _ => None,
-        }
+    /// The distributions in that argument.
+    pub fn bases(&self) -> &[Rc<Distribution<'a>>] {
+        self.base_position().and_then(|position| self.arguments.values.get(position)).map_or(&[], Value::distributions)
     }
 
     pub fn event_rank(&self) -> usize {
         let own = || self.callee.definition.result.as_ref().map_or(0, |ty| ty.axes.len());
-        self.base().map_or_else(own, |base| base.event_rank())
+        self.bases().first().map_or_else(own, |base| base.event_rank())
+    }
+
+    pub fn is_of_integers(&self) -> bool {
+        let own = || self.callee.definition.result.as_ref().is_some_and(|ty| ty.name != "f64");
+        self.bases().first().map_or_else(own, |base| base.is_of_integers())
     }
 
     /// Whether its own definition declares a trait.
@@ -141,8 +160,9 @@ impl<'a> Distribution<'a> {
         self.body().traits.contains(&declared)
     }
 
+    /// Whether it is continuous but for some point masses.
     pub fn has_atoms(&self) -> bool {
-        self.is(Trait::Atoms) || self.base().is_some_and(|base| base.has_atoms())
+        !self.is_of_integers() && (self.is(Trait::Atoms) || self.bases().iter().any(|base| base.has_atoms()))
     }
 
     /// The nodes of its arguments, and of those of the distributions that it wraps.
@@ -150,8 +170,7 @@ impl<'a> Distribution<'a> {
         let of_value = |value: &Value| match value {
             Value::Tensor(tensor) => vec![tensor.node],
             &Value::Range(start, end) => vec![start, end],
-            Value::Tuple(_) => Vec::new(),
-            Value::Distribution(inner) | Value::Components { distribution: inner, .. } => inner.expressions(),
+            _ => value.distributions().iter().flat_map(|inner| inner.expressions()).collect(),
         };
         self.arguments.values.iter().flat_map(of_value).collect()
     }
@@ -162,6 +181,6 @@ impl<'a> Distribution<'a> {
 
     pub fn has(&self, function: &str) -> bool {
         self.body().methods.iter().any(|method| method.name == function)
-            && self.base().is_none_or(|base| base.has(function))
+            && self.bases().iter().all(|base| base.has(function))
     }
 }

@@ -13,7 +13,8 @@ use crate::diagnostics::{Diagnostics, suggestion};
 
 pub const METHODS: [&str; 7] = ["logp", "draw", "moment", "logcdf", "logccdf", "admits", "marginal"];
 /// The location of a latent's unconstrained coordinates, and their scale or the factor of their covariance.
-const LIBRARY_METHODS: [&str; 3] = ["location", "scale", "factor"];
+/// Then whether a value has a probability of its own, and the log of a density's integral where that is not 1.
+const LIBRARY_METHODS: [&str; 5] = ["location", "scale", "factor", "is_atom", "ln_total"];
 const MAX_BRACKETS: usize = 100;
 
 /// Parses what it can. Only the library may declare primitives and samplers.
@@ -200,8 +201,11 @@ impl Parser<'_> {
         }
         let content;
         parenthesized!(content in input);
-        let parameter =
-            if is_the_librarys || name == "draw" || name == "moment" { None } else { Some(content.parse()?) };
+        let parameter = if is_the_librarys && name != "is_atom" || name == "draw" || name == "moment" {
+            None
+        } else {
+            Some(content.parse()?)
+        };
         self.annotation(&content)?;
         if !input.peek(token::Brace) {
             input.parse::<Token![->]>()?;

@@ -20,7 +20,15 @@ pub const SOURCES: &[&str] = &[
     include_str!("../../library/counts.ppl"),
     include_str!("../../library/categories.ppl"),
     include_str!("../../library/multivariate.ppl"),
+    include_str!("../../library/matrices.ppl"),
+    include_str!("../../library/skewed.ppl"),
+    include_str!("../../library/extremes.ppl"),
+    include_str!("../../library/lifetimes.ppl"),
+    include_str!("../../library/rice.ppl"),
+    include_str!("../../library/wiener.ppl"),
+    include_str!("../../library/hypergeometric.ppl"),
     include_str!("../../library/wrappers.ppl"),
+    include_str!("../../library/mixtures.ppl"),
 ];
 
 /// The text of each item, by name.

@@ -7,6 +7,7 @@ mod foreign;
 mod layout;
 mod libraries;
 mod limits;
+mod mixtures;
 mod mutations;
 mod order;
 mod pins;

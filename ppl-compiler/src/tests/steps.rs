@@ -98,7 +98,7 @@ fn print_distribution(distribution: &Distribution, print: &mut dyn FnMut(Id) -> 
         Value::Tensor(tensor) => print(tensor.node),
         &Value::Range(start, end) => format!("{}..{}", print(start), print(end)),
         Value::Tuple(_) => unreachable!("a tuple is never an argument"),
-        Value::Distribution(inner) | Value::Components { distribution: inner, .. } => print_distribution(inner, print),
+        _ => Vec::from_iter(value.distributions().iter().map(|inner| print_distribution(inner, print))).join(", "),
     });
     format!("{}({})", distribution.name(), arguments.collect::<Vec<_>>().join(", "))
 }

@@ -116,8 +116,10 @@ fn require_continuous(bound: &Bound) -> Result<()> {
             let is_unknown = bound.coordinates(index) > 0 || variable.role == Role::Latent && bound.size(index) > 0;
             let mut terms = bound.info.terms.iter();
             if is_unknown && terms.any(|term| term.atoms && term.variable == Some(index)) {
-                faults
-                    .push(format!("`{name}` has point masses: sample the value before it is censored, and clamp that"));
+                faults.push(format!(
+                    "`{name}` has point masses: sample the value before it is censored, and clamp that; for a hurdle, \
+                     multiply it by a `Bernoulli` latent"
+                ));
             }
             continue;
         }
