@@ -11,6 +11,7 @@ mod convergence;
 mod data;
 mod default_starts;
 mod edges;
+mod families;
 mod gradients;
 mod loops;
 mod matrices;
