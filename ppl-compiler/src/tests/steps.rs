@@ -98,7 +98,7 @@ fn print_distribution(distribution: &Distribution, print: &mut dyn FnMut(Id) -> 
         Value::Tensor(tensor) => print(tensor.node),
         &Value::Range(start, end) => format!("{}..{}", print(start), print(end)),
         Value::Tuple(_) => unreachable!("a tuple is never an argument"),
-        Value::Distribution(inner) | Value::Components { distribution: inner, .. } => print_distribution(inner, print),
+        _ => Vec::from_iter(value.distributions().iter().map(|inner| print_distribution(inner, print))).join(", "),
     });
     format!("{}({})", distribution.name(), arguments.collect::<Vec<_>>().join(", "))
 }
@@ -201,7 +201,7 @@ fn no_density_can_call_a_primitive_without_a_derivative() {
         }) {
             unfit.push(text(&caller.name));
         }
-        for definition in library {
+        for definition in library.iter() {
             assert!(!(definition.public && unfit.contains(&text(&definition.name))), "{}", definition.name);
             let Body::Distribution(distribution) = &definition.body else { continue };
             for method in distribution.methods.iter().filter(|method| method.name != "draw") {
