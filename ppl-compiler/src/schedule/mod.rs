@@ -276,7 +276,8 @@ impl Scheduler<'_> {
     fn repeat(&mut self, id: Id, order: Order, until: Option<Array>, body: impl FnOnce(&mut Self, Id)) {
         // Where passes keep apart, a read that is the same in all of them is of an element that none writes.
         let keeps_apart = !is_recurrence(self.graph, id);
-        let (mut binds, arguments) = (if keeps_apart { Vec::new() } else { self.graph.written_locals(id) }, self.open(id).1);
+        let (mut binds, arguments) =
+            (if keeps_apart { Vec::new() } else { self.graph.written_locals(id) }, self.open(id).1);
         let range = Range { variable: arguments[0], start: arguments[1], end: arguments[2] };
         let (start, end, variable) = (self.value(range.start), self.value(range.end), self.new_value(Type::Int, None));
         binds.extend(self.graph.symbol(range.variable));

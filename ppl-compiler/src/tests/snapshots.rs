@@ -96,6 +96,15 @@ const TAILS: &str = "model Tails<const N: usize>(x: [f64; N], count: [f64; N]) {
     for n in 0..N { target += lgamma(a + count[n]) + if x[n] > 9.0 { erf(a * x[n]) } else { exp(a * x[n]) }; }
 }";
 
+const DOSES: &str = "model Doses<const N: usize>(dose: [f64; N], #[observed] y: [f64; N]) {
+    rate ~ Flat();
+    let mut level = 0.0;
+    for n in 0..N {
+        level = ode(level + dose[n], 0.0, 1.0, |t, x| -rate * x);
+        y[n] ~ Normal(level, 1.0);
+    }
+}";
+
 const FUNNEL: &str = "model Funnel<const J: usize>() {
     mu ~ Flat();
     tau ~ HalfFlat();
@@ -115,7 +124,7 @@ const INNER: &str = "model Inner<const N: usize, const J: usize>(x: [[f64; J]; N
 }";
 
 /// Each snapshot's name, the step that it is taken after, and its model.
-const SNAPSHOTS: [(&str, &str, &str); 46] = [
+const SNAPSHOTS: [(&str, &str, &str); 47] = [
     ("check", "check", LINE),
     ("gaps", "gaps", GAPS),
     ("dependence", "dependence", LINE),
@@ -143,6 +152,7 @@ const SNAPSHOTS: [(&str, &str, &str); 46] = [
     ("collapse", "collapse on terms", LINE),
     ("collapse-vectors", "collapse on terms", VECTORS),
     ("solves", "solves on sums", VECTORS),
+    ("solutions", "store", DOSES),
     ("merge", "merge on terms", LOGS),
     ("logs", "logs on terms", LOGS),
     ("hoist-reciprocals", "hoist on sums", RATIOS),
