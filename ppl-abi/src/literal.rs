@@ -75,7 +75,9 @@ impl Literal for Use {
     fn literal(&self) -> String {
         match self {
             Self::Axis(dim, reach) => format!("rt::Use::Axis({dim}, {})", reach.literal()),
-            Self::Statistic(_) | Self::Draws(_) | Self::Observations(_) => format!("rt::Use::{self:?}"),
+            Self::Statistic(_) | Self::Draws(_) | Self::Observations(_) | Self::Conditional | Self::Points(_) => {
+                format!("rt::Use::{self:?}")
+            }
         }
     }
 }

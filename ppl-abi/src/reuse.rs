@@ -34,6 +34,10 @@ pub enum Use {
     Observations(usize),
     /// It does more along this dimension than to take its own element.
     Axis(usize, Reach),
+    /// It draws the elements of an event that are not given from their distribution given the others.
+    Conditional,
+    /// It is a process, with a point at each position of this dimension.
+    Points(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

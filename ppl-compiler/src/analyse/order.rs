@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::elaborate::{Model, Term};
-use crate::ir::{Graph, Id, Kind, Op, Range, Reduction, Symbol, Type};
+use crate::ir::{Buffer, Graph, Id, Kind, Op, Range, Reduction, Symbol, Type};
 use crate::model::{Coordinates, Element, Role};
 
 /// Positions among the model's dimensions.
@@ -25,7 +25,9 @@ pub fn dims_used_in_order(graph: &mut Graph, model: &Model) -> Vec<usize> {
     for site in model.terms.iter().flat_map(|term| &term.site) {
         elements.insert(site.value, model.variables[site.variable].element);
     }
-    let elements = elements.into_iter().map(|(buffer, element)| (unversioned(graph, buffer), element)).collect();
+    let derived = model.derived.iter().map(|own| (Kind::Buffer(Buffer::Data(own.entry), 0), own.element));
+    let elements =
+        elements.into_iter().map(|(buffer, element)| (unversioned(graph, buffer), element)).chain(derived).collect();
     let mut uses =
         Uses { graph, model, elements, loops: Vec::new(), seen: FxHashMap::default(), found: BTreeSet::new() };
     uses.visit(model.body);

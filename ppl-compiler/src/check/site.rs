@@ -9,7 +9,7 @@ use crate::ir::{Id, Kind};
 use crate::model::{
     Coordinates, Distribution, Element, Order, Restriction, Role, Site, Statement, Support, Tensor, Value,
 };
-use crate::syntax::{Expr, Target};
+use crate::syntax::{Expr, Target, Trait};
 
 impl<'a> Checker<'a> {
     pub(super) fn sample(&mut self, variable: usize, target: &'a Target, expr: &'a Expr) -> Checked<()> {
@@ -193,6 +193,11 @@ impl<'a> Checker<'a> {
             );
             let attribute = target.attributes.iter().find(|attribute| attribute.name == "initval");
             return self.fail(attribute.map_or(target.place, |attribute| attribute.arguments[0].place), message);
+        }
+        let is_along_a_dim = matches!(shape[..], [axis] if matches!(self.graph.kind(axis), Kind::Dim(_)));
+        if site.distribution.is(Trait::Process) && !is_along_a_dim {
+            let message = "the points of a process run along a dimension of the header, such as `<const N: usize>`";
+            return self.fail(target.place, message);
         }
         let draft = &mut self.host.variables[variable];
         if draft.done > 0

@@ -45,6 +45,7 @@ impl<'a> Elaborator<'a, '_> {
             is_binary: distribution.is(Trait::Binary),
             is_gaussian: distribution.is(Trait::Gaussian),
             is_improper: distribution.is(Trait::Improper),
+            is_process: distribution.is(Trait::Process),
             is_circular: site.support == Support::Circular && site.restriction.is_none(),
         };
         let standard = self.standard(site)?;
@@ -53,8 +54,14 @@ impl<'a> Elaborator<'a, '_> {
             Some(transform) => Some(self.interior_moment(&formulas, transform, site.value)),
             None => formulas.moment,
         };
-        let Formulas { log_density, arguments, membership, transform, cuts_off_mass, marginal, .. } = formulas;
-        let checks = self.checks(term, site, arguments, membership);
+        let conditional = self.conditional(site, &formulas.arguments)?;
+        let Formulas { mut log_density, arguments, membership, transform, cuts_off_mass, marginal, .. } = formulas;
+        let mut checks = self.checks(term, site, arguments, membership);
+        if let (Some(marginal), Treatment::Drawn) =
+            (marginal.filter(|_| conditional.is_some()), self.host.variables[site.variable].treatment)
+        {
+            (log_density, checks) = (marginal, self.ignoring_gaps(checks, site.value));
+        }
         let (index, inputs, &Site { variable, value, support, start, .. }) =
             (site.index.clone(), site.inputs.clone(), site);
         let event = Event {
@@ -72,6 +79,7 @@ impl<'a> Elaborator<'a, '_> {
             moment,
             start,
             marginal,
+            conditional,
         };
         Ok((log_density, event))
     }
@@ -141,7 +149,7 @@ impl<'a> Elaborator<'a, '_> {
         Ok(())
     }
 
-    fn nan_if_invalid(&mut self, draw: Id, arguments: &[Requirement], value: Id) -> Id {
+    pub(super) fn nan_if_invalid(&mut self, draw: Id, arguments: &[Requirement], value: Id) -> Id {
         let valid: Vec<Id> = arguments.iter().map(|need| self.graph.always(&need.ranges, need.holds)).collect();
         let (valid, shape) = (self.graph.all(&valid), self.graph.shape(value));
         self.graph.tabulate(&shape, |graph, at| {

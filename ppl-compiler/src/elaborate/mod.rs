@@ -1,5 +1,6 @@
 //! Inlines each site's distribution: its density, checks, transform, draw and start.
 
+mod conditional;
 mod event;
 mod model;
 mod restriction;
@@ -52,6 +53,7 @@ pub fn elaborate<'a>(unit: &mut Unit, definitions: &'a Definitions<'a>, stated: 
         samplers,
         externals,
         pins,
+        derived: take(&mut tables.derived),
     })
 }
 

@@ -4,7 +4,7 @@ use ppl_abi::Drawable;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Graph, Id, Symbol};
-use crate::model::{Class, Condition, Data, Inputs, Pin, Role, Share, Support, Unsettled, Variable};
+use crate::model::{Class, Condition, Data, Derived, Element, Inputs, Pin, Role, Share, Support, Unsettled, Variable};
 
 /// Its fields mean what those of the model IR and of `Tables` do.
 pub struct Model {
@@ -21,6 +21,7 @@ pub struct Model {
     pub samplers: Vec<String>,
     pub externals: Vec<String>,
     pub pins: Vec<Pin>,
+    pub derived: Vec<Derived>,
 }
 
 /// A `~` or a potential. `Kind::Site` marks its place among the statements.
@@ -43,6 +44,7 @@ pub struct Family {
     pub is_binary: bool,
     pub is_gaussian: bool,
     pub is_improper: bool,
+    pub is_process: bool,
     /// Whether the event ranges over the whole circle.
     pub is_circular: bool,
 }
@@ -68,6 +70,8 @@ pub struct Event {
     pub start: Option<Id>,
     /// For data with gaps, the log density of the elements of `value` that are not NaN.
     pub marginal: Option<Id>,
+    /// A draw of the elements of `value` that are NaN, given the others.
+    pub conditional: Option<Id>,
 }
 
 /// A map between the event and the unconstrained `position`.
@@ -99,6 +103,12 @@ impl Model {
     pub fn is_fixed(&self, graph: &Graph, id: Id) -> bool {
         !graph.varies(id)
             && graph.free(id).iter().all(|&symbol| !graph.is_buffer(symbol) || self.fixed.contains(&symbol))
+    }
+
+    /// What an entry of the bound data holds, unless it is a pin or a Rust constant.
+    pub fn element_of_data(&self, entry: usize) -> Option<Element> {
+        let derived = || self.derived.iter().find(|derived| derived.entry == entry).map(|derived| derived.element);
+        self.data.get(entry).map(|data| data.element).or_else(derived)
     }
 
     pub fn condition(&mut self, class: Class, message: String) -> usize {

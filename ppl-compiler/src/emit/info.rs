@@ -56,9 +56,10 @@ impl<'a> Describer<'a> {
     fn model(&self, compiled: &'a Compiled, source: &'a Source) -> abi::ModelInfo<'a> {
         let model = self.model;
         let constants = self.list(&source.constants, String::as_str);
+        let calls_rust = !model.externals.is_empty() || !model.derived.is_empty();
         abi::ModelInfo {
             name: &model.name,
-            source: abi::SourceInfo { text: &source.text, constants, calls_rust: !model.externals.is_empty() },
+            source: abi::SourceInfo { text: &source.text, constants, calls_rust },
             dims: self.list(&model.dims, String::as_str),
             data: self.list(&model.data, |data| self.data(data)),
             variables: self.list(0..model.variables.len(), |variable| self.variable(variable)),

@@ -30,6 +30,7 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
             }
         }
     });
+    let [derivations, derive] = super::derived::derive(&links.derivations);
     let members = quote! {
         type Point = #point;
 
@@ -57,6 +58,7 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
 
         const _: () = {
             #(#externals)*
+            #derivations
 
             fn __constants() -> ::std::vec::Vec<f64> {
                 ::std::vec![#(#constants),*]
@@ -76,6 +78,7 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
                         __constants()
                     }
 
+                    #derive
                     #kernels
                 }
             };

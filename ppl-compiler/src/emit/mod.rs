@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cuda")]
 mod cuda;
+mod derived;
 mod info;
 mod item;
 mod module;

@@ -40,6 +40,10 @@ pub fn hidden_items(name: &Ident, sound: Option<(&TokenStream, &Items)>) -> Toke
     let externals = definitions.iter().filter_map(|definition| {
         let (Body::External(path), arity) = (&definition.body, definition.parameters.len()) else { return None };
         let (link, reals) = (external_link(definition), (0..arity).map(|_| quote!(f64)));
+        if definition.derives_data() {
+            let ty = super::derived::function_type(definition.parameters.iter().map(|own| own.ty.axes.is_empty()));
+            return Some(quote!(pub const #link: #ty = #path;));
+        }
         Some(quote!(pub const #link: fn(#(#reals),*) -> (f64, [f64; #arity]) = #path;))
     });
     quote! {

@@ -43,7 +43,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             }));
         }
         for (parameter, value) in definition.parameters.iter().zip(values) {
-            self.bind(text(&parameter.name), Some(value.clone()), false);
+            let value = self.with_all_axes(definition, dims, parameter, value);
+            self.bind(text(&parameter.name), Some(value), false);
         }
         let outer_sealed = std::mem::take(&mut self.scope.sealed);
         let result = body(self);
@@ -131,8 +132,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             ("Range", _) => return self.fail(place, format!("{role} is a range: `a..b`, `a..` or `..b`")),
             (_, value) => {
                 let tensor = self.tensor(value, place)?;
-                let (tensor, batch) =
-                    self.accept_tensor(callee, &mut arguments.dims, &parameter.ty, tensor, place, &role)?;
+                let ty = self.type_for(callee.definition, &mut arguments.dims, parameter, tensor);
+                let (tensor, batch) = self.accept_tensor(callee, &mut arguments.dims, ty, tensor, place, &role)?;
                 (tensor.into(), batch)
             }
         };

@@ -161,6 +161,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 });
             }
             Body::Primitive(partials) => Op::Primitive(self.primitive(callee, partials.as_deref())?),
+            Body::External(path) if definition.derives_data() => {
+                return self.derive(callee, path, arguments).map(Value::from);
+            }
             Body::External(path) => Op::External { function: self.external(callee, path)?, output: 0 },
             Body::Submodel(_) => unreachable!("only `~` calls a submodel"),
             Body::Random | Body::Distribution(_) => self.draw_op(callee, &mut nodes)?,

@@ -102,7 +102,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             let value = evaluator.block_value(&method.body)?;
             let result = evaluator.tensor(value, method.body.place)?;
             let shape = match function {
-                "draw" | "moment" => event,
+                "draw" | "moment" | "conditional" => event,
                 _ if x.is_some() => Vec::new(),
                 // Only the library has the others.
                 _ => evaluator.graph.shape(result.node),

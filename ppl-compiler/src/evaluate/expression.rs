@@ -77,6 +77,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             ExprKind::Field(inner, field) => match (self.evaluate(inner)?, text(field).as_str()) {
                 (Value::Range(start, _), "start") => Tensor::real(start),
                 (Value::Range(_, end), "end") => Tensor::real(end),
+                (Value::Distribution(distribution), _) => return self.argument_of(&distribution, inner, field),
                 _ => return self.unknown_field(inner, field),
             },
             ExprKind::Keyword(..) => return self.fail(place, "arguments are positional; leave out the name and `=`"),

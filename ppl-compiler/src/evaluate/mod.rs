@@ -6,10 +6,12 @@
 mod arguments;
 mod arrange;
 mod blocks;
+mod broadcast;
 mod call;
 mod components;
 mod control;
 mod definitions;
+mod derived;
 mod distribution;
 mod elements;
 mod elementwise_if;
@@ -23,6 +25,7 @@ mod intrinsic;
 mod linear_algebra;
 mod loops;
 mod pin;
+mod require;
 mod scope;
 mod solver;
 mod statement;
@@ -46,6 +49,7 @@ use errors::Effort;
 use scope::Scope;
 
 pub use definitions::Definitions;
+pub use derived::{Derivation, DerivationInput};
 pub use errors::{Checked, Stop, all, optional};
 pub use host::{Declared, Host, ModelStatement};
 pub use submodel::Instance;

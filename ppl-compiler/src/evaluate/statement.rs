@@ -62,6 +62,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             Statement::For(repeat) => (repeat.range.place, self.repeat(repeat)),
             Statement::If(branch) => (branch.condition.place, self.if_statement(branch)),
             Statement::Tuned(attribute, inner) => return self.tuned(attribute, inner),
+            Statement::Require(require) => (require.condition.place, self.require(require)),
             Statement::Broken(names) => {
                 // What it meant to define is unknown, but data keeps its meaning.
                 for name in names.iter().map(text) {

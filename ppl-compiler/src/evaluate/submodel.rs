@@ -5,7 +5,7 @@ use proc_macro2::Ident;
 use super::scope::Origin;
 use super::{Checked, Evaluator, Host, Stop};
 use crate::ir::{Id, Type};
-use crate::model::{Arguments, Callee, Element, Tensor, Value};
+use crate::model::{Arguments, Callee, Distribution, Element, Tensor, Value};
 use crate::syntax::{Body, Expr, ExprKind, text};
 
 /// One use of a submodel. In `a[j] ~ Sub(..)`, its own `tau` is the model's `a.tau[j]`.
@@ -127,6 +127,25 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         });
         self.scope.instances.pop();
         result
+    }
+
+    /// `prior.scale`: an argument of a distribution, which only the block that defines it can read.
+    pub(super) fn argument_of(
+        &mut self,
+        distribution: &Distribution<'a>,
+        owner: &'a Expr,
+        field: &Ident,
+    ) -> Checked<Value<'a>> {
+        let Callee { definition, library, place } = distribution.callee;
+        let is_own = !library && definition.home == self.home_position();
+        match definition.parameters.iter().position(|parameter| parameter.name == *field) {
+            Some(position) if is_own => Ok(distribution.arguments.values[position].clone()),
+            _ if self.scope.calls.is_empty() => self.unknown_field(owner, field),
+            _ => {
+                let (subject, name) = (self.subject_of_message(), distribution.name());
+                self.fail(place, format!("{subject}`{name}` is not the kind of distribution that `{owner}` must be"))
+            }
+        }
     }
 
     /// The error for a field that is neither a variable of a submodel nor an end of a range.

@@ -37,7 +37,9 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             };
             let x = method.parameter.as_ref().map(|_| value);
             outcomes.push(match function {
-                "draw" => self.drawing(0, |evaluator| evaluator.formula(&distribution, function, x)).map(drop),
+                "draw" | "conditional" => {
+                    self.drawing(0, |evaluator| evaluator.formula(&distribution, function, x)).map(drop)
+                }
                 _ => self.formula(&distribution, function, x).map(drop),
             });
         }

@@ -29,11 +29,13 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             ("bool", None) => Element::Bool,
             ("Idx", Some(dim)) => {
                 let bound = self.scope.bindings.iter().find(|binding| binding.name == text(dim));
-                let is_dim = self
-                    .scope
-                    .calls
-                    .last()
-                    .map_or(self.host.dims().contains(&text(dim)), |inner| inner.dims.contains(dim));
+                let is_dim = self.scope.calls.last().map_or(self.host.dims().contains(&text(dim)), |inner| {
+                    inner.dims.contains(dim)
+                        || inner
+                            .parameters
+                            .iter()
+                            .any(|own| own.name == *dim && own.ty.name == "usize" && own.ty.axes.is_empty())
+                });
                 match bound.and_then(|binding| binding.value.as_ref()) {
                     Some(Value::Tensor(extent)) if is_dim => Element::Index(extent.node),
                     _ => return self.fail(dim, format!("`{dim}` is not a dimension; add `const {dim}: usize`")),

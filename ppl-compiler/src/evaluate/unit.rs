@@ -2,10 +2,11 @@
 
 use proc_macro2::TokenStream;
 
+use super::derived::Derivation;
 use super::errors::Effort;
 use crate::diagnostics::{Diagnostics, Place};
 use crate::ir::{Graph, Id};
-use crate::model::{Condition, Pin};
+use crate::model::{Condition, Derived, Pin};
 
 #[derive(Default)]
 pub struct Unit {
@@ -23,6 +24,7 @@ pub struct Tables {
     pub samplers: Vec<String>,
     pub externals: Vec<String>,
     pub pins: Vec<Pin>,
+    pub derived: Vec<Derived>,
     pub links: Links,
     /// Expressions that must not depend on latents, with what to say if they do.
     pub must_be_fixed: Vec<(Id, Place, &'static str)>,
@@ -33,6 +35,7 @@ pub struct Tables {
 pub struct Links {
     pub constants: Vec<TokenStream>,
     pub externals: Vec<(TokenStream, usize)>,
+    pub derivations: Vec<Derivation>,
 }
 
 impl Unit {

@@ -75,6 +75,8 @@ pub(super) fn is_complete(graph: &mut Graph, data: Id, site: &Event, index: &[Id
 /// A gap that nothing depends on has no term, and an unknown one has its term even if that is not `wanted`.
 pub(super) fn is_counted_if(graph: &mut Graph, model: &Model, site: &Event, wanted: bool) -> Id {
     match (optional_data(model, site.variable), has_unknown_gaps(model, site.variable), wanted) {
+        // Its term is the density of the elements that are present.
+        (Some(_), false, true) if site.marginal.is_some() && site.conditional.is_some() => graph.bool(true),
         (Some(data), false, true) => is_complete(graph, data, site, &site.index),
         (Some(data), true, false) => {
             let complete = is_complete(graph, data, site, &site.index);

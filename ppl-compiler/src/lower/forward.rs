@@ -2,6 +2,7 @@
 
 use ppl_abi::Treatment;
 
+use super::density::is_complete;
 use super::unknown::{copy_present, resolve, store};
 use super::{Program, Step, expand, has_unknown_gaps, optional_data, writing_values};
 use crate::elaborate::{Event, Model, Term};
@@ -22,10 +23,16 @@ pub fn forward(graph: &mut Graph, model: &Model) -> Program {
     statements.push(expand(graph, model, |graph, step, statement| match step {
         Step::Term(_, term) => {
             let Some(site) = &term.site else { return graph.nothing() };
-            let (draw, shape) = (draw_or_nan(graph, site), graph.shape(site.value));
-            let write = graph.for_each(&shape, |graph, at| {
-                let element = graph.inline_part(draw, at);
-                write_unless_given(graph, model, site.variable, &[&site.index, at].concat(), element)
+            let whole = graph.shape(model.variables[site.variable].buffer);
+            let given = graph.buffer(Buffer::Given(site.variable), &whole);
+            let (draw, shape) = (draw_given(graph, site, Some(given)), graph.shape(site.value));
+            let is_whole = is_complete(graph, given, site, &site.index);
+            let is_wanted = graph.not(is_whole);
+            let write = drawing_only_if(graph, site, is_wanted, draw, |graph, draw| {
+                graph.for_each(&shape, |graph, at| {
+                    let element = graph.inline_part(draw, at);
+                    write_unless_given(graph, model, site.variable, &[&site.index, at].concat(), element)
+                })
             });
             when_needed(graph, site.variable, write)
         }
@@ -62,7 +69,7 @@ pub fn record(graph: &mut Graph, model: &Model) -> Program {
     statements.push(expand(graph, model, |graph, step, statement| match step {
         Step::Term(_, term) => match &term.site {
             Some(site) if is_drawn(term, site) => {
-                let draw = draw_or_nan(graph, site);
+                let draw = draw_given(graph, site, optional_data(model, site.variable));
                 let fill = store(graph, model, site, draw);
                 when_needed(graph, site.variable, fill)
             }
@@ -82,6 +89,33 @@ pub(super) fn is_part_of_point(model: &Model, variable: usize) -> bool {
 pub(super) fn draw_or_nan(graph: &mut Graph, site: &Event) -> Id {
     let shape = graph.shape(site.value);
     site.draw.unwrap_or_else(|| graph.tabulate(&shape, |graph, _| graph.real(f64::NAN)))
+}
+
+/// The statement that `using` makes of a draw. The draw of a whole array from the user's own distribution may cost
+/// far more than its density, and a choice for each element would not spare that.
+pub(super) fn drawing_only_if(
+    graph: &mut Graph,
+    site: &Event,
+    is_wanted: Id,
+    draw: Id,
+    using: impl FnOnce(&mut Graph, Id) -> Id,
+) -> Id {
+    let shape = graph.shape(site.value);
+    if shape.is_empty() || !site.family.is_custom {
+        return using(graph, draw);
+    }
+    let drawn = graph.local(&shape);
+    let write = graph.write(Write::Set, drawn, &[], draw);
+    let statements = vec![graph.when(is_wanted, write), using(graph, drawn)];
+    let statements = graph.sequence(statements);
+    graph.scope(&[drawn], statements)
+}
+
+/// A draw that follows from the event's elements in `known`, if the distribution can make one.
+fn draw_given(graph: &mut Graph, site: &Event, known: Option<Id>) -> Id {
+    let Some((conditional, known)) = site.conditional.zip(known) else { return draw_or_nan(graph, site) };
+    let known = graph.part(known, &site.index);
+    graph.substitute(conditional, &[(site.value, known)])
 }
 
 fn when_needed(graph: &mut Graph, variable: usize, statement: Id) -> Id {

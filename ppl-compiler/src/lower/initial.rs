@@ -2,7 +2,7 @@
 
 use ppl_abi::{Strategy, Treatment};
 
-use super::forward::{draw_or_nan, is_part_of_point};
+use super::forward::{draw_or_nan, drawing_only_if, is_part_of_point};
 use super::unknown::{coordinates, copy_present, is_gap, locate, store};
 use super::{Program, Step, expand, has_unknown_gaps, logarithms, optional_data, writing_values};
 use crate::elaborate::{Event, Model, Transform};
@@ -28,7 +28,13 @@ pub fn initial(graph: &mut Graph, model: &mut Model) -> Program {
         (0..model.variables.len()).map(|variable| copy_present(graph, model, variable)).collect();
     statements.push(expand(graph, model, |graph, step, statement| match step {
         Step::Term(position, term) => match (&term.site, &checks[position]) {
-            (Some(site), Some(checks)) => start_event(graph, model, (site, term.share), checks, uniform),
+            (Some(site), Some(checks)) => {
+                let (is_random, draw) = (uses(graph, site.variable, Strategy::Random), draw_or_nan(graph, site));
+                drawing_only_if(graph, site, is_random, draw, |graph, draw| {
+                    let chosen = chosen_value(graph, model, site, site.draw.and(Some(draw)));
+                    start_event(graph, model, (site, term.share), chosen, checks, uniform)
+                })
+            }
             _ => graph.nothing(),
         },
         Step::Write(_) => statement,
@@ -61,12 +67,12 @@ fn uses(graph: &mut Graph, variable: usize, strategy: Strategy) -> Id {
 }
 
 /// The event's value before any jitter.
-fn chosen_value(graph: &mut Graph, model: &Model, site: &Event) -> Id {
+fn chosen_value(graph: &mut Graph, model: &Model, site: &Event, draw: Option<Id>) -> Id {
     let shape = graph.shape(model.variables[site.variable].buffer);
     let given = graph.buffer(Buffer::Given(site.variable), &shape);
     let options = [
         (Strategy::Expression, site.start),
-        (Strategy::Random, site.draw),
+        (Strategy::Random, draw),
         (Strategy::Constrained, Some(graph.part(given, &site.index))),
     ];
     let default = site.moment.unwrap_or_else(|| draw_or_nan(graph, site));
@@ -80,10 +86,10 @@ fn start_event(
     graph: &mut Graph,
     model: &Model,
     (site, share): (&Event, Share),
+    chosen: Id,
     checks: &StartChecks,
     uniform: usize,
 ) -> Id {
-    let chosen = chosen_value(graph, model, site);
     let mut tests = Vec::new();
     for &(data, check) in &checks.inputs {
         let (length, zero) = (graph.make(Kind::Length, vec![data]), graph.int(0));

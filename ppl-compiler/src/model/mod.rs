@@ -57,6 +57,14 @@ pub struct Pin {
     pub value: Id,
 }
 
+/// An entry of the bound data that a Rust function makes from this data and these dimensions.
+pub struct Derived {
+    pub entry: usize,
+    pub element: Element,
+    pub data: Vec<usize>,
+    pub dims: Vec<usize>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Element {
     Real,

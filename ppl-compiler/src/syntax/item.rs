@@ -8,10 +8,10 @@ use syn::{Result, Token, braced, bracketed, parenthesized, token};
 use super::expression::{Parser, at_last_token};
 use super::foreign::function_names;
 use super::imports::{is_import, parse_import};
-use super::{Body, Definition, Distribution, Items, Method, Model, Parameter, Trait, Type};
+use super::{Attribute, Body, Broadcast, Definition, Distribution, Items, Method, Model, Parameter, Trait, Type};
 use crate::diagnostics::{Diagnostics, suggestion};
 
-pub const METHODS: [&str; 7] = ["logp", "draw", "moment", "logcdf", "logccdf", "admits", "marginal"];
+pub const METHODS: [&str; 8] = ["logp", "draw", "moment", "logcdf", "logccdf", "admits", "marginal", "conditional"];
 /// The location of a latent's unconstrained coordinates, and their scale or the factor of their covariance.
 /// Then whether a value has a probability of its own, and the log of a density's integral where that is not 1.
 const LIBRARY_METHODS: [&str; 5] = ["location", "scale", "factor", "is_atom", "ln_total"];
@@ -93,6 +93,8 @@ impl Parser<'_> {
             attributes.into_iter().partition(|attribute| library && attribute.name == "also_called");
         let other_names = aliases.iter().flat_map(|alias| &alias.arguments).map(ToString::to_string).collect();
         let on_parameters = parameters.iter().flat_map(|parameter| &parameter.attributes);
+        let is_inlined = kind != "extern";
+        let on_parameters = on_parameters.filter(|attribute| !is_inlined || attribute.name != "broadcast");
         if let Some(attribute) = attributes.iter().chain(on_parameters).next() {
             return Err(syn::Error::new(attribute.name.span(), "this attribute does not belong here"));
         }
@@ -128,17 +130,33 @@ impl Parser<'_> {
         while !content.is_empty() {
             let (attributes, _) = self.attributes(&content)?;
             let name: Ident = content.parse()?;
+            let broadcast = self.broadcast(&attributes, &content.fork())?;
             let ty = match self.annotation(&content)? {
                 Some(ty) => ty,
                 None if library => Type::named(Ident::new("f64", name.span())),
                 None => return Err(syn::Error::new(name.span(), format!("`{name}` needs a type"))),
             };
-            parameters.push(Parameter { attributes, name, ty });
+            parameters.push(Parameter { attributes, name, ty, broadcast });
             if !content.is_empty() {
                 content.parse::<Token![,]>()?;
             }
         }
         Ok(parameters)
+    }
+
+    /// `ahead` is at the parameter's type.
+    fn broadcast(&mut self, attributes: &[Attribute], ahead: ParseStream) -> Result<Option<Broadcast>> {
+        let mut asked = attributes.iter().filter(|attribute| attribute.name == "broadcast");
+        let Some(attribute) = asked.next() else { return Ok(None) };
+        let form = "`#[broadcast(D)]` names one axis of the parameter, as in `#[broadcast(D)] x: [[f64; D]; N]`";
+        let mistake = || syn::Error::new(attribute.name.span(), form);
+        let (Some(mut short), [dim], None) = (self.annotation(ahead)?, &attribute.arguments[..], asked.next()) else {
+            return Err(mistake());
+        };
+        let dim = dim.name().ok_or_else(mistake)?.clone();
+        let axis = short.axes.iter().position(|axis| axis.name() == Some(&dim)).ok_or_else(mistake)?;
+        short.axes.remove(axis);
+        Ok(Some(Broadcast { dim, axis, short }))
     }
 
     fn partials(&mut self, input: ParseStream) -> Result<Option<Vec<super::Expr>>> {
@@ -169,6 +187,7 @@ impl Parser<'_> {
                 "require" => distribution.requirements.push(self.expression(&content)?),
                 "support" => distribution.support = Some(self.expression(&content)?),
                 "atoms" => distribution.traits.push(Trait::Atoms),
+                "process" => distribution.traits.push(Trait::Process),
                 "binary" if library => distribution.traits.push(Trait::Binary),
                 "improper" if library => distribution.traits.push(Trait::Improper),
                 "gaussian" if library => distribution.traits.push(Trait::Gaussian),
@@ -187,6 +206,15 @@ impl Parser<'_> {
         }
         if !distribution.methods.iter().any(|method| method.name == "logp") {
             self.diagnostics.error(name, format!("`{name}` needs a `fn logp(x) {{ .. }}`"));
+        }
+        let has = |function: &str| distribution.methods.iter().any(|method| method.name == function);
+        if distribution.traits.contains(&Trait::Process) && !has("conditional") {
+            self.diagnostics
+                .error(name, format!("`{name}` is a `process`, so it needs a `fn conditional(x) {{ .. }}`"));
+        }
+        if has("conditional") && !has("draw") {
+            self.diagnostics
+                .error(name, format!("`{name}` has a `conditional`, so it needs a `fn draw() {{ .. }}` too"));
         }
         Ok(distribution)
     }

@@ -7,6 +7,7 @@ mod item;
 pub mod library;
 pub mod module;
 mod print;
+mod require;
 pub mod source;
 mod statement;
 mod tuple;
@@ -91,6 +92,8 @@ pub enum Trait {
     Improper,
     /// It is the normal distribution.
     Gaussian,
+    /// Its elements are values at points, so a prediction at other points is conditional on the fit's.
+    Process,
 }
 
 pub struct Method {
@@ -103,6 +106,15 @@ pub struct Parameter {
     pub attributes: Vec<Attribute>,
     pub name: Ident,
     pub ty: Type,
+    pub broadcast: Option<Broadcast>,
+}
+
+/// `#[broadcast(D)]`: an argument may lack the parameter's axis `D`.
+pub struct Broadcast {
+    pub dim: Ident,
+    pub axis: usize,
+    /// The type of such an argument.
+    pub short: Type,
 }
 
 /// `name<argument>` inside arrays of `axes`, outermost first.
@@ -148,6 +160,7 @@ pub enum Statement {
     If(Box<Branch>),
     /// A statement under `#[solver(..)]`.
     Tuned(Attribute, Box<Statement>),
+    Require(Require),
     /// A statement that did not parse, with the names that it seemed to define.
     Broken(Vec<Ident>),
 }
@@ -158,6 +171,14 @@ pub struct Target {
     pub indices: Vec<Expr>,
     pub ty: Option<Type>,
     pub place: Place,
+}
+
+/// `require condition, "message", numbers..;`
+pub struct Require {
+    pub condition: Expr,
+    /// It has a `{}` for each of `numbers`.
+    pub message: String,
+    pub numbers: Vec<Expr>,
 }
 
 pub struct Loop {
@@ -243,6 +264,13 @@ impl Binary {
             Binary::Mul | Binary::Div | Binary::Rem => 5,
             _ => 3,
         }
+    }
+}
+
+impl Definition {
+    /// Whether it is an `extern fn` that gives an array.
+    pub fn derives_data(&self) -> bool {
+        matches!(self.body, Body::External(_)) && self.result.as_ref().is_some_and(|ty| !ty.axes.is_empty())
     }
 }
 

@@ -6,6 +6,7 @@ use syn::parse::{ParseStream, Parser as _};
 use syn::{Result, Token, braced, bracketed, parenthesized, token};
 
 use super::expression::{Parser, at_last_token, finish, loop_variable};
+use super::require::is_require;
 use super::tuple::pattern;
 use super::{Attribute, Binary, Block, Branch, Expr, ExprKind, Loop, Statement, Target, Type};
 use crate::diagnostics::{Place, error_at};
@@ -73,6 +74,9 @@ impl Parser<'_> {
         if let Some(attribute) = attributes.first() {
             let message = "an attribute goes on a `~` statement, a deterministic or a `let`";
             return Err(syn::Error::new(attribute.name.span(), message));
+        }
+        if is_require(input) {
+            return Ok(Entry::Statement(Statement::Require(self.require(input)?)));
         }
         if input.parse::<Option<Token![for]>>()?.is_some() {
             if input.peek(token::Paren) {

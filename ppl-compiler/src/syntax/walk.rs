@@ -91,6 +91,9 @@ impl<'a, F: FnMut(Visit<'a, '_>)> Walker<'a, F> {
                 attribute.arguments.iter().for_each(|option| self.expr(option));
                 self.statement(inner);
             }
+            Statement::Require(require) => {
+                [&require.condition].into_iter().chain(&require.numbers).for_each(|e| self.expr(e))
+            }
             Statement::Broken(_) => {}
         }
     }

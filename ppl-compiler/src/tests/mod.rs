@@ -2,6 +2,7 @@
 
 mod arrays;
 mod centring;
+mod data_functions;
 mod elements;
 mod foreign;
 mod layout;

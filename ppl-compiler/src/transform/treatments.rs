@@ -40,7 +40,12 @@ fn sites<'m, 'a>(model: &'m Model<'a>, variable: usize) -> impl Iterator<Item = 
 
 /// Whether a variable's terms can be left out, should nothing else in the density read it.
 fn can_be_drawn(model: &Model, variable: usize) -> bool {
-    let is_drawable = |site: &Site| !site.is_continuous && site.distribution.has("draw");
+    let fills_its_gaps = |site: &Site| {
+        model.variables[variable].role != Role::Latent
+            && site.distribution.event_rank() > 0
+            && ["marginal", "conditional"].iter().all(|function| site.distribution.has(function))
+    };
+    let is_drawable = |site: &Site| !site.is_continuous && site.distribution.has("draw") || fills_its_gaps(site);
     match model.variables[variable].treatment {
         Treatment::Moved => sites(model, variable).all(is_drawable),
         treatment => treatment == Treatment::Generated,

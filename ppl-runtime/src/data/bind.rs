@@ -92,6 +92,7 @@ impl BindingTable {
             bound.data.push(values.transpose()?.unwrap_or_default());
         }
         (bound.data).extend((self.constants)().into_iter().map(|value| vec![value]));
+        self.derive_data(&mut bound).map_err(|error| bound.warnings.explain(error))?;
         for variable in 0..info.variables.len() {
             (bound.offsets).push(bound.dim() + bound.coordinates(variable));
         }

@@ -44,7 +44,14 @@ fn header(extents: &'static [usize], data: impl Into<Vec<DataInfo>>) -> BindingT
         points_in_lanes: false,
         rewrites: &[],
     }));
-    BindingTable { info, extents, constants: Vec::new, validate: |_| Failures::default(), prepare: |_| vec![vec![1.0]] }
+    BindingTable {
+        info,
+        extents,
+        constants: Vec::new,
+        derive: |_, _, _| Ok(()),
+        validate: |_| Failures::default(),
+        prepare: |_| vec![vec![1.0]],
+    }
 }
 
 fn table(content: &str) -> Data {

@@ -38,6 +38,12 @@ pub trait Kernels: 'static {
     #[doc(hidden)]
     fn constants() -> Vec<f64>;
 
+    /// Fills the entries of `Bound::data` that `extern fn`s make, except from data that is absent.
+    #[doc(hidden)]
+    fn derive(_dims: &[usize], _absent: &[usize], _data: &mut [Vec<f64>]) -> Result<(), String> {
+        Ok(())
+    }
+
     /// Checks indices, supports, arguments that are data, and that the statements which build an array
     /// define each element once. Needs all of `bound` but its `cache` and `needs_observed`.
     #[doc(hidden)]

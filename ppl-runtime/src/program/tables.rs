@@ -17,6 +17,7 @@ use super::kernels::{Failures, Frame, Kernels, Scratch, Shard};
 use super::reuse::Reuse;
 use super::stack::with_room;
 use super::units;
+use crate::base::error::{Result, invalid};
 
 /// `Kernels::density`: one point, with the rows of the data in lanes.
 pub(crate) type RowsKernel<R> = fn(R, &Bound, Shard, &[f64], &mut [f64], &mut Scratch<R>) -> f64;
@@ -37,12 +38,15 @@ pub(crate) type StatesKernel<R> = fn(R, &Bound, Frame<'_, f64>, &mut Scratch<R>)
 /// A kernel that has no lanes.
 type PlainKernel = fn(&Bound, Frame<'_, f64>, &mut Scratch<f64>);
 
+type DeriveKernel = fn(&[usize], &[usize], &mut [Vec<f64>]) -> std::result::Result<(), String>;
+
 /// Checks data, and does the work that depends on data alone.
 #[derive(Clone, Copy)]
 pub(crate) struct BindingTable {
     pub info: &'static ModelInfo,
     pub extents: &'static [usize],
     pub constants: fn() -> Vec<f64>,
+    pub derive: DeriveKernel,
     pub validate: fn(&Bound) -> Failures,
     pub prepare: fn(&Bound) -> Vec<Vec<f64>>,
 }
@@ -53,9 +57,15 @@ impl BindingTable {
             info: K::INFO,
             extents: K::EXTENTS,
             constants: K::constants,
+            derive: K::derive,
             validate: |bound| with_room(|| K::validate(bound)),
             prepare: |bound| with_room(|| K::prepare(bound)),
         }
+    }
+
+    /// Brings the data that `extern fn`s make up to date with the rest.
+    pub fn derive_data(&self, bound: &mut Bound) -> Result<()> {
+        (self.derive)(&bound.dims, &bound.absent, &mut bound.data).map_err(invalid)
     }
 
     /// Checks a model's data, and readies it for the density: it notes the sums that cannot be done, and fills the

@@ -17,7 +17,8 @@ const PROBE_WIDTHS: [f64; 16] = [0.1, 1., 1., 2., 2., 3., 4., 4., 6., 6., 8., 10
 pub(crate) fn with_source(group: Group, bound: &Bound) -> Group {
     let (info, digits) = (bound.info, |digest: Digest| format!("{:016x}", digest.finish()));
     let values = info.source.constants.iter().zip(&bound.data[info.data.len()..]);
-    let mut constants: Vec<String> = values.map(|(name, value)| format!("{name}={:?}", value[0])).collect();
+    let first = |values: &[f64]| values.first().copied().unwrap_or(f64::NAN);
+    let mut constants: Vec<String> = values.map(|(name, value)| format!("{name}={:?}", first(value))).collect();
     constants.sort();
     let mut dims = Vec::new();
     for ((name, extent), labels) in info.dims.iter().zip(&bound.dims).zip(&bound.labels) {

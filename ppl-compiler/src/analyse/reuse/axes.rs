@@ -60,7 +60,7 @@ impl Walk<'_> {
         let element = match *self.graph.kind(id) {
             Kind::Index => return self.code_of(self.graph.arguments(id)[0]),
             Kind::Build => return self.code_of(self.graph.body(id)),
-            Kind::Buffer(Buffer::Data(data), _) => self.model.data.get(data)?.element,
+            Kind::Buffer(Buffer::Data(entry), _) => self.model.element_of_data(entry)?,
             Kind::Buffer(..) => self.model.variables[self.variable_in(id)?].element,
             _ => return None,
         };

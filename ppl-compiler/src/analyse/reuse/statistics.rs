@@ -74,6 +74,7 @@ impl Walk<'_> {
     fn is_rust_constant(&self, read: Id) -> bool {
         let array = self.graph.kind(self.graph.arguments(read)[0]);
         matches!(*array, Kind::Buffer(Buffer::Data(entry), _) if entry >= self.model.data.len())
+            && self.graph.arguments(read).len() == 1
             && pin_read_by(self.graph, self.model, read).is_none()
     }
 
@@ -184,6 +185,10 @@ impl Walk<'_> {
                 Kind::Dim(dim) => drop(dims.insert(dim)),
                 Kind::Buffer(Buffer::Data(entry), _) => match pin_read_by(self.graph, self.model, node) {
                     Some(pin) => pending.push(self.model.pins[pin].value),
+                    None if let Some(derived) = self.model.derived.iter().find(|derived| derived.entry == entry) => {
+                        data.extend(&derived.data);
+                        dims.extend(&derived.dims);
+                    }
                     None => data.extend((entry < self.model.data.len()).then_some(entry)),
                 },
                 Kind::Buffer(Buffer::Local(symbol), _) => {

@@ -47,8 +47,22 @@ impl<'a> Walk<'a> {
             self.variable = position;
             self.seen.clear();
             self.definitions_of(variable.buffer, matches!(variable.element, Element::Index(_)));
+            self.conditionals();
         }
         self.found
+    }
+
+    /// Notes whether the variable can be drawn given a part of itself, and along which points.
+    fn conditionals(&mut self) {
+        let events = Vec::from_iter(self.model.events_of(self.variable));
+        if events.is_empty() || events.iter().any(|event| event.conditional.is_none()) {
+            return;
+        }
+        self.note(Use::Conditional);
+        for event in events.into_iter().filter(|event| event.family.is_process) {
+            let dims = self.dims_in(self.graph.arguments(event.value)[0]);
+            dims.into_iter().for_each(|dim| self.note(Use::Points(dim)));
+        }
     }
 
     fn gather(&mut self, statement: Id, conditions: &[Id]) {

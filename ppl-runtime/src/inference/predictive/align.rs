@@ -16,6 +16,10 @@ use crate::results::trace::groups::Trace;
 pub(super) struct Growth {
     pub groups: Vec<usize>,
     pub time: Option<usize>,
+    /// Those of `groups` along which the model's rows are new points, each with how many the fit had.
+    pub points: Vec<(usize, usize)>,
+    /// The variables of whose events any part can be drawn given the rest.
+    pub conditional: Vec<usize>,
 }
 
 pub(super) fn spans(axis: &Axis, dim: usize) -> bool {
@@ -30,6 +34,11 @@ impl Growth {
 
     fn is_time(&self, axis: &Axis) -> bool {
         self.time.is_some_and(|dim| spans(axis, dim))
+    }
+
+    /// Whether any of these axes runs along new points.
+    pub fn has_points(&self, axes: &[Axis]) -> bool {
+        self.points.iter().any(|&(dim, _)| axes.iter().any(|axis| spans(axis, dim)))
     }
 
     pub fn includes(&self, dim: usize) -> bool {
@@ -217,7 +226,7 @@ impl Matcher<'_> {
         let is_factor = matches!(info.coordinates, Coordinates::Triangles(..));
         let rank = info.axes.len();
         for axis in rank.saturating_sub(info.event_axes)..rank {
-            let has_new = alignment.axes[axis].contains(&None);
+            let has_new = alignment.axes[axis].contains(&None) && !self.growth.conditional.contains(&variable);
             if has_new || is_factor && !alignment.is_identity_along(axis) {
                 let remedy = match info.role {
                     Role::Latent => {

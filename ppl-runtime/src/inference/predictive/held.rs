@@ -27,7 +27,8 @@ impl Request {
             let own = &info.variables[variable];
             let event: usize = bound.shape(&own.axes[own.axes.len() - own.event_axes..]).iter().product();
             let is_mixed = |event: &[f64]| event.iter().any(|value| value.is_nan() != event[0].is_nan());
-            if let Some(at) = values.chunks(event.max(1)).position(is_mixed) {
+            let is_conditional = self.model.statistics().reuse.uses.contains(&(variable, Use::Conditional));
+            if let Some(at) = values.chunks(event.max(1)).position(is_mixed).filter(|_| !is_conditional) {
                 return Err(refusal(format!(
                     "`{}` begins a joint observation that is only partly missing, and the rest of it cannot be drawn \
                      given that part",

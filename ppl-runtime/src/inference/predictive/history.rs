@@ -18,7 +18,7 @@ impl Matcher<'_> {
     }
 
     /// The fit's observations on this model's axes, NaN beyond them, and which elements it had.
-    fn fitted_observations(&self, variable: usize) -> Result<Option<(Vec<f64>, Vec<bool>)>> {
+    pub(super) fn fitted_observations(&self, variable: usize) -> Result<Option<(Vec<f64>, Vec<bool>)>> {
         let Some(array) = self.fitted_array("observed_data", variable)? else {
             return Ok(None);
         };
@@ -32,6 +32,10 @@ impl Matcher<'_> {
 
     /// The fit's draws of the gaps in `values`, if those are the observations that it saw.
     pub(super) fn fitted_gaps(&self, variable: usize, values: &[f64]) -> Result<Option<Fitted>> {
+        // Its gaps are drawn again with the rest, given whatever is kept.
+        if self.growth.conditional.contains(&variable) {
+            return Ok(None);
+        }
         let array = self.fitted_array("posterior", variable)?;
         let Some(array) = array.filter(|array| array.is_sampled()) else {
             return Ok(None);
@@ -114,7 +118,8 @@ impl Matcher<'_> {
             let shape = bound.shape(own.axes);
             let event: usize = shape[shape.len() - own.event_axes..].iter().product();
             let is_mixed = |event: &[bool]| event.contains(&true) && event.contains(&false);
-            if let Some(at) = series.kept.chunks(event.max(1)).position(is_mixed) {
+            let mixed = series.kept.chunks(event.max(1)).position(is_mixed);
+            if let Some(at) = mixed.filter(|_| !self.growth.conditional.contains(&variable)) {
                 return Err(refusal(format!(
                     "`{}` begins a joint observation that is only partly missing, and the rest of \
                      it cannot be drawn given that part",

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use ppl_abi::{CheckKind, Role};
+use ppl_abi::{CheckKind, Role, Use};
 
 use super::align::{Growth, Matcher, spans};
 use super::inherit::{Heir, Inherited};
 use super::prepared::Prepared;
 use super::request::{Purpose, Request};
-use super::{exactness, statistics};
+use super::view::View;
+use super::{exactness, points, statistics};
 use crate::backends::forward::plan::{Fitted, Given, Plan};
 use crate::base::error::{Error, ErrorKind, Result, refusal};
 use crate::base::wording::{quoted_list, unknown};
 use crate::program::bound::Bound;
+use crate::program::erased::ErasedModel;
 use crate::program::info::{Treatment, VariableInfo};
 use crate::program::names::no_such_variable;
 use crate::results::trace::array::Array;
@@ -28,10 +30,19 @@ impl Request {
         if draws == 0 || posterior.chains().iter().all(|chain| chain.draws == 0) {
             return Err(refusal("the trace's posterior holds no draws"));
         }
-        let growth = &self.growth()?;
-        let redrawn = self.redrawn()?;
+        let (mut growth, redrawn) = (self.growth()?, self.redrawn()?);
         let is_fitted = |v: usize| is_storable(&info.variables[v]) && !redrawn.contains(&v);
-        let Inherited { whole, shown, mut warnings } = self.inherit(&Matcher { bound, fit, growth }, is_fitted)?;
+        self.find_new_points(fit, &mut growth)?;
+        let (growth, model) = (&growth, points::unlabelled(&self.model, &growth));
+        let matcher = Matcher { bound: &model.bound, fit, growth };
+        let Inherited { mut whole, mut shown, mut warnings } = self.inherit(&model, &matcher, is_fitted)?;
+        for &(dim, fitted) in &growth.points {
+            points::follow_fitted(Bound::edit(&mut whole), fit, dim, fitted)?;
+            Bound::edit(&mut shown).labels[dim].clone_from(&bound.labels[dim]);
+        }
+        if !Arc::ptr_eq(&whole, bound) {
+            self.model.binding().derive_data(Bound::edit(&mut whole))?;
+        }
 
         let matcher = Matcher { bound: &whole, fit, growth };
         let has_grown = |v: usize| {
@@ -49,6 +60,7 @@ impl Request {
         let mut plan = Plan::new(whole.clone(), (seed, self.purpose.group()), given, outputs, chains);
         matcher.check_forecast(&plan)?;
         exactness::check_growth(&plan, self.model.statistics().reuse, growth)?;
+        points::check_positions(&plan, self.model.statistics().reuse, growth)?;
         warnings.extend(statistics::follow_fit(&self.model, &mut plan, fit, growth)?);
         self.validate(&mut plan.bound)?;
         plan.bound = with_recalled_history(&plan.bound, &plan.given);
@@ -58,10 +70,19 @@ impl Request {
         }
         let hint = "Only a fitted value can stand in for it: keep it in the trace, with the same \
                     labels or extents, and do not redraw it";
-        self.checked(plan, shown, seed, hint, warnings)
+        let mut prepared = self.checked(plan, shown, seed, hint, warnings)?;
+        if !growth.points.is_empty() {
+            prepared.views = View::of_outputs(&prepared.plan, &prepared.shown, &growth.points);
+        }
+        Ok(prepared)
     }
 
-    fn inherit(&self, matcher: &Matcher<'_>, is_fitted: impl Fn(usize) -> bool) -> Result<Inherited> {
+    fn inherit(
+        &self,
+        model: &ErasedModel,
+        matcher: &Matcher<'_>,
+        is_fitted: impl Fn(usize) -> bool,
+    ) -> Result<Inherited> {
         let info = matcher.bound.info;
         let is_computed = |v: usize| !is_fitted(v) || info.variables[v].axes.iter().any(|a| matcher.growth.allows(a));
         let outputs = self.outputs(|v| match self.purpose {
@@ -70,11 +91,11 @@ impl Request {
         })?;
         let needed = info.ancestry(outputs, is_computed);
         let among = |test: &dyn Fn(usize) -> bool| (0..needed.len()).map(|v| needed[v] && test(v)).collect();
-        Heir { model: &self.model, matcher, fitted: among(&is_fitted), computed: among(&is_computed) }.inherit()
+        Heir { model, matcher, fitted: among(&is_fitted), computed: among(&is_computed) }.inherit()
     }
 
     /// Checks the data again, if it now has the fit's labels or pins.
-    fn validate(&self, bound: &mut Arc<Bound>) -> Result<()> {
+    pub(super) fn validate(&self, bound: &mut Arc<Bound>) -> Result<()> {
         if Arc::ptr_eq(bound, &self.model.bound) {
             return Ok(());
         }
@@ -82,7 +103,10 @@ impl Request {
         for ((check, _), message) in failures.found.iter().zip(failures.messages(info)) {
             match info.checks[*check].kind {
                 CheckKind::Invalid => {
-                    let message = format!("with the fit's labels and pinned values, {message}");
+                    let message = match self.purpose {
+                        Purpose::Prior => message,
+                        _ => format!("with the fit's labels and pinned values, {message}"),
+                    };
                     return Err(Error::new(ErrorKind::Data, message));
                 }
                 CheckKind::NeedsObserved(variable) => Bound::edit(bound).needs_observed.push(variable),
@@ -105,7 +129,11 @@ impl Request {
         let held = |v: usize| is_fitted(v).then(|| Given::whole(Vec::new()));
         let mut given: Vec<_> = (0..variables.len()).map(held).collect();
         for (variable, mut values) in self.held(matcher.bound)? {
-            if self.purpose == Purpose::Replication || matcher.growth.time_axis(variables[variable].axes).is_some() {
+            let axes = variables[variable].axes;
+            if self.purpose == Purpose::Replication
+                || matcher.growth.time_axis(axes).is_some()
+                || matcher.growth.has_points(axes)
+            {
                 values.fitted = matcher.fitted_gaps(variable, &values.constant)?;
             }
             given[variable] = Some(values);
@@ -155,9 +183,12 @@ impl Request {
             let found = info.dims.iter().position(|dim| dim == name);
             found.ok_or_else(|| unknown(&lack, name, info.dims.iter().copied()))
         };
+        let uses = self.model.statistics().reuse.uses;
         Ok(Growth {
             groups: self.new_groups.iter().map(find).collect::<Result<_>>()?,
             time: self.forecast.as_ref().map(find).transpose()?,
+            points: Vec::new(),
+            conditional: uses.iter().filter(|found| found.1 == Use::Conditional).map(|found| found.0).collect(),
         })
     }
 
@@ -165,6 +196,9 @@ impl Request {
         let info = &matcher.bound.info.variables[variable];
         if self.redraw.iter().any(|name| name == info.name) {
             return Ok(None);
+        }
+        if matcher.growth.has_points(info.axes) {
+            return matcher.observations_at_fitted_points(variable);
         }
         if matcher.growth.time_axis(info.axes).is_some() {
             return matcher.history(variable);

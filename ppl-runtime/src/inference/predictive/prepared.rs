@@ -123,6 +123,6 @@ impl Request {
         if !self.ignore_potentials {
             exactness::check_potentials(&plan)?;
         }
-        Ok(Prepared { request: self, views: View::of_outputs(&plan, &shown), plan, shown, seed, warnings })
+        Ok(Prepared { request: self, views: View::of_outputs(&plan, &shown, &[]), plan, shown, seed, warnings })
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn relabel(
             let size = bound.shape(data.axes).iter().product();
             let mut laid_out = vec![None; size];
             if size > values.len() {
-                fill_from_fit(&mut laid_out, bound, data, fit)?;
+                fill_from_fit(&mut laid_out, bound, data, fit, None)?;
             }
             for (to, from) in Alignment::between(bound, own, data.axes).columns() {
                 laid_out[to] = Some(values[from]);
@@ -86,13 +86,21 @@ pub(super) fn fitted_data<'a>(fit: &'a Trace, data: &DataInfo) -> Result<Option<
     Ok(Some((array, (0..values.len()).map(|at| values.real(at) - first).collect())))
 }
 
-fn fill_from_fit(laid_out: &mut [Option<f64>], bound: &Bound, data: &DataInfo, fit: &Trace) -> Result<()> {
+/// `continued` is a dimension that begins with the fit's rows.
+pub(super) fn fill_from_fit(
+    laid_out: &mut [Option<f64>],
+    bound: &Bound,
+    data: &DataInfo,
+    fit: &Trace,
+    continued: Option<usize>,
+) -> Result<()> {
     let Some((array, mut values)) = fitted_data(fit, data)? else {
         return Ok(());
     };
     if let Element::Index(dim) = data.element {
         let fitted = Dimensions::of(fit).labels(bound.info.dims[dim]);
         match (&fitted, &bound.labels[dim]) {
+            _ if continued == Some(dim) => {}
             (Labels::Known(labels), _) => recode(&mut values, Some(labels), bound, dim),
             (_, None) => recode(&mut values, None, bound, dim),
             _ => return Ok(()),
@@ -102,7 +110,9 @@ fn fill_from_fit(laid_out: &mut [Option<f64>], bound: &Bound, data: &DataInfo, f
     for (at, axis) in data.axes.iter().enumerate() {
         let (extent, fitted) = (bound.extent(axis), array.shape()[at]);
         // The new rows are not the fit's, even where there are as many.
-        let is_rows = |dim: usize| at == 0 && !bound.info.variables.iter().any(|info| info.is_latent_along(dim));
+        let is_rows = |dim: usize| {
+            at == 0 && continued != Some(dim) && !bound.info.variables.iter().any(|info| info.is_latent_along(dim))
+        };
         axes.push(match (axis.dim().and_then(|dim| bound.labels[dim].as_deref()), &array.layout.labels[at]) {
             (Some(labels), Some(fitted)) => places(labels, fitted),
             (None, _) if extent >= fitted && !axis.dim().is_some_and(is_rows) => {

@@ -36,6 +36,7 @@ pub(super) fn follow_fit(model: &ErasedModel, plan: &mut Plan, fit: &Trace, grow
         return Ok(Vec::new());
     }
     let mut fitted = FittedData::new(&plan.bound, fit)?;
+    model.binding().derive_data(&mut fitted.bound)?;
     let (pinned, mut warnings) = ((model.statistics().kernel)(&fitted.bound), Vec::new());
     for &at in readers.keys() {
         let Some((name, entry)) = statistics[at].pin else { continue };

@@ -13,7 +13,8 @@ pub(super) struct View {
 
 impl View {
     /// One for each output, along the labels of `shown`. An axis such as `K - 1` stays whole.
-    pub fn of_outputs(plan: &Plan, shown: &Bound) -> Vec<Self> {
+    /// `skipped` has dimensions, each with the number of rows that come before those of `shown`.
+    pub fn of_outputs(plan: &Plan, shown: &Bound, skipped: &[(usize, usize)]) -> Vec<Self> {
         let view = |&variable: &usize| {
             let (axes, mut layout) = (shown.info.variables[variable].axes, Layout::of_variable(&plan.bound, variable));
             let mut alignment = Alignment::between(shown, &plan.bound, axes);
@@ -22,6 +23,9 @@ impl View {
                     Some(dim) => {
                         (layout.shape[at], layout.labels[at]) =
                             (shown.dims[dim], shown.labels[dim].as_deref().map(Into::into));
+                        if let Some(&(_, first)) = skipped.iter().find(|rows| rows.0 == dim) {
+                            alignment.axes[at] = (first..first + shown.dims[dim]).map(Some).collect();
+                        }
                     }
                     None => alignment.axes[at] = (0..layout.shape[at]).map(Some).collect(),
                 }
