@@ -6,6 +6,7 @@
 //! | --- | --- |
 //! | Read CSV or JSON | [`Data`], [`DataReader`] |
 //! | Share parts between models | [`library!`] |
+//! | Use Gaussian processes, splines, time series, maps or shrinkage priors | [`blocks`] |
 //! | Fit | [`Model::sample`], [`Model::smc`] |
 //! | Choose a sampler, a backend or start values | [`Sampler`], [`Backend`], [`Initvals`] |
 //! | Inspect, save or draw a fit | [`Trace`], [`Summary`], [`Verdict`] |
@@ -16,6 +17,11 @@
 //! The manual is in the repository's `docs` folder, and its README lists the cargo features.
 
 #![forbid(unsafe_code)]
+
+// What `library!` writes names this crate as its users do.
+extern crate self as ppl;
+
+pub mod blocks;
 
 /// Defines Bayesian models.
 ///
