@@ -1,5 +1,7 @@
 //! Times ppl, and prints Markdown tables. `compare.py` runs it beside the peers.
 
+#[cfg(feature = "blocks")]
+mod blocks;
 #[cfg(feature = "cuda")]
 mod card;
 mod converge;
@@ -49,6 +51,7 @@ With nothing else:
   read [ROWS..]         time and memory to read and bind ten columns of CSV
   rebuild [MODEL..]     a cold release build, then a rebuild with each model
                         --warm: keep the dependencies from the last run
+  blocks                how the building blocks grow with their size (needs --features blocks)
   spellings             six models, each written four ways (needs --features spellings)
   linalg                products, factors and solves beside faer's (needs --features faer)
   card [PART..]         what card.py reads: forward, gradients, chains (needs --features cuda)
@@ -91,6 +94,8 @@ fn run(mut arguments: Arguments) -> Result<()> {
         "scaling" => scale::scaling(),
         "read" => reading::run(arguments),
         "rebuild" => rebuild::run(arguments),
+        #[cfg(feature = "blocks")]
+        "blocks" => blocks::run(),
         #[cfg(feature = "spellings")]
         "spellings" => spellings::run(),
         #[cfg(feature = "states")]
