@@ -119,21 +119,22 @@ mod manual {
     }
 
     pages! {
-            readme: "../README.md",
-            cuda: "../docs/cuda.md",
-            data: "../docs/data.md",
-            discrete: "../docs/discrete.md",
+    readme: "../README.md",
+    cuda: "../docs/cuda.md",
+    data: "../docs/data.md",
+    discrete: "../docs/discrete.md",
     distributions: "../docs/distributions.md",
-            from_pymc_or_stan: "../docs/from-pymc-or-stan.md",
-            language: "../docs/language.md",
-            libraries: "../docs/libraries.md",
-            long_runs: "../docs/long-runs.md",
-            performance: "../docs/performance.md",
-            prediction: "../docs/prediction.md",
-            samplers: "../docs/samplers.md",
-            smc: "../docs/smc.md",
-            starts: "../docs/starts.md",
-            testing: "../docs/testing.md",
-            traces: "../docs/traces.md",
-        }
+    from_pymc_or_stan: "../docs/from-pymc-or-stan.md",
+    language: "../docs/language.md",
+    libraries: "../docs/libraries.md",
+    long_runs: "../docs/long-runs.md",
+    performance: "../docs/performance.md",
+    prediction: "../docs/prediction.md",
+    samplers: "../docs/samplers.md",
+    smc: "../docs/smc.md",
+    solvers: "../docs/solvers.md",
+    starts: "../docs/starts.md",
+    testing: "../docs/testing.md",
+    traces: "../docs/traces.md",
+    }
 }

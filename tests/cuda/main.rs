@@ -14,6 +14,7 @@ mod loops;
 mod mixed_up;
 mod models;
 mod refusals;
+mod solvers;
 mod states;
 
 use ppl::Backend;
