@@ -5,6 +5,7 @@ mod failures;
 mod integrals;
 mod odes;
 mod roots;
+#[allow(dead_code)]
 #[path = "../suite/support.rs"]
 mod support;
 mod switches;

@@ -29,8 +29,11 @@ pub struct Problem {
     /// Those of a bracket or an integral. An ODE begins at the first.
     pub ends: [Id; 2],
     pub limits: Limits,
-    /// With any, the call gives the solution's slopes along these parameters, on a last axis.
+    /// With any, the call gives the solution's slopes along these parameters, on a last axis. An ODE's ends with the
+    /// solution that they were found with.
     pub along: Vec<usize>,
+    /// With any, an ODE's solution is the one that comes with its slopes along these.
+    pub shares_slopes: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +89,8 @@ impl Graph {
             Method::Root | Method::Integral => vec![self.int(1)],
         };
         if !problem.along.is_empty() {
-            shape.extend(problem.columns(self).last());
+            let count = problem.columns(self)[problem.along.len()];
+            shape.push(self.offset(count, i64::from(matches!(problem.method, Method::Ode { .. }))));
         }
         shape.into_iter().map(|extent| problem.applied(self, extent, arguments)).collect()
     }
@@ -98,7 +102,7 @@ impl Graph {
         let (arguments, zero) = (self.arguments(call).to_vec(), self.real(0.0));
         let along = Vec::from_iter((0..changes.len()).filter(|&parameter| changes[parameter].is_some()));
         let Some(problem) = self.problem_of(call).filter(|_| !along.is_empty()) else { return zero };
-        let problem = Problem { along, ..problem.clone() };
+        let problem = Problem { along, shares_slopes: Vec::new(), ..problem.clone() };
         let (slopes, columns) = (self.solve(problem.clone(), &arguments), problem.columns(self));
         let mut terms = Vec::new();
         for ((&parameter, &change), first) in problem.along.iter().zip(changes.iter().flatten()).zip(columns) {

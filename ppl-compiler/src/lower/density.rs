@@ -2,7 +2,7 @@
 
 use ppl_abi::Treatment;
 
-use super::solves::Needs;
+use super::solves::{Needs, share_slopes};
 use super::unknown::{copy_present, resolve};
 use super::{Step, expand_with_checks, has_unknown_gaps, logarithms, optional_data, read_bound_data};
 use crate::elaborate::{Event, Model, Term};
@@ -198,6 +198,7 @@ pub(super) fn with_variables_and(
     let body = graph.sequence(statements);
     let body = graph.substitute(body, &unchanged);
     let body = read_bound_data(graph, model, body, |variable| has_unknown_gaps(model, variable));
+    let body = share_slopes(graph, model, body);
     let body = logarithms::in_statements(graph, body, &mut buffers);
     graph.scope(&buffers, body)
 }

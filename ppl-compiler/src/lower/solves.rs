@@ -5,7 +5,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::elaborate::{Model, Term};
-use crate::ir::{Graph, Id, Kind, Op, Routine, Setting, Symbol, Write};
+use crate::ir::{Graph, Id, Kind, Memo, Method, Op, Problem, Routine, Setting, Symbol, Write};
 use crate::model::{Class, Share};
 
 /// For each problem that the density needs, the first term that does.
@@ -21,7 +21,7 @@ struct Sources {
 impl Needs {
     pub fn of(graph: &Graph, model: &Model, wanted: impl Fn(&Term) -> bool) -> Self {
         let (mut sources, mut needs, mut seen) = (Sources::default(), FxHashMap::default(), FxHashSet::default());
-        if model.conditions.iter().any(|condition| matches!(condition.class, Class::Solved { .. })) {
+        if has_solvers(model) {
             sources.gather(graph, model, model.body, &[]);
         }
         for (term, mut pending) in sources.of_term {
@@ -72,6 +72,27 @@ impl Sources {
             _ => {}
         }
     }
+}
+
+/// Has each ODE outside the loops found once, together with its slopes. That takes other steps than a solve without
+/// them, so it is settled here, alike for every form of the density.
+pub(super) fn share_slopes(graph: &mut Graph, model: &Model, statements: Id) -> Id {
+    if !has_solvers(model) {
+        return statements;
+    }
+    graph.transform(statements, &mut Memo::default(), &mut |graph, id| {
+        let is_alone = |problem: &&Problem| {
+            matches!(problem.method, Method::Ode { .. }) && graph.free(id).iter().all(|&symbol| graph.is_buffer(symbol))
+        };
+        let Some(problem) = graph.problem_of(id).filter(is_alone).cloned() else { return id };
+        let moving = graph.moving_arguments(id, |argument| model.is_fixed(graph, argument));
+        let shares_slopes = Vec::from_iter((0..moving.len()).filter(|&parameter| moving[parameter].is_some()));
+        graph.solve(Problem { shares_slopes, ..problem }, &graph.parts(id).1)
+    })
+}
+
+fn has_solvers(model: &Model) -> bool {
+    model.conditions.iter().any(|condition| matches!(condition.class, Class::Solved { .. }))
 }
 
 /// A solution that gives dual numbers its slopes. Plain numbers are spared finding them.

@@ -1,7 +1,7 @@
 //! Writes out a solve as the loops of its method, with the model's closure inlined.
 //!
-//! A solution and its slopes are separate solves. So the density is the same in every kernel, whether or not that has
-//! a gradient, and the slopes have a control of errors that covers them too. A solve that fails gives NaN.
+//! The slopes of a solution are a problem of their own, whose control of errors covers them too. A solve that fails
+//! gives NaN.
 
 mod dormand_prince;
 mod formula;
@@ -26,6 +26,7 @@ pub fn written_out(graph: &mut Graph, call: Id) -> Id {
     let (arguments, shared) = (graph.arguments(call).to_vec(), RefCell::new(std::mem::take(graph)));
     let sheet = Sheet(&shared);
     let result = match (problem.method, problem.along.is_empty()) {
+        (Method::Ode { .. }, _) if !problem.shares_slopes.is_empty() => ode::beside_slopes(sheet, &problem),
         (Method::Ode { is_stiff }, _) => ode::solve(sheet, &problem, is_stiff),
         (Method::Root, true) => root::solve(sheet, &problem),
         (Method::Root, false) => root::slopes(sheet, &problem),

@@ -5,7 +5,7 @@
 
 use super::formula::{Formula, Sheet};
 use super::rosenbrock::Implicit;
-use super::slopes::Directions;
+use super::slopes::{Directions, call};
 use super::space::Space;
 use super::state::State;
 use super::switches::{Point, Switches};
@@ -114,14 +114,23 @@ pub(super) fn solve<'g>(sheet: Sheet<'g>, problem: &Problem, is_stiff: bool) -> 
         if problem.along.is_empty() {
             return y;
         }
-        if !has_own_time {
-            return slopes;
-        }
-        let own = solver.equation.slope(times.at(&[row]), y);
-        space
-            .size
-            .array(|i| (solver.directions.count + 1).array(|p| p.equals(0).pick(own.at(&[i]), slopes.at(&[i, p - 1]))))
+        let (own, count) = (solver.equation.slope(times.at(&[row]), y), solver.directions.count);
+        let first = usize::from(has_own_time);
+        space.size.array(|i| {
+            (count + first + 1).array(|p| {
+                let rest = p.below(count + first).pick(slopes.at(&[i, p - first]), y.at(&[i]));
+                if has_own_time { p.equals(0).pick(own.at(&[i]), rest) } else { rest }
+            })
+        })
     })
+}
+
+/// The solution, from the end of each row of its slopes.
+pub(super) fn beside_slopes<'g>(sheet: Sheet<'g>, problem: &Problem) -> Formula<'g> {
+    let both =
+        call(sheet, Problem { along: problem.shares_slopes.clone(), shares_slopes: Vec::new(), ..problem.clone() });
+    let shape = both.shape();
+    shape[0].array(|row| shape[1].array(|i| both.at(&[row, i, shape[2] - 1])))
 }
 
 impl<'g> Solver<'g> {

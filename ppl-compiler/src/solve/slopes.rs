@@ -62,8 +62,13 @@ impl<'g> Directions<'g> {
 
 /// The solution whose slopes a problem asks for. Where the density has just found it, it is not found again.
 pub(super) fn solution<'g>(sheet: Sheet<'g>, problem: &Problem) -> Formula<'g> {
+    call(sheet, Problem { along: Vec::new(), ..problem.clone() })
+}
+
+/// A solve whose arguments are its own parameters.
+pub(super) fn call(sheet: Sheet<'_>, problem: Problem) -> Formula<'_> {
     sheet.make(|graph| {
         let arguments = Vec::from_iter(problem.parameters.iter().map(|&parameter| graph.part(parameter, &[])));
-        graph.solve(Problem { along: Vec::new(), ..problem.clone() }, &arguments)
+        graph.solve(problem, &arguments)
     })
 }

@@ -152,7 +152,7 @@ const SNAPSHOTS: [(&str, &str, &str); 47] = [
     ("collapse", "collapse on terms", LINE),
     ("collapse-vectors", "collapse on terms", VECTORS),
     ("solves", "solves on sums", VECTORS),
-    ("solutions", "store", DOSES),
+    ("solutions", "solutions on loops", DOSES),
     ("merge", "merge on terms", LOGS),
     ("logs", "logs on terms", LOGS),
     ("hoist-reciprocals", "hoist on sums", RATIOS),

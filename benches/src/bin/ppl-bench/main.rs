@@ -57,7 +57,7 @@ With nothing else:
   card [PART..]         what card.py reads: forward, gradients, chains (needs --features cuda)
                         --chains 1024 --tune 500 --draws 200 --save-draws FILE, with POSTERIORDB
 
-Ten posteriors are always built. The features regressions, hierarchies, latents, series and textbook add more,
+Ten posteriors are always built. The features regressions, hierarchies, latents, series, odes and textbook add more,
 reproducers adds cases for `converge` that need no checkout, and all adds them all.
 
 All but `cores` and `rows` use one thread, unless RAYON_NUM_THREADS says otherwise.";

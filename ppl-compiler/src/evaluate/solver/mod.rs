@@ -162,8 +162,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         if matches!(method, Method::Ode { .. } | Method::System) {
             body = flat(&mut self.graph, body);
         }
-        let (start, parameters, along) = (flat(&mut self.graph, start), Vec::new(), Vec::new());
-        let problem = Problem { method, parameters, scalar, vector, body, start, ends, limits, along };
+        let (start, (parameters, along, shares_slopes)) = (flat(&mut self.graph, start), Default::default());
+        let problem = Problem { method, parameters, scalar, vector, body, start, ends, limits, along, shares_slopes };
         let solution = capture::solve(&mut self.graph, &problem, given);
         let inside = self.graph.problem_of(solution).map_or_else(Vec::new, |closed| self.graph.reachable(closed.body));
         if inside.iter().any(|&id| *self.graph.kind(id) == Kind::Call(Routine::Eigh)) {
