@@ -49,7 +49,7 @@ fn each_row_has_its_own_ends_in_either_order() -> ppl::Result<()> {
 #[test]
 fn an_end_may_be_singular_or_infinite() -> ppl::Result<()> {
     for (from, to) in [(0.0, 1.0), (-1.0, 0.0)] {
-        for power in [-0.8, -0.5, 0.3] {
+        for power in [-0.96, -0.5, 0.3] {
             assert_density(&Power::new(from, to)?, &[power], 1e-8, |p| 1.0 / (1.0 + p[0]));
         }
         assert_fails(&Power::new(from, to)?, &[-1.0]);

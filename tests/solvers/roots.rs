@@ -31,6 +31,12 @@ model! {
         target += abs(point[0] + 2.0 * point[1]);
     }
 
+    model Scales() {
+        p ~ Flat();
+        let x = solve_system([1e3, 1e-12, 0.5], |x| [x[0] * x[0] - 1e6 * p, x[1] * x[1] - 1e-22 * p, exp(x[2] + 0.1) - exp(0.1)]);
+        target += 1e-3 * x[0] + 1e11 * x[1] + x[2];
+    }
+
     model Coupled<const K: usize>(matrix: [[f64; K]; K]) {
         b: [f64; K] ~ Flat();
         target += sum(solve_system([0.0; K], |x| matvec(matrix, sinh(x)) - b));
@@ -71,6 +77,12 @@ fn a_system_is_solved_whatever_the_units_of_its_equations() -> ppl::Result<()> {
         });
     }
     assert_fails(&Circle::new([1.0, 1.0])?, &[-3.0, 2.0]);
+    Ok(())
+}
+
+#[test]
+fn unknowns_may_be_large_tiny_or_zero() -> ppl::Result<()> {
+    assert_density(&Scales::new()?, &[1.7], 1e-12, |p| 2.0 * p[0].sqrt());
     Ok(())
 }
 

@@ -29,6 +29,17 @@ model! {
         target += ode(0.0, 0.0, 50.0, |t, y| if abs(t - 31.0) < p[1] { 1.0 } else { 0.0 });
     }
 
+    // None of these moves the state in a way that would shorten the steps.
+    model Cycles() {
+        p: [f64; 2] ~ Flat();
+        let turn = std::f64::consts::TAU / 24.0;
+        target += ode(0.0, 0.0, 240.0, |t, y| if sin(turn * t) > p[0] { 1.0 } else { 0.0 });
+        target += ode(0.0, 0.0, array(1..11, |day| 24.0 * day), |t, y| max(0.0, -cos(turn * t) - p[0]))[9];
+        target += ode(0.0, 0.0, 100.0, |t, y| if exp(-(t - 50.0).powi(2) / 8.0) > p[1] { 1.0 } else { 0.0 });
+        target += integral(0.0..240.0, |t| if sin(turn * t) > p[0] { 1.0 } else { 0.0 });
+        target += integral(0.0.., |t| exp(-t) * abs(sin(t)));
+    }
+
     model Weekly<const W: usize>(day: f64) {
         rate: [f64; W] ~ Flat();
         target += ode(1.0, 0.0, day, |t, y| rate[(t / 7.0) as usize] * y);
@@ -63,6 +74,21 @@ fn no_short_pulse_is_missed() -> ppl::Result<()> {
     });
     assert_density(&Periodic::new()?, &[2.3, 0.05], 1e-6, |p| 7.0 * p[1]);
     assert_density(&Periodic::new()?, &[2.3, 1.0], 1e-6, |p| 6.0 * p[1] + 10.0 - 4.0 * p[0]);
+    Ok(())
+}
+
+#[test]
+fn no_cycle_is_stepped_over() -> ppl::Result<()> {
+    use std::f64::consts::{PI, TAU};
+    for threshold in [0.01, 0.5, 0.99] {
+        assert_density(&Cycles::new()?, &[threshold, 0.5], 1e-6, |p| {
+            let (angle, hours) = (p[0].acos(), 240.0 / TAU);
+            4.0 * angle * hours
+                + 2.0 * (angle.sin() - p[0] * angle) * hours
+                + 2.0 * (-8.0 * p[1].ln()).sqrt()
+                + 0.5 / (0.5 * PI).tanh()
+        });
+    }
     Ok(())
 }
 

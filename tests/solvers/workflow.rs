@@ -24,6 +24,19 @@ model! {
         seen ~ Normal(ln(level), 0.1);
     }
 
+    // A row either gives a dose or has a measurement.
+    model Events<const N: usize>(t: [f64; N], dose: [f64; N], #[observed] y: [Option<f64>; N]) {
+        rate ~ LogNormal(0.0, 0.3);
+        let (mut level, mut now) = (0.0, 0.0);
+        for n in 0..N {
+            level = ode(level, now, t[n], |t, y| -rate * y) + dose[n];
+            now = t[n];
+            if dose[n] == 0.0 {
+                y[n] ~ Normal(level, 1.0);
+            }
+        }
+    }
+
     model Cliff() {
         p ~ Normal(0.5, 0.4);
         target += 0.0 * root(0.0..1.0, |x| x - p);
@@ -84,6 +97,21 @@ fn each_forward_draw_has_its_own_solve() -> ppl::Result<()> {
             assert_close(levels[1], 3.0 * (-7.0 * rate).exp(), 1e-8, "the last level");
         }
     }
+    Ok(())
+}
+
+#[test]
+fn a_table_of_events_may_have_gaps_with_no_distribution() -> ppl::Result<()> {
+    let (dose, y) = ([2.0, 0.0, 1.0, 0.0], [None, Some(0.7), None, Some(0.4)]);
+    let model = Events::new([0.0, 1.0, 1.0, 2.0], dose, y)?;
+    model.check().seed(1).run()?;
+    let prior = model.prior_predictive().draws(5).seed(1).run()?;
+    assert!(prior.groups().iter().all(|group| group.attribute("warnings").is_none()));
+    let gaps = Vec::from_iter(prior.prior_predictive("y")?.to_f64().into_iter().map(f64::is_nan));
+    assert_eq!(gaps, [true, false].repeat(10));
+
+    let refusal = Events::new([0.0, 1.0, 4.0, 3.0], dose, y).unwrap_err().to_string();
+    assert!(refusal.contains("at n = 3 element 0 of `t[n]` is 3, before the start at 4"), "{refusal}");
     Ok(())
 }
 

@@ -105,7 +105,13 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     pub(super) fn imported(&mut self, module: &Ident, name: &Ident) -> Checked<&'a Definition> {
         let Some(home) = self.definitions.import(self.home_position(), module) else {
             let hint = suggestion(&text(module), self.home().source.imports.iter().map(|(own, _)| own.as_str()));
-            let hint = if hint.is_empty() { format!("; {NOT_RUST}") } else { hint };
+            let hint = match text(module).as_str() {
+                _ if !hint.is_empty() => hint,
+                "gp" | "basis" | "series" | "spatial" | "priors" => {
+                    format!("; write `use ppl::blocks::{module};` in the block")
+                }
+                _ => format!("; {NOT_RUST}"),
+            };
             return self.fail(module, format!("no library `{module}` is imported here{hint}"));
         };
         match home.names.get(&text(name)) {

@@ -49,6 +49,23 @@ const ADVICE: &[(&[&str], &str)] = &[
         "write `l: [[f64; K]; K] ~ LkjCholesky(eta);`, and the covariance's factor is `matmul(diag(scale), l)`",
     ),
     (&["GaussianRandomWalk"], "write `x[0] ~ ..;` and `for t in 1..T { x[t] ~ Normal(x[t - 1], sigma); }`"),
+    (
+        &["ode_rk45", "ode_rk45_tol", "integrate_ode_rk45", "odeint", "solve_ivp", "DifferentialEquation"],
+        "write `ode(start, t0, times, |t, y| slope)`",
+    ),
+    (
+        &["ode_bdf", "ode_bdf_tol", "integrate_ode_bdf"],
+        "write `ode(start, t0, times, |t, y| slope)`, with `#[solver(stiff)]` on the statement",
+    ),
+    (&["integrate_1d", "quad"], "write `integral(a..b, |x| expression)`"),
+    (&["algebra_solver", "solve_newton", "solve_powell", "fsolve"], "write `solve_system(guess, |x| residuals)`"),
+    (&["brentq", "root_scalar", "uniroot"], "write `root(a..b, |x| expression)`"),
+    (
+        &["gp_exp_quad_cov", "cov_exp_quad", "ExpQuad"],
+        "write `use ppl::blocks::gp;` in the block, and `gp::exp_quad(..)`",
+    ),
+    (&["ICAR", "CAR"], "write `use ppl::blocks::spatial;` in the block, and `spatial::Icar(..)` or `spatial::Car(..)`"),
+    (&["AR"], "write `use ppl::blocks::series;` in the block, and `series::Ar(..)`"),
     (&["std_normal"], "write `Normal(0.0, 1.0)`"),
     (&["Bound"], "write `#[bounds(a..b)]` before the `~`, or `Truncated(D(..), a..b)`"),
     (&["CustomDist", "DensityDist"], "define a `distribution` beside the model"),

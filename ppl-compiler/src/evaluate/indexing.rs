@@ -204,21 +204,25 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             let axis = self.axis_text(axis);
             return self.fail(index.place, format!("`{index}` is outside `0..{axis}`, this axis of `{name}`"));
         }
-        let (mut numbers, mut message) = (vec![at.node, axis], format!("in `{name}[{index}]`, the index is {{0}}"));
-        for range in self.blocks.ranges.clone() {
-            if range.variable != at.node && self.graph.uses(at.node, range.variable) {
-                let bound = self
-                    .scope
-                    .bindings
-                    .iter()
-                    .rfind(|binding| matches!(binding.value, Some(Value::Tensor(t)) if t.node == range.variable));
-                let name = bound.map_or("row", |binding| &binding.name);
-                message += &format!(" at {name} = {{{}}}", numbers.len());
-                numbers.push(range.variable);
-            }
-        }
+        let mut numbers = vec![at.node, axis];
+        let message = format!("in `{name}[{index}]`, the index is {{0}}{}", self.passes_behind(at.node, &mut numbers));
         self.expect(Class::Structure, message + ", outside the allowed range 0..{1}", inside, &numbers);
         Ok(inside)
+    }
+
+    /// For a message: the pass of each open loop that a value depends on. Their variables are added to `numbers`.
+    pub(super) fn passes_behind(&self, value: Id, numbers: &mut Vec<Id>) -> String {
+        let mut passes = String::new();
+        for range in
+            self.blocks.ranges.iter().filter(|range| range.variable != value && self.graph.uses(value, range.variable))
+        {
+            let is_counter =
+                |value: &Option<Value>| matches!(value, Some(Value::Tensor(own)) if own.node == range.variable);
+            let bound = self.scope.bindings.iter().rfind(|binding| is_counter(&binding.value));
+            passes += &format!(" at {} = {{{}}}", bound.map_or("row", |binding| &binding.name), numbers.len());
+            numbers.push(range.variable);
+        }
+        passes
     }
 
     fn check_slice(&mut self, start: Id, end: Id, axis: Id, name: &str, index: &Expr) -> Checked<()> {

@@ -44,8 +44,8 @@ const FARTHEST: f64 = 6.0;
 /// The widest panels: where the integrand has been seen, and where it has been 0 throughout.
 const WIDEST: f64 = 1.0;
 const WIDEST_IN_THE_DARK: f64 = 1.0 / 16.0;
-/// The panel that crosses a switch.
-const TINY: f64 = 1e-14;
+/// The panel that crosses a switch, unless rounding needs a wider one.
+const TINY: f64 = 1e-13;
 
 const SHARE_OF_TOLERANCE: f64 = 0.1;
 /// Smaller errors are those of numbers that underflow.
@@ -122,21 +122,28 @@ fn integrate<'g>(
             .map(|id| sheet.of(id));
     let (low, high, mut state) = (from.min(to), from.max(to), State::new(sheet));
     let (is_finite_range, switches) = (low.is_finite() & high.is_finite(), Switches::of(sheet, problem));
-    let stage = state.variable(low.equals(high).pick(DONE, is_finite_range.pick(WHOLE, UPPER_HALF)));
+    let first = (is_finite_range & !switches.may_bend()).pick(WHOLE, UPPER_HALF);
+    let stage = state.variable(low.equals(high).pick(DONE, first));
     let [u, width, limit, total, mass, tail] =
         [0.0, WIDEST, f64::INFINITY, 0.0, 0.0, f64::INFINITY].map(|first| state.variable(first));
+    let faint = state.variable(0.0);
     let (map, is_whole) = (Map { low, high, stage }, stage.equals(WHOLE));
 
-    let is_tiny = limit.at_most(TINY);
-    let widest = (is_whole | mass.above(0.0) | u.equals(0.0) & is_finite_range).pick(WIDEST, WIDEST_IN_THE_DARK);
-    let length = width.min(widest).min(FARTHEST - u).min(limit.max(TINY));
+    let [x, steepness, _] = map.at(u);
+    let tiny = TINY + (8.0 * f64::EPSILON * x.abs() / steepness).min(1e-3);
+    let (is_tiny, is_seen) = (limit.at_most(tiny), mass.above(0.0) | u.equals(0.0) & is_finite_range);
+    // Where the integrand has faded, its switches no longer matter, and there may be no end to them.
+    let is_watched = is_whole | (u.below(NEAR_END) | !map.heading()[0].is_finite()) & faint.equals(0.0);
+    let widest = (is_whole | is_seen & !(is_watched & switches.may_bend())).pick(WIDEST, WIDEST_IN_THE_DARK);
+    let length = width.min(widest).min(FARTHEST - u).min(limit.max(tiny));
     // The ends themselves may be where a support's test flips.
     let [here, there] = [is_whole.pick(TINY, u), is_whole.pick(1.0 - TINY, u + length)].map(|u| {
         let [x, slope, _] = map.at(u);
         switches.point(&[x], &[map.heading()[2] * slope])
     });
-    let crosses = switches.any_between(&here, &there) & (is_whole | u.below(NEAR_END) | !map.heading()[0].is_finite());
-    let is_overshoot = crosses & !is_tiny;
+    let [crosses, bends] =
+        [switches.any_between(&here, &there), switches.any_bends(&here, there[0].1)].map(|own| own & is_watched);
+    let is_overshoot = (crosses | bends) & !is_tiny;
 
     let slope = tangents.as_mut().map(|(tangents, weight)| (body.tangent(tangents), *weight));
     let mut panel = panel(&map, u, length, &|x| {
@@ -151,7 +158,7 @@ fn integrate<'g>(
         // The point is the solver's own choice, whatever the ends depend on.
         tangents.hold(here[0].1.id);
         let (delay, jump) = (switches.delay(&here, &there, length, tangents), body.given(&here) - body.given(&there));
-        panel.total = panel.total + is_tiny.pick(delay.weighing(jump * map.at(u)[1]), 0.0);
+        panel.total = panel.total + is_tiny.pick(delay.weighing(jump * steepness), 0.0);
     }
     let unless_overshoot = |x: Formula<'g>| is_overshoot.pick(f64::NAN, x);
     let [added, error, heavier, beyond] = [panel.total, panel.error, panel.mass, panel.tail].map(unless_overshoot);
@@ -162,17 +169,28 @@ fn integrate<'g>(
     let has_faded =
         is_taken & (u + length).at_least(is_finite_range.pick(NEAR_END, FAR_OUT)) & beyond.at_most(1e-2 * tolerance);
     // Far out the integrand may overflow, and at a singular end the point rounds to the end itself.
-    let is_out_of_reach = !is_finite & !is_overshoot & (u.at_least(NEAR_END) | !map.heading()[0].is_finite());
-    let is_over = is_whole | has_faded | is_out_of_reach & tail.at_most((10.0 * rtol * mass).max(atol));
+    let is_out_of_reach =
+        u.at_least(FARTHEST) | !is_finite & !is_overshoot & (u.at_least(NEAR_END) | !map.heading()[0].is_finite());
+    let is_negligible = tail.at_most((10.0 * rtol * mass).max(atol));
+    let is_over = is_whole | has_faded | is_out_of_reach & is_negligible;
     state.update(stage, (is_whole & is_taken).pick(DONE, is_over.pick(stage + 1.0, stage)));
     state.update(u, is_over.pick(0.0, is_taken.pick(u + length, u)));
     let grown = error.at_most(1e-3 * tolerance).pick(2.0 * length, length).max(width);
     state.update(width, is_over.pick(WIDEST, is_overshoot.pick(width, is_taken.pick(grown, 0.5 * length))));
-    state.update(limit, (is_overshoot & !is_over).pick(switches.shorter_step(&here, &there, length), f64::INFINITY));
+    let shorter = bends.pick(0.4 * length, switches.shorter_step(&here, &there, length));
+    state.update(
+        limit,
+        is_over.pick(f64::INFINITY, is_overshoot.pick(shorter, crosses.pick(f64::INFINITY, limit.max(3.0 * length)))),
+    );
+    let is_telling = is_taken & heavier.above(0.0) & length.above(1e-3);
+    state.update(faint, is_over.pick(0.0, is_telling.pick(heavier.below(1e-2 * tolerance).pick(1.0, 0.0), faint)));
     state.update(total, is_taken.pick(total + added, total));
     state.update(mass, is_taken.pick(mass + heavier, mass));
     state.update(tail, is_over.pick(f64::INFINITY, is_taken.pick(beyond, tail)));
-    let last = state.run(stage.below(DONE) & u.below(FARTHEST) & width.above(0.1 * TINY), problem.limits.max_steps);
+    let last = state.run(
+        stage.below(DONE) & (u.below(FARTHEST) | is_negligible) & width.above(0.01 * TINY),
+        problem.limits.max_steps,
+    );
     last(stage).equals(DONE).pick(from.at_most(to).pick(1.0, -1.0) * last(total), f64::NAN)
 }
 

@@ -27,6 +27,8 @@ const SHORTEST: f64 = 16.0 * f64::EPSILON;
 const TINY: f64 = 1e-11;
 /// How much longer it may grow, where rounding keeps it from moving the state.
 const MOST_STRETCH: f64 = 1e5;
+/// A level that is flat for long, and then rises to its switch and falls again, is seen only by looking often.
+const FEWEST_STEPS_IF_BENDING: f64 = 32.0;
 
 pub(super) struct Equation<'g> {
     pub space: Space<'g>,
@@ -77,6 +79,8 @@ struct Solver<'g> {
     rtol: Formula<'g>,
     atol: Formula<'g>,
     max_steps: Formula<'g>,
+    /// The longest step, where there are switches.
+    longest: Formula<'g>,
 }
 
 /// A step that may be taken.
@@ -94,11 +98,14 @@ pub(super) fn solve<'g>(sheet: Sheet<'g>, problem: &Problem, is_stiff: bool) -> 
     let space = Space::of(state, if is_stiff { MOST_UNROLLED_IF_STIFF } else { MOST_UNROLLED });
     let (directions, limits) = (Directions::of(sheet, problem), problem.limits);
     let share = if is_stiff { SHARE_IF_STIFF } else { SHARE_OF_TOLERANCE };
+    let (times, switches) = (sheet.of(problem.parameters[0]), Switches::of(sheet, problem));
+    let span = times.at(&[times.shape()[0] - 1]) - problem.ends[0];
     let solver = Solver {
         sheet,
         equation: Equation { space, time, state, body },
         is_stiff,
-        switches: Switches::of(sheet, problem),
+        longest: if switches.may_bend() { span / FEWEST_STEPS_IF_BENDING } else { sheet.of(f64::INFINITY) },
+        switches,
         weights: directions.weights(),
         rtol: share * sheet.of(limits.rtol),
         atol: share * sheet.of(limits.atol),
@@ -106,8 +113,7 @@ pub(super) fn solve<'g>(sheet: Sheet<'g>, problem: &Problem, is_stiff: bool) -> 
         max_steps: sheet.of(limits.max_steps) * if directions.is_empty() { 1 } else { 4 },
         directions,
     };
-    let times = sheet.of(problem.parameters[0]);
-    let [states, slopes] = solver.histories(times, solver.start(problem, times));
+    let [states, slopes] = solver.histories(times, solver.start(problem, span));
     let has_own_time = problem.along.first().is_some_and(|&first| problem.is_times(first));
     times.shape()[0].array(|row| {
         let (y, slopes) = (states.at(&[row + 1]), slopes.at(&[row + 1]));
@@ -134,10 +140,10 @@ pub(super) fn beside_slopes<'g>(sheet: Sheet<'g>, problem: &Problem) -> Formula<
 }
 
 impl<'g> Solver<'g> {
-    fn start(&self, problem: &Problem, times: Formula<'g>) -> Progress<'g> {
+    fn start(&self, problem: &Problem, span: Formula<'g>) -> Progress<'g> {
         let (sheet, space) = (self.sheet, self.equation.space);
         let (t, y) = (sheet.of(problem.ends[0]), sheet.of(problem.start));
-        let (slope, span) = (self.equation.slope(t, y), times.at(&[times.shape()[0] - 1]) - t);
+        let slope = self.equation.slope(t, y);
         let natural = (space.largest(|i| y.at(&[i])) + self.atol) / space.largest(|i| slope.at(&[i]));
         let slopes = sheet.buffer(&[space.size, self.directions.count]);
         let fill = self.directions.count.repeat(|p| {
@@ -195,7 +201,7 @@ impl<'g> Solver<'g> {
             let tiny = stretch * (TINY * step.min(goal - from.t) + 4.0 * f64::EPSILON * t.abs());
             let limit = limit.min(self.switches.next_by_clock(&here) - 0.5 * tiny);
             is_tiny = limit.at_most(tiny);
-            length = is_tiny.pick(tiny.min(rest), length.min(limit));
+            length = is_tiny.pick(tiny.min(rest), length.min(limit).min(self.longest));
         }
         let end = length.at_least(rest).pick(goal, t + length);
         let trial = self.trial(now, here, end, is_tiny);
@@ -206,7 +212,8 @@ impl<'g> Solver<'g> {
         error = moved.map_or(error, |[_, worst]| error.max(worst.at(&[])));
         let is_finite = space.largest(|i| next.at(&[i])).is_finite();
         let (is_accurate, crosses) = (error.at_most(1.0) & is_finite, self.switches.any_between(here, there));
-        let is_overshoot = crosses & !is_tiny;
+        let bends = self.switches.any_bends(here, end);
+        let is_overshoot = (crosses | bends) & !is_tiny;
         let is_taken = is_accurate & !is_overshoot;
         // Errors go as the fourth or fifth power of the length, and a fourth root is quick.
         let growth = (is_finite & error.equals(error)).pick((0.85 / error.sqrt().sqrt()).max(0.1).min(5.0), 0.1);
@@ -217,7 +224,8 @@ impl<'g> Solver<'g> {
         state.update_if(is_taken, y, next);
         moved.into_iter().for_each(|[moved, _]| state.update_if(is_taken, slopes, moved));
         if let Some([limit, stretch]) = approach {
-            state.update(limit, is_overshoot.pick(self.switches.shorter_step(here, there, length), f64::INFINITY));
+            let shorter = bends.pick(0.4 * length, self.switches.shorter_step(here, there, length));
+            state.update(limit, is_overshoot.pick(shorter, crosses.pick(f64::INFINITY, limit.max(3.0 * length))));
             state.update_if(is_tiny, stretch, crosses.pick(1.0, (4.0 * stretch).min(MOST_STRETCH)));
         }
         let last = state.run(t.below(goal) & step.above(SHORTEST * t.abs()), self.max_steps.id);

@@ -25,6 +25,9 @@ struct Switch<'g> {
     /// How far ahead the switch is if that rate lasts: negative or NaN if it is not coming.
     wait: Formula<'g>,
     reads_state: bool,
+    is_rounding: bool,
+    /// Its rate along the closure's number alone, if that is not constant.
+    curving_rate: Option<Formula<'g>>,
 }
 
 pub(super) struct Switches<'g> {
@@ -53,7 +56,10 @@ impl<'g> Switches<'g> {
                 Kind::Op(Op::Less | Op::LessEqual) => (node.pick(1.0, 0.0), -level / rate),
                 _ => (level.below(0.0).pick(1.0, 0.0), -level / rate),
             };
-            Switch { loops, side, level, rate, wait: rate.equals(0.0).pick(f64::NAN, wait), reads_state }
+            let own_rate = level.along(&[(problem.scalar, sheet.of(1.0))]);
+            let curving_rate = Some(own_rate).filter(|rate| sheet.with(|graph| graph.uses(rate.id, problem.scalar)));
+            let (wait, is_rounding) = (rate.equals(0.0).pick(f64::NAN, wait), kind == Kind::Op(Op::Floor));
+            Switch { loops, side, level, rate, wait, reads_state, is_rounding, curving_rate }
         };
         Switches { sheet, all: found.into_iter().map(switch).collect(), arguments, rates: rates.map(|rate| rate.id) }
     }
@@ -94,6 +100,34 @@ impl<'g> Switches<'g> {
 
     pub fn any_between(&self, from: &Point<'g>, to: &Point<'g>) -> Formula<'g> {
         self.reduce(Reduction::Sum, |switch| switch.flips(from, to).pick(1.0, 0.0)).above(0.0)
+    }
+
+    /// Whether any could flip and flip back within a step, as `sin(t) > 0.5` can.
+    pub fn may_bend(&self) -> bool {
+        self.all.iter().any(|switch| switch.curving_rate.is_some())
+    }
+
+    /// Whether some level is so far from straight, as the closure's number goes on to `end`, that it may do that.
+    pub fn any_bends(&self, from: &Point<'g>, end: Formula<'g>) -> Formula<'g> {
+        // No period fits a whole number of times into these shares of a step, and into the step as well.
+        const INSIDE: [f64; 2] = [0.381_966, std::f64::consts::FRAC_1_SQRT_2];
+        let (start, length) = (from[0].1, end - from[0].1);
+        let at = |formula: Formula<'g>, x: Formula<'g>| formula.given(&[&[(from[0].0, x)], &from[1..]].concat());
+        let bends = |switch: &Switch<'g>| {
+            let Some(rate) = switch.curving_rate else { return self.sheet.of(0.0) };
+            let [first, last] = [start, end].map(|x| at(switch.level, x));
+            let rise = last - first;
+            let of_rates = [start, end].map(|x| length * at(rate, x) - rise);
+            let of_levels = INSIDE.map(|share| 4.0 * (at(switch.level, start + share * length) - first - share * rise));
+            let distance = |level: Formula<'g>| match switch.is_rounding {
+                true => (level - (level + 0.5).unary(Op::Floor)).abs(),
+                false => level.abs(),
+            };
+            let room = 0.5 * distance(first).max(distance(last)).max(rise.abs());
+            let departures = of_rates.into_iter().chain(of_levels);
+            departures.fold(self.sheet.of(false), |any, departure| any | departure.abs().above(room)).pick(1.0, 0.0)
+        };
+        self.reduce(Reduction::Sum, bends).above(0.0)
     }
 
     /// A step that should end just short of the first switch that one of `length` has passed.

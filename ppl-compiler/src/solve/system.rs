@@ -12,6 +12,7 @@ use crate::ir::Problem;
 
 const MOST_UNROLLED: usize = 6;
 const LEAST_DAMPING: f64 = 1e-8;
+const STALLED: f64 = 1e-3;
 const NUDGE: f64 = 0.1;
 
 /// An unknown that should be 0 is left with about this share of the largest, by rounding.
@@ -28,14 +29,19 @@ pub(super) fn solve<'g>(sheet: Sheet<'g>, problem: &Problem) -> Formula<'g> {
     let newton = space.product(inverse, residuals);
     let is_regular = space.squared_length(newton).is_finite() & damping.above(LEAST_DAMPING);
 
-    let noise = atol + ROUNDING * space.largest(|i| x.at(&[i]));
-    let is_close = space.largest(|i| newton.at(&[i]) / (noise + rtol * x.at(&[i]).abs())).at_most(1.0);
+    // An unknown may be far smaller than `atol`, so that settles it only once steps have stopped helping.
+    let (noise, size) = (atol + ROUNDING * space.largest(|i| x.at(&[i])), |i| x.at(&[i]).abs());
+    let slack = damping.below(STALLED).pick(noise, 0.0);
+    let is_close = space.sum(|i| newton.at(&[i]).abs().at_most(slack + rtol * size(i)).pick(0.0, 1.0)).equals(0.0);
     let is_exact = space.largest(|i| residuals.at(&[i])).equals(0.0);
     let share = is_close.pick(1.0, damping);
     let nudge = |i: Formula<'g>| x.at(&[i]).equals(0.0).pick(1.0, x.at(&[i])) * NUDGE / (i + 1.0).sqrt();
     let trial = space.vector(|i| x.at(&[i]) + (is_regular | is_close).pick(-share * newton.at(&[i]), nudge(i)));
     let next = space.product(inverse, body.given(&[(unknowns.id, trial)]));
-    let is_better = space.squared_length(next).below((1.0 - 0.5 * damping) * space.squared_length(newton));
+    let relative = |step: Formula<'g>| {
+        space.squared_length(space.vector(|i| step.at(&[i]) / (size(i) + newton.at(&[i]).abs() + noise)))
+    };
+    let is_better = relative(next).below((1.0 - 0.5 * damping) * relative(newton));
 
     state.update_if(!is_exact & (is_close | is_better | !is_regular), x, trial);
     state.update(damping, is_regular.pick(is_better.pick((4.0 * damping).min(1.0), 0.5 * damping), 1.0));

@@ -223,9 +223,7 @@ impl Parser<'_> {
     fn closure(&mut self, input: ParseStream, place: Place) -> Result<Expr> {
         self.descend(input)?;
         if input.peek(token::Bracket) || input.peek(token::Paren) || input.peek2(Token![:]) {
-            return Err(
-                input.error("a closure's parameters are plain names, as in `|t, y|`; read an element with `y[0]`")
-            );
+            return Err(input.error("a closure's parameters are names with no type or pattern, as in `|t, y| -y[0]`"));
         }
         let variable = loop_variable(input)?;
         let body = match input.parse::<Option<Token![,]>>()? {

@@ -314,9 +314,10 @@ fn compound_operator(input: ParseStream) -> Option<Binary> {
 
 /// The names that a broken statement meant to define, so that their uses raise no further errors.
 fn defined_names(tokens: TokenStream) -> Vec<Ident> {
+    let follows_let = matches!(tokens.clone().into_iter().next(), Some(TokenTree::Ident(word)) if word == "let");
     let first = tokens.into_iter().find_map(|token| match token {
         TokenTree::Ident(name) if name != "let" && name != "mut" => Some(vec![name]),
-        TokenTree::Group(tuple) if tuple.delimiter() == Delimiter::Parenthesis => {
+        TokenTree::Group(tuple) if tuple.delimiter() == Delimiter::Parenthesis || follows_let => {
             Some(tuple.stream().into_iter().flat_map(|part| defined_names(part.into())).collect())
         }
         _ => None,

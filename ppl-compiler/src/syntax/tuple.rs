@@ -70,6 +70,9 @@ pub(super) fn pattern(input: ParseStream) -> Result<Pattern> {
     if input.parse::<Option<Token![_]>>()?.is_some() {
         return Ok(Pattern::Ignored);
     }
+    if input.peek(token::Bracket) {
+        return Err(input.error("only a tuple is taken apart: write `let (a, b) = (x[0], x[1]);`"));
+    }
     if !input.peek(token::Paren) {
         let mutable = input.parse::<Option<Token![mut]>>()?.is_some();
         if input.peek(token::Paren) {

@@ -56,6 +56,8 @@ fn names() {
     for (name, expected) in [
         ("ndtri", "no inverse of the normal CDF"),
         ("expit", "`inv_logit`"),
+        ("ode_rk45", "`ode(start, t0, times, |t, y| slope)`"),
+        ("gp_exp_quad_cov", "`gp::exp_quad(..)`"),
         ("logistic", "`inv_logit`"),
         ("LKJCorr", "`LkjCorr`"),
         ("inv_wishart", "`InverseWishart`"),

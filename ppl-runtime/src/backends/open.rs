@@ -25,6 +25,8 @@ use super::ensemble::Ensemble;
 use super::evaluator::Evaluator;
 use super::forward::engine::Engine;
 use super::forward::plan::Plan;
+#[cfg(feature = "cuda")]
+use super::forward::undrawn::Undrawn;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::workers;
 use crate::program::bound::Bound;
@@ -35,7 +37,8 @@ pub(crate) fn open_engine<'a>(model: &ErasedModel, backend: Backend, plan: &'a P
     // A program keeps its data on the card, and each plan may have other data.
     #[cfg(feature = "cuda")]
     if backend == Backend::Cuda {
-        return Ok(Box::new(ForwardOnCard::open(&Program::new(model.forward().cuda), plan)?));
+        let undrawn = Undrawn::new(plan, Some(model.forward().scalar));
+        return Ok(Box::new(ForwardOnCard::open(&Program::new(model.forward().cuda), plan, undrawn)?));
     }
     Ok(forward::open(model.forward(), backend, plan))
 }

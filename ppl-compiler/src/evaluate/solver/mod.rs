@@ -39,8 +39,13 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             ("root" | "integral", [range, _], Some(closure)) if closure.0.len() == 1 => {
                 self.on_interval(name, range, &closure)
             }
-            ("ode", ..) => self
-                .fail(place, "the form is `ode(start, t0, times, |t, y| slope)`, whose closure may read any variable"),
+            ("ode", ..) => {
+                let form = "the form is `ode(start, t0, times, |t, y| slope)`";
+                self.fail(
+                    place,
+                    format!("{form}; the closure reads what it needs, or passes it on, as in `|t, y| f(y, rate)`"),
+                )
+            }
             ("solve_system", ..) => self.fail(place, "the form is `solve_system(guess, |x| residuals)`"),
             _ => self.fail(place, format!("the form is `{name}(a..b, |x| expression)`")),
         }
@@ -61,7 +66,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let method = Method::Ode { is_stiff: self.tuning.is_stiff };
         let solution = self.pose(method, closure, start, [t0; 2], &[times])?;
         let failure = format!(
-            "did not reach the end of `{}`: its solution blew up or met NaN, or it took more than `max_steps`",
+            "did not reach the end of `{}`: its solution blew up, its slope was NaN or read outside an array, or it \
+             took more than `max_steps`",
             shown(exprs[2])
         );
         self.expect_solved(solution, "ode", failure);
@@ -81,16 +87,21 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
                 (graph.index(times, &[earlier]), graph.is_finite(time), graph.equal(at[0], zero));
             let (is_later, follows_start) = (graph.at_most(earlier, time), graph.at_most(t0, time));
             let is_in_order = graph.op(Op::Or, &[is_first, is_later]);
-            let element =
-                format!("the times of `ode` must be finite and in order, but element {{0}} of `{name}` is {{1}}");
-            evaluator.expect(Class::Argument, element.clone(), is_finite, &[at[0], time]);
-            evaluator.expect(Class::Argument, format!("{element}, after {{2}}"), is_in_order, &[at[0], time, earlier]);
-            evaluator.expect(
-                Class::Argument,
-                format!("{element}, before the start at {{2}}"),
-                follows_start,
-                &[at[0], time, t0],
+            let mut numbers = vec![at[0], time, time];
+            let passes = evaluator.passes_behind(times, &mut numbers);
+            let element = format!(
+                "the times of `ode` must be finite and in order, but{passes} element {{0}} of `{name}` is {{1}}"
             );
+            // A check is made when data is bound only if all that it shows is known by then.
+            let failures = [
+                (is_finite, "", time),
+                (is_in_order, ", after {2}", earlier),
+                (follows_start, ", before the start at {2}", t0),
+            ];
+            for (holds, why, other) in failures {
+                numbers[2] = other;
+                evaluator.expect(Class::Argument, format!("{element}{why}"), holds, &numbers);
+            }
         });
     }
 
@@ -176,7 +187,8 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     fn inside_solver(&mut self, (names, body): &Closure<'a>, values: &[Id], stand_ins: [Id; 2]) -> Checked<Tensor> {
         let depth = self.scope.bindings.len();
         let named = all(names.iter().zip(values).map(|(name, &value)| {
-            let allowed = self.check_local_name(name);
+            // `t` and `y` are the usual names both here and for data, so these may shadow anything but a dimension.
+            let allowed = if self.host.dims().contains(&text(name)) { self.check_local_name(name) } else { Ok(()) };
             self.bind(text(name), allowed.is_ok().then(|| Tensor::real(value).into()), false);
             allowed
         }));

@@ -6,27 +6,37 @@ use crate::backends::choice::Backend;
 use crate::backends::forward::engine::Engine;
 use crate::backends::forward::failed::{FailedDraws, Failure};
 use crate::backends::forward::plan::{Fitted, Plan, Span};
+use crate::backends::forward::undrawn::Undrawn;
 use crate::base::error::Result;
 use crate::program::kernels::{Frame, Scratch};
 use crate::program::tables::{ForwardTable, FrameKernel};
 use crate::results::trace::values::Values;
 
 pub(crate) fn open<'a>(table: &ForwardTable, backend: Backend, plan: &'a Plan) -> Box<dyn Engine + 'a> {
+    let undrawn = Undrawn::new(plan, Some(table.scalar));
     match backend {
         #[cfg(feature = "simd")]
-        Backend::Simd if let Some(zero) = ppl_math::lanes::simd::wide() => in_lanes(zero, table.wide, plan),
+        Backend::Simd if let Some(zero) = ppl_math::lanes::simd::wide() => in_lanes(zero, table.wide, plan, undrawn),
         #[cfg(feature = "simd")]
-        Backend::Simd if let Some(zero) = ppl_math::lanes::simd::narrow() => in_lanes(zero, table.narrow, plan),
-        _ => in_lanes(0.0, table.scalar, plan),
+        Backend::Simd if let Some(zero) = ppl_math::lanes::simd::narrow() => {
+            in_lanes(zero, table.narrow, plan, undrawn)
+        }
+        _ => in_lanes(0.0, table.scalar, plan, undrawn),
     }
 }
 
-fn in_lanes<R: Real>(zero: R, kernel: FrameKernel<R>, plan: &Plan) -> Box<dyn Engine + '_> {
+fn in_lanes<'a, R: Real>(
+    zero: R,
+    kernel: FrameKernel<R>,
+    plan: &'a Plan,
+    undrawn: Undrawn<'a>,
+) -> Box<dyn Engine + 'a> {
     Box::new(Lanes {
         zero,
         plan,
         kernel,
         drawn: plan.drawn().collect(),
+        undrawn,
         keys: Vec::new(),
         given: Vec::new(),
         values: Vec::new(),
@@ -39,6 +49,7 @@ struct Lanes<'a, R> {
     plan: &'a Plan,
     kernel: FrameKernel<R>,
     drawn: Vec<usize>,
+    undrawn: Undrawn<'a>,
     keys: Vec<[R; 2]>,
     given: Vec<Vec<R>>,
     values: Vec<Vec<R>>,
@@ -139,7 +150,8 @@ impl<R: Real> Lanes<'_, R> {
             }
             // A draw is blamed on its first failed variable: the others may only follow from it.
             for (lane, draw) in batch.draws.clone().enumerate() {
-                let element = values.iter().position(|value| value.lane(lane).is_nan());
+                let element =
+                    self.undrawn.others(variable).iter().cloned().flatten().find(|&at| values[at].lane(lane).is_nan());
                 if let Some(element) = element
                     && !std::mem::replace(&mut is_blamed[lane], true)
                 {

@@ -8,6 +8,7 @@ use super::program::Program;
 use crate::backends::evaluator::Evaluator;
 use crate::backends::forward::engine::Engine;
 use crate::backends::forward::plan::{Given, Plan, Span};
+use crate::backends::forward::undrawn::Undrawn;
 use crate::base::error::Result;
 use crate::program::bound::Bound;
 use crate::program::cuda_source::CudaSource;
@@ -33,6 +34,7 @@ pub fn forward_on_card(
         Plan::new(Arc::clone(bound), (1, "direct"), given, variables.clone().collect(), Plan::single_chain(draws));
     let mut values: Vec<_> = variables.map(|variable| vec![0.0; draws * bound.size(variable)]).collect();
     let mut outputs: Vec<_> = values.iter_mut().map(Vec::as_mut_slice).collect();
-    ForwardOnCard::open(&Program::new(source), &plan)?.draw(&Span { chain: 0, draws: 0..draws }, &mut outputs)?;
+    ForwardOnCard::open(&Program::new(source), &plan, Undrawn::new(&plan, None))?
+        .draw(&Span { chain: 0, draws: 0..draws }, &mut outputs)?;
     Ok(values)
 }

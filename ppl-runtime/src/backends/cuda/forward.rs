@@ -13,6 +13,7 @@ use crate::backends::forward::engine::Engine;
 use crate::backends::forward::failed::{FailedDraws, Failure};
 use crate::backends::forward::moments::Moments;
 use crate::backends::forward::plan::{Plan, Span};
+use crate::backends::forward::undrawn::Undrawn;
 use crate::base::error::Result;
 
 /// A batch takes at most one part in this many of the card's memory.
@@ -116,10 +117,11 @@ pub(crate) struct ForwardOnCard<'a> {
     /// Whether any value was NaN, and then the slot sizes that the kernel wants.
     status: Memory,
     buffers: Option<Buffers>,
+    undrawn: Undrawn<'a>,
 }
 
 impl<'a> ForwardOnCard<'a> {
-    pub fn open(program: &Program, plan: &'a Plan) -> Result<Self> {
+    pub fn open(program: &Program, plan: &'a Plan, undrawn: Undrawn<'a>) -> Result<Self> {
         let ((program, stream), layout) = (program.load(&plan.bound)?, Layout::of(plan));
         let source = program.source(&layout.definitions, include_str!("device/forward.cuh"));
         Ok(Self {
@@ -128,6 +130,7 @@ impl<'a> ForwardOnCard<'a> {
             slots: Slots::new(program.slots, &stream)?,
             status: Memory::new(1 + program.slots)?,
             buffers: None,
+            undrawn,
             plan,
             stream,
             program,
@@ -216,7 +219,11 @@ impl<'a> ForwardOnCard<'a> {
     fn find_failures(&self, tiles: &Tiles, batch: &Span, failed: &mut FailedDraws) -> Result<()> {
         let mut is_blamed = vec![false; batch.draws.len()];
         for variable in self.plan.drawn() {
-            let nans = tiles.first_nans(&self.stream, &self.layout.values[variable], batch.draws.len())?;
+            let (first, mut nans) = (self.layout.values[variable].start, vec![None; batch.draws.len()]);
+            for stretch in self.undrawn.others(variable) {
+                let own = tiles.first_nans(&self.stream, &(first + stretch.start..first + stretch.end), nans.len())?;
+                nans.iter_mut().zip(own).for_each(|(nan, own)| *nan = nan.or(own.map(|at| stretch.start + at)));
+            }
             let found = nans.into_iter().enumerate().filter_map(|(row, element)| Some((row, element?)));
             let new: Vec<_> = found.filter(|&(row, _)| !std::mem::replace(&mut is_blamed[row], true)).collect();
             let Some(&(row, element)) = new.first() else {

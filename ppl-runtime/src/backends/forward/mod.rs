@@ -5,3 +5,4 @@ pub(crate) mod failed;
 pub(crate) mod moments;
 pub(crate) mod plan;
 pub(crate) mod running;
+pub(crate) mod undrawn;
