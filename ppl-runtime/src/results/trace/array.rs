@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::attribute::Attribute;
+use super::chain::Chain;
 use super::coding::Coding;
 use super::layout::{Freedom, Layout};
 use super::values::{Values, flag_from, integer_from};
@@ -64,12 +66,23 @@ impl Block {
 
 /// One variable of a trace. The axes of a sampled one begin with `chain` and `draw`.
 ///
+/// `+`, `-`, `*` and `/` work between arrays, whose axes align by name and label, and with numbers. Each gives a
+/// `Result<Array>`.
+///
 /// Cloning shares the values. In comparisons NaN equals NaN.
 #[derive(Clone)]
 pub struct Array {
     pub(crate) layout: Layout,
     values: OnceLock<Arc<Values>>,
     source: Option<Arc<dyn Source>>,
+    /// Set when a group hands it out, and passed on to what is computed from it.
+    pub(crate) origin: OnceLock<Arc<Origin>>,
+}
+
+/// What an array that has left its group must still know of the chains, such as where their padding begins.
+pub(crate) struct Origin {
+    pub chains: Vec<Chain>,
+    pub superchains: Option<Attribute>,
 }
 
 impl Array {
@@ -142,6 +155,12 @@ impl Array {
         Ok(self)
     }
 
+    /// Gives it another name, as for a summary or before adding it to a trace.
+    pub fn with_name(mut self, name: &str) -> Self {
+        name.clone_into(&mut self.layout.name);
+        self
+    }
+
     /// Marks it as computed from other variables, so that a constant element is not called stuck.
     pub fn deterministic(mut self) -> Self {
         self.layout.freedom = Freedom::Derived;
@@ -159,11 +178,11 @@ impl Array {
         let values = values.into();
         debug_assert_eq!(layout.size(), values.len(), "the size of `{}`", layout.name);
         layout.data_type = values.data_type();
-        Self { layout, values: Arc::new(values).into(), source: None }
+        Self { layout, values: Arc::new(values).into(), source: None, origin: OnceLock::new() }
     }
 
     pub(crate) fn lazy(layout: Layout, source: Arc<dyn Source>) -> Self {
-        Self { layout, values: OnceLock::new(), source: Some(source) }
+        Self { layout, values: OnceLock::new(), source: Some(source), origin: OnceLock::new() }
     }
 
     /// The variable's name.
@@ -259,7 +278,7 @@ impl Array {
         self.indexed_name(self.leading(), element)
     }
 
-    fn indexed_name(&self, first_axis: usize, mut flat: usize) -> String {
+    pub(crate) fn indexed_name(&self, first_axis: usize, mut flat: usize) -> String {
         let Layout { name, shape, labels, .. } = &self.layout;
         let mut parts = Vec::new();
         for axis in (first_axis..shape.len()).rev() {

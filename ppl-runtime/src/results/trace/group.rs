@@ -1,10 +1,11 @@
 //! Arrays that share their dimensions and chains.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::array::Array;
+use super::array::{Array, Origin};
 use super::attribute::{self, Attribute, Attributes};
-use super::chain::{Chain, ChainStatus};
+use super::chain::{Chain, ChainStatus, SUPERCHAINS};
 use super::coding::Coding;
 use super::comparison::describe_difference;
 use crate::base::error::{Result, refusal};
@@ -28,8 +29,11 @@ impl Group {
         Self { name: name.to_owned(), arrays: Vec::new(), chains: Vec::new(), attributes: attribute::conventional() }
     }
 
-    /// Adds an array that is known to fit. Unless set, chains are complete and numbered from 0.
-    pub(crate) fn push(&mut self, array: Array) {
+    /// Adds an array that is known to fit. Unless set, chains are the array's, or else complete and numbered from 0.
+    pub(crate) fn push(&mut self, mut array: Array) {
+        if let Some(origin) = array.origin.take().filter(|_| self.chains.is_empty()) {
+            self.chains.clone_from(&origin.chains);
+        }
         if self.chains.is_empty() && array.leading() > 0 {
             let draws = if array.is_sampled() { array.shape()[1] } else { 1 };
             let chain = |number| Chain::new(number, draws, ChainStatus::Complete);
@@ -82,7 +86,13 @@ impl Group {
     /// One variable. If it is still on disk, it is read now and kept.
     pub fn get(&self, variable: &str) -> Result<&Array> {
         match self.find(variable) {
-            Some(array) => array.loaded(),
+            Some(array) => {
+                if array.is_sampled() {
+                    let superchains = self.attribute(SUPERCHAINS).cloned();
+                    array.origin.get_or_init(|| Arc::new(Origin { chains: self.chains.clone(), superchains }));
+                }
+                array.loaded()
+            }
             None => {
                 let lack = format!("`{}` has no variable", self.name);
                 Err(unknown(&lack, variable, self.variables()))
