@@ -2,6 +2,7 @@
 
 #![cfg(all(feature = "cuda", target_os = "linux"))]
 
+mod blocks;
 mod chains;
 mod crews;
 mod density;
