@@ -10,6 +10,7 @@
 //! | Fit | [`Model::sample`], [`Model::smc`] |
 //! | Choose a sampler, a backend or start values | [`Sampler`], [`Backend`], [`Initvals`] |
 //! | Inspect, save or draw a fit | [`Trace`], [`Summary`], [`Verdict`] |
+//! | Compare fits | [`Trace::loo`], [`compare`] |
 //! | Predict | [`Model::prior_predictive`], [`Model::posterior_predictive`], [`Model::predictions`] |
 //! | Test a model | [`Model::check`], [`Model::calibration`] |
 //! | Use the gradient in an algorithm of your own | [`Model::density`] |
@@ -120,6 +121,7 @@ mod manual {
 
     pages! {
     readme: "../README.md",
+    comparison: "../docs/comparison.md",
     cuda: "../docs/cuda.md",
     data: "../docs/data.md",
     discrete: "../docs/discrete.md",

@@ -45,6 +45,10 @@ pub use crate::inference::nuts::options::Nuts;
 pub use crate::inference::predictive::summaries::ElementSummaries;
 pub use crate::inference::sampler::Sampler;
 pub use crate::program::info::DYN;
+pub use crate::results::comparison::loo::Loo;
+pub use crate::results::comparison::ranking::Comparison;
+pub use crate::results::comparison::ranking::ComparisonRow;
+pub use crate::results::comparison::ranking::compare;
 pub use crate::results::diagnostics::row::SummaryRow;
 pub use crate::results::diagnostics::summary::Summary;
 pub use crate::results::trace::groups::Trace;
@@ -85,6 +89,7 @@ pub mod prelude {
     pub use crate::inference::nuts::options::Nuts;
     pub use crate::inference::sampler::Sampler;
     pub use crate::program::info::DYN;
+    pub use crate::results::comparison::ranking::compare;
     pub use crate::results::diagnostics::summary::Summary;
     pub use crate::results::trace::groups::Trace;
     pub use crate::results::verdict::Verdict;

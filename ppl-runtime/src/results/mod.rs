@@ -1,6 +1,7 @@
 //! Layer 4: traces, and all that is done with one: diagnostics, stores, reports and exports.
 
 mod arithmetic;
+pub(crate) mod comparison;
 pub(crate) mod diagnostics;
 mod export;
 mod partial;

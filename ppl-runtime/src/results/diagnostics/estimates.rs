@@ -6,7 +6,9 @@ use std::ops::Range;
 use super::autocovariance::Centred;
 use super::ranks::{Scores, Sorted};
 use super::row::SummaryRow;
+use super::scan::{Selection, sampled_arrays};
 use super::{circle, moments, nesting};
+use crate::base::error::Result;
 use crate::results::trace::array::Array;
 use crate::results::trace::group::Group;
 use crate::results::trace::layout::Freedom;
@@ -39,6 +41,23 @@ pub(super) struct Halves {
 pub(crate) fn least_ess(group: &Group) -> f64 {
     let lengths = Vec::from_iter(group.chains().iter().map(|chain| chain.draws).filter(|&draws| draws > 0));
     least_ess_of(lengths.len(), lengths.iter().sum(), nesting::superchains(group).is_some())
+}
+
+/// How many independent draws one draw is worth for a mean, averaged over a group's elements. `None` for a single chain.
+pub(crate) fn mean_efficiency(group: &Group) -> Result<Option<f64>> {
+    let selection = Selection::all(group);
+    let halves = Halves::new(&selection.lengths());
+    if halves.chain_count() < 2 {
+        return Ok(None);
+    }
+    let efficiency = |estimator: &mut Estimator, _: &Array, _, draws: &[f64]| {
+        let split = halves.of(draws, &mut estimator.halves);
+        estimator.work.resize(split.len(), 0.0);
+        ess_of(split, &halves, &mut estimator.work, |draw| draw) / draws.len() as f64
+    };
+    let of_arrays = selection.scan(&sampled_arrays(group), efficiency).into_iter().collect::<Result<Vec<_>>>()?;
+    let known = Vec::from_iter(of_arrays.into_iter().flatten().filter(|efficiency| efficiency.is_finite()));
+    Ok((!known.is_empty()).then(|| known.iter().sum::<f64>() / known.len() as f64))
 }
 
 fn least_ess_of(chains: usize, draws: usize, is_nested: bool) -> f64 {
