@@ -16,7 +16,6 @@ pub(super) struct Chains {
     tuning: Tuning,
     /// There are none for a model with angles, which no straight direction follows.
     refits: Option<Refits>,
-
     tune: usize,
     length: usize,
     /// The draws so far. The transition for the next has begun, so that a card works while the host records.

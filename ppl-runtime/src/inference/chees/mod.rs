@@ -14,7 +14,6 @@ use options::Chees;
 use crate::base::error::{Result, refuse};
 use crate::program::erased::ErasedModel;
 use crate::results::trace::groups::Trace;
-
 use crate::run::options::Options;
 use crate::run::plan::{Description, Plan};
 use crate::run::stats::{HAMILTONIAN_STATS, STATS};

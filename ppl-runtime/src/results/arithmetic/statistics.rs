@@ -2,7 +2,7 @@
 
 use super::is_of_draws;
 use crate::base::error::{Result, refusal};
-use crate::results::diagnostics::circle::{arc_over_chord, mean_direction, unwrap};
+use crate::results::diagnostics::circle::{arc_over_chord, chord, mean_direction, unwrap};
 use crate::results::diagnostics::ranks::quantile;
 use crate::results::diagnostics::scale::unit_for;
 use crate::results::diagnostics::summary::Summary;
@@ -39,7 +39,7 @@ pub(super) fn mean(values: &[f64], is_circular: bool) -> f64 {
 fn sd(values: &[f64], is_circular: bool) -> f64 {
     let (centre, count, unit) = (mean(values, is_circular), values.len() as f64, unit(values));
     if is_circular {
-        let square = values.iter().map(|angle| (2.0 * (0.5 * (angle - centre)).sin()).powi(2)).sum::<f64>() / count;
+        let square = values.iter().map(|angle| chord(angle - centre).powi(2)).sum::<f64>() / count;
         return (square * arc_over_chord(0.5 * square)).sqrt();
     }
     (values.iter().map(|value| (value / unit - centre / unit).powi(2)).sum::<f64>() / (count - 1.0)).sqrt() * unit

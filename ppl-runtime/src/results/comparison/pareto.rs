@@ -1,5 +1,7 @@
 //! Fits a generalised Pareto distribution to a tail, by the method of Zhang and Stephens (2009).
 
+use ppl_math::lanes::LogSum;
+
 use super::log_sum_exp;
 
 /// The estimate of the shape is drawn towards a half, as if by this many further values.
@@ -41,11 +43,9 @@ impl Pareto {
     }
 }
 
-/// The mean of `ln(1 - ratio * excess)`. One logarithm serves several terms, unless their product overflows.
+/// The mean of `ln(1 - ratio * excess)`.
 fn best_shape(excesses: &[f64], ratio: f64) -> f64 {
-    let log_product = |part: &[f64]| match part.iter().map(|excess| 1.0 - ratio * excess).product::<f64>() {
-        product if product.is_normal() => product.ln(),
-        _ => part.iter().map(|excess| (-ratio * excess).ln_1p()).sum(),
-    };
-    excesses.chunks(16).map(log_product).sum::<f64>() / excesses.len() as f64
+    let mut sum = LogSum::new(0.0);
+    excesses.iter().for_each(|excess| sum.add(1.0 - ratio * excess, true));
+    sum.total() / excesses.len() as f64
 }

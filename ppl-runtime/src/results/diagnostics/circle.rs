@@ -23,6 +23,12 @@ pub(crate) fn unwrap(angles: &mut [f64]) -> f64 {
     centre
 }
 
+/// The straight distance between the ends of an arc, with its sign.
+pub(crate) fn chord(arc: f64) -> f64 {
+    // Halving a subnormal number would round it.
+    if arc.abs() < 1e-8 { arc } else { 2.0 * (0.5 * arc).sin() }
+}
+
 /// -ln(1 - x) / x, which turns a mean squared distance in the plane into a circular variance even
 /// where `x` itself has underflowed.
 pub(crate) fn arc_over_chord(x: f64) -> f64 {

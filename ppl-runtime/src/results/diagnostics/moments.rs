@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::autocovariance::mean_of;
-use super::circle::arc_over_chord;
+use super::circle::{arc_over_chord, chord};
 use super::ranks::range;
 use super::row::SummaryRow;
 use super::scale::unit_for;
@@ -46,11 +46,6 @@ pub(super) fn on_a_circle(row: &mut SummaryRow, direction: f64, angles: &mut [f6
     let across = (mean_of(angles, |x| x * x) * count / (count - 1.0)).sqrt();
     // No direction is less certain than one picked at random.
     row.mcse_mean = (across / ess(angles, |x| x).sqrt() / length * unit).clamp(0.0, PI / 3_f64.sqrt());
-}
-
-fn chord(arc: f64) -> f64 {
-    // Halving a subnormal number would round it.
-    if arc.abs() < 1e-8 { arc } else { 2.0 * (0.5 * arc).sin() }
 }
 
 /// Divides by a unit, which it returns.
