@@ -51,6 +51,7 @@ pub use crate::results::comparison::ranking::ComparisonRow;
 pub use crate::results::comparison::ranking::compare;
 pub use crate::results::diagnostics::row::SummaryRow;
 pub use crate::results::diagnostics::summary::Summary;
+pub use crate::results::plot;
 pub use crate::results::trace::groups::Trace;
 pub use crate::results::verdict::Problem;
 pub use crate::results::verdict::ProblemKind;

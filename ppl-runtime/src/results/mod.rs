@@ -5,6 +5,7 @@ pub(crate) mod comparison;
 pub(crate) mod diagnostics;
 mod export;
 mod partial;
+pub mod plot;
 mod report;
 pub(crate) mod store;
 pub(crate) mod trace;

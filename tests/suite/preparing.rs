@@ -1,0 +1,1 @@
+//! Data that is filtered, coded and reshaped before it is bound.
