@@ -1,9 +1,10 @@
-//! Fits eight schools, and writes a report, a store for ArviZ and CSV files.
+//! Fits eight schools, and writes a report, plots, a store for ArviZ and CSV files.
 //!
 //! `cargo run --release --example outputs -- FOLDER [DRAWS]`
 
 use std::path::PathBuf;
 
+use ppl::plot;
 use ppl::prelude::*;
 
 model! {
@@ -47,5 +48,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     fit.save(folder.join("fit.zarr"))?;
     fit.save_csv(folder.join("draws.csv"))?;
     summary.save_csv(folder.join("summary.csv"))?;
+
+    let (tau, theta) = (fit.posterior("tau")?, fit.posterior("theta")?);
+    plot::forest(theta).reference(0.0).save(folder.join("forest.svg"))?;
+    plot::density(tau).overlay("prior", fit.prior("tau")?).save(folder.join("density.svg"))?;
+    plot::trace([fit.posterior("mu")?, tau]).save(folder.join("trace.svg"))?;
+    plot::pairs([theta.select("J", "A")?, tau.map(f64::ln).with_name("ln tau")]).save(folder.join("pairs.svg"))?;
+    plot::predictive_check(&fit, "y").save(folder.join("check.svg"))?;
     Ok(())
 }

@@ -1,17 +1,19 @@
 //! The fit that a report shows, and the choice of elements to picture.
 
 use crate::base::error::Result;
-use crate::results::diagnostics::circle;
 use crate::results::diagnostics::estimates::{R_HAT_LIMIT, least_ess};
 use crate::results::diagnostics::row::SummaryRow;
-use crate::results::diagnostics::scan::Selection;
 use crate::results::diagnostics::summary::Summary;
+use crate::results::plot::divergences::Divergences;
+use crate::results::plot::draws::{Draws, Element};
 use crate::results::trace::array::Array;
 use crate::results::trace::group::Group;
 use crate::results::trace::groups::Trace;
 
 /// The most elements that get plots of their own.
 const FEATURED: usize = 24;
+/// Those plots read at most this many draws of a chain.
+pub(super) const PLOTTED_DRAWS: usize = 2000;
 
 /// What the sections share.
 pub(super) struct Fit<'a> {
@@ -19,7 +21,8 @@ pub(super) struct Fit<'a> {
     /// The posterior, or else the first group of draws.
     pub group: &'a Group,
     pub summary: &'a Summary,
-    pub selection: Selection,
+    /// `None` if the sampler did not record them beside these draws.
+    pub divergences: Option<Divergences>,
 }
 
 /// An element with plots of its own.
@@ -27,8 +30,7 @@ pub(super) struct Featured<'a> {
     pub row: &'a SummaryRow,
     pub array: &'a Array,
     pub element: usize,
-    /// Its selected draws in each chain, as they are [`shown`].
-    pub chains: Vec<Vec<f64>>,
+    pub draws: Element,
 }
 
 impl<'a> Fit<'a> {
@@ -74,31 +76,9 @@ impl<'a> Fit<'a> {
         let variables: Vec<_> = self.variables().collect();
         let feature = |(variable, element): (usize, usize)| {
             let (array, rows) = variables[variable];
-            let mut chains = by_chain(&self.selection, array, element)?;
-            chains.iter_mut().flatten().for_each(|draw| *draw = shown(&rows[element], *draw));
-            Ok(Featured { row: &rows[element], array, element, chains })
+            let draws = Draws::within(self.group, array).thinned(element, PLOTTED_DRAWS, self.divergences.as_ref())?;
+            Ok(Featured { row: &rows[element], array, element, draws })
         };
         self.choose(FEATURED, |row| row.sd != 0.0 || row.stuck).into_iter().map(feature).collect()
     }
-}
-
-/// An angle is shown within half a turn of its mean, so that the ends of a plot do not split its mass.
-pub(super) fn shown(row: &SummaryRow, draw: f64) -> f64 {
-    if row.circular { circle::near(row.mean, draw) } else { draw }
-}
-
-pub(super) fn by_chain(selection: &Selection, array: &Array, element: usize) -> Result<Vec<Vec<f64>>> {
-    let mut draws = selection.column(array, element)?.into_iter();
-    Ok(selection.lengths().into_iter().map(|length| draws.by_ref().take(length).collect()).collect())
-}
-
-/// At most `most` of the items, evenly spaced.
-pub(super) fn spaced<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> {
-    items.iter().step_by(items.len().div_ceil(most).max(1))
-}
-
-pub(super) fn sorted_finite(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
-    let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
-    values.sort_unstable_by(f64::total_cmp);
-    values
 }

@@ -1,6 +1,16 @@
 //! The page's frame, and the one way in which users' text enters it.
 
+use crate::base::error::{ErrorKind, Result};
+use crate::results::plot::ink::Ink;
+use crate::results::plot::sheet::Sheet;
+use crate::results::plot::text::shortened;
+
 const STYLE: &str = include_str!("style.css");
+
+/// The widths of pictures that stand one, two and three abreast.
+pub(super) const WHOLE: f64 = 1120.0;
+pub(super) const HALF: f64 = 540.0;
+pub(super) const THIRD: f64 = 360.0;
 
 #[derive(Default)]
 pub(super) struct Page {
@@ -26,8 +36,32 @@ impl Page {
     }
 
     /// A picture under a caption, which is markup.
-    pub fn figure(&mut self, caption: &str, svg: &str) {
+    pub fn figure(&mut self, caption: &str, width: f64, mut sheet: Sheet) -> Result<()> {
+        sheet.width = Some(width);
+        let svg = sheet.svg()?;
         self.add(format!("<figure><figcaption>{caption}</figcaption>{svg}</figure>"));
+        Ok(())
+    }
+
+    /// A row of figures, each with its label, value, decimal places and whether it is bad. NaN is left out.
+    pub fn tiles(&mut self, tiles: &[(&str, f64, usize, bool)]) {
+        self.add("<div class=\"tiles\">");
+        for &(label, value, places, is_bad) in tiles.iter().filter(|tile| !tile.1.is_nan()) {
+            let value = if value.abs() >= 1e9 { format!("{value:.1e}") } else { format!("{value:.places$}") };
+            self.add(format!("<div><b{}>{value}</b>{label}</div>", flag(is_bad)));
+        }
+        self.add("</div>");
+    }
+
+    /// What the draws do not allow gets a note, and the rest of the page is still made.
+    pub fn unless_refused<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::Request => {
+                self.note(format!("Not shown: {}.", text(&error.to_string(), 1000)));
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
     }
 
     pub fn finish(self, title: &str, facts: &str) -> String {
@@ -43,17 +77,14 @@ impl Page {
     }
 }
 
-/// At most `most` characters, none of them a control. The end stays, since it tells elements apart.
-pub(super) fn shortened(text: &str, most: usize) -> String {
-    let visible = |character: char| {
-        if character.is_control() { ' ' } else { character }
-    };
-    let characters: Vec<char> = text.chars().map(visible).collect();
-    if characters.len() <= most {
-        return characters.into_iter().collect();
-    }
-    let (head, tail) = (&characters[..most - 1 - most / 3], &characters[characters.len() - most / 3..]);
-    head.iter().chain(&['…']).chain(tail).collect()
+/// The attribute of an element that shows a figure beyond its limit.
+pub(super) fn flag(is_bad: bool) -> &'static str {
+    if is_bad { " class=\"flag\"" } else { "" }
+}
+
+/// An entry of a legend that several pictures share; `label` is markup.
+pub(super) fn key(Ink { rgb: [red, green, blue], opacity }: Ink, label: &str) -> String {
+    format!("<span class=\"key\"><i style=\"background:rgba({red},{green},{blue},{opacity})\"></i>{label}</span>")
 }
 
 /// Users' text as markup.

@@ -1,17 +1,22 @@
 //! Means and intervals of the elements of arrays.
 
-use super::figure::{Figure, Ink, Side};
-use super::fit::{Fit, spaced};
-use super::html::{Page, name};
+use super::fit::Fit;
+use super::html::{HALF, Page, name};
 use crate::base::error::Result;
 use crate::results::diagnostics::row::SummaryRow;
+use crate::results::plot::draws::index_of;
+use crate::results::plot::figure::Figure;
+use crate::results::plot::ink::Ink;
+use crate::results::plot::interval::Interval;
+use crate::results::plot::scale::Ticks;
+use crate::results::plot::sheet::Sheet;
+use crate::results::plot::{band, forest};
 use crate::results::trace::array::Array;
 
 const VARIABLES: usize = 16;
 /// Up to this many elements each get a line and a label.
 const LISTED: usize = 100;
 const EXTREMES: usize = 12;
-const BAND_POINTS: usize = 500;
 
 pub(super) fn section(page: &mut Page, fit: &Fit) -> Result<()> {
     let arrays: Vec<_> = fit.variables().filter(|(_, rows)| rows.len() > 1).collect();
@@ -37,46 +42,38 @@ pub(super) fn section(page: &mut Page, fit: &Fit) -> Result<()> {
 pub(super) fn figures(page: &mut Page, array: &Array, rows: &[SummaryRow]) -> Result<()> {
     let title = name(array.name());
     let labelled = array.layout.labels.iter().any(Option::is_some);
-    let mut rows: Vec<&SummaryRow> = rows.iter().collect();
-    if rows.len() <= if labelled { LISTED } else { 2 * EXTREMES } {
-        page.figure(&title, &forest(array, &rows)?);
+    let (all, mut rows) = (rows.len(), Vec::from_iter(rows.iter().map(Interval::of_row).enumerate()));
+    if all <= if labelled { LISTED } else { 2 * EXTREMES } {
+        page.figure(&title, HALF, listed(array, &rows))
     } else if labelled {
-        rows.sort_by(|a, b| a.mean.total_cmp(&b.mean));
-        page.figure(&format!("{title}<small>{} elements, sorted by mean</small>", rows.len()), &band(&rows).svg()?);
-        let extremes = [&rows[..EXTREMES], &rows[rows.len() - EXTREMES..]].concat();
-        page.figure(&format!("{title}<small>the {EXTREMES} lowest and highest</small>"), &forest(array, &extremes)?);
+        rows.sort_by(|a, b| a.1.centre.total_cmp(&b.1.centre));
+        page.figure(&format!("{title}<small>{all} elements, sorted by mean</small>"), HALF, joined(&rows))?;
+        let extremes = [&rows[..EXTREMES], &rows[all - EXTREMES..]].concat();
+        page.figure(&format!("{title}<small>the {EXTREMES} lowest and highest</small>"), HALF, listed(array, &extremes))
     } else {
-        page.figure(&format!("{title}<small>{} elements, in order</small>", rows.len()), &band(&rows).svg()?);
+        page.figure(&format!("{title}<small>{all} elements, in order</small>"), HALF, joined(&rows))
     }
-    Ok(())
 }
 
-fn forest(array: &Array, rows: &[&SummaryRow]) -> Result<String> {
-    let label = |row: &&SummaryRow| {
-        let index = row.name.strip_prefix(array.name()).and_then(|rest| rest.strip_prefix('[')?.strip_suffix(']'));
-        index.unwrap_or(&row.name).to_owned()
-    };
-    let mut figure = Figure::new(540, 32 + 16 * rows.len() as u32, Side::Labels(rows.iter().map(label).collect()));
-    for (row, level) in rows.iter().zip(0..) {
-        let level = -f64::from(level);
-        figure.line(Ink::MAIN.faded(0.55), 2.5, [(row.eti89_lb, level), (row.eti89_ub, level)]);
-        figure.dots(Ink::MAIN, 3.0, [(row.mean, level)]);
+fn listed(array: &Array, rows: &[(usize, Interval)]) -> Sheet {
+    let label = |&(element, _): &(usize, Interval)| index_of(array, element).unwrap_or_else(|| array.name().to_owned());
+    let mut figure = forest::rows(&Vec::from_iter(rows.iter().map(label)), 200.0, 1);
+    for (row, (_, interval)) in rows.iter().enumerate() {
+        forest::draw(&mut figure, Ink::MAIN, forest::level(row, 0, 1), interval);
     }
-    figure.svg()
+    Sheet::new(1, [figure])
 }
 
-/// Where there are more elements than points, the band covers all that each point stands for.
-fn band(rows: &[&SummaryRow]) -> Figure {
-    let width = rows.len().div_ceil(BAND_POINTS).max(1);
-    let edge = |end: fn(&SummaryRow) -> f64, outer: fn(f64, f64) -> f64| {
-        let ends = rows.chunks(width).map(|rows| rows.iter().map(|row| end(row)).fold(f64::NAN, outer));
-        ends.enumerate().map(|(at, end)| ((at * width) as f64, end)).collect::<Vec<_>>()
+/// Where there are more elements than steps, the band covers all that each step stands for.
+fn joined(rows: &[(usize, Interval)]) -> Sheet {
+    let width = rows.len().div_ceil(band::MOST_STEPS).max(1);
+    let step = |(at, rows): (usize, &[(usize, Interval)])| {
+        let end =
+            |side: usize, outer: fn(f64, f64) -> f64| rows.iter().map(|row| row.1.outer[side]).fold(f64::NAN, outer);
+        ((at * width) as f64, Interval::new(rows[0].1.centre, [end(0, f64::min), end(1, f64::max)]))
     };
-    let (low, high) = (edge(|row| row.eti89_lb, f64::min), edge(|row| row.eti89_ub, f64::max));
-    let mut figure = Figure::new(540, 220, Side::Numbers);
-    figure.x_whole = true;
-    figure.area(Ink::MAIN.faded(0.22), low.into_iter().chain(high.into_iter().rev()));
-    let means = spaced(rows, BAND_POINTS).enumerate().map(|(at, row)| ((at * width) as f64, row.mean));
-    figure.line(Ink::MAIN, 1.3, means);
-    figure
+    let mut figure = Figure::new(HALF, 190.0);
+    figure.x.ticks = Ticks::Whole;
+    band::draw(&mut figure, Ink::MAIN, &Vec::from_iter(rows.chunks(width).enumerate().map(step)));
+    Sheet::new(1, [figure])
 }

@@ -1,8 +1,7 @@
 //! The top of the page: what ran, the verdict and the summary table.
 
-use super::divergences::Divergent;
 use super::fit::Fit;
-use super::html::{Page, name, text};
+use super::html::{Page, flag, name, text};
 use crate::results::diagnostics::estimates::R_HAT_LIMIT;
 use crate::results::diagnostics::row::{COLUMNS, SummaryRow};
 use crate::results::trace::groups::Trace;
@@ -24,11 +23,7 @@ pub(super) fn facts(trace: &Trace) -> String {
     facts.join(" · ")
 }
 
-fn flag(is_bad: bool) -> &'static str {
-    if is_bad { " class=\"flag\"" } else { "" }
-}
-
-pub(super) fn verdict(page: &mut Page, fit: &Fit, divergent: Option<&Divergent>) {
+pub(super) fn verdict(page: &mut Page, fit: &Fit) {
     let verdict = fit.trace.verdict();
     let (class, headline) = match verdict.problems().len() {
         0 => ("verdict", "No problems found".to_owned()),
@@ -51,23 +46,14 @@ pub(super) fn verdict(page: &mut Page, fit: &Fit, divergent: Option<&Divergent>)
 
     let least = |figure: fn(&SummaryRow) -> f64| fit.summary.rows().iter().map(figure).fold(f64::NAN, f64::min);
     let (r_hat, bulk, tail) = (-least(|row| -row.r_hat), least(|row| row.ess_bulk), least(|row| row.ess_tail));
-    let divergences = divergent.map_or(f64::NAN, |divergent| divergent.total() as f64);
-    page.add("<div class=\"tiles\">");
-    for (label, value, places, is_bad) in [
+    let divergences = fit.divergences.as_ref().map_or(f64::NAN, |found| found.total() as f64);
+    page.tiles(&[
         ("elements", fit.summary.rows().len() as f64, 0, false),
         ("divergences", divergences, 0, divergences > 0.0),
         ("largest R-hat", r_hat, 3, r_hat > R_HAT_LIMIT),
         ("smallest bulk ESS", bulk, 0, bulk < fit.least_ess()),
         ("smallest tail ESS", tail, 0, tail < fit.least_ess()),
-    ] {
-        let value = match value {
-            _ if value.is_nan() => continue,
-            1e9.. => format!("{value:.1e}"),
-            _ => format!("{value:.places$}"),
-        };
-        page.add(format!("<div><b{}>{value}</b>{label}</div>", flag(is_bad)));
-    }
-    page.add("</div>");
+    ]);
 }
 
 pub(super) fn summary(page: &mut Page, fit: &Fit) {

@@ -3,7 +3,6 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::density::Window;
 use super::page::render;
 use crate::results::trace::array::Array;
 use crate::results::trace::group::Group;
@@ -92,14 +91,4 @@ fn odd_draws_still_make_a_page() {
         assert!(render(&fit(vec![array.clone()], vec![array])).unwrap().ends_with("</html>\n"));
     }
     assert!(render(&Trace::new()).unwrap().contains("0 chains of 0 draws"));
-}
-
-#[test]
-fn a_density_does_not_sag_at_its_bounds() {
-    let uniform: Vec<f64> = (0..9600).map(|at| f64::from(at) / 9599.0).collect();
-    let curve = Window::around(&uniform).curve(&uniform);
-    assert!(curve.iter().all(|point| (point.1 / curve[48].1 - 1.0).abs() < 0.01));
-    let counts = [0.0, 0.0, 0.0, 1.0];
-    let steps = [(-0.5, 0.0), (-0.5, 0.75), (0.5, 0.75), (0.5, 0.25), (1.5, 0.25), (1.5, 0.0)];
-    assert_eq!(Window::around(&counts).curve(&counts), steps);
 }

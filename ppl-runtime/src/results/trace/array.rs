@@ -83,6 +83,10 @@ pub struct Array {
 pub(crate) struct Origin {
     pub chains: Vec<Chain>,
     pub superchains: Option<Attribute>,
+    /// The name of that group.
+    pub group: String,
+    /// Which draws diverged. Only a trace knows that, so it is set later.
+    pub diverging: OnceLock<Array>,
 }
 
 impl Array {

@@ -1,7 +1,7 @@
 //! Arrays that share their dimensions and chains.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::array::{Array, Origin};
 use super::attribute::{self, Attribute, Attributes};
@@ -88,8 +88,10 @@ impl Group {
         match self.find(variable) {
             Some(array) => {
                 if array.is_sampled() {
-                    let superchains = self.attribute(SUPERCHAINS).cloned();
-                    array.origin.get_or_init(|| Arc::new(Origin { chains: self.chains.clone(), superchains }));
+                    array.origin.get_or_init(|| {
+                        let (chains, superchains) = (self.chains.clone(), self.attribute(SUPERCHAINS).cloned());
+                        Arc::new(Origin { chains, superchains, group: self.name.clone(), diverging: OnceLock::new() })
+                    });
                 }
                 array.loaded()
             }

@@ -90,13 +90,30 @@ impl Trace {
     /// One variable of any group.
     pub fn get(&self, group: &str, variable: &str) -> Result<&Array> {
         let holds = |group: &&Group| group.find(variable).is_some();
-        let found = self.group(group).and_then(|group| group.get(variable));
+        let found = self.group(group).and_then(|group| {
+            let array = group.get(variable)?;
+            if let Some((origin, flags)) = array.origin.get().zip(self.diverging(group)) {
+                origin.diverging.get_or_init(|| flags.clone());
+            }
+            Ok(array)
+        });
         match (found, self.groups.iter().find(holds)) {
             (Err(error), Some(other)) if error.kind() == ErrorKind::Request => {
                 Err(refusal(format!("{error} (`{variable}` is in `{}`)", other.name)))
             }
             (found, _) => found,
         }
+    }
+
+    /// Which draws of a group diverged, if a sampler made them and recorded that.
+    pub(crate) fn diverging(&self, group: &Group) -> Option<&Array> {
+        let stats = self.find(match group.name() {
+            "posterior" => "sample_stats",
+            "warmup_posterior" => "warmup_sample_stats",
+            _ => return None,
+        })?;
+        let is_beside = stats.chains.iter().map(|chain| chain.draws).eq(group.chains.iter().map(|chain| chain.draws));
+        stats.find("diverging").filter(|flags| is_beside && flags.is_sampled() && flags.draw_size() == 1)
     }
 
     /// One group.

@@ -1,5 +1,8 @@
 //! Where values lie along an axis, and what its ticks say, at any scale.
 
+use plotters::coord::ranged1d::Ranged;
+use plotters::coord::types::RangedCoordf64;
+
 use crate::results::diagnostics::scale::unit_for;
 
 /// Values that agree in more digits than this are shown as distances from a round number.
@@ -7,8 +10,8 @@ const SHARED_DIGITS: i32 = 4;
 
 /// An axis in units of a power of ten that makes its length ordinary, as the search for ticks needs.
 pub(super) struct Axis {
-    pub low: f64,
-    pub high: f64,
+    low: f64,
+    high: f64,
     exponent: i32,
     /// The value at 0.
     origin: f64,
@@ -38,14 +41,30 @@ impl Axis {
         Self { low: start - margin, high: end + margin, ..axis }
     }
 
-    pub fn scaled(&self, value: f64) -> f64 {
+    /// How far along it a value lies: from 0 to 1, unless it lies beyond.
+    pub fn share(&self, value: f64) -> f64 {
+        self.share_of_scaled(self.scaled(value))
+    }
+
+    /// At most this many round numbers, each with how far along it lies.
+    pub fn ticks(&self, most: usize) -> Vec<(f64, String)> {
+        let ticks = RangedCoordf64::from(self.low..self.high).key_points(most).into_iter();
+        let whole = ticks.filter(|tick| (tick - tick.round()).abs() < 1e-6);
+        whole.map(|tick| (self.share_of_scaled(tick), self.label(tick))).collect()
+    }
+
+    fn share_of_scaled(&self, scaled: f64) -> f64 {
+        (scaled - self.low) / (self.high - self.low)
+    }
+
+    fn scaled(&self, value: f64) -> f64 {
         // The whole power of ten may be beyond an `f64`.
         let half = self.exponent / 2;
         (value - self.origin) / 10_f64.powi(half) / 10_f64.powi(self.exponent - half)
     }
 
     /// Ticks lie at whole units, so decimal text gives their values exactly.
-    pub fn label(&self, tick: f64) -> String {
+    fn label(&self, tick: f64) -> String {
         let tick = tick.round() as i64;
         let value: f64 = format!("{tick}e{}", self.exponent).parse().unwrap_or(0.0);
         if tick == 0 || (1e-4..1e7).contains(&value.abs()) {
