@@ -1,5 +1,6 @@
 //! Intervals along a covariate, with the data over them.
 
+use super::density::LISTED_STATES;
 use super::figure::{Figure, Point};
 use super::ink::Ink;
 use super::inputs::Given;
@@ -25,7 +26,7 @@ pub(super) const OUTER_SHADE: f64 = 0.2;
 pub(crate) fn draw(figure: &mut Figure, ink: Ink, steps: &[(f64, Interval)]) {
     for run in steps.split(|(_, interval)| interval.outer.iter().any(|end| end.is_nan())) {
         if let [(x, interval)] = run {
-            stroke(figure, ink, 10.0, *x, interval);
+            stroke(figure, ink, 16.0, *x, interval);
             figure.dots(ink, 3.5, [(*x, interval.centre)]);
             continue;
         }
@@ -76,7 +77,7 @@ pub(super) fn sheet(x: &Array, given: &Given, options: &Options) -> Result<Sheet
     let mut intervals =
         Vec::from_iter(series.iter().map(|one| pooled(one, &groups, options.probability(), &mut omissions)));
     let ticks = series[0].ticks();
-    let centre = centre_whole_numbers(&mut intervals, ticks == Ticks::Whole);
+    let centre = centre_whole_numbers(&mut intervals);
     let mut figure = Figure::new(600.0, 330.0);
     (figure.x.ticks, figure.y.ticks) = (Ticks::of(x), if ticks == Ticks::Whole { Ticks::Numbers } else { ticks });
     (if x.name().is_empty() { "x" } else { x.name() }).clone_into(&mut figure.x.title);
@@ -91,15 +92,18 @@ pub(super) fn sheet(x: &Array, given: &Given, options: &Options) -> Result<Sheet
     );
     // A crowd of points would hide the band.
     if is_crowded {
-        figure.dots(Ink::DARK.faded(0.25), 1.5, shown.iter().copied());
+        figure.dots(Ink::GREY.faded(0.25), 1.5, shown.iter().copied());
     }
-    for (one, intervals) in series.iter().zip(intervals).rev() {
-        let alone = |interval: Interval| Interval { inner: interval.inner.filter(|_| series.len() == 1), ..interval };
-        draw(
-            &mut figure,
-            one.ink,
-            &Vec::from_iter(groups.iter().map(|group| group.0).zip(intervals.into_iter().map(alone))),
-        );
+    for (one, mut intervals) in series.iter().zip(intervals).rev() {
+        // Inner shades of several colours would blur together.
+        intervals.iter_mut().filter(|_| series.len() > 1).for_each(|interval| interval.inner = None);
+        let steps = Vec::from_iter(groups.iter().map(|group| group.0).zip(intervals));
+        // Nothing lies between two categories.
+        let joined = if figure.x.ticks.few_states(LISTED_STATES).is_some() { 1 } else { steps.len() };
+        steps.chunks(joined).for_each(|steps| draw(&mut figure, one.ink, steps));
+        for side in (0..2).filter(|_| is_crowded && joined > 1) {
+            figure.line(one.ink, 0.8, steps.iter().map(|(x, interval)| (*x, interval.outer[side])));
+        }
     }
     if !is_crowded {
         figure.dots(Ink::DARK.faded(0.75), 2.5, shown);

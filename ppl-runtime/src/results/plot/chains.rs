@@ -1,6 +1,6 @@
 //! Density, trace and rank plots, chain by chain.
 
-use super::density::MOST_PANELS;
+use super::density::{MOST_PANELS, WIDEST_NAME};
 use super::divergences::Divergences;
 use super::draws::Element;
 use super::figure::{Figure, Point};
@@ -11,6 +11,7 @@ use super::options::Options;
 use super::scale::Ticks;
 use super::series::Series;
 use super::sheet::{Sheet, Swatch};
+use super::text::Font;
 use super::thinning::{extremes, spaced};
 use super::window::{Window, sorted_finite};
 use crate::base::error::{Result, refusal};
@@ -48,7 +49,8 @@ impl<'a> Chains<'a> {
         let chains = self.coloured.iter().map(|&(position, ink)| (ink, format!("chain {}", self.all[position].number)));
         let others = self.has_others().then(|| (Ink::GREY.faded(0.25), format!("all {} chains", self.all.len())));
         let divergences = self.divergences.and_then(Divergences::label).map(|label| (Ink::ALARM, label));
-        chains.chain(others).chain(divergences).collect()
+        let outermost = self.has_others().then(|| (Ink::DARK, "the lowest and the highest".to_owned()));
+        chains.chain(others).chain(outermost).chain(divergences).collect()
     }
 
     fn of<'b>(&self, element: &'b Element) -> impl Iterator<Item = (Ink, &'b [f64])> {
@@ -56,13 +58,22 @@ impl<'a> Chains<'a> {
         self.coloured.iter().map(move |&(position, ink)| (ink, chains[position]))
     }
 
+    /// Those with the least and the greatest mean, so that one which strays shows even among a thousand.
+    fn outermost<'b>(&self, element: &'b Element) -> impl Iterator<Item = (Ink, &'b [f64])> {
+        let mean = |draws: &[f64]| draws.iter().map(|draw| draw / draws.len() as f64).sum::<f64>();
+        let chains = element.chains().filter(|draws| !draws.is_empty()).map(|draws| (mean(draws), draws));
+        let mut chains = Vec::from_iter(chains.filter(|chain| !chain.0.is_nan()));
+        chains.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let ends = [chains.first().copied(), chains.last().copied()].into_iter().flatten();
+        ends.take(if self.has_others() { 2 } else { 0 }).map(|(_, draws)| (Ink::DARK, draws))
+    }
+
     pub fn densities(&self, element: &Element, size: Point, omissions: &mut Omissions) -> Figure {
         let (window, mut figure) = (Window::around(&element.values), Figure::new(size.0, size.1));
-        omissions.outside([window.low, window.high], &element.values);
+        omissions.outside(&element.name, [window.low, window.high], &element.values);
         figure.y.ticks = Ticks::None;
         figure.x.ticks = match &element.ticks {
             _ if window.low.is_nan() => Ticks::None,
-            Ticks::Numbers if window.is_stepped() && window.low < window.high => Ticks::Whole,
             ticks => ticks.clone(),
         };
         if matches!(figure.x.ticks, Ticks::States(..)) {
@@ -80,14 +91,13 @@ impl<'a> Chains<'a> {
     /// Each chain has at most `points` points.
     pub fn traces(&self, element: &Element, size: Point, points: usize, omissions: &mut Omissions) -> Figure {
         let (window, mut figure) = (Window::reaching(&element.values, TAILS), Figure::new(size.0, size.1));
-        omissions.outside([window.low, window.high], &element.values);
+        omissions.outside(&element.name, [window.low, window.high], &element.values);
         (figure.x.ticks, figure.y.span) = (Ticks::Whole, Some([window.low, window.high]));
         figure.y.ticks = if window.low.is_nan() { Ticks::None } else { element.ticks.clone() };
         let along = |at: usize| (at * element.stride) as f64;
         let longest = element.chains().map(<[f64]>::len).max().unwrap_or(0);
         [0, longest.max(2) - 1].into_iter().for_each(|at| figure.reach((along(at), f64::NAN)));
         if self.has_others() {
-            // The range of all chains shows one that strays, even among a thousand.
             let width = longest.div_ceil(points.div_ceil(2)).max(1);
             let edge = |outer: fn(f64, f64) -> f64| {
                 (0..longest).step_by(width).flat_map(move |start| {
@@ -98,7 +108,7 @@ impl<'a> Chains<'a> {
             };
             figure.area(Ink::GREY.faded(0.25), edge(f64::max).chain(Vec::from_iter(edge(f64::min)).into_iter().rev()));
         }
-        for (ink, draws) in self.of(element) {
+        for (ink, draws) in self.outermost(element).chain(self.of(element)) {
             let width = if longest > 200 { 0.7 } else { 1.0 };
             figure.line(
                 ink.faded(0.65),
@@ -131,17 +141,20 @@ pub(super) fn sheet(given: &Given, options: &Options) -> Result<Sheet> {
     let (count, divergences) = (series.len(), series.divergences()?);
     let chains = Chains::new(series.arrays[0].chains(), divergences.as_ref());
     let (is_compact, points) = (count > WITH_DENSITIES, (POINTS / count / chains.coloured.len()).min(1000));
+    let width = series.widest_name().clamp(if is_compact { 240.0 } else { 290.0 }, WIDEST_NAME);
     let (columns, height) = if is_compact { (4, 70.0) } else { (2, if count == 1 { 180.0 } else { 110.0 }) };
     let mut figures = Vec::new();
-    for at in 0..count {
+    for (at, name) in series.names(Font::HEADING, width).into_iter().enumerate() {
         let element = series.element(at, None, &mut omissions)?;
         let mut trace =
-            chains.traces(&element, (if is_compact { 240.0 } else { 520.0 }, height), points, &mut omissions);
+            chains.traces(&element, (if is_compact { width } else { 520.0 }, height), points, &mut omissions);
         if is_compact {
-            trace.title.clone_from(&element.name);
+            trace.title = name;
         } else {
-            figures.push(chains.densities(&element, (290.0, height), &mut omissions));
-            figures[2 * at].title.clone_from(&element.name);
+            let mut densities = chains.densities(&element, (width, height), &mut omissions);
+            densities.title = name;
+            options.add_references(&mut densities, Figure::vertical);
+            figures.push(densities);
         }
         if at + if is_compact { columns } else { 1 } >= count {
             "draw".clone_into(&mut trace.x.title);

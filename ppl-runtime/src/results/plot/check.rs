@@ -62,12 +62,11 @@ pub(crate) fn sheet(trace: &Trace, group: &Group, array: &Array, options: &Optio
     let check = Check { draws: Draws::within(group, array), observed, seen, probability: options.probability() };
     let mut omissions = Omissions::default();
     omissions.of_chains(&check.draws);
-    omissions.count(array.name(), &[]);
     let (replicates, data) = check.data_sets()?;
     let pooled = Vec::from_iter(replicates.iter().flat_map(|values| spaced(values, 2000)).copied());
     let window = Window::around(&pooled).including(Window::around(&data));
     replicates.iter().for_each(|values| omissions.count(array.name(), values));
-    omissions.outside([window.low, window.high], &pooled);
+    omissions.outside(array.name(), [window.low, window.high], &pooled);
     let mut notes = omissions.notes()?;
 
     let ticks = Ticks::of(array);
@@ -94,7 +93,7 @@ pub(crate) fn sheet(trace: &Trace, group: &Group, array: &Array, options: &Optio
         add_shades(&mut sheet, Ink::MAIN, check.probability, true);
     }
     if has_data && (has_frequencies || has_intervals) {
-        sheet.key(Swatch::Dot, Ink::ALARM, "observed, outside it");
+        sheet.key(Swatch::Dot, Ink::ALARM, "outside its interval");
     }
     let beyond = data.iter().filter(|&&value| value < window.low || value > window.high).count();
     notes.extend((beyond > 0).then(|| format!("Beyond the first axis: {beyond} of {} observations.", data.len())));

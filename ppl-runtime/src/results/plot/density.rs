@@ -8,13 +8,16 @@ use super::inputs::Given;
 use super::omissions::Omissions;
 use super::options::Options;
 use super::scale::Ticks;
-use super::series::{Series, add_keys};
+use super::series::{Series, across, add_keys};
 use super::sheet::{Sheet, Swatch};
+use super::text::Font;
 use super::thinning::spaced;
 use super::window::Window;
 use crate::base::error::Result;
 
 pub(super) const MOST_PANELS: usize = 500;
+/// Panels grow up to this width for their headings.
+pub(super) const WIDEST_NAME: f64 = 340.0;
 /// Up to this many labelled states each get a row.
 pub(super) const LISTED_STATES: usize = 24;
 /// How many times its own width is shown on each side of a narrow curve that lies within a wide one.
@@ -23,21 +26,18 @@ const SURROUNDINGS: f64 = 2.0;
 pub(super) fn sheet(given: &Given, options: &Options) -> Result<Sheet> {
     let (series, mut omissions) = (Series::all(given, options, MOST_PANELS)?, Omissions::default());
     let (count, divergences) = (series[0].len(), series[0].divergences()?);
-    let (columns, size) = match count {
+    let (columns, (width, height)): (usize, Point) = match count {
         1 => (1, (520.0, 260.0)),
         2 | 4 => (2, (330.0, 170.0)),
         3 | 5..=9 => (3, (260.0, 140.0)),
         10..=24 => (4, (220.0, 110.0)),
         _ => (6, (170.0, 80.0)),
     };
-    let mut figures = Vec::new();
-    for at in 0..count {
-        let element = |(order, one): (usize, &Series)| {
-            Ok((one.ink, one.element(at, divergences.as_ref().filter(|_| order == 0), &mut omissions)?))
-        };
-        let mut elements = series.iter().enumerate().map(element).collect::<Result<Vec<_>>>()?;
-        let mut figure = figure(&mut elements, size, &mut omissions);
-        let name = &elements[0].1.name;
+    // Long names get wider panels, and so fewer.
+    let size = (series[0].widest_name().min(WIDEST_NAME).max(width), height);
+    let (columns, mut figures) = ((columns as f64 * width / size.0).ceil() as usize, Vec::new());
+    for (at, name) in series[0].names(Font::HEADING, size.0).iter().enumerate() {
+        let mut figure = figure(&mut across(&series, at, divergences.as_ref(), &mut omissions)?, size, &mut omissions);
         if count == 1 && figure.x.title.is_empty() {
             figure.x.title.clone_from(name);
         } else {
@@ -51,7 +51,9 @@ pub(super) fn sheet(given: &Given, options: &Options) -> Result<Sheet> {
     }
     let mut sheet = Sheet::new(columns, figures);
     add_keys(&mut sheet, &series, options);
-    if let Some(label) = divergences.and_then(|found| found.label()).filter(|_| series[0].ticks() == Ticks::Numbers) {
+    if let Some(label) =
+        divergences.and_then(|found| found.label()).filter(|_| series[0].ticks().few_states(LISTED_STATES).is_none())
+    {
         sheet.key(Swatch::LINE, Ink::ALARM, &label);
     }
     sheet.notes = omissions.notes()?;
@@ -82,12 +84,11 @@ pub(crate) fn figure(series: &mut [(Ink, Element)], size: Point, omissions: &mut
         (figure.x.ticks, figure.x.title) = (Ticks::None, "no finite draws".to_owned());
     } else if matches!(ticks, Ticks::States(..)) {
         figure.x.span = Some(shown);
-    } else if *ticks == Ticks::Numbers {
-        figure.rug(Ink::ALARM, spaced(&series[0].1.divergent, (size.0 / 6.0) as usize).copied());
     }
+    figure.rug(Ink::ALARM, spaced(&series[0].1.divergent, (size.0 / 6.0) as usize).copied());
     for ((_, element), own) in series.iter().zip(windows) {
         let drawn = if all.is_stepped() { shown } else { [shown[0].max(own.low), shown[1].min(own.high)] };
-        omissions.outside(drawn, &element.values);
+        omissions.outside(&element.name, drawn, &element.values);
     }
     figure
 }

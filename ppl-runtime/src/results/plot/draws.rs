@@ -2,6 +2,7 @@
 
 use super::divergences::Divergences;
 use super::scale::Ticks;
+use super::window::are_whole;
 use crate::base::error::{Result, refusal};
 use crate::results::diagnostics::circle;
 use crate::results::diagnostics::scan::Selection;
@@ -97,6 +98,11 @@ impl Draws {
             direction: None,
             lengths: selection.lengths(),
         };
+        // Arithmetic makes reals of counts, but a constant that happens to be whole is no count.
+        let varies = found.values.windows(2).any(|pair| (pair[0] - pair[1]).abs() > 0.0);
+        if found.ticks == Ticks::Numbers && varies && are_whole(&found.values) {
+            found.ticks = Ticks::Whole;
+        }
         if let Some(divergences) = divergences.filter(|found| !found.places.is_empty()) {
             found.divergent = self.read(element..element + 1, &divergences.places)?;
         }

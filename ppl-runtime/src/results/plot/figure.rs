@@ -42,6 +42,8 @@ pub(super) struct Edges {
 /// The axes span all finite marks, unless they are told otherwise. What lies beyond them is drawn at the edge.
 pub(crate) struct Figure {
     pub title: String,
+    /// How far the title may reach into an empty cell on its right.
+    pub title_overhang: f64,
     pub x: Scale,
     pub y: Scale,
     /// The width and height of the frame, if the sheet has no size of its own.
@@ -53,6 +55,7 @@ impl Figure {
     pub fn new(width: f64, height: f64) -> Self {
         Self {
             title: String::new(),
+            title_overhang: 0.0,
             x: Scale::default(),
             y: Scale::default(),
             size: (width, height),
@@ -205,7 +208,8 @@ impl Figure {
             canvas.text(Font::SMALL, Anchor::Start, (cell.left + 4.0, above), offset);
             above -= TEXT;
         }
-        canvas.text(Font::HEADING, Anchor::Start, (left, above), Font::HEADING.fitted(&self.title, cell.right - left));
+        let title = Font::HEADING.fitted(&self.title, cell.right - left + self.title_overhang.min(right - left));
+        canvas.text(Font::HEADING, Anchor::Start, (left, above), title);
         let mut middle = left.midpoint(right);
         if let Some(offset) = self.x.offset(x) {
             let width = Font::SMALL.width(&offset) + 14.0;

@@ -17,7 +17,7 @@ const MOST_ELEMENTS: usize = 1000;
 const ROWS_IN_BLOCK: usize = 50;
 const WIDEST_LABEL: f64 = 420.0;
 /// More states than this are taken to have an order, as the steps of a series have.
-const MOST_STATES: usize = 12;
+pub(crate) const MOST_STATES: usize = 12;
 const OUTER_WIDTH: f64 = 1.5;
 const INNER_WIDTH: f64 = 4.5;
 
@@ -57,7 +57,7 @@ pub(super) fn sheet(given: &Given, options: &Options) -> Result<Sheet> {
             shares[at].extend(states.map(|(first, labels)| state_shares(&values, first, labels.len())));
         }
     }
-    let centre = centre_whole_numbers(&mut intervals, ticks == Ticks::Whole);
+    let centre = centre_whole_numbers(&mut intervals);
     let mut order = Vec::from_iter(0..first.len());
     if options.is_sorted {
         order.sort_by(|&a, &b| intervals[0][b].centre.total_cmp(&intervals[0][a].centre));
@@ -116,19 +116,19 @@ fn labels(series: &Series) -> (Vec<String>, String) {
         [only] if only.index(0).is_some() => {
             (places.filter_map(|(draws, element)| draws.index(element)).collect(), only.array.name().to_owned())
         }
-        _ => (places.map(|(draws, element)| draws.array.element_name(element)).collect(), "value".to_owned()),
+        _ => (series.whole_names(), "value".to_owned()),
     }
 }
 
 /// Each state, with its share of the draws.
-pub(super) fn state_shares(values: &[f64], first: f64, count: usize) -> Vec<(f64, f64)> {
+pub(crate) fn state_shares(values: &[f64], first: f64, count: usize) -> Vec<(f64, f64)> {
     let total = values.iter().filter(|value| !value.is_nan()).count() as f64;
     let states = (0..count).map(|at| first + at as f64);
     states.map(|state| (state, values.iter().filter(|&&value| value == state).count() as f64 / total)).collect()
 }
 
 /// States have no order, so an interval of them would mean nothing.
-fn draw_states(figure: &mut Figure, ink: Ink, level: f64, shares: &[(f64, f64)]) {
+pub(crate) fn draw_states(figure: &mut Figure, ink: Ink, level: f64, shares: &[(f64, f64)]) {
     for &(state, share) in shares.iter().filter(|(_, share)| *share > 0.0) {
         figure.line(ink, 7.0, [state - 0.47 * share, state + 0.47 * share].map(|end| (end, level)));
     }

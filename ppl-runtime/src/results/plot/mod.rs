@@ -33,6 +33,8 @@ pub(super) mod pairs;
 mod ranking;
 
 mod request;
+#[cfg(test)]
+mod tests;
 
 pub use inputs::{Arrays, Numbers};
 pub use request::{Plot, band, comparison, density, forest, pairs, predictive_check, trace};

@@ -8,13 +8,19 @@ use crate::results::trace::chain::ChainStatus;
 #[derive(Default)]
 pub(crate) struct Omissions {
     values: usize,
-    not_numbers: usize,
-    infinite: usize,
-    /// The greatest share of an element's draws that lies beyond its axis.
-    beyond: f64,
+    not_numbers: Tally,
+    infinite: Tally,
+    /// The greatest share of an element's draws that lies beyond its axis, and whose it is.
+    beyond: (f64, String),
     /// Of the array with the most: how many chains are unfinished, and how many it has.
     unfinished: (usize, usize),
-    first_name: Option<String>,
+}
+
+/// How many values are of some kind, and the first element that has one.
+#[derive(Default)]
+struct Tally {
+    count: usize,
+    first: Option<String>,
 }
 
 impl Omissions {
@@ -25,32 +31,48 @@ impl Omissions {
 
     pub fn count(&mut self, name: &str, values: &[f64]) {
         self.values += values.len();
-        self.not_numbers += values.iter().filter(|value| value.is_nan()).count();
-        self.infinite += values.iter().filter(|value| value.is_infinite()).count();
-        self.first_name.get_or_insert_with(|| shortened(name, 80));
+        self.not_numbers.add(name, values.iter().filter(|value| value.is_nan()).count());
+        self.infinite.add(name, values.iter().filter(|value| value.is_infinite()).count());
     }
 
-    pub fn outside(&mut self, [low, high]: [f64; 2], values: &[f64]) {
+    pub fn outside(&mut self, name: &str, [low, high]: [f64; 2], values: &[f64]) {
         let beyond = values.iter().filter(|&&value| value.is_finite() && (value < low || value > high)).count();
-        self.beyond = self.beyond.max(beyond as f64 / values.len() as f64);
+        let share = beyond as f64 / values.len() as f64;
+        if share > self.beyond.0 {
+            self.beyond = (share, shortened(name, 60));
+        }
     }
 
     /// It is an error if nothing is left to show.
     pub fn notes(&self) -> Result<Vec<String>> {
-        let Self { values, not_numbers, infinite, beyond, unfinished: (unfinished, chains), .. } = *self;
-        if not_numbers + infinite == values {
-            let name = self.first_name.as_deref().unwrap_or_default();
-            return Err(refusal(format!("`{name}` has no finite draws")));
+        let Self { values, not_numbers, infinite, beyond: (share, furthest), unfinished: (unfinished, chains) } = self;
+        if not_numbers.count + infinite.count == *values {
+            return Err(refusal(match not_numbers.first.as_ref().or(infinite.first.as_ref()) {
+                Some(name) => format!("there are no finite draws, in `{name}` or elsewhere"),
+                None => "there are no draws".to_owned(),
+            }));
         }
-        // A share that is not nothing must not read as 0%.
-        let share = (beyond * 1000.0).ceil() / 10.0;
+        // Rounding must not make some into none or all.
+        let percent = (share * 100.0).clamp(0.1, 99.9);
         let notes = [
-            (unfinished > 0).then(|| format!("Unfinished chains: {unfinished} of {chains}.")),
-            (not_numbers > 0).then(|| format!("NaN, and left out: {not_numbers} of {values} values.")),
-            (infinite > 0).then(|| format!("Infinite: {infinite} of {values} values.")),
-            (beyond > 0.0).then(|| format!("Up to {share}% of draws lie beyond an axis.")),
+            (*unfinished > 0).then(|| format!("Unfinished chains: {unfinished} of {chains}.")),
+            not_numbers.note("NaN, and left out", *values),
+            infinite.note("Infinite", *values),
+            (*share > 0.0).then(|| format!("Far tails are cut off: up to {percent:.1}% of the draws, for {furthest}.")),
         ];
-        let notes = Vec::from_iter(notes.into_iter().flatten());
-        Ok(Vec::from_iter((!notes.is_empty()).then(|| notes.join(" "))))
+        Ok(notes.into_iter().flatten().collect())
+    }
+}
+
+impl Tally {
+    fn add(&mut self, name: &str, count: usize) {
+        self.count += count;
+        if count > 0 {
+            self.first.get_or_insert_with(|| shortened(name, 60));
+        }
+    }
+
+    fn note(&self, kind: &str, values: usize) -> Option<String> {
+        Some(format!("{kind}: {} of {values} values, first in {}.", self.count, self.first.as_ref()?))
     }
 }

@@ -45,6 +45,10 @@ impl Options {
         for (scale, label) in [(&mut figure.x, &self.x_label), (&mut figure.y, &self.y_label)] {
             label.iter().for_each(|label| scale.title.clone_from(label));
         }
+        self.add_references(figure, rule);
+    }
+
+    pub(super) fn add_references(&self, figure: &mut Figure, rule: fn(&mut Figure, Ink, f64, f64)) {
         self.references.iter().for_each(|&value| rule(figure, Ink::DARK.faded(0.7), 1.0, value));
     }
 }

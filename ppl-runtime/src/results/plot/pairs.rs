@@ -8,8 +8,9 @@ use super::inputs::Given;
 use super::omissions::Omissions;
 use super::options::Options;
 use super::scale::{Scale, Ticks};
-use super::series::{Series, add_keys};
+use super::series::{Series, across, add_keys};
 use super::sheet::{Sheet, Swatch};
+use super::text::Font;
 use super::thinning::{positions, scattered};
 use super::window::Window;
 use crate::base::error::{Result, refusal};
@@ -17,6 +18,8 @@ use crate::base::error::{Result, refusal};
 const MOST_ELEMENTS: usize = 12;
 /// The dots of all panels together, and of one.
 const DOTS: [usize; 2] = [14_000, 2000];
+/// The size of the only panel of two elements.
+const ALONE: Point = (440.0, 380.0);
 /// How many times as long as a density's the tails may be.
 const TAILS: f64 = 2.0;
 
@@ -27,18 +30,18 @@ pub(super) fn sheet(given: &Given, options: &Options) -> Result<Sheet> {
         return Err(refusal("it needs two elements or more: give it an array with an axis, or a list of arrays"));
     }
     series.iter().try_for_each(check_paired)?;
-    let mut elements: Vec<Vec<(Ink, Element)>> = Vec::new();
-    for at in 0..count {
-        let element = |(order, one): (usize, &Series)| {
-            Ok((one.ink, one.element(at, divergences.as_ref().filter(|_| order == 0), &mut omissions)?))
-        };
-        elements.push(series.iter().enumerate().map(element).collect::<Result<_>>()?);
+    let elements = (0..count).map(|at| across(&series, at, divergences.as_ref(), &mut omissions));
+    let mut elements = elements.collect::<Result<Vec<_>>>()?;
+    let is_empty = |element: &&Element| !element.values.iter().any(|value| value.is_finite());
+    if let Some(empty) = elements.iter().map(|own| &own[0].1).find(is_empty) {
+        return Err(refusal(format!("`{}` has no finite draws", empty.name)));
     }
-    let side = (800.0 / count as f64).clamp(105.0, 210.0);
+    let side = (800.0 / count as f64).clamp(series[0].widest_name().clamp(105.0, 150.0), 210.0);
     // This also turns the angles of overlays to those of the first series.
     let diagonal =
         Vec::from_iter(elements.iter_mut().map(|own| density::figure(own, (side, side), &mut Omissions::default())));
-    let scales = Vec::from_iter(elements.iter().map(|own| scale(own, &mut omissions)));
+    let titles = series[0].names(Font::LABEL, if count == 2 { ALONE.1 } else { side });
+    let scales = Vec::from_iter(elements.iter().zip(titles).map(|(own, title)| scale(own, title, &mut omissions)));
     let dots = (DOTS[0] / (count * (count - 1) / 2)).min(DOTS[1]) / series.len();
     let panel = |row: usize, column: usize, size: Point| {
         let mut figure = Figure::new(size.0, size.1);
@@ -50,13 +53,13 @@ pub(super) fn sheet(given: &Given, options: &Options) -> Result<Sheet> {
     };
 
     let mut sheet = if count == 2 {
-        let mut figure = panel(1, 0, (440.0, 380.0));
+        let mut figure = panel(1, 0, ALONE);
         options.finish(&mut figure, Figure::vertical);
         Sheet::new(1, [figure])
     } else if options.x_label.is_some() || options.y_label.is_some() {
         return Err(refusal("the axes of several panels bear their elements' names: change those with `with_name`"));
     } else {
-        let mut cells = Vec::new();
+        let (mut cells, headings) = (Vec::new(), series[0].names(Font::HEADING, 2.0 * side));
         for (row, mut own) in diagonal.into_iter().enumerate() {
             cells.extend((0..row).map(|column| Some(panel(row, column, (side, side)))));
             // Rows of states would not share the column's axis.
@@ -67,6 +70,7 @@ pub(super) fn sheet(given: &Given, options: &Options) -> Result<Sheet> {
                     .for_each(|(ink, one)| own.line(*ink, 1.8, Window::around(&one.values).curve(&one.values)));
             }
             (own.x, own.y) = (scales[row].clone(), Scale { ticks: Ticks::None, is_silent: true, ..Scale::default() });
+            (own.title, own.title_overhang) = (headings[row].clone(), if row + 1 < count { side } else { 0.0 });
             cells.push(Some(own));
             cells.extend((row + 1..count).map(|_| None));
         }
@@ -75,9 +79,6 @@ pub(super) fn sheet(given: &Given, options: &Options) -> Result<Sheet> {
                 if is_inner {
                     (scale.is_silent, scale.title) = (true, String::new());
                 }
-            }
-            if at % (count + 1) == 0 {
-                figure.title.clone_from(&scales[at / count].title);
             }
         }
         Sheet::new(count, cells)
@@ -103,16 +104,15 @@ fn check_paired(series: &Series) -> Result<()> {
 }
 
 /// The side of every panel that shows an element.
-fn scale(series: &[(Ink, Element)], omissions: &mut Omissions) -> Scale {
+fn scale(series: &[(Ink, Element)], title: String, omissions: &mut Omissions) -> Scale {
     let (first, windows) = (&series[0].1, series.iter().map(|(_, one)| Window::reaching(&one.values, TAILS)));
     let Window { low, high, .. } = windows.fold(Window::around(&[]), Window::including);
-    series.iter().for_each(|(_, one)| omissions.outside([low, high], &one.values));
+    series.iter().for_each(|(_, one)| omissions.outside(&one.name, [low, high], &one.values));
     let (ticks, span) = match &first.ticks {
-        _ if low.is_nan() => (Ticks::None, None),
         Ticks::Whole => (Ticks::Whole, Some([low - 0.5, high + 0.5])),
         ticks => (ticks.clone(), Some([low, high])),
     };
-    Scale { ticks, span, title: first.name.clone(), is_silent: false }
+    Scale { ticks, span, title, is_silent: false }
 }
 
 /// At most `most` draws, with the divergent ones over them.

@@ -91,21 +91,25 @@ impl Scale {
 
     fn numbers(&self, axis: &Axis, length: f64, is_horizontal: bool) -> Vec<(f64, String)> {
         let is_fraction = |text: &str| text.contains('.') && !text.contains('e') || text.contains("e-");
-        let mut crowded = Vec::new();
+        let (mut crowded, mut step) = (Vec::new(), 1);
         for most in (2..=10).rev() {
             let mut ticks = axis.ticks(most);
             ticks.retain(|(_, text)| self.ticks != Ticks::Whole || !is_fraction(text));
             let widest = ticks.iter().map(|(_, text)| Font::SMALL.width(text)).fold(0.0, f64::max);
             let gap = if is_horizontal { (widest + 16.0).max(0.1 * length) } else { 22.0_f64.max(0.12 * length) };
             match &ticks[..] {
-                [first, second, ..] if (second.0 - first.0) * length < gap => crowded = ticks,
-                // One number alone gives no scale, so the ends of a closer set stand in.
-                [] | [_] if crowded.len() > 1 => break,
+                [first, second, ..] if (second.0 - first.0) * length < gap => {
+                    step = ((gap / (second.0 - first.0) / length).ceil() as usize).min(ticks.len() - 1);
+                    crowded = ticks;
+                }
+                // One number alone gives no scale, so some of a closer set stand in.
+                [] | [_] if !crowded.is_empty() => break,
                 _ => return ticks,
             }
         }
-        crowded.drain(1..crowded.len() - 1);
-        crowded
+        let through_zero = crowded.iter().position(|(_, text)| text == "0").map(|zero| zero % step);
+        let first = through_zero.filter(|first| first + step < crowded.len()).unwrap_or(0);
+        crowded.into_iter().skip(first).step_by(step).collect()
     }
 }
 

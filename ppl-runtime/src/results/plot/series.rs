@@ -10,8 +10,10 @@ use super::omissions::Omissions;
 use super::options::Options;
 use super::scale::Ticks;
 use super::sheet::{Sheet, Swatch};
+use super::text::Font;
 use crate::base::error::{Result, refusal};
 use crate::base::wording::hint;
+use crate::results::trace::array::Array;
 
 /// What is drawn in one colour.
 pub(super) struct Series {
@@ -70,8 +72,7 @@ impl Series {
             true => series.arrays[array].index(element).unwrap_or_default(),
             false => series.arrays[array].array.element_name(element),
         };
-        let is_alike =
-            is_one_to_one && (&own.shape()[2..], &own.layout.labels) == (&theirs.shape()[2..], &theirs.layout.labels);
+        let is_alike = is_one_to_one && self.pairs_by_position(own, theirs)?;
         let known: HashMap<String, _> =
             self.every_element().filter(|_| !is_alike).map(|at| (key(self, at), at)).collect();
         let find = |&wanted: &(usize, usize)| {
@@ -93,6 +94,37 @@ impl Series {
         first.elements.iter().map(find).collect()
     }
 
+    /// As in arithmetic, positions stand in for labels that either array lacks.
+    fn pairs_by_position(&self, own: &Array, theirs: &Array) -> Result<bool> {
+        let mut is_alike = true;
+        for (axis, dim) in own.dims().iter().enumerate().skip(2) {
+            let labels = Option::zip(own.layout.labels[axis].as_ref(), theirs.layout.labels[axis].as_ref());
+            let is_moved = theirs.dims().contains(dim) && theirs.dims()[axis] != *dim;
+            if is_moved || labels.is_none() && own.shape()[axis] != theirs.shape()[axis] {
+                return Err(refusal(format!(
+                    "the overlay `{}` is `{own:?}`, which does not match `{theirs:?}`",
+                    self.label
+                )));
+            }
+            is_alike &= labels.is_none_or(|(own, theirs)| own == theirs);
+        }
+        Ok(is_alike)
+    }
+
+    /// The room that the names of its elements need as headings.
+    pub fn widest_name(&self) -> f64 {
+        self.whole_names().iter().map(|name| Font::HEADING.width(name)).fold(0.0, f64::max)
+    }
+
+    /// The names of its elements, each of which fits and differs from the others.
+    pub fn names(&self, font: Font, room: f64) -> Vec<String> {
+        font.fitted_apart(&self.whole_names(), room)
+    }
+
+    pub fn whole_names(&self) -> Vec<String> {
+        self.elements.iter().map(|&(array, element)| self.arrays[array].array.element_name(element)).collect()
+    }
+
     pub fn len(&self) -> usize {
         self.elements.len()
     }
@@ -104,9 +136,12 @@ impl Series {
 
     pub fn element(&self, at: usize, divergences: Option<&Divergences>, omissions: &mut Omissions) -> Result<Element> {
         let (draws, element) = self.place(at);
-        let element = draws.thinned(element, usize::MAX, divergences)?;
+        let mut element = draws.thinned(element, usize::MAX, divergences)?;
+        if self.ink != Ink::MAIN {
+            element.name = format!("{} ({})", element.name, self.label);
+        }
         omissions.of_chains(draws);
-        omissions.count(draws.array.name(), &element.values);
+        omissions.count(&element.name, &element.values);
         Ok(element)
     }
 
@@ -122,6 +157,18 @@ impl Series {
         let flags = |at: usize| self.arrays[at].array.origin.get().and_then(|origin| origin.diverging.get());
         if (1..self.arrays.len()).all(|at| flags(at) == flags(0)) { self.arrays[0].divergences() } else { Ok(None) }
     }
+}
+
+/// One element as each series has it. Only the first has its divergences marked.
+pub(super) fn across(
+    series: &[Series],
+    at: usize,
+    divergences: Option<&Divergences>,
+    omissions: &mut Omissions,
+) -> Result<Vec<(Ink, Element)>> {
+    let element =
+        |(order, one): (usize, &Series)| Ok((one.ink, one.element(at, divergences.filter(|_| order == 0), omissions)?));
+    series.iter().enumerate().map(element).collect()
 }
 
 /// Names the colours, if there are several or the user named the only one.

@@ -31,7 +31,7 @@ impl Window {
     pub fn reaching(values: &[f64], times: f64) -> Self {
         let finite = || values.iter().copied().filter(|value| value.is_finite());
         let (low, high) = (finite().fold(f64::NAN, f64::min), finite().fold(f64::NAN, f64::max));
-        let is_whole = low.abs().max(high.abs()) < LARGEST_STEPPED && finite().all(|value| value.fract() == 0.0);
+        let is_whole = are_whole(values);
         let (whole, sorted) = (Self { low, high, is_whole }, sorted_sample(values));
         let at = |probability| quantile(&sorted, probability);
         let reaches = [2.0 * (at(0.95) - at(0.05)), 3.0 * (at(0.75) - at(0.25))];
@@ -134,6 +134,11 @@ fn widest_bandwidth(sorted: &[f64], unit: f64, step: f64) -> f64 {
     let stretches = sorted.iter().zip(&sorted[sorted.len() / 4..]).map(|(low, high)| high / unit - low / unit);
     let of_mode = stretches.fold(f64::INFINITY, f64::min) / 0.64 * 2.0 * (sorted.len() as f64).powf(-0.2) / step;
     if sorted.len() < FEWEST { f64::INFINITY } else { of_mode }.min(GRID as f64 / 4.0)
+}
+
+/// Whether all that are finite are integers.
+pub(super) fn are_whole(values: &[f64]) -> bool {
+    values.iter().all(|value| !value.is_finite() || value.fract() == 0.0 && value.abs() < LARGEST_STEPPED)
 }
 
 fn sorted_sample(values: &[f64]) -> Vec<f64> {

@@ -7,7 +7,7 @@ use crate::results::plot::chains::Chains;
 use crate::results::plot::omissions::Omissions;
 use crate::results::plot::sheet::Sheet;
 
-const HEIGHT: f64 = 130.0;
+const HEIGHT: f64 = 140.0;
 const TRACE_POINTS: usize = 500;
 
 pub(super) fn section(page: &mut Page, fit: &Fit, featured: &[Featured]) -> Result<()> {
@@ -17,7 +17,9 @@ pub(super) fn section(page: &mut Page, fit: &Fit, featured: &[Featured]) -> Resu
     page.section("Chains");
     let chains = Chains::new(fit.group.chains(), fit.divergences.as_ref());
     let legend: String = chains.keys().iter().map(|(ink, label)| key(*ink, label)).collect();
-    let mut note = "Density, trace and ranks. Chains that mix share one density and have level ranks.".to_owned();
+    let mut note =
+        "Density, trace and ranks, without far tails. Chains that mix share one density and have level ranks."
+            .to_owned();
     if featured.len() < fit.summary.rows().len() {
         note +=
             &format!(" Shown: {} of {} elements, with the worst among them.", featured.len(), fit.summary.rows().len());

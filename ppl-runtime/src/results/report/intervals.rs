@@ -1,10 +1,10 @@
 //! Means and intervals of the elements of arrays.
 
-use super::fit::Fit;
+use super::fit::{Fit, PLOTTED_DRAWS};
 use super::html::{HALF, Page, name};
 use crate::base::error::Result;
 use crate::results::diagnostics::row::SummaryRow;
-use crate::results::plot::draws::index_of;
+use crate::results::plot::draws::{Draws, index_of};
 use crate::results::plot::figure::Figure;
 use crate::results::plot::ink::Ink;
 use crate::results::plot::interval::Interval;
@@ -12,6 +12,7 @@ use crate::results::plot::scale::Ticks;
 use crate::results::plot::sheet::Sheet;
 use crate::results::plot::{band, forest};
 use crate::results::trace::array::Array;
+use crate::results::trace::group::Group;
 
 const VARIABLES: usize = 16;
 /// Up to this many elements each get a line and a label.
@@ -31,7 +32,7 @@ pub(super) fn section(page: &mut Page, fit: &Fit) -> Result<()> {
     page.note(format!("Means and 89% intervals.{rest}"));
     page.add("<div class=\"grid\">");
     for &(array, rows) in arrays.iter().take(VARIABLES) {
-        figures(page, array, rows)?;
+        figures(page, fit.group, array, rows)?;
     }
     page.add("</div>");
     Ok(())
@@ -39,11 +40,13 @@ pub(super) fn section(page: &mut Page, fit: &Fit) -> Result<()> {
 
 /// A short array is listed. A long one is a band: in its own order if it has no labels, as a series
 /// has not; otherwise sorted, and with its extremes listed.
-pub(super) fn figures(page: &mut Page, array: &Array, rows: &[SummaryRow]) -> Result<()> {
+pub(super) fn figures(page: &mut Page, group: &Group, array: &Array, rows: &[SummaryRow]) -> Result<()> {
     let title = name(array.name());
     let labelled = array.layout.labels.iter().any(Option::is_some);
     let (all, mut rows) = (rows.len(), Vec::from_iter(rows.iter().map(Interval::of_row).enumerate()));
-    if all <= if labelled { LISTED } else { 2 * EXTREMES } {
+    if let Some(sheet) = (all <= LISTED).then(|| states(group, array)).transpose()?.flatten() {
+        page.figure(&format!("{title}<small>the probability of each state, by width</small>"), HALF, sheet)
+    } else if all <= if labelled { LISTED } else { 2 * EXTREMES } {
         page.figure(&title, HALF, listed(array, &rows))
     } else if labelled {
         rows.sort_by(|a, b| a.1.centre.total_cmp(&b.1.centre));
@@ -55,9 +58,28 @@ pub(super) fn figures(page: &mut Page, array: &Array, rows: &[SummaryRow]) -> Re
     }
 }
 
+fn labelled_rows(array: &Array, elements: impl Iterator<Item = usize>) -> Figure {
+    let label = |element| index_of(array, element).unwrap_or_else(|| array.name().to_owned());
+    forest::rows(&Vec::from_iter(elements.map(label)), 200.0, 1)
+}
+
+/// `None` unless the values are a few labelled states.
+fn states(group: &Group, array: &Array) -> Result<Option<Sheet>> {
+    let (ticks, draws) = (Ticks::of(array), Draws::within(group, array));
+    let Some((first, labels)) = ticks.few_states(forest::MOST_STATES) else {
+        return Ok(None);
+    };
+    let mut figure = labelled_rows(array, 0..array.draw_size());
+    for element in 0..array.draw_size() {
+        let shares = forest::state_shares(&draws.thinned(element, PLOTTED_DRAWS, None)?.values, first, labels.len());
+        forest::draw_states(&mut figure, Ink::MAIN, forest::level(element, 0, 1), &shares);
+    }
+    figure.x.ticks = ticks;
+    Ok(Some(Sheet::new(1, [figure])))
+}
+
 fn listed(array: &Array, rows: &[(usize, Interval)]) -> Sheet {
-    let label = |&(element, _): &(usize, Interval)| index_of(array, element).unwrap_or_else(|| array.name().to_owned());
-    let mut figure = forest::rows(&Vec::from_iter(rows.iter().map(label)), 200.0, 1);
+    let mut figure = labelled_rows(array, rows.iter().map(|row| row.0));
     for (row, (_, interval)) in rows.iter().enumerate() {
         forest::draw(&mut figure, Ink::MAIN, forest::level(row, 0, 1), interval);
     }

@@ -31,7 +31,7 @@ pub(super) fn section(page: &mut Page, trace: &Trace) -> Result<()> {
         page.add(format!("<h3>{title}{rest}</h3><div class=\"grid\">"));
         for array in &arrays[arrays.len().saturating_sub(VARIABLES_PER_GROUP)..] {
             if group.name() == "predictions" {
-                intervals::figures(page, array, group.summary_of(&[array.name()])?.variable(array.name())?)?;
+                intervals::figures(page, group, array, group.summary_of(&[array.name()])?.variable(array.name())?)?;
                 continue;
             }
             if let Some(sheet) = page.unless_refused(check::sheet(trace, group, array, &Options::default()))? {
