@@ -55,5 +55,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     plot::trace([fit.posterior("mu")?, tau]).save(folder.join("trace.svg"))?;
     plot::pairs([theta.select("J", "A")?, tau.map(f64::ln).with_name("ln tau")]).save(folder.join("pairs.svg"))?;
     plot::predictive_check(&fit, "y").save(folder.join("check.svg"))?;
+    let (sigma, y) = (fit.constant_data("sigma")?, fit.observed_data("y")?);
+    plot::band(sigma, fit.posterior_predictive("y")?).points(sigma, y).save(folder.join("band.svg"))?;
     Ok(())
 }
