@@ -53,6 +53,10 @@ impl Diagnostics {
         self.warnings.push((span, message));
     }
 
+    pub fn forget_warnings(&mut self) {
+        self.warnings.clear();
+    }
+
     pub fn error_count(&self) -> usize {
         self.errors.len()
     }

@@ -6,6 +6,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
 use crate::diagnostics::Diagnostics;
+use crate::editor;
 use crate::emit;
 use crate::pipeline::{BUG, compile_models, compile_module};
 use crate::syntax::imports::{Gathered, gather};
@@ -44,6 +45,11 @@ pub fn expand_with_libraries(request: TokenStream) -> TokenStream {
     })
 }
 
+/// What lets an editor find the built-ins. A build has no use for it.
+pub fn expand_built_ins(list: TokenStream) -> TokenStream {
+    if editor::is_host() { editor::expand_built_ins(list) } else { TokenStream::new() }
+}
+
 /// `module` is the block's name, if it is a module of `library!`.
 fn advance(
     module: Option<Ident>,
@@ -52,7 +58,13 @@ fn advance(
     diagnostics: &mut Diagnostics,
 ) -> TokenStream {
     match (gather(block.clone(), replies.clone().into_iter()), &module) {
-        (Gathered::Next(ask), _) => return quote!(#ask! { #module { #block } #replies }),
+        (Gathered::Next(ask), _) => {
+            let ask = if editor::is_host() { editor::request(ask) } else { ask };
+            return quote!(#ask! { #module { #block } #replies });
+        }
+        (Gathered::All(blocks), _) if editor::is_host() => {
+            return editor::expand(module.as_ref(), block, Some(&blocks), diagnostics);
+        }
         (Gathered::All(blocks), None) => return compile_models(&Library::default(), &blocks, diagnostics),
         (Gathered::All(blocks), Some(name)) => {
             return compile_module(&Library::default(), name, &blocks, diagnostics);
@@ -61,6 +73,7 @@ fn advance(
         (Gathered::Broken, _) => {}
     }
     match module {
+        _ if editor::is_host() => editor::expand(module.as_ref(), block, None, diagnostics),
         Some(name) => emit::hidden_items(&name, None),
         None => syntax::parse(block, false, diagnostics).models.iter().map(emit::stand_in).collect(),
     }

@@ -46,9 +46,11 @@ mod passes;
 
 mod pipeline;
 
+mod editor;
+
 mod expand;
 
 #[cfg(test)]
 mod tests;
 
-pub use expand::{expand, expand_library, expand_with_libraries};
+pub use expand::{expand, expand_built_ins, expand_library, expand_with_libraries};

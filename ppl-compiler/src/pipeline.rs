@@ -20,11 +20,11 @@ use crate::optimise::{self, Costs, Form, Log, Pass, optimise, simplify};
 use crate::passes::PASSES;
 use crate::precompute::Cache;
 use crate::schedule::{Lanes, schedule};
-use crate::syntax::imports::{Unparsed, parse_all};
+use crate::syntax::imports::{Parsed, Unparsed, parse_all};
 use crate::syntax::library::Library;
 use crate::syntax::module::refuse_restricted_items;
 use crate::syntax::source::{Sources, standard_path};
-use crate::syntax::{self, text};
+use crate::syntax::{self, Definition, Items, text};
 use crate::transform::TRANSFORMS;
 
 /// The later stages recurse over the graph, and a macro is built without optimisation.
@@ -35,9 +35,7 @@ pub const BUG: &str = "ppl could not compile this model; that is a bug in ppl, s
 pub fn compile_models(library: &Library, blocks: &[Unparsed], diagnostics: &mut Diagnostics) -> TokenStream {
     let parsed = parse_all(blocks, diagnostics);
     let (definitions, models) = (Definitions::new(library, &parsed, diagnostics), &parsed[0].items.models);
-    if models.is_empty() && diagnostics.error_count() == 0 {
-        diagnostics.error(Span::call_site(), "a block needs a model: `model Name(data) { .. }`");
-    }
+    check_block_of_models(&parsed[0].items, diagnostics);
     // Lazily, since a block that nests too deeply to walk has no models.
     let sources = LazyCell::new(|| Sources::of(blocks));
     let mut output = TokenStream::new();
@@ -72,17 +70,31 @@ pub fn compile_module(
 ) -> TokenStream {
     let parsed = parse_all(blocks, diagnostics);
     let (definitions, items) = (Definitions::new(library, &parsed, diagnostics), &parsed[0].items);
-    refuse_restricted_items(blocks[0].tokens.clone(), diagnostics);
-    for model in &items.models {
-        diagnostics.error(&model.name, "a library holds `submodel`s, which give a value; a `model` goes in `model!`");
-    }
+    check_module(&parsed[0], diagnostics);
     for item in &items.definitions {
         let mut unit = Unit::new(take(diagnostics));
-        let (model, _) = try_item(&mut unit, &definitions, item);
-        transform_and_elaborate(&mut unit, &definitions, model, |_, _, _| {});
+        try_definition(&mut unit, &definitions, item);
         *diagnostics = unit.diagnostics;
     }
     emit::hidden_items(name, (diagnostics.error_count() == 0).then_some((&blocks[0].tokens, items)))
+}
+
+pub fn check_block_of_models(items: &Items, diagnostics: &mut Diagnostics) {
+    if items.models.is_empty() && diagnostics.error_count() == 0 {
+        diagnostics.error(Span::call_site(), "a block needs a model: `model Name(data) { .. }`");
+    }
+}
+
+pub fn check_module(module: &Parsed, diagnostics: &mut Diagnostics) {
+    refuse_restricted_items(module.source.tokens.clone(), diagnostics);
+    for model in &module.items.models {
+        diagnostics.error(&model.name, "a library holds `submodel`s, which give a value; a `model` goes in `model!`");
+    }
+}
+
+pub fn try_definition<'a>(unit: &mut Unit, definitions: &'a Definitions<'a>, item: &'a Definition) {
+    let (model, _) = try_item(unit, definitions, item);
+    transform_and_elaborate(unit, definitions, model, |_, _, _| {});
 }
 
 /// The stages that can find mistakes. `look` is shown the model IR after each step.

@@ -20,3 +20,10 @@ pub fn library(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 pub fn __with_libraries(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     ppl_compiler::expand_with_libraries(input.into()).into()
 }
+
+/// Declares the built-ins, for editors.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __built_ins(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    ppl_compiler::expand_built_ins(input.into()).into()
+}

@@ -64,6 +64,7 @@ fn outline<'a>(
         checker.collect(|checker| {
             let outcome = work(checker);
             checker.check_completeness();
+            checker.note_variables(|outline| outline.variables.iter().map(|draft| draft.element).collect());
             outcome
         })
     });

@@ -156,9 +156,12 @@ pub(super) fn fields(graph: &Graph, model: &Model) -> Vec<(usize, String, String
     let in_point =
         |variable: &Variable| !matches!(variable.role, Role::Observed { data, .. } if !model.data[data].optional);
     let field = |(position, variable): (usize, &Variable)| {
-        let scalar = if variable.element == Element::Real { "f64" } else { "i64" }.to_owned();
-        let ty = graph.arguments(variable.buffer).iter().fold(scalar, |inner, _| format!("::std::vec::Vec<{inner}>"));
+        let ty = field_type(variable.element == Element::Real, graph.arguments(variable.buffer).len());
         (position, variable.name.clone(), ty)
     };
     model.variables.iter().enumerate().filter(|(_, variable)| in_point(variable)).map(field).collect()
+}
+
+pub fn field_type(is_real: bool, rank: usize) -> String {
+    (0..rank).fold(if is_real { "f64" } else { "i64" }.to_owned(), |inner, _| format!("::std::vec::Vec<{inner}>"))
 }

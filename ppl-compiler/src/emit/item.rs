@@ -1,7 +1,7 @@
 //! The types that the user sees, around the generated kernels.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::Implementation;
@@ -17,7 +17,9 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
     let types: Vec<TokenStream> =
         implementation.fields.iter().map(|field| field.2.parse().ok()).collect::<Option<_>>()?;
     let docs = implementation.fields.iter().map(|field| format!("The value of `{}`.", field.1));
-    let (point_doc, count) = (format!("The variables of [`{name}`] at one point."), implementation.variables);
+    let members = fields.iter().zip(types).zip(docs).map(|((name, ty), doc)| quote!(#[doc = #doc] pub #name: #ty));
+    let definition = self::point(&name.to_string(), &visibility.to_token_stream(), &point, members);
+    let count = implementation.variables;
     let constants = links.constants.iter().map(|path| quote_spanned!(path.span()=> ::ppl::__private::constant(#path)));
     let externals = links.externals.iter().enumerate().map(|(position, (path, arity))| {
         let (wrapper, arguments) =
@@ -47,14 +49,7 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
     let shell = shell(source, &members);
     Some(quote! {
         #shell
-
-        #[doc = #point_doc]
-        #[derive(Clone, Debug, PartialEq)]
-        #[non_exhaustive]
-        #[allow(non_snake_case)]
-        #visibility struct #point {
-            #(#[doc = #docs] pub #fields: #types,)*
-        }
+        #definition
 
         const _: () = {
             #(#externals)*
@@ -86,8 +81,26 @@ pub fn item(source: &Model, implementation: &Implementation, links: &Links) -> O
     })
 }
 
+pub fn point(
+    model: &str,
+    visibility: &TokenStream,
+    name: &Ident,
+    fields: impl Iterator<Item = TokenStream>,
+) -> TokenStream {
+    let doc = format!("The variables of [`{model}`] at one point.");
+    quote! {
+        #[doc = #doc]
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        #[allow(non_snake_case)]
+        #visibility struct #name {
+            #(#fields,)*
+        }
+    }
+}
+
 /// A submodel's `a.tau` is `a_tau`, with more underscores at its end if that is taken.
-fn field_names(variables: &[&str]) -> Vec<Ident> {
+pub fn field_names(variables: &[&str]) -> Vec<Ident> {
     let mut taken = Vec::from_iter(variables.iter().map(|&name| name.to_owned()));
     let field = |&variable: &&str| {
         let mut name = variable.replace('.', "_");
@@ -104,12 +117,17 @@ fn field_names(variables: &[&str]) -> Vec<Ident> {
 
 /// Stands in for a model with mistakes, so that the code which uses it adds no errors of its own.
 pub fn stand_in(source: &Model) -> TokenStream {
+    without_kernels(source, &quote!(::ppl::__stand_in!(Model);))
+}
+
+/// The model's type, for code that will never run. `members` are those of `impl Model` that concern its point.
+pub fn without_kernels(source: &Model, members: &TokenStream) -> TokenStream {
     let Model { name, dims, .. } = source;
     let distinct = |names: Vec<&Ident>| names.iter().enumerate().all(|(at, name)| !names[..at].contains(name));
     if !distinct(dims.iter().chain(source.data.iter().map(|data| &data.name)).collect()) {
         return TokenStream::new();
     }
-    let shell = shell(source, &quote!(::ppl::__stand_in!(Model);));
+    let shell = shell(source, members);
     quote! {
         #shell
         const _: () = {

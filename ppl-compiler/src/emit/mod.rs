@@ -8,7 +8,8 @@ mod item;
 mod module;
 mod rust;
 
-pub use item::{item, stand_in};
+pub use info::field_type;
+pub use item::{field_names, item, point, stand_in, without_kernels};
 pub use module::{hidden_items, module};
 
 use crate::analyse::reuse::Reuse;

@@ -4,9 +4,9 @@
 
 use proc_macro2::Ident;
 
-use super::intrinsic::INTRINSICS;
 use super::{Checked, Evaluator, Host};
 use crate::diagnostics::{plain, suggestion};
+use crate::syntax::library::INTRINSICS;
 use crate::syntax::{Body, Definition, Expr, ExprKind, text};
 
 const PACKAGES: [&str; 9] = ["np", "numpy", "jnp", "pm", "pymc", "pt", "math", "dist", "stats"];
@@ -109,7 +109,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         }
         let public =
             Vec::from_iter(self.definitions.library.iter().filter(|own| own.public).map(|own| text(&own.name)));
-        suggestion(name, public.iter().chain(self.home().names.keys()).map(String::as_str).chain(INTRINSICS))
+        suggestion(name, public.iter().chain(self.home().names.keys()).map(String::as_str).chain(INTRINSICS.clone()))
     }
 
     /// The built-in that has this name but for case and underscores, or has it elsewhere.

@@ -1,4 +1,4 @@
-//! The built-ins that the library cannot write in the model language.
+//! The built-ins that the library cannot write in the model language, which `library/intrinsics.ppl` declares.
 
 use proc_macro2::Ident;
 
@@ -6,52 +6,8 @@ use super::{Checked, Evaluator, Host, all};
 use crate::diagnostics::Place;
 use crate::ir::{Id, Op, Range, Reduction, Type};
 use crate::model::{Class, Element, Tensor, join};
+use crate::syntax::library::INTRINSICS;
 use crate::syntax::{Expr, ExprKind, text};
-
-pub(super) const INTRINSICS: [&str; 42] = [
-    "abs",
-    "sqrt",
-    "exp",
-    "ln",
-    "ln_1p",
-    "floor",
-    "detach",
-    "powi",
-    "powf",
-    "min",
-    "max",
-    "sum",
-    "mean",
-    "array",
-    "all",
-    "any",
-    "first",
-    "len",
-    "div_euclid",
-    "rem_euclid",
-    "cumsum",
-    "sort",
-    "transpose",
-    "diag",
-    "eye",
-    "matmul",
-    "cholesky",
-    "solve",
-    "solve_lower",
-    "log_det",
-    "prod",
-    "cumprod",
-    "concat",
-    "column",
-    "reverse",
-    "diff",
-    "kron",
-    "matrix_exp",
-    "ode",
-    "root",
-    "solve_system",
-    "integral",
-];
 
 /// Functions of a vector that the library defines, and that also take a range and a closure.
 const OF_VECTOR: [&str; 4] = ["variance", "sd", "norm", "log_sum_exp"];
@@ -202,6 +158,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
     ) -> Checked<T> {
         let (depth, value) = (self.scope.bindings.len(), self.loop_value(range));
         let allowed = self.check_local_name(name);
+        self.note_local(name, &value);
         self.bind(text(name), allowed.is_ok().then_some(value), false);
         let result = body(self);
         self.scope.bindings.truncate(depth);

@@ -118,6 +118,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
             (Pattern::Name { name, mutable }, value) => {
                 let value = value.and_then(|value| self.local_value(name, (*mutable, pinned), value, place));
                 self.check_local_name(name)?;
+                value.iter().for_each(|value| self.note_local(name, value));
                 self.bind(text(name), value.as_ref().ok().cloned(), *mutable);
                 return value.map(drop);
             }

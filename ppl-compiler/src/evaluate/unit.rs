@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 
 use super::derived::Derivation;
 use super::errors::Effort;
+use super::notes::Notes;
 use crate::diagnostics::{Diagnostics, Place};
 use crate::ir::{Graph, Id};
 use crate::model::{Condition, Derived, Pin};
@@ -28,6 +29,8 @@ pub struct Tables {
     pub links: Links,
     /// Expressions that must not depend on latents, with what to say if they do.
     pub must_be_fixed: Vec<(Id, Place, &'static str)>,
+    /// Only an editor asks for these.
+    pub notes: Option<Notes>,
 }
 
 /// The user's Rust that generated code refers to.

@@ -115,7 +115,7 @@ fn read_reply(reply: TokenTree, hidden: TokenStream) -> Option<Unparsed> {
 }
 
 /// The sound imports of a block, without the cost of parsing the rest.
-fn imports_of(block: TokenStream) -> Vec<Import> {
+pub fn imports_of(block: TokenStream) -> Vec<Import> {
     let items = split_items(block).into_iter().filter(|item| is_import(item.clone()));
     let is_use = |token: &TokenTree| matches!(token, TokenTree::Ident(word) if word == "use");
     let items = items.map(|item| item.into_iter().skip_while(|token| !is_use(token)).collect());

@@ -15,7 +15,7 @@ pub const METHODS: [&str; 8] = ["logp", "draw", "moment", "logcdf", "logccdf", "
 /// The location of a latent's unconstrained coordinates, and their scale or the factor of their covariance.
 /// Then whether a value has a probability of its own, and the log of a density's integral where that is not 1.
 const LIBRARY_METHODS: [&str; 5] = ["location", "scale", "factor", "is_atom", "ln_total"];
-const MAX_BRACKETS: usize = 100;
+pub const MAX_BRACKETS: usize = 100;
 
 /// Parses what it can. Only the library may declare primitives and samplers.
 pub fn parse(tokens: TokenStream, library: bool, diagnostics: &mut Diagnostics) -> Items {

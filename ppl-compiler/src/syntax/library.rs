@@ -31,6 +31,16 @@ pub const SOURCES: &[&str] = &[
     include_str!("../../library/mixtures.ppl"),
 ];
 
+/// The built-ins that have no definition in the model language.
+pub const DECLARATIONS: &str = include_str!("../../library/intrinsics.ppl");
+pub static INTRINSICS: LazyLock<Vec<&str>> = LazyLock::new(|| declared("pub intrinsic "));
+pub static BUILT_IN_METHODS: LazyLock<Vec<&str>> = LazyLock::new(|| declared("pub method "));
+pub static TYPES: LazyLock<Vec<&str>> = LazyLock::new(|| declared("pub type "));
+
+fn declared(keywords: &str) -> Vec<&'static str> {
+    DECLARATIONS.lines().filter_map(|line| line.strip_prefix(keywords)?.split(['(', '<', ';']).next()).collect()
+}
+
 /// The text of each item, by name.
 static TEXTS: LazyLock<FxHashMap<&str, (usize, &str)>> = LazyLock::new(|| {
     let items = SOURCES.iter().flat_map(|source| named_texts(source));
@@ -80,7 +90,8 @@ fn named_texts(source: &str) -> Vec<(&str, &str)> {
 
 fn parse_item(text: &str) -> Definition {
     let mut diagnostics = Diagnostics::default();
-    let tokens = text.parse().unwrap_or_default();
+    // The next item's documentation would be tokens with no item.
+    let tokens = text.split("\n///").next().unwrap_or_default().parse().unwrap_or_default();
     match super::parse(tokens, true, &mut diagnostics).definitions.pop() {
         Some(definition) if diagnostics.error_count() == 0 => definition,
         _ => unreachable!("a test parses the whole library, yet {text} gives {}", diagnostics.into_tokens()),

@@ -18,7 +18,7 @@ use proc_macro2::{Ident, TokenStream};
 use crate::diagnostics::Place;
 
 pub use expression::NOT_RUST;
-pub use item::{METHODS, parse, split_items};
+pub use item::{MAX_BRACKETS, METHODS, parse, split_items};
 pub use walk::Visit;
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 mod arrays;
 mod centring;
 mod data_functions;
+mod editor;
 mod elements;
 mod foreign;
 mod layout;

@@ -189,6 +189,7 @@ impl<'a, H: Host<'a>> Evaluator<'a, H> {
         let named = all(names.iter().zip(values).map(|(name, &value)| {
             // `t` and `y` are the usual names both here and for data, so these may shadow anything but a dimension.
             let allowed = if self.host.dims().contains(&text(name)) { self.check_local_name(name) } else { Ok(()) };
+            self.note_local(name, &Tensor::real(value).into());
             self.bind(text(name), allowed.is_ok().then(|| Tensor::real(value).into()), false);
             allowed
         }));
