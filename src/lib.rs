@@ -23,6 +23,8 @@
 extern crate self as ppl;
 
 pub mod blocks;
+#[doc(hidden)]
+pub mod built_ins;
 
 /// Defines Bayesian models.
 ///
