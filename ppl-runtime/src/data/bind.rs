@@ -10,10 +10,12 @@ use super::elements::Argument;
 use super::entry::Entry;
 use super::extents::Extents;
 use super::named::Data;
+use super::{dropped, timeline};
 use crate::base::error::{Result, invalid};
-use crate::base::warnings::DataWarnings;
+use crate::base::warnings::{DataWarnings, say};
 use crate::program::bound::{Bound, GivenAs};
 use crate::program::kernels::Kernels;
+use crate::program::preparation::{Design, Preparation};
 use crate::program::tables::BindingTable;
 
 impl BindingTable {
@@ -61,16 +63,19 @@ impl BindingTable {
             labels: vec![None; info.dims.len()],
             warnings: DataWarnings::default(),
         };
+        dropped::check(info, &dimensions.arguments)?;
         let files =
             dimensions.arguments.iter().flat_map(|argument| &argument.entry.parts).flat_map(|part| &part.origin);
         dimensions.warnings.always.keep(files.flat_map(|origin| origin.file.warnings.iter()));
         let dims = dimensions.solve(&absent_note)?;
+        dimensions.warnings.always.raise(timeline::rows_out_of_order(info, data, &dimensions.arguments));
         let each = |test: fn(&Argument) -> bool| arguments.iter().map(|at| at.as_ref().is_some_and(test)).collect();
         let is_listed = |dim| data.labels.iter().any(|(name, _)| dimensions.dim_called(name) == Some(dim));
         let given_as = GivenAs {
             one_based: each(|argument| argument.entry.one_based),
             text: each(|argument| argument.labelled),
             listed: (0..dims.len()).map(is_listed).collect(),
+            preparation: preparation(&arguments, data, timeline::uneven_dates(info, &dimensions.labels))?,
         };
         let mut bound = Bound {
             info,
@@ -98,8 +103,24 @@ impl BindingTable {
         }
         let failed = self.admit(&mut bound);
         report(&mut bound, failed)?;
+        bound.given_as.preparation.notes.iter().for_each(|note| say(&format!("note: {note}")));
         Ok(Arc::new(bound))
     }
+}
+
+fn preparation(arguments: &[Option<Argument>], data: &Data, notes: Vec<String>) -> Result<Preparation> {
+    let entries = || arguments.iter().enumerate().filter_map(|(at, argument)| Some((at, &argument.as_ref()?.entry)));
+    let design = |entry: &Entry| Design {
+        columns: entry.column_names.clone().unwrap_or_default(),
+        factors: entry.factors.iter().map(|(factor, _)| factor.clone()).collect(),
+    };
+    let coded = entries().filter(|(_, entry)| !entry.factors.is_empty());
+    Ok(Preparation {
+        designs: coded.map(|(at, entry)| (at, design(entry))).collect(),
+        origins: entries().filter_map(|(at, entry)| Some((at, entry.days_since.clone()?))).collect(),
+        dropped_rows: data.dropped_rows()?,
+        notes: data.account_of_dropped().into_iter().chain(notes).collect(),
+    })
 }
 
 /// Keeps the warnings among the failed checks, and refuses invalid data.

@@ -13,6 +13,19 @@ pub struct Column {
     pub(crate) shape: Vec<usize>,
     pub(crate) cells: Cells,
     pub(crate) origin: Option<Origin>,
+    /// Where its rows were, if any have been dropped or moved.
+    pub(crate) kept: Option<Arc<Kept>>,
+}
+
+/// The position of a cell that no row gave, as a pivot leaves them.
+pub(crate) const ABSENT: usize = usize::MAX;
+
+#[derive(Debug)]
+pub(crate) struct Kept {
+    /// How many rows there were at first.
+    pub of: usize,
+    /// Which of those each row was; after a pivot, each cell.
+    pub rows: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -72,6 +85,20 @@ impl Cells {
         }
     }
 
+    /// The cells at some positions, and a missing one for [`ABSENT`].
+    pub fn picked(&self, positions: impl Iterator<Item = usize>) -> Self {
+        match self {
+            Self::Numbers(numbers) => {
+                Self::Numbers(positions.map(|at| if at == ABSENT { f64::NAN } else { numbers[at] }).collect())
+            }
+            Self::Text(text) => {
+                let mut picked = Text::default();
+                positions.for_each(|at| picked.push(if at == ABSENT { "" } else { text.get(at) }));
+                Self::Text(picked)
+            }
+        }
+    }
+
     pub fn push_number(&mut self, number: f64) {
         match self {
             Self::Numbers(numbers) => numbers.push(number),
@@ -93,6 +120,7 @@ impl Cells {
 #[derive(Debug, Default)]
 pub(crate) struct File {
     pub name: String,
+    pub form: Form,
     pub missing: Missing,
     /// The line that names a table's columns.
     pub header_line: Option<usize>,
@@ -104,6 +132,18 @@ pub(crate) struct File {
     pub lacks_scalars: bool,
     /// What was printed when it was read.
     pub warnings: Warnings,
+}
+
+/// How a file holds a table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Form {
+    #[default]
+    Text,
+    /// A sheet, whose rows count as lines. `others` are the rest of the workbook's.
+    #[cfg_attr(not(feature = "excel"), expect(dead_code))]
+    Sheet { first_column: usize, others: Vec<String> },
+    /// Columns that each have a type, as in Arrow.
+    Typed,
 }
 
 impl File {
@@ -125,19 +165,64 @@ pub(crate) struct Origin {
 }
 
 impl Column {
-    /// Where an element was read from, as the opening of a message; empty for values from code.
-    pub(crate) fn place(&self, at: usize) -> String {
-        let Some(origin) = &self.origin else {
-            return String::new();
-        };
-        let (file, name) = (&origin.file, quoted(&origin.name));
-        match origin.column {
-            Some(column) => {
-                let line = file.line(at);
-                format!("{}, line {line}, column {column} ({name}): ", file.name)
-            }
-            None => format!("{}, field {name}: ", file.name),
+    pub(crate) fn new(shape: Vec<usize>, cells: Cells, origin: Option<Origin>) -> Self {
+        Self { shape, cells, origin, kept: None }
+    }
+
+    /// Other cells in the same places.
+    pub(crate) fn with_cells(&self, cells: Cells) -> Self {
+        Self { shape: self.shape.clone(), cells, origin: self.origin.clone(), kept: self.kept.clone() }
+    }
+
+    /// The row that an element was given in, counted from 0.
+    pub(crate) fn source_row(&self, at: usize) -> Option<usize> {
+        let row_of = |rows: usize| at / (self.cells.len() / rows.max(1)).max(1);
+        match &self.kept {
+            None => Some(row_of(self.shape.first().copied().unwrap_or(1))),
+            Some(kept) => kept.rows.get(row_of(kept.rows.len())).copied().filter(|&row| row != ABSENT),
         }
+    }
+
+    /// The number by which the user knows that row, in units of [`Self::row_unit`].
+    pub(crate) fn row_number(&self, at: usize) -> Option<usize> {
+        let row = self.source_row(at)?;
+        Some(match &self.origin {
+            Some(origin) if !origin.file.lines.is_empty() => origin.file.line(row),
+            _ => row + 1,
+        })
+    }
+
+    pub(crate) fn row_unit(&self) -> &'static str {
+        match &self.origin {
+            Some(origin) if origin.column.is_some() && origin.file.form == Form::Text => "line",
+            _ => "row",
+        }
+    }
+
+    /// Where an element was read from, as the opening of a message; empty for values from code that are as given.
+    pub(crate) fn place(&self, at: usize) -> String {
+        let row = self.row_number(at);
+        let Some(origin) = &self.origin else {
+            return row.filter(|_| self.kept.is_some()).map_or_else(String::new, |row| format!("row {row} as given: "));
+        };
+        let (file, name) = (&origin.file.name, quoted(&origin.name));
+        match (row, origin.column, &origin.file.form) {
+            (Some(row), Some(column), Form::Sheet { first_column, .. }) => {
+                format!("{file}, cell {}{row} ({name}): ", column_letters(first_column + column))
+            }
+            (Some(row), Some(column), _) => format!("{file}, {} {row}, column {column} ({name}): ", self.row_unit()),
+            (None, Some(_), _) => format!("{file} has no row for this {name}: "),
+            (Some(row), None, _) if self.kept.is_some() => format!("{file}, field {name}, row {row}: "),
+            (_, None, _) => format!("{file}, field {name}: "),
+        }
+    }
+}
+
+/// A spreadsheet's name for a column that is counted from 1.
+fn column_letters(column: usize) -> String {
+    match column.checked_sub(1) {
+        None => String::new(),
+        Some(before) => format!("{}{}", column_letters(before / 26), char::from(b'A' + (before % 26) as u8)),
     }
 }
 
@@ -221,7 +306,7 @@ impl Collector {
     pub(crate) fn finish(self) -> Result<Column, String> {
         match self.problem {
             Some(problem) => Err(problem),
-            None => Ok(Column { shape: self.extents.into_iter().flatten().collect(), cells: self.cells, origin: None }),
+            None => Ok(Column::new(self.extents.into_iter().flatten().collect(), self.cells, None)),
         }
     }
 }

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use ppl_abi::Element;
 
 use super::column::listed;
+use super::dropped::rows_left;
 use super::elements::Argument;
-use super::entry::Groups;
+use super::entry::{Entry, Groups, labels_look_sorted};
 use super::extents::{Extents, MAX_ELEMENTS};
 use super::named::Data;
+use super::picking::Picker;
 use super::spelling::folded;
-use super::{labels, order};
+use super::{calendar, labels, order};
 use crate::base::error::{Error, Result, invalid};
 use crate::base::warnings::DataWarnings;
 use crate::program::info::ModelInfo;
@@ -25,9 +27,10 @@ pub(super) struct Dimensions<'a> {
     pub warnings: DataWarnings,
 }
 
-impl Dimensions<'_> {
+impl<'a> Dimensions<'a> {
     pub fn solve(&mut self, absent_note: &str) -> Result<Vec<usize>> {
         self.take_stated()?;
+        self.take_keys()?;
         self.take_joined()?;
         self.take_shapes()?;
         self.take_levels()?;
@@ -69,19 +72,25 @@ impl Dimensions<'_> {
         Ok(())
     }
 
+    /// An extent may have been given for the rows that there were before some were dropped.
+    fn set_stated(&mut self, dim: usize, extent: usize, source: String) -> Result<()> {
+        self.extents.set(dim, rows_left(&self.arguments, dim, extent).map_or(extent, <[_]>::len), source)
+    }
+
     /// Takes `Data::dim`, `Data::labels`, and entries named after dimensions. One `Data` may serve
     /// several models, so what it says of other dimensions is ignored.
     fn take_stated(&mut self) -> Result<()> {
         let mut stated = vec![false; self.info.dims.len()];
         for (name, extent) in &self.data.dims {
             if let Some(dim) = self.dim_called(name) {
-                self.extents.set(dim, *extent, "`Data::dim`".to_owned())?;
+                self.set_stated(dim, *extent, "`Data::dim`".to_owned())?;
                 stated[dim] = true;
             }
         }
         for (name, labels) in &self.data.labels {
             if let Some(dim) = self.dim_called(name) {
-                self.label(dim, labels, "its labels".to_owned())?;
+                let left = rows_left(&self.arguments, dim, labels.len()).map(|rows| Picker::new(rows).labels(labels));
+                self.label(dim, left.as_ref().unwrap_or(labels), "its labels".to_owned())?;
                 stated[dim] = true;
             }
         }
@@ -102,7 +111,49 @@ impl Dimensions<'_> {
                         entry.place(0)
                     )));
                 }
-                (self.extents).set(dim, extent as usize, format!("the entry `{given}`"))?;
+                self.set_stated(dim, extent as usize, format!("the entry `{given}`"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the labels of the axes that a pivot made. Each array is put in their order as it is bound.
+    fn take_keys(&mut self) -> Result<()> {
+        for dim in 0..self.info.dims.len() {
+            let keys_of = |argument: &&'a Argument| {
+                let axes = argument.info.axes.iter().zip(&argument.entry.keys);
+                (
+                    argument.info.name,
+                    Vec::from_iter(axes.filter(|(axis, _)| axis.dim() == Some(dim)).map(|pair| pair.1)),
+                )
+            };
+            let along: Vec<_> = self.arguments.iter().map(keys_of).collect();
+            let Some((name, keys @ [first, ..])) =
+                along.iter().map(|(name, keys)| (name, &keys[..])).max_by_key(|(_, keys)| keys.len())
+            else {
+                continue;
+            };
+            for (other, its) in &along {
+                if let Some(key) = its.iter().find(|key| keys.iter().all(|own| own.name != key.name)) {
+                    return Err(invalid(format!(
+                        "`{}` has a position for each `{}` according to `{name}`, but for each `{}` \
+                         according to `{other}`",
+                        self.info.dims[dim], first.name, key.name
+                    )));
+                }
+            }
+            let source = format!("the labels of `{}`", first.name);
+            if let Some(listed) = self.data.listed(&first.name) {
+                self.label(dim, listed, source)?;
+            } else if self.labels[dim].is_none() {
+                // A table of each team against each other has one dimension on both axes.
+                let is_one = keys.iter().all(|key| key.labels == first.labels);
+                let all = keys.iter().flat_map(|key| &key.labels).map(String::as_str);
+                let labels = if is_one { first.labels.clone() } else { labels::sorted(all) };
+                self.label(dim, &labels, source)?;
+                if first.is_sorted || !is_one {
+                    self.doubt_order(dim, &first.name, &labels);
+                }
             }
         }
         Ok(())
@@ -112,7 +163,11 @@ impl Dimensions<'_> {
         let source = |groups: &Groups| format!("the table joined by `{}`", groups.key);
         for groups in &self.data.joined {
             if let Some(dim) = self.indexed_by(&groups.key) {
-                self.label(dim, &groups.labels, source(groups))?;
+                let mut labels = groups.labels.to_vec();
+                if self.are_dates(dim) {
+                    calendar::sort_by_time(&mut labels);
+                }
+                self.label(dim, &labels, source(groups))?;
             }
         }
         for argument in self.arguments.clone() {
@@ -124,7 +179,10 @@ impl Dimensions<'_> {
             let is_for_groups = |dim: &usize| match self.indexed_by(&groups.key) {
                 Some(indexed) => indexed == *dim,
                 None => {
-                    (self.arguments.iter()).all(|other| other.entry.groups.is_some() || first_dim(other) != Some(*dim))
+                    let is_keyed =
+                        |entry: &Entry| entry.keys.first().is_some_and(|key| folded(&key.name) == folded(&groups.key));
+                    let is_by_group = |other: &Argument| other.entry.groups.is_some() || is_keyed(&other.entry);
+                    (self.arguments.iter()).all(|other| is_by_group(other) || first_dim(other) != Some(*dim))
                 }
             };
             let Some(dim) = first_dim(argument).filter(is_for_groups) else {
@@ -148,6 +206,9 @@ impl Dimensions<'_> {
         while std::mem::take(&mut learnt) {
             for Argument { info, entry, .. } in &self.arguments {
                 let mut shape = entry.shape();
+                for (length, axis) in shape.iter_mut().zip(info.axes).take(entry.keys.len()) {
+                    *length = axis.dim().and_then(|dim| self.extents.get(dim)).unwrap_or(*length);
+                }
                 if entry.groups.is_some() {
                     // Its rows are picked by label, and there may be some to spare.
                     let dim = info.axes[0].dim();
@@ -201,9 +262,7 @@ impl Dimensions<'_> {
             };
             if let Some(&(name, labels, is_ordered)) = sources.iter().find(|(_, labels, _)| covers(labels)) {
                 self.label(dim, labels, format!("the levels or names of `{name}`"))?;
-                // R too sorts labels unless it is told otherwise.
-                let is_sorted = labels.is_sorted() || labels.is_sorted_by_key(|label| label.to_lowercase());
-                if is_sorted && !is_ordered {
+                if labels_look_sorted(labels) && !is_ordered {
                     self.doubt_order(dim, name, labels);
                 }
             }
@@ -246,7 +305,10 @@ impl Dimensions<'_> {
                 .map(|index| (index.info.name, &index.entry))
                 .collect();
             if self.labels[dim].is_none() {
-                let found = labels::distinct(&indices)?;
+                let mut found = labels::distinct(&indices)?;
+                if self.are_dates(dim) {
+                    calendar::sort_by_time(&mut found);
+                }
                 let covers = |names: &[String]| found.iter().all(|label| names.contains(label));
                 if let Some((name, names)) = matrices.iter().find(|(_, names)| covers(names)) {
                     self.label(dim, names, format!("the columns of `{name}`"))?;
@@ -254,7 +316,9 @@ impl Dimensions<'_> {
                     let source =
                         format!("the distinct labels in `{name}` (`Data::labels` can list some that do not occur)");
                     self.label(dim, &found, source)?;
-                    self.doubt_order(dim, name, &found);
+                    if !self.are_dates(dim) {
+                        self.doubt_order(dim, name, &found);
+                    }
                 }
             }
             let Some(labels) = &self.labels[dim] else {
@@ -272,9 +336,17 @@ impl Dimensions<'_> {
         Ok(())
     }
 
+    /// Whether a dimension is indexed, and only by dates.
+    fn are_dates(&self, dim: usize) -> bool {
+        let mut indices = self.arguments.iter().filter(|index| index.info.element == Element::Index(dim)).peekable();
+        indices.peek().is_some() && indices.all(|index| index.entry.is_dates)
+    }
+
     fn doubt_order(&mut self, dim: usize, index: &str, sorted: &[String]) {
         let spans = |argument: &&&Argument| argument.info.axes.iter().any(|axis| axis.dim() == Some(dim));
-        let is_unnamed = |argument: &&&Argument| argument.entry.axis_names.iter().all(Option::is_none);
+        let is_unnamed = |argument: &&&Argument| {
+            argument.entry.keys.is_empty() && argument.entry.axis_names.iter().all(Option::is_none)
+        };
         let array = self.arguments.iter().filter(|argument| argument.info.name != index).filter(is_unnamed).find(spans);
         if let Some(warning) = order::doubt(self.info, dim, index, sorted, array.map(|array| array.info.name)) {
             self.warnings.fit_only.keep([warning]);

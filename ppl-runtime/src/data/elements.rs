@@ -2,9 +2,10 @@
 
 use ppl_abi::Element;
 
-use super::column::quoted;
+use super::column::{ABSENT, listed, quoted};
 use super::entry::{Entry, INEXACT};
 use super::labels;
+use super::picking::Picker;
 use crate::base::error::{Result, invalid};
 use crate::program::bound::Bound;
 use crate::program::info::DataInfo;
@@ -43,6 +44,7 @@ impl Argument {
     /// The row-major values. `bound` has its extents and labels.
     pub fn into_values(mut self, bound: &Bound) -> Result<Vec<f64>> {
         let DataInfo { name, axes, .. } = *self.info;
+        self.follow_labels(bound)?;
         let labels_of = |dim: usize| bound.labels[dim].as_deref().unwrap_or_default();
         let mut values = match self.info.element {
             Element::Index(dim) if self.labelled => {
@@ -74,6 +76,32 @@ impl Argument {
                 Err(invalid(format!("{place}`{element}` {complaint}")))
             }
         }
+    }
+
+    /// Puts each axis that a pivot made in the order of its dimension, with gaps for labels that it lacks.
+    fn follow_labels(&mut self, bound: &Bound) -> Result<()> {
+        for (at, (key, axis)) in self.entry.keys.clone().iter().zip(self.info.axes).enumerate() {
+            let Some((dim, labels)) = axis.dim().and_then(|dim| Some((dim, bound.labels[dim].as_ref()?))) else {
+                continue;
+            };
+            if *labels == key.labels {
+                continue;
+            }
+            let (known, own) = (labels::positions(labels), labels::positions(&key.labels));
+            if let Some(label) = key.labels.iter().find(|label| !known.contains_key(label.as_str())) {
+                return Err(invalid(format!(
+                    "`{}` has values for the `{}` {}, which is not a label of `{}`; those are {}",
+                    self.info.name,
+                    key.name,
+                    quoted(label),
+                    bound.info.dims[dim],
+                    listed(labels.iter().map(String::as_str))
+                )));
+            }
+            let order: Vec<_> = labels.iter().map(|label| own.get(label.as_str()).copied().unwrap_or(ABSENT)).collect();
+            Picker::new(&order).pick(&mut self.entry, at);
+        }
+        Ok(())
     }
 
     /// The name of an element, counted in the order in which it was given.

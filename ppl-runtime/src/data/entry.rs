@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use super::calendar::Moment;
 use super::column::{Cells, Column, Origin, Text, quoted};
 use super::spelling::{Decimal, Readings, truth};
 use crate::base::error::{Result, invalid};
+use crate::program::preparation::Factor;
 
 /// From here on, an `f64` cannot tell neighbouring integers apart.
 pub(super) const INEXACT: f64 = (1u64 << 53) as f64;
 
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
-    /// One array, or the columns of a matrix.
+    /// One array, or the columns of a matrix. A matrix of no columns is one array.
     pub parts: Vec<Arc<Column>>,
     /// The names of a matrix's columns.
     pub column_names: Option<Vec<String>>,
@@ -22,14 +24,42 @@ pub(super) struct Entry {
     /// R's `names` or `dimnames`, for as many leading axes as have any.
     pub axis_names: Vec<Option<Arc<Vec<String>>>>,
     pub levels: Option<Arc<Levels>>,
+    /// Whether its labels are dates, which go in time order.
+    pub is_dates: bool,
+    /// The date from which its numbers count days.
+    pub days_since: Option<String>,
+    /// What a matrix has dummies of, each with whether `Data::labels` listed its levels.
+    pub factors: Vec<(Factor, bool)>,
+    /// The leading axes that a pivot made.
+    pub keys: Vec<Arc<Key>>,
 }
 
-/// The levels of a factor from R, in their order.
+/// The labels of a column that a pivot has made an axis of.
+#[derive(Clone, Debug)]
+pub(super) struct Key {
+    pub name: String,
+    pub labels: Vec<String>,
+    /// Whether they were sorted for want of a given order.
+    pub is_sorted: bool,
+}
+
+/// The levels of a factor from R or Arrow, in their order.
 #[derive(Debug)]
 pub(super) struct Levels {
     pub labels: Vec<String>,
-    /// Whether R was told that the order has a meaning.
+    /// Whether the file says that the order has a meaning.
     pub is_ordered: bool,
+}
+
+impl Levels {
+    /// R and pandas too sort labels unless they are told otherwise.
+    pub fn is_merely_sorted(&self) -> bool {
+        !self.is_ordered && labels_look_sorted(&self.labels)
+    }
+}
+
+pub(super) fn labels_look_sorted(labels: &[String]) -> bool {
+    labels.is_sorted() || labels.is_sorted_by_key(|label| label.to_lowercase())
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +79,10 @@ impl From<Column> for Entry {
             groups: None,
             axis_names: Vec::new(),
             levels: None,
+            is_dates: false,
+            days_since: None,
+            factors: Vec::new(),
+            keys: Vec::new(),
         }
     }
 }
@@ -89,6 +123,31 @@ impl Entry {
         }
     }
 
+    /// Whether an element's text stands for a missing number or date.
+    pub fn is_missing_number(&self, flat: usize, text: &str) -> bool {
+        match &self.parts[flat % self.parts.len()].origin {
+            Some(origin) => origin.file.missing.among_numbers(text),
+            None => text.is_empty(),
+        }
+    }
+
+    /// Each element as a label, and empty where it is missing.
+    pub fn texts(&self, name: &str) -> Result<Vec<String>> {
+        let mut entry = self.clone();
+        entry.make_text(name)?;
+        let text = |flat| entry.text(flat).filter(|text| !entry.is_missing_label(flat, text)).unwrap_or("").to_owned();
+        Ok((0..entry.len()).map(text).collect())
+    }
+
+    /// A matrix of other columns, over the same rows.
+    pub fn with_columns(&self, names: Vec<String>, parts: Vec<Arc<Column>>) -> Self {
+        if !parts.is_empty() {
+            return Self { parts, column_names: Some(names), ..self.clone() };
+        }
+        let empty = Column { shape: vec![self.shape()[0], 0], ..self.parts[0].with_cells(Cells::Numbers(Vec::new())) };
+        Self { parts: vec![Arc::new(empty)], column_names: None, ..self.clone() }
+    }
+
     pub fn is_all_missing(&self) -> bool {
         self.parts.iter().all(|part| match &part.cells {
             Cells::Numbers(numbers) => numbers.iter().all(|number| number.is_nan()),
@@ -109,11 +168,7 @@ impl Entry {
                     numbers[at]
                 )));
             }
-            *part = Arc::new(Column {
-                shape: part.shape.clone(),
-                cells: Cells::Text(Text::from_numbers(numbers)),
-                origin: part.origin.clone(),
-            });
+            *part = Arc::new(part.with_cells(Cells::Text(Text::from_numbers(numbers))));
         }
         Ok(())
     }
@@ -169,6 +224,9 @@ fn not_a_number(name: &str, cell: &str, origin: &Origin) -> String {
             "is a number in quotes that can be read in two ways; drop the quotes".to_owned()
         }
         (Some(point), Some(comma)) => format!("could be {point} or {comma}; {SETTLE}"),
+        (None, None) if Moment::plain(cell).is_some() => {
+            format!("is a date, and not a number, as `{name}` must be; `.days_since({name:?}, ..)` makes it one")
+        }
         (None, None) if origin.column.is_none() => format!("is not a number, as `{name}` must be"),
         (None, None) if cell.contains(['%', '$', '€', '£', '¥']) => {
             format!("is not a plain number, as `{name}` must be; save the column without its unit")

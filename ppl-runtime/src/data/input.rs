@@ -94,7 +94,7 @@ impl DataValue for f64 {
     }
 
     fn collect_vec(items: Vec<Self>) -> Result<Column, String> {
-        Ok(Column { shape: vec![items.len()], cells: Cells::Numbers(items), origin: None })
+        Ok(Column::new(vec![items.len()], Cells::Numbers(items), None))
     }
 }
 

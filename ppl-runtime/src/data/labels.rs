@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::column::{Cells, listed, quoted};
+use super::column::{Cells, Form, listed, quoted};
 use super::entry::Entry;
 use super::spelling::{Readings, is_code, skeleton};
 use crate::base::error::{Result, invalid};
@@ -50,8 +50,8 @@ pub(super) fn holds_labels(name: &str, entry: &Entry) -> Result<bool> {
             quoted(word)
         ))),
         Some(_) => Ok(true),
-        // Digits that JSON puts in quotes are meant as text.
-        None => Ok(has_code || entry.origin().is_some_and(|origin| origin.column.is_none())),
+        // Digits that JSON puts in quotes, or that Arrow holds as strings, are meant as text.
+        None => Ok(has_code || entry.origin().is_some_and(|at| at.column.is_none() || at.file.form == Form::Typed)),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::column::{listed, quoted};
+use super::column::{Form, listed, quoted};
 use super::entry::{Entry, Groups};
 use super::input::DataValue;
 use super::labels;
@@ -25,7 +25,16 @@ pub struct Data {
     pub(super) labels: Vec<(String, Vec<String>)>,
     /// The groups of each joined table.
     pub(super) joined: Vec<Groups>,
+    pub(super) dropped: Vec<Dropped>,
     mistake: Option<String>,
+}
+
+/// The rows that one step dropped.
+#[derive(Clone)]
+pub(super) struct Dropped {
+    /// Those of a joined table are not counted, since the rows that belonged to them are.
+    pub rows: usize,
+    pub account: String,
 }
 
 impl Data {
@@ -98,6 +107,7 @@ impl Data {
     ///
     /// Otherwise they come from a joined table, or are the sorted labels of the entries that are
     /// bound to an `Idx` of the dimension, or the column names of a matrix along it.
+    /// Under the name of a column, they are the levels of its [`dummies`](Self::dummies).
     #[must_use]
     pub fn labels(self, dim: &str, labels: impl IntoIterator<Item = impl ToString>) -> Self {
         let labels: Vec<_> = labels.into_iter().map(|label| label.to_string()).collect();
@@ -106,6 +116,10 @@ impl Data {
                 let label = quoted(&labels[at]);
                 return Err(invalid(format!("`{dim}` has the label {label} twice")));
             }
+            let mut factors = data.entries.iter().flat_map(|(_, entry)| entry).flat_map(|entry| &entry.factors);
+            if factors.any(|(factor, _)| folded(&factor.name) == folded(dim) && factor.levels != labels) {
+                return Err(invalid(format!("`{dim}` has its dummies already; list its labels before making them")));
+            }
             data.labels.retain(|(other, _)| other != dim);
             data.labels.push((dim.to_owned(), labels));
             Ok(())
@@ -113,11 +127,13 @@ impl Data {
     }
 
     /// Adds a matrix whose columns are these entries. Their names label its second axis.
+    /// An entry of [`dummies`](Self::dummies) gives all its columns.
     #[must_use]
     pub fn matrix(self, name: &str, columns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let names = columns.into_iter().map(|name| name.as_ref().to_owned());
+        let names: Vec<_> = columns.into_iter().map(|name| name.as_ref().to_owned()).collect();
         self.edit("matrix", |data| {
-            let matrix = data.side_by_side(names.collect())?;
+            let columns = names.iter().map(|name| data.entry(data.position(name)?));
+            let matrix = Entry::side_by_side(&names, &columns.collect::<Result<Vec<_>>>()?)?;
             data.insert(name, Ok(matrix));
             Ok(())
         })
@@ -149,7 +165,13 @@ impl Data {
         self.entry(self.position(name)?)?.clone().take_numbers(name)
     }
 
-    fn edit(mut self, method: &str, change: impl FnOnce(&mut Self) -> Result<()>) -> Self {
+    /// An entry's elements as labels, row-major, and empty where they are missing.
+    pub fn to_text(&self, name: &str) -> Result<Vec<String>> {
+        self.first_mistake()?;
+        self.entry(self.position(name)?)?.texts(name)
+    }
+
+    pub(super) fn edit(mut self, method: &str, change: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         if let Err(error) = change(&mut self) {
             (self.mistake).get_or_insert_with(|| format!("in `Data::{method}`: {error}"));
         }
@@ -160,7 +182,7 @@ impl Data {
         self.mistake.as_ref().map_or(Ok(()), |m| Err(invalid(m)))
     }
 
-    fn insert(&mut self, name: &str, entry: Result<Entry, String>) {
+    pub(super) fn insert(&mut self, name: &str, entry: Result<Entry, String>) {
         self.entries.retain(|(other, _)| other != name);
         self.entries.push((name.to_owned(), entry));
     }
@@ -170,7 +192,7 @@ impl Data {
         (entry.as_ref()).map_err(|problem| invalid(format!("`{name}`: {problem}")))
     }
 
-    fn entry_mut(&mut self, name: &str) -> Result<&mut Entry> {
+    pub(super) fn entry_mut(&mut self, name: &str) -> Result<&mut Entry> {
         let at = self.position(name)?;
         (self.entries[at].1.as_mut()).map_err(|problem| invalid(format!("`{name}`: {problem}")))
     }
@@ -227,7 +249,12 @@ impl Data {
         if let Some(origin) = entries.find_map(Entry::origin) {
             message += &format!(", from {}", origin.file.name);
             let holds_name = |other: &str| other.split([' ', '\t']).any(|word| folded(word) == folded(name));
-            if origin.column.is_some() && self.names().any(holds_name) {
+            if let Form::Sheet { others, .. } = &origin.file.form {
+                if !others.is_empty() {
+                    let others = listed(others.iter().map(String::as_str));
+                    message += &format!(" (`Data::reader().sheet(..)` reads another: {others})");
+                }
+            } else if origin.column.is_some() && origin.file.form == Form::Text && self.names().any(holds_name) {
                 message += "; if spaces separate its columns, use `Data::reader().delimiter(' ')`, with \
                             quotes around cells that hold one";
             } else if let Some(line) = origin.file.header_line.filter(|_| suggestion.is_empty()) {
@@ -240,41 +267,17 @@ impl Data {
         invalid(message + &suggestion)
     }
 
-    fn side_by_side(&self, names: Vec<String>) -> Result<Entry> {
-        if let Some(at) = labels::first_repeat(&names) {
-            return Err(invalid(format!("`{}` is listed twice", names[at])));
-        }
-        let columns = names.iter().map(|name| self.entry(self.position(name)?));
-        let columns = columns.collect::<Result<Vec<_>>>()?;
-        let Some(&first) = columns.first() else {
-            return Err(invalid("a matrix needs at least one column"));
-        };
-        let rows = |entry: &Entry| entry.groups.as_ref().map(|g| Arc::as_ptr(&g.labels));
-        for (name, column) in names.iter().zip(&columns) {
-            let shape = column.shape();
-            let complaint = if shape.len() != 1 {
-                format!("has shape {shape:?}, and so is not a column")
-            } else if shape != first.shape() {
-                let (length, other) = (first.len(), &names[0]);
-                format!("has length {}, but `{other}` has length {length}", shape[0])
-            } else if rows(column) != rows(first) {
-                format!("and `{}` come from different tables", names[0])
-            } else if (column.one_based, column.categorical) != (first.one_based, first.categorical) {
-                format!("and `{}` differ in `one_based` or `categorical`", names[0])
-            } else {
-                continue;
-            };
-            return Err(invalid(format!("`{name}` {complaint}")));
-        }
-        Ok(Entry {
-            parts: columns.iter().map(|c| c.parts[0].clone()).collect(),
-            column_names: Some(names),
-            levels: first
-                .levels
-                .clone()
-                .filter(|own| columns.iter().all(|c| c.levels.as_ref().is_some_and(|l| l.labels == own.labels))),
-            ..first.clone()
-        })
+    /// The labels that were listed under the name of an entry.
+    pub(super) fn listed(&self, name: &str) -> Option<&[String]> {
+        self.labels.iter().find(|(other, _)| folded(other) == folded(name)).map(|(_, labels)| &labels[..])
+    }
+
+    /// One sentence on the rows that were dropped, if any were.
+    pub(super) fn account_of_dropped(&self) -> Option<String> {
+        let accounts: Vec<_> = self.dropped.iter().map(|dropped| dropped.account.as_str()).collect();
+        let rows: usize = self.dropped.iter().map(|dropped| dropped.rows).sum();
+        let subject = if rows == 1 { "row was" } else { "rows were" };
+        (!accounts.is_empty()).then(|| format!("{rows} {subject} dropped from the data: {}", accounts.join("; then ")))
     }
 
     fn add_groups(&mut self, mut table: Data, key: &str) -> Result<()> {
@@ -304,11 +307,12 @@ impl Data {
         self.joined.extend(table.joined);
         self.dims.extend(table.dims);
         self.labels.extend(table.labels);
+        self.dropped.extend(table.dropped);
         Ok(())
     }
 }
 
-/// Shows names and shapes, not values.
+/// Shows names, shapes and what was dropped, not values.
 impl fmt::Debug for Data {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut out = f.debug_struct("Data");
@@ -317,6 +321,9 @@ impl fmt::Debug for Data {
                 Ok(entry) => out.field(name, &format_args!("{:?}", entry.shape())),
                 Err(problem) => out.field(name, problem),
             };
+        }
+        if let Some(account) = self.account_of_dropped() {
+            out.field("note", &format_args!("{account}"));
         }
         out.finish()
     }

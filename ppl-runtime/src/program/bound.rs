@@ -6,6 +6,7 @@ use ppl_abi::{Role, WORK_PLAN_ENTRY, WorkPlan};
 
 use super::cache::CacheEntry;
 use super::info::{Axis, Coordinates, ModelInfo};
+use super::preparation::Preparation;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::warnings::DataWarnings;
 
@@ -45,6 +46,7 @@ pub struct GivenAs {
     pub text: Vec<bool>,
     /// For each dimension, whether `Data::labels` gave its labels and their order.
     pub listed: Vec<bool>,
+    pub(crate) preparation: Preparation,
 }
 
 impl Bound {

@@ -11,6 +11,7 @@ pub(crate) mod held;
 pub(crate) mod info;
 pub(crate) mod kernels;
 pub(crate) mod names;
+pub(crate) mod preparation;
 mod rebind;
 mod reference;
 pub(crate) mod reuse;

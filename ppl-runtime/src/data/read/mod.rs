@@ -1,4 +1,4 @@
-//! Reads delimited tables, Stan-style JSON and R's dumps.
+//! Reads delimited tables, Stan-style JSON, R's dumps, and the formats in `packed`.
 
 mod dump;
 mod encoding;
@@ -6,6 +6,7 @@ mod foreign;
 mod json;
 mod layout;
 pub(crate) mod options;
+mod packed;
 mod reader;
 mod records;
 mod row_names;

@@ -6,7 +6,8 @@ use crate::data::spelling::Missing;
 
 /// How to read a file. Each option replaces something that is otherwise found from the content.
 ///
-/// Lines count from 1, as in an editor. Only [`missing`](Self::missing) applies to JSON and R's dumps.
+/// Lines count from 1, as in an editor, and a sheet's rows are its lines. Of the options for tables, only
+/// [`missing`](Self::missing) applies to JSON and R's dumps, and [`decimal`](Self::decimal) too to Parquet and Arrow.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct DataReader {
@@ -18,6 +19,8 @@ pub struct DataReader {
     pub(super) column_names: Option<Vec<String>>,
     pub(super) missing: Missing,
     pub(super) keep_empty_rows: Option<bool>,
+    pub(super) sheet: Option<String>,
+    pub(super) expansion_limit: Option<u64>,
 }
 
 impl DataReader {
@@ -72,6 +75,19 @@ impl DataReader {
     /// skipped. Empty rows at the end of the file always are.
     pub fn keep_empty_rows(mut self, keep: bool) -> Self {
         self.keep_empty_rows = Some(keep);
+        self
+    }
+
+    /// The sheet of a workbook. By default it is the first visible one that has rows of numbers.
+    pub fn sheet(mut self, name: &str) -> Self {
+        self.sheet = Some(name.to_owned());
+        self
+    }
+
+    /// The most bytes that a gzip, Excel, Parquet or Arrow file may expand to. By default it is 1 GiB,
+    /// or 50 times the file's size if that is more.
+    pub fn expansion_limit(mut self, bytes: u64) -> Self {
+        self.expansion_limit = Some(bytes);
         self
     }
 }

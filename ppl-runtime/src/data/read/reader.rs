@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use super::foreign::{self, Packing};
 use super::options::DataReader;
+#[cfg(any(feature = "arrow", feature = "excel", feature = "gzip"))]
+use super::packed;
 use super::source::{Bytes, Source, unreadable};
 use super::{dump, json, table};
 use crate::base::error::{Error, ErrorKind, Result, invalid};
@@ -15,7 +18,9 @@ impl DataReader {
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Data> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let lowercase = name.to_lowercase();
+        let unpacked = Path::new(lowercase.strip_suffix(".gz").unwrap_or(&lowercase));
+        let extension = unpacked.extension().unwrap_or_default().to_string_lossy();
         if path.is_file() {
             return self.load(&name, Bytes::File(path), &extension);
         }
@@ -41,6 +46,36 @@ impl DataReader {
         if self.header_line == Some(0) {
             return refuse("lines count from 1, so the header cannot be on line 0".to_owned());
         }
+        let packing = Packing::of(&bytes.first(foreign::HEAD).map_err(|error| unreadable(name, &error))?);
+        if self.sheet.is_some() && !matches!(packing, Some(Packing::Workbook | Packing::Gzip)) {
+            return refuse(format!("{name} is not a workbook, so it has no sheets"));
+        }
+        match packing {
+            Some(packing) => self.unpack(packing, name, bytes, extension),
+            None => self.load_text(name, bytes, extension),
+        }
+    }
+
+    // Which arguments and arms are needed depends on the features.
+    #[allow(unused_variables, unreachable_patterns, clippy::match_single_binding)]
+    fn unpack(&self, packing: Packing, name: &str, bytes: Bytes<'_>, extension: &str) -> Result<Data> {
+        match packing {
+            #[cfg(feature = "excel")]
+            Packing::Workbook => packed::package::open(name, self, &bytes, packed::workbook::read),
+            #[cfg(feature = "parquet")]
+            Packing::Parquet => packed::package::open(name, self, &bytes, packed::parquet::read),
+            #[cfg(feature = "arrow")]
+            Packing::Arrow => packed::package::open(name, self, &bytes, packed::arrow::read),
+            #[cfg(feature = "gzip")]
+            Packing::Gzip => {
+                let (content, limit) = packed::package::open(name, self, &bytes, packed::gzip::unpack)?;
+                self.clone().expansion_limit(limit).load(name, Bytes::Memory(&content), extension)
+            }
+            _ => Err(invalid(format!("cannot read {name}: {}", packing.lacking_feature()))),
+        }
+    }
+
+    fn load_text(&self, name: &str, bytes: Bytes<'_>, extension: &str) -> Result<Data> {
         let source = &Source::new(name, bytes).map_err(|error| unreadable(name, &error))?;
         let file = File { name: source.name.to_owned(), missing: self.missing.clone(), ..File::default() };
         match source.first_characters()?[..] {
@@ -62,7 +97,7 @@ impl DataReader {
 
 impl Data {
     /// Reads a table (CSV and its relatives), a JSON object of arrays as Stan has them, or what R's
-    /// `dump` and `dput` write.
+    /// `dump` and `dput` write. The cargo features `excel`, `parquet`, `arrow` and `gzip` add those formats.
     ///
     /// The format, encoding, delimiter, decimal mark and header are found from the content. What
     /// is ambiguous is an error that names the option of [`Data::reader`] that settles it.

@@ -9,7 +9,7 @@ use encoding_rs::Encoding;
 use super::{encoding, foreign};
 use crate::base::error::{Error, ErrorKind, Result};
 
-pub(super) enum Bytes<'a> {
+pub(crate) enum Bytes<'a> {
     File(&'a Path),
     Memory(&'a [u8]),
 }
@@ -20,6 +20,13 @@ impl<'a> Bytes<'a> {
             Self::File(path) => Box::new(fs::File::open(path)?),
             Self::Memory(bytes) => Box::new(bytes),
         })
+    }
+
+    /// The first bytes, up to `count`.
+    pub(super) fn first(&self, count: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open()?.take(count).read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 }
 
@@ -32,12 +39,16 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub(super) fn new(name: &'a str, bytes: Bytes<'a>) -> io::Result<Self> {
-        let mut head = Vec::new();
-        bytes.open()?.take(foreign::HEAD).read_to_end(&mut head)?;
-        if let Some(kind) = foreign::kind(&head) {
+        if let Some(kind) = foreign::kind(&bytes.first(foreign::HEAD)?) {
             return Err(io::Error::new(io::ErrorKind::InvalidData, format!("it is {kind}")));
         }
         Ok(Self { name, encoding: encoding::detect(bytes.open()?)?, bytes })
+    }
+
+    /// Content that is known to be UTF-8.
+    #[cfg(feature = "excel")]
+    pub(super) fn of_text(name: &'a str, bytes: Bytes<'a>) -> Self {
+        Self { name, bytes, encoding: encoding_rs::UTF_8 }
     }
 
     /// The content as UTF-8.

@@ -10,7 +10,7 @@ use super::records::{Delimiter, Record, Records};
 use super::source::Source;
 use super::{row_names, totals};
 use crate::base::error::{Error, Result, invalid};
-use crate::data::column::{Cells, Column, File, Origin, Text, quoted};
+use crate::data::column::{Cells, Column, File, Form, Origin, Text, quoted};
 use crate::data::entry::Entry;
 use crate::data::named::Data;
 use crate::data::spelling::{Decimal, Missing, Readings, composed, is_among, is_code, plain_places};
@@ -18,11 +18,17 @@ use crate::data::spelling::{Decimal, Missing, Readings, composed, is_among, is_c
 pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) -> Result<Data> {
     let table = Table::open(source, options)?;
     let mut surveys = vec![Survey::default(); table.names.len()];
+    // A sheet's own numbers are the cells without quotes. They say nothing of how its text writes numbers.
+    let is_sheet = matches!(file.form, Form::Sheet { .. });
+    let is_typed = |record: &Record, column| is_sheet && !record.is_quoted(column);
     let mut rows = 0;
     let mut next_line = 0;
     let skipped_blank = table.for_each_row(&mut |record, line| {
         for (column, survey) in surveys.iter_mut().enumerate() {
-            survey.add(record.cell(column), &options.missing);
+            match is_typed(record, column) {
+                true => survey.bytes += record.cell(column).len(),
+                false => survey.add(record.cell(column), &options.missing),
+            }
         }
         if line != next_line {
             file.lines.push((rows, line));
@@ -48,11 +54,17 @@ pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) ->
         for (column, (cells, &decimal)) in columns.iter_mut().zip(&decimals).enumerate() {
             let cell = record.cell(column);
             match cells {
+                Cells::Text(text) if decimal == Decimal::Comma && is_typed(record, column) => {
+                    text.push(&cell.replace('.', ","))
+                }
                 Cells::Text(text) => text.push(&composed(cell)),
                 Cells::Numbers(numbers) if options.missing.among_numbers(cell) => {
                     numbers.push(f64::NAN);
                 }
-                Cells::Numbers(numbers) => numbers.push(decimal.parse(cell).ok_or_else(changed)?),
+                Cells::Numbers(numbers) => {
+                    let decimal = if is_typed(record, column) { Decimal::Point } else { decimal };
+                    numbers.push(decimal.parse(cell).ok_or_else(changed)?);
+                }
             }
         }
         Ok(())
@@ -74,8 +86,7 @@ pub(super) fn read(source: &Source<'_>, options: &DataReader, mut file: File) ->
         };
         let origin =
             Some(Origin { file: file.clone(), name: name.clone(), column: Some(at + 1), decimal: decimals[at] });
-        let shape = vec![rows];
-        let column = Column { shape, cells, origin };
+        let column = Column::new(vec![rows], cells, origin);
         data.entries.push((name, Ok(Entry::from(column))));
     }
     Ok(data)

@@ -123,7 +123,7 @@ fn malformed_tables_name_the_line_and_column() {
     assert_refused("x,y\n1,４\n", &["line 2, column 2", "digits"]);
     assert_refused("y,x,y\n1,2,3\n", &["column 1", "column 3"]);
     assert_refused("x,yy\n1,2\n", &["no `y`", ".rename(\"yy\", \"y\")"]);
-    assert_refused(b"PK\x03\x04\0\0", &["save the sheet as CSV"]);
+    assert_refused(b"X\n\0\0\0\x03", &["saveRDS"]);
     assert_refused("x,y\n", &["no rows"]);
     assert_refused(" \n", &["is empty"]);
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use ppl_abi::{Element, Reach, Use};
 
 use super::align::{Matcher, continues, out_of_order, places, spans};
+use super::recode::check_new_dates;
 use super::relabel::relabel;
 use crate::base::error::{Result, refusal};
 use crate::base::wording::quoted_list;
@@ -200,7 +201,14 @@ impl Heir<'_> {
     fn check_new_come_last(&self, dim: usize, own: &[String], fitted: &[String], new: &[String]) -> Result<()> {
         let (bound, is_time) = (&self.model.bound, self.matcher.growth.time == Some(dim));
         let mut latents = self.fitted_axes(dim).map(|found| found.0);
-        if let Some(series) = latents.find(|&variable| is_time || self.matcher.is_recurrence(variable)) {
+        let series = latents.find(|&variable| is_time || self.matcher.is_recurrence(variable));
+        if (series.is_some() || bound.info.ordered_dims.contains(&dim))
+            && !bound.given_as.listed[dim]
+            && let Some(verdict) = check_new_dates(bound.info.dims[dim], own, fitted, new)
+        {
+            return verdict;
+        }
+        if let Some(series) = series {
             let is_sound = continues(&places(own, fitted), fitted.len());
             return if is_sound { Ok(()) } else { Err(out_of_order(self.name(series), bound.info.dims[dim])) };
         }

@@ -12,6 +12,7 @@ mod points;
 mod posterior;
 mod prepared;
 mod prior;
+pub(crate) mod recode;
 mod relabel;
 pub(crate) mod request;
 mod statistics;

@@ -21,8 +21,8 @@ use crate::results::trace::groups::Trace;
 
 impl Request {
     /// Adds each dimension of a process along which the model's rows do not stand for the fit's.
-    pub(super) fn find_new_points(&self, fit: &Trace, growth: &mut Growth) -> Result<()> {
-        let (bound, info) = (&*self.model.bound, self.model.bound.info);
+    pub(super) fn find_new_points(&self, bound: &Bound, fit: &Trace, growth: &mut Growth) -> Result<()> {
+        let info = bound.info;
         let needed = info.ancestry(self.outputs(|_| true)?, |_| true);
         for &(variable, found) in self.model.statistics().reuse.uses {
             let (Use::Points(dim), own) = (found, &info.variables[variable]) else { continue };

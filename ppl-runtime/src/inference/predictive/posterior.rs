@@ -9,7 +9,7 @@ use super::inherit::{Heir, Inherited};
 use super::prepared::Prepared;
 use super::request::{Purpose, Request};
 use super::view::View;
-use super::{exactness, points, statistics};
+use super::{exactness, points, recode, statistics};
 use crate::backends::forward::plan::{Fitted, Given, Plan};
 use crate::base::error::{Error, ErrorKind, Result, refusal};
 use crate::base::wording::{quoted_list, unknown};
@@ -32,8 +32,9 @@ impl Request {
         }
         let (mut growth, redrawn) = (self.growth()?, self.redrawn()?);
         let is_fitted = |v: usize| is_storable(&info.variables[v]) && !redrawn.contains(&v);
-        self.find_new_points(fit, &mut growth)?;
-        let (growth, model) = (&growth, points::unlabelled(&self.model, &growth));
+        let recoded = recode::like_the_fit(&self.model, fit)?;
+        self.find_new_points(&recoded.bound, fit, &mut growth)?;
+        let (growth, model) = (&growth, points::unlabelled(&recoded, &growth));
         let matcher = Matcher { bound: &model.bound, fit, growth };
         let Inherited { mut whole, mut shown, mut warnings } = self.inherit(&model, &matcher, is_fitted)?;
         for &(dim, fitted) in &growth.points {

@@ -20,6 +20,7 @@ pub(super) fn facts(trace: &Trace) -> String {
         let value = trace.attribute(attribute).map(|value| text(&value.to_string(), 40));
         facts.extend(value.map(|value| format!("{attribute} {value}")));
     }
+    facts.extend(trace.attribute("dropped_rows").map(|rows| format!("dropped rows {}", text(&rows.to_string(), 40))));
     facts.join(" · ")
 }
 

@@ -1,11 +1,14 @@
 //! What a fit records of how its data was coded, so that a prediction can mean the same.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
 use super::group::Group;
 use super::groups::Trace;
 use super::provenance::DIMENSIONS;
 use crate::program::bound::Bound;
+use crate::program::preparation::{Design, Factor, Preparation};
 
 /// What a trace knows of a dimension's labels.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +20,7 @@ pub(crate) enum Labels {
 }
 
 impl Group {
-    /// Records each dimension's extent and labels, and which data counted from 1.
+    /// Records each dimension's extent and labels, how the data was coded and which rows were dropped.
     pub(crate) fn with_dimensions(self, bound: &Bound) -> Self {
         let info = bound.info;
         let entry = |(dim, name): (usize, &&str)| {
@@ -34,7 +37,24 @@ impl Group {
         let dims: Map<String, Value> = info.dims.iter().enumerate().map(entry).collect();
         let one_based = info.data.iter().zip(&bound.given_as.one_based).filter(|pair| *pair.1);
         let one_based: Vec<&str> = one_based.map(|(data, _)| data.name).collect();
-        self.with_attribute(DIMENSIONS, json!({"dims": dims, "one_based": one_based}).to_string())
+        let mut record = json!({"dims": dims, "one_based": one_based});
+        let Preparation { designs, origins, dropped_rows, notes } = &bound.given_as.preparation;
+        for (at, design) in designs {
+            let factors = design.factors.iter().map(|factor| json!({"name": factor.name, "levels": factor.levels}));
+            record["dummies"][info.data[*at].name] =
+                json!({"columns": design.columns, "factors": Value::from_iter(factors)});
+        }
+        for (at, origin) in origins {
+            record["days_since"][info.data[*at].name] = json!(origin);
+        }
+        let mut group = self.with_attribute(DIMENSIONS, record.to_string());
+        if *dropped_rows > 0 {
+            group = group.with_attribute("dropped_rows", *dropped_rows);
+        }
+        if !notes.is_empty() {
+            group = group.with_attribute("data_notes", Vec::from_iter(notes.iter().map(String::as_str)));
+        }
+        group
     }
 }
 
@@ -67,9 +87,7 @@ impl<'a> Dimensions<'a> {
 
     pub fn labels(&self, dim: &str) -> Labels {
         let entry = &self.record["dims"][dim];
-        let label = |label: &Value| label.as_str().map(str::to_owned);
-        let recorded = entry["labels"].as_array().and_then(|labels| labels.iter().map(label).collect());
-        match (self.axis(dim), recorded) {
+        match (self.axis(dim), texts(&entry["labels"])) {
             (Some((_, Some(labels))), _) => Labels::Known(labels.to_vec()),
             (None, Some(labels)) => Labels::Known(labels),
             (None, None) if entry["labelled"] != false => Labels::Unknown,
@@ -80,4 +98,33 @@ impl<'a> Dimensions<'a> {
     pub fn is_one_based(&self, data: &str) -> bool {
         self.record["one_based"].as_array().is_some_and(|names| names.iter().any(|name| name == data))
     }
+
+    /// The date from which some data counted days.
+    pub fn origin(&self, data: &str) -> Option<&str> {
+        self.record["days_since"][data].as_str()
+    }
+
+    /// The dummies of this name. Another model's fit may have another name for those of the same factors.
+    pub fn design(&self, data: &str, like: &Design) -> Option<Design> {
+        let names = |design: &Design| BTreeSet::from_iter(design.factors.iter().map(|factor| factor.name.clone()));
+        let designs = self.record["dummies"].as_object()?;
+        match designs.get(data) {
+            Some(record) => design(record),
+            None => designs.values().filter_map(design).find(|found| names(found) == names(like)),
+        }
+    }
+}
+
+fn texts(list: &Value) -> Option<Vec<String>> {
+    list.as_array()?.iter().map(|text| text.as_str().map(str::to_owned)).collect()
+}
+
+/// `None` if the record is damaged.
+fn design(record: &Value) -> Option<Design> {
+    let factor =
+        |factor: &Value| Some(Factor { name: factor["name"].as_str()?.to_owned(), levels: texts(&factor["levels"])? });
+    let factors: Vec<_> = record["factors"].as_array()?.iter().map(factor).collect::<Option<_>>()?;
+    let columns = texts(&record["columns"])?;
+    let is_whole = factors.iter().flat_map(Factor::columns).all(|column| columns.contains(&column));
+    is_whole.then_some(Design { columns, factors })
 }

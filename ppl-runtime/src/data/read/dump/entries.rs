@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::value::{Content, Evaluated, Value, picked};
+use super::value::{Content, Evaluated, Value};
 use crate::data::column::{Cells, Column, File, Origin, Text};
 use crate::data::entry::{Entry, Levels};
 use crate::data::labels::first_repeat;
@@ -93,7 +93,7 @@ fn array(value: Value) -> Result<Entry, String> {
             labels.retain(|label| !label.is_empty());
             Arc::new(Levels { labels, is_ordered })
         }),
-        ..Entry::from(Column { shape, cells, origin: None })
+        ..Entry::from(Column::new(shape, cells, None))
     })
 }
 
@@ -115,7 +115,7 @@ fn row_major(cells: &Cells, dim: &[usize]) -> Result<Cells, String> {
             at * extent + index
         })
     };
-    Ok(picked(cells, (0..cells.len()).map(source)))
+    Ok(cells.picked((0..cells.len()).map(source)))
 }
 
 fn labelled(codes: &Cells, levels: &[String]) -> Result<Cells, String> {
@@ -152,5 +152,5 @@ fn stacked(items: Vec<Evaluated>) -> Result<Entry, String> {
             Cells::Text(text) => text.iter().for_each(|cell| cells.push_text(cell)),
         }
     }
-    Ok(Entry::from(Column { shape, cells, origin: None }))
+    Ok(Entry::from(Column::new(shape, cells, None)))
 }

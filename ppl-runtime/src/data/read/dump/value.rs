@@ -93,18 +93,6 @@ impl Value {
     }
 }
 
-/// The elements at these positions.
-pub(super) fn picked(cells: &Cells, positions: impl Iterator<Item = usize>) -> Cells {
-    match cells {
-        Cells::Numbers(numbers) => Cells::Numbers(positions.map(|at| numbers[at]).collect()),
-        Cells::Text(text) => {
-            let mut picked = Text::default();
-            positions.for_each(|at| picked.push(text.get(at)));
-            Cells::Text(picked)
-        }
-    }
-}
-
 /// The arguments of `c(..)`, joined as they are read, since there may be millions.
 pub(super) struct Joined {
     cells: Cells,
@@ -233,7 +221,7 @@ impl Builder {
     fn filled(&mut self, data: Value, size: f64) -> Evaluated {
         match data.content {
             Content::Vector(cells) if cells.len() == 1 => {
-                Ok(Content::Vector(picked(&cells, std::iter::repeat_n(0, self.allow(size)?))).into())
+                Ok(Content::Vector(cells.picked(std::iter::repeat_n(0, self.allow(size)?))).into())
             }
             content => Ok(content.into()),
         }
@@ -254,7 +242,7 @@ impl Builder {
             && number(by_row).is_some_and(|by_row| by_row != 0.0)
         {
             let (rows, columns) = (rows.abs() as usize, columns.abs() as usize);
-            *cells = picked(cells, (0..cells.len()).map(|at| at % rows * columns + at / rows));
+            *cells = cells.picked((0..cells.len()).map(|at| at % rows * columns + at / rows));
         }
         Ok(value
             .with("dim", Value::numbers(vec![rows, columns]))
