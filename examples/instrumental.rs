@@ -51,5 +51,11 @@ fn main() -> ppl::Result<()> {
         ("sd[1]", sd_t),
         ("rho", rho),
     ];
-    recovery::check(&fit, &truths, 0.05)
+    recovery::check(&fit, &truths, 0.05)?;
+
+    // What if everyone had a treatment of 1, and not of 0? With one seed, both worlds have the same luck.
+    let outcome =
+        |t: f64| model.predictions(&fit).intervene("t", t).seed(2).run()?.predictions("pair")?.at("pair_dim_1", 0);
+    let gain = (&outcome(1.0)? - &outcome(0.0)?)?.mean_over("N")?.with_name("gain");
+    recovery::check(&Trace::new().with("posterior", gain)?, &[("gain", effect)], 0.05)
 }

@@ -8,10 +8,12 @@
 //! | Share parts between models | [`library!`] |
 //! | Use Gaussian processes, splines, time series, maps or shrinkage priors | [`blocks`] |
 //! | Fit | [`Model::sample`], [`Model::smc`] |
+//! | Get a quick answer | [`Model::optimise`], [`Model::laplace`], [`Model::pathfinder`] |
 //! | Choose a sampler, a backend or start values | [`Sampler`], [`Backend`], [`Initvals`] |
-//! | Inspect, save or draw a fit | [`Trace`], [`Summary`], [`Verdict`] |
-//! | Compare fits | [`Trace::loo`], [`compare`] |
+//! | Inspect, save or draw a fit | [`Trace`], [`Summary`], [`Verdict`], [`plot`] |
+//! | Judge and compare fits | [`Model::loo`], [`compare`], [`Model::sensitivity`] |
 //! | Predict | [`Model::prior_predictive`], [`Model::posterior_predictive`], [`Model::predictions`] |
+//! | Ask what if | [`PosteriorPredictive::intervene`], [`Sampling::condition`] |
 //! | Test a model | [`Model::check`], [`Model::calibration`] |
 //! | Use the gradient in an algorithm of your own | [`Model::density`] |
 //!
@@ -137,11 +139,13 @@ mod manual {
     plots: "../docs/plots.md",
     prediction: "../docs/prediction.md",
     preparing_data: "../docs/preparing-data.md",
+    quick_answers: "../docs/quick-answers.md",
     samplers: "../docs/samplers.md",
     smc: "../docs/smc.md",
     solvers: "../docs/solvers.md",
     starts: "../docs/starts.md",
     testing: "../docs/testing.md",
     traces: "../docs/traces.md",
+    what_if: "../docs/what-if.md",
     }
 }

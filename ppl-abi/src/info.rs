@@ -100,6 +100,8 @@ pub struct VariableInfo<'a> {
     pub treatment: Treatment,
     /// Whether `#[sum_to]` may cut its sum short.
     pub is_capped: bool,
+    /// Whether its bounds depend on other unknowns, so that no fixed coordinates stand for a given value.
+    pub has_moving_bounds: bool,
     /// A latent's `#[initval]`, or else the model's.
     pub start: Option<StartKind>,
     /// Whether it has a default start. If not, `moment` is a random draw.

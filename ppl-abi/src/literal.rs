@@ -50,8 +50,8 @@ fields! {
     Axis { constant, dims }
     DataInfo { name, element, axes, optional, observed }
     VariableInfo {
-        name, role, element, axes, event_axes, parents, earlier, unfinished, coordinates, treatment, is_capped, start,
-        has_moment, draw
+        name, role, element, axes, event_axes, parents, earlier, unfinished, coordinates, treatment, is_capped,
+        has_moving_bounds, start, has_moment, draw
     }
     TermInfo { text, variable, distribution, custom, atoms, binary, circular, improper, reads }
     CheckInfo { message, kind, of_arguments, solver }
@@ -75,9 +75,7 @@ impl Literal for Use {
     fn literal(&self) -> String {
         match self {
             Self::Axis(dim, reach) => format!("rt::Use::Axis({dim}, {})", reach.literal()),
-            Self::Statistic(_) | Self::Draws(_) | Self::Observations(_) | Self::Conditional | Self::Points(_) => {
-                format!("rt::Use::{self:?}")
-            }
+            _ => format!("rt::Use::{self:?}"),
         }
     }
 }

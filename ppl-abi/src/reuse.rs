@@ -28,6 +28,8 @@ pub struct Statistic<'a> {
 pub enum Use {
     /// It reads this one of `Reuse::statistics`.
     Statistic(usize),
+    /// It reads this one of `ModelInfo::data`, observed or not, other than through a statistic.
+    Data(usize),
     /// It reads this observed variable after its `~`, where forward sampling has drawn it.
     Draws(usize),
     /// It may read the bound values of this observed variable.

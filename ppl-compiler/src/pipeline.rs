@@ -146,6 +146,7 @@ pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> 
         density: kernel("density kernel", densities.of_rows.into(), Lanes::Rows, fuses),
         density_of_points: densities.of_points.map(|body| kernel("points kernel", body.into(), Lanes::Inputs, fuses)),
         prior_density: kernel("prior kernel", densities.of_prior.into(), Lanes::Rows, fuses),
+        log_jacobian: kernel("jacobian kernel", densities.of_transforms.into(), Lanes::Rows, fuses),
         reference: kernel("reference kernel", reference, Lanes::Inputs, false),
         joint: joint.map(|program| kernel("joint kernel", program, Lanes::None, false)),
         draw_states: densities.draw_states.map(|body| kernel("states kernel", body.into(), Lanes::Rows, false)),
@@ -172,6 +173,7 @@ struct Densities {
     of_rows: Id,
     of_points: Option<Id>,
     of_prior: Id,
+    of_transforms: Id,
     draw_states: Option<Id>,
     centring: Option<CentringPrograms>,
     prepare: Id,
@@ -191,7 +193,9 @@ fn densities(graph: &mut Graph, model: &Model, sums: Option<(&Sums, usize)>, wat
     let is_prior = |term: &_| lower::is_prior(model, term);
     let prior_sums = lower::has_sums_in_prior(model).then(|| lower::sums(graph, model, is_prior)).flatten();
     let prior = lower::objective(graph, model, is_prior, prior_sums.as_ref());
-    let [whole, prior] = [whole, prior].map(|statements| reuse::unpinned(graph, model, statements));
+    let transforms = lower::log_jacobian(graph, model);
+    let [whole, prior, transforms] =
+        [whole, prior, transforms].map(|statements| reuse::unpinned(graph, model, statements));
     watcher.show("lower", graph, whole);
 
     let mut costs = Costs::default();
@@ -215,8 +219,10 @@ fn densities(graph: &mut Graph, model: &Model, sums: Option<(&Sums, usize)>, wat
     let of_rows = finish(graph, &weighted, &forms, &mut log, watcher);
 
     let unreported = &mut log.blank();
-    let prior = optimise(graph, prior, &passes, unreported, unwatched, None);
-    let of_prior = finish(graph, &prior, &forms[..1], unreported, unwatched);
+    let [of_prior, of_transforms] = [prior, transforms].map(|share| {
+        let share = optimise(graph, share, &passes, unreported, unwatched, None);
+        finish(graph, &share, &forms[..1], unreported, unwatched)
+    });
 
     let found = if model.without.contains(&CENTRING) { Default::default() } else { centring::analyse(graph, model) };
     let centring = (!found.variables.is_empty()).then(|| {
@@ -249,6 +255,7 @@ fn densities(graph: &mut Graph, model: &Model, sums: Option<(&Sums, usize)>, wat
         of_rows,
         of_points,
         of_prior,
+        of_transforms,
         draw_states,
         centring,
         prepare: cache.program(graph, work_plan),

@@ -19,8 +19,13 @@ mod inference;
 
 mod api;
 
+pub use crate::api::approximation::Laplace;
+pub use crate::api::approximation::Optimise;
+pub use crate::api::approximation::Pathfinder;
 pub use crate::api::calibration::Calibration;
 pub use crate::api::check::Check;
+pub use crate::api::criticism::CrossValidation;
+pub use crate::api::criticism::PowerScaling;
 pub use crate::api::density::Density;
 pub use crate::api::model::InitialPoint;
 pub use crate::api::model::InitialPoints;
@@ -37,6 +42,7 @@ pub use crate::base::error::Result;
 pub use crate::data::input::DataValue;
 pub use crate::data::named::Data;
 pub use crate::data::read::options::DataReader;
+pub use crate::inference::approximation::mode::Mode;
 pub use crate::inference::chees::options::Chees;
 #[cfg(feature = "nutpie")]
 pub use crate::inference::nutpie::options::Nutpie;
@@ -49,6 +55,8 @@ pub use crate::results::comparison::loo::Loo;
 pub use crate::results::comparison::ranking::Comparison;
 pub use crate::results::comparison::ranking::ComparisonRow;
 pub use crate::results::comparison::ranking::compare;
+pub use crate::results::comparison::sensitivity::Sensitivity;
+pub use crate::results::comparison::sensitivity::SensitivityRow;
 pub use crate::results::diagnostics::row::SummaryRow;
 pub use crate::results::diagnostics::summary::Summary;
 pub use crate::results::plot;

@@ -1,4 +1,4 @@
-library! {
+crate::library! {
     /// Curves made of basis functions. Knots and ranges stay those of the fit in prediction.
     ///
     /// | Item | Gives |

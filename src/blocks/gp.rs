@@ -1,4 +1,4 @@
-library! {
+crate::library! {
     /// Gaussian processes, which predict at new inputs conditional on the fit.
     ///
     /// `x` is `[f64; N]` or `[[f64; D]; N]`, and `lengthscale` is one number or one for each of `D`.

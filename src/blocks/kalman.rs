@@ -1,9 +1,9 @@
-library! {
+crate::library! {
     /// The filter and the simulation smoother of a linear-Gaussian state space.
     ///
     /// Observations are single numbers, which are NaN where missing. The state moves after every `per_step` of them,
     /// so that a vector is observed one element at a time and no matrix is inverted (Durbin and Koopman, 2012, 6.4).
-    mod kalman {
+    pub mod kalman {
         // A covariance may be singular, as it is for a state that nothing pushes.
         fn root<const S: usize>(cov: [[f64; S]; S]) -> [[f64; S]; S] {
             cholesky(array(0..S, |i| array(0..S, |j| if i == j { (1.0 + 1e-12) * cov[i][j] + 1e-200 } else { cov[i][j] })))

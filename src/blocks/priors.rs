@@ -1,4 +1,4 @@
-library! {
+crate::library! {
     /// Priors for many coefficients, and for the effects of groups.
     ///
     /// | Item | Gives |

@@ -1,4 +1,4 @@
-library! {
+crate::library! {
     /// Time series, which `.forecast(..)` continues.
     ///
     /// | Item | Gives |

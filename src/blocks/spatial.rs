@@ -1,4 +1,6 @@
-library! {
+use super::graph;
+
+crate::library! {
     /// Effects of areas, of which neighbours are alike.
     ///
     /// `from` and `to` are data of type `[Idx<J>; E]`, and list each pair of neighbours once. The map may have several

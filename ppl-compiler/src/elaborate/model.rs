@@ -105,6 +105,13 @@ impl Model {
             && graph.free(id).iter().all(|&symbol| !graph.is_buffer(symbol) || self.fixed.contains(&symbol))
     }
 
+    pub fn has_moving_bounds(&self, graph: &Graph, event: &Event) -> bool {
+        event.transform.as_ref().is_some_and(|transform| {
+            let mut buffers = graph.free(transform.constrain).iter().filter(|&&symbol| graph.is_buffer(symbol));
+            buffers.any(|&symbol| Some(symbol) != graph.symbol(transform.position) && !self.fixed.contains(&symbol))
+        })
+    }
+
     /// What an entry of the bound data holds, unless it is a pin or a Rust constant.
     pub fn element_of_data(&self, entry: usize) -> Option<Element> {
         let derived = || self.derived.iter().find(|derived| derived.entry == entry).map(|derived| derived.element);

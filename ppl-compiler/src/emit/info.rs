@@ -104,6 +104,7 @@ impl<'a> Describer<'a> {
             },
             treatment: variable.treatment,
             is_capped: variable.treatment == abi::Treatment::Summed && variable.cap.is_some(),
+            has_moving_bounds: model.events_of(position).any(|event| model.has_moving_bounds(self.graph, event)),
             start: variable.start,
             has_moment: model.events_of(position).all(|event| event.moment.is_some()),
             draw: model.drawable(position),

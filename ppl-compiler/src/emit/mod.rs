@@ -25,6 +25,7 @@ pub struct Compiled {
     pub density: Kernel,
     pub density_of_points: Option<Kernel>,
     pub prior_density: Kernel,
+    pub log_jacobian: Kernel,
     pub reference: Kernel,
     pub joint: Option<Kernel>,
     pub draw_states: Option<Kernel>,

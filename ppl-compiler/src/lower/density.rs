@@ -4,7 +4,7 @@ use ppl_abi::Treatment;
 
 use super::solves::{Needs, share_slopes};
 use super::unknown::{copy_present, resolve};
-use super::{Step, expand_with_checks, has_unknown_gaps, logarithms, optional_data, read_bound_data};
+use super::{Step, expand, expand_with_checks, has_unknown_gaps, logarithms, optional_data, read_bound_data};
 use crate::elaborate::{Event, Model, Term};
 use crate::ir::{Buffer, Graph, Id, Kind, Range, Write};
 use crate::marginalise::Sums;
@@ -48,6 +48,25 @@ pub fn objective(graph: &mut Graph, model: &Model, wanted: impl Fn(&Term) -> boo
     let mut statements = vec![settled(graph, model, body)];
     statements.extend(sums.map(|sums| sums.add(graph, |graph, origin| (graph.total_from(origin), Vec::new()))));
     let body = graph.sequence(statements);
+    with_variables(graph, model, body)
+}
+
+/// Statements that add the transforms' share of `objective`: their log Jacobians. One that depends on a summed variable
+/// cannot be taken out of its sum, and counts as impossible.
+pub fn log_jacobian(graph: &mut Graph, model: &Model) -> Id {
+    let body = expand(graph, model, |graph, step, statement| match step {
+        Step::Term(position, Term { site: Some(site), .. }) => {
+            let (resolved, total) = (resolve(graph, model, site), graph.total_from(position));
+            let mut inputs = graph.free(resolved.log_jacobian).iter();
+            let is_summed = inputs.any(|symbol| model.unsettled.is_unknown_to_density(symbol));
+            let own = if is_summed { graph.real(f64::NEG_INFINITY) } else { resolved.log_jacobian };
+            let add = graph.write(Write::Add, total, &[], own);
+            graph.sequence(vec![resolved.store, add])
+        }
+        Step::Term(..) => graph.nothing(),
+        Step::Write(_) => statement,
+    });
+    let body = settled(graph, model, body);
     with_variables(graph, model, body)
 }
 

@@ -38,11 +38,11 @@ pub fn forward(graph: &mut Graph, model: &Model) -> Program {
         }
         Step::Write(Some(variable)) => {
             let arguments = graph.arguments(statement).to_vec();
-            let write = match model.variables[variable].role {
-                Role::Deterministic { pinned: true } => {
-                    write_unless_given(graph, model, variable, &arguments[2..], arguments[1])
-                }
-                _ => statement,
+            let own = &model.variables[variable];
+            // An intervention can set any deterministic but one of data alone, which may be the bound of a loop.
+            let write = match own.role == (Role::Deterministic { pinned: true }) || !model.is_fixed(graph, own.buffer) {
+                true => write_unless_given(graph, model, variable, &arguments[2..], arguments[1]),
+                false => statement,
             };
             when_needed(graph, variable, write)
         }

@@ -20,7 +20,7 @@ use crate::ir::{Buffer, Graph, Id, Kind};
 use crate::model::{Coordinates, Role};
 
 pub use centring::{Direction, centring};
-pub use density::{is_prior, objective};
+pub use density::{is_prior, log_jacobian, objective};
 pub use forward::{forward, record};
 pub use initial::initial;
 pub use reference::{joint, reference};

@@ -1,8 +1,10 @@
 //! Layer 8: the `Model` trait, and the builders that its methods return.
 
+pub(crate) mod approximation;
 mod assertions;
 pub(crate) mod calibration;
 pub(crate) mod check;
+pub(crate) mod criticism;
 pub(crate) mod density;
 pub(crate) mod model;
 pub(crate) mod predictive;

@@ -1,7 +1,9 @@
 //! The `Model` trait. Each of its methods erases the model's type, and keeps the capabilities that it needs.
 
+use super::approximation::{Laplace, Optimise, Pathfinder};
 use super::calibration::Calibration;
 use super::check::Check;
+use super::criticism::{CrossValidation, PowerScaling};
 use super::density::Density;
 use super::predictive::{PosteriorPredictive, PriorPredictive};
 use super::sampling::Sampling;
@@ -107,6 +109,32 @@ pub trait Model: Kernels + Clone + Send + Sync {
         Smc::new(for_sampling(erase(self)).prior_density().finish())
     }
 
+    /// Finds the mode of the posterior.
+    fn optimise(&self) -> Optimise<Self::Point> {
+        Optimise::new(for_climbing(erase(self)).jacobian().finish(), Self::point_from_values)
+    }
+
+    /// Draws from the normal distribution that has the posterior's mode and curvature, in the unconstrained coordinates.
+    fn laplace(&self) -> Laplace {
+        Laplace::new(for_climbing(erase(self)).finish())
+    }
+
+    /// Draws from the best normal distributions along a few climbs towards the mode, reweighted towards the posterior.
+    fn pathfinder(&self) -> Pathfinder {
+        Pathfinder::new(for_sampling(erase(self)).finish())
+    }
+
+    /// Estimates how well a fit of this model predicts each observation from the others. It needs no stored log
+    /// likelihood.
+    fn loo<'a>(&self, fit: &'a Trace) -> CrossValidation<'a> {
+        CrossValidation::new(erase(self).initial().reference().scores().statistics().finish(), fit)
+    }
+
+    /// Estimates how far a fit of this model would move with a stronger or weaker prior, and likelihood.
+    fn sensitivity<'a>(&self, fit: &'a Trace) -> PowerScaling<'a> {
+        PowerScaling::new(erase(self).initial().record().reference().scores().finish(), fit)
+    }
+
     /// Checks the model's start, gradient, transforms and draws, for use in a test.
     fn check(&self) -> Check {
         Check::new(for_sampling(erase(self)).forward().finish())
@@ -136,7 +164,11 @@ fn erase<M: Model>(model: &M) -> Eraser<M> {
 }
 
 fn for_sampling<K: Kernels>(model: Eraser<K>) -> Eraser<K> {
-    model.density().centring().initial().record().reference()
+    for_climbing(model).centring()
+}
+
+fn for_climbing<K: Kernels>(model: Eraser<K>) -> Eraser<K> {
+    model.density().initial().record().reference()
 }
 
 fn for_forward<K: Kernels>(model: Eraser<K>) -> Eraser<K> {

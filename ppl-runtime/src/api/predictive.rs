@@ -2,6 +2,8 @@
 
 use crate::backends::choice::Backend;
 use crate::base::error::Result;
+use crate::data::input::DataValue;
+use crate::data::setting::Setting;
 use crate::inference::predictive::request::{Purpose, Request};
 use crate::inference::predictive::summaries::ElementSummaries;
 use crate::program::erased::ErasedModel;
@@ -55,6 +57,13 @@ macro_rules! forward_options {
             self
         }
 
+        /// Sets data or a variable to this value, whatever would have caused it: one value for all its elements, or
+        /// an array of its shape. All that depends on it is drawn afresh, latents too. Repeat the call for several.
+        pub fn intervene(mut self, name: &str, value: impl DataValue) -> Self {
+            Setting::add(&mut self.request.interventions, name, value);
+            self
+        }
+
         /// Draws as if the model had no `target +=`, where a potential would be an error. This
         /// suits a potential that is a likelihood, when it is the priors that are being checked.
         pub fn ignore_potentials(mut self) -> Self {
@@ -79,12 +88,12 @@ impl PriorPredictive {
 
     /// One chain: observed variables in `prior_predictive`, and the others in `prior`.
     pub fn run(self) -> Result<Trace> {
-        self.request.prior(self.draws)?.into_trace()
+        self.request.intervened()?.prior(self.draws)?.into_trace()
     }
 
     /// Summarises each element of the draws that `run` would give, without keeping them.
     pub fn summarise(self) -> Result<ElementSummaries> {
-        self.request.prior(self.draws)?.into_summaries()
+        self.request.intervened()?.prior(self.draws)?.into_summaries()
     }
 }
 
@@ -121,11 +130,11 @@ impl<'a> PosteriorPredictive<'a> {
     /// A trace with the group `posterior_predictive` or `predictions`. Its attributes `reused`,
     /// `recomputed` and `drawn` list where each variable came from.
     pub fn run(self) -> Result<Trace> {
-        self.request.posterior(self.fit)?.into_trace()
+        self.request.intervened()?.posterior(self.fit)?.into_trace()
     }
 
     /// Summarises each element of the draws that `run` would give, without keeping them.
     pub fn summarise(self) -> Result<ElementSummaries> {
-        self.request.posterior(self.fit)?.into_summaries()
+        self.request.intervened()?.posterior(self.fit)?.into_summaries()
     }
 }

@@ -6,9 +6,12 @@ use std::time::Duration;
 
 use crate::backends::choice::{Backend, Gradient};
 use crate::base::error::Result;
+use crate::data::input::DataValue;
+use crate::data::setting::Setting;
 use crate::inference::sampler::Sampler;
 use crate::program::erased::ErasedModel;
 use crate::results::trace::groups::Trace;
+use crate::run::conditioning::conditioned;
 use crate::run::initial::jitter::Jitter;
 use crate::run::initial::per_chain::ChainInitvals;
 use crate::run::options::{MOST_CHAINS, Options, Store};
@@ -25,12 +28,14 @@ pub struct Sampling {
     sampler: Sampler,
     target_accept: Option<f64>,
     centring: Option<bool>,
+    conditions: Vec<Setting>,
     options: Options,
 }
 
 impl Sampling {
     pub(super) fn new(model: ErasedModel) -> Self {
-        Self { model, sampler: Sampler::default(), target_accept: None, centring: None, options: Options::default() }
+        let (sampler, target_accept, centring, conditions, options) = Default::default();
+        Self { model, sampler, target_accept, centring, conditions, options }
     }
 
     /// The number of chains, from 1 to 10,000 (default 4).
@@ -71,6 +76,13 @@ impl Sampling {
     /// one each.
     pub fn initvals(mut self, initvals: impl ChainInitvals) -> Self {
         self.options.initvals = initvals.to_starts();
+        self
+    }
+
+    /// Makes a latent an observation with this value: one for all its elements, or an array of its shape. Its `~`
+    /// still counts, so the other latents learn from it. Repeat the call for several latents.
+    pub fn condition(mut self, name: &str, value: impl DataValue) -> Self {
+        Setting::add(&mut self.conditions, name, value);
         self
     }
 
@@ -192,7 +204,7 @@ impl Sampling {
         if let Some(on) = self.centring {
             self.sampler.set_centring(on)?;
         }
-        self.sampler.sample(self.model, self.options)
+        self.sampler.sample(conditioned(&self.model, &self.conditions)?, self.options)
     }
 }
 
@@ -203,6 +215,7 @@ impl fmt::Debug for Sampling {
             .field("sampler", &self.sampler)
             .field("target_accept", &self.target_accept)
             .field("centring", &self.centring)
+            .field("conditions", &self.conditions)
             .field("options", &self.options)
             .finish()
     }

@@ -134,7 +134,8 @@ impl CentringMap {
             range: bound.offsets[variable]..bound.offsets[variable + 1],
             spelling,
         };
-        let blocks: Vec<Block> = bound.info.centred.iter().map(block).collect();
+        let free = bound.info.centred.iter().filter(|&&(variable, _)| bound.conditioned(variable).is_none());
+        let blocks: Vec<Block> = free.map(block).collect();
         if blocks.iter().all(|block| block.range.is_empty()) {
             return None;
         }

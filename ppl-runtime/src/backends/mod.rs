@@ -9,5 +9,6 @@ pub(crate) mod ensemble;
 pub(crate) mod evaluator;
 pub(crate) mod forward;
 pub(crate) mod open;
+pub(crate) mod scorer;
 pub(crate) mod states;
 pub(crate) mod ties;

@@ -71,6 +71,11 @@ impl Evaluators {
         #[cfg(feature = "cuda")]
         if backend == Backend::Cuda {
             bound.refuse_gibbs("the cuda backend")?;
+            if let Some(variable) = bound.info.latents().find(|&variable| bound.conditioned(variable).is_some()) {
+                let name = bound.info.variables[variable].name;
+                let message = format!("the cuda backend cannot condition on `{name}`: only the processor's can");
+                return Err(Error::new(ErrorKind::Request, message));
+            }
         }
         let reverse: Box<dyn Evaluator> = match (gradient, backend) {
             #[cfg(feature = "cuda")]

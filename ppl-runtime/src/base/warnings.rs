@@ -1,7 +1,7 @@
 //! Warnings: how they are printed, and how they are kept for a trace.
 
 use std::io::Write;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 
 use super::error::Error;
 
@@ -46,17 +46,17 @@ impl<T: AsRef<str>> FromIterator<T> for Warnings {
 }
 
 /// What is doubtful about a model's data. Each warning is printed once, however many runs keep it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct DataWarnings {
     pub always: Warnings,
     /// Those that concern fits and prior draws alone, since prediction follows the fit.
     pub fit_only: Warnings,
-    fit_only_printed: Once,
+    fit_only_printed: Arc<Once>,
 }
 
 impl Default for DataWarnings {
     fn default() -> Self {
-        Self { always: Warnings::default(), fit_only: Warnings::default(), fit_only_printed: Once::new() }
+        Self { always: Warnings::default(), fit_only: Warnings::default(), fit_only_printed: Arc::new(Once::new()) }
     }
 }
 

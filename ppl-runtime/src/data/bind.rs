@@ -91,6 +91,7 @@ impl BindingTable {
             warnings: dimensions.warnings,
             obstacles: Vec::new(),
             held: Default::default(),
+            conditions: None,
         };
         for argument in arguments {
             let values = argument.map(|argument| argument.into_values(&bound));

@@ -17,6 +17,7 @@ mod order;
 mod picking;
 mod prepare;
 pub(crate) mod read;
+pub(crate) mod setting;
 mod spelling;
 #[cfg(test)]
 mod tests;

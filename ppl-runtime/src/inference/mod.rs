@@ -1,8 +1,10 @@
 //! Layer 7: the algorithms. Each takes an erased model, and none is generic over one.
 
+pub(crate) mod approximation;
 pub(crate) mod calibration;
 pub(crate) mod check;
 pub(crate) mod chees;
+pub(crate) mod criticism;
 mod gibbs;
 mod metric;
 #[cfg(feature = "nutpie")]

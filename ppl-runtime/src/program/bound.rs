@@ -1,10 +1,11 @@
 //! A model's data, checked and frozen.
 
-use std::sync::RwLock;
+use std::sync::{Arc, RwLock};
 
 use ppl_abi::{Role, WORK_PLAN_ENTRY, WorkPlan};
 
 use super::cache::CacheEntry;
+use super::conditions::Conditions;
 use super::info::{Axis, Coordinates, ModelInfo};
 use super::preparation::Preparation;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -35,6 +36,8 @@ pub struct Bound {
     pub(crate) obstacles: Vec<String>,
     /// For each variable, the values at which the density holds it, if it is `#[gibbs]`.
     pub(crate) held: RwLock<Vec<Vec<f64>>>,
+    /// The latents that a request has fixed, which then have no coordinates.
+    pub(crate) conditions: Option<Arc<Conditions>>,
 }
 
 /// How the user wrote what `Bound::data` holds as numbers and as positions from 0.
@@ -65,9 +68,10 @@ impl Bound {
         &self.data
     }
 
+    /// As the kernels have them, with the coordinates of any conditioned latents.
     #[inline(always)]
     pub fn offsets(&self) -> &[usize] {
-        &self.offsets
+        self.conditions.as_ref().map_or(&self.offsets, |conditions| &conditions.offsets)
     }
 
     #[inline(always)]
@@ -100,6 +104,9 @@ impl Bound {
 
     /// The number of unconstrained coordinates of a variable.
     pub fn coordinates(&self, variable: usize) -> usize {
+        if self.conditioned(variable).is_some() {
+            return 0;
+        }
         let variable = &self.info.variables[variable];
         let count = |axes: &[Axis]| self.shape(axes).iter().product::<usize>();
         match (variable.coordinates, variable.role) {
@@ -111,6 +118,11 @@ impl Bound {
             (Coordinates::Gaps, Role::Observed(data)) => self.data[data].iter().filter(|value| value.is_nan()).count(),
             _ => 0,
         }
+    }
+
+    /// The row-major values of a latent, if the request has fixed them.
+    pub(crate) fn conditioned(&self, variable: usize) -> Option<&[f64]> {
+        self.conditions.as_ref()?.values[variable].as_deref()
     }
 
     /// What a trace adds to a variable's values: 1 for observed data that counted from 1.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::bound::Bound;
 use super::kernels::Kernels;
 use super::tables::{
-    BindingTable, CentringTable, DensityTable, ForwardTable, InitialTable, PriorDensityTable, RecordTable,
-    ReferenceTable, StatisticsTable,
+    BindingTable, CentringTable, DensityTable, ForwardTable, InitialTable, JacobianTable, PriorDensityTable,
+    RecordTable, ReferenceTable, ScoresTable, StatisticsTable,
 };
 
 /// Bound data, and a table of kernels for each capability that the request asked for.
@@ -16,7 +16,7 @@ use super::tables::{
 #[derive(Clone)]
 pub(crate) struct ErasedModel {
     pub bound: Arc<Bound>,
-    tables: Tables,
+    pub(super) tables: Tables,
 }
 
 impl ErasedModel {
@@ -46,8 +46,8 @@ impl<K: Kernels> Eraser<K> {
 macro_rules! capabilities {
     ($($name:ident: $table:ty,)*) => {
         #[derive(Clone, Copy, Default)]
-        struct Tables {
-            $($name: Option<$table>,)*
+        pub(super) struct Tables {
+            $(pub $name: Option<$table>,)*
         }
 
         impl<K: Kernels> Eraser<K> {$(
@@ -75,4 +75,6 @@ capabilities! {
     record: RecordTable,
     forward: ForwardTable,
     statistics: StatisticsTable,
+    jacobian: JacobianTable,
+    scores: ScoresTable,
 }

@@ -24,8 +24,9 @@ impl Bound {
         held
     }
 
+    /// Those that a sampler must update.
     pub(crate) fn gibbs_variables(&self) -> impl Iterator<Item = usize> {
-        self.info.treated(Treatment::Gibbs)
+        self.info.treated(Treatment::Gibbs).filter(|&variable| self.conditioned(variable).is_none())
     }
 
     /// The values of those variables one after another, from an entry for each variable.
@@ -56,10 +57,7 @@ impl ErasedModel {
     /// The same model, whose held values can change without any other's doing so.
     pub fn holding_its_own(&self) -> Self {
         match self.bound.gibbs_variables().next() {
-            Some(_) => {
-                let cache = self.bound.cache.iter().map(|entry| entry.to_vec().into()).collect();
-                self.with_bound(Arc::new(Bound { cache, ..self.bound.copy() }))
-            }
+            Some(_) => self.with_bound(Arc::new(self.bound.copy_with_cache())),
             None => self.clone(),
         }
     }

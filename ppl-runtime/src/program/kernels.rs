@@ -92,6 +92,12 @@ pub trait Kernels: 'static {
         scratch: &mut Scratch<R>,
     ) -> f64;
 
+    /// The same again, for the log Jacobians of the transforms alone.
+    #[doc(hidden)]
+    fn log_jacobian<R: Real>(_: R, _: &Bound, _position: &[f64], _gradient: &mut [f64], _: &mut Scratch<R>) -> f64 {
+        0.0
+    }
+
     /// From a sampler's `position`, writes the model's coordinates of the variables in `ModelInfo::centred`
     /// and each `Part::Root`, and returns the log Jacobian. Every array has an entry for each coordinate.
     #[doc(hidden)]
@@ -124,7 +130,7 @@ pub trait Kernels: 'static {
     #[doc(hidden)]
     fn describe(_bound: &Bound, _position: &[f64], _priors: [&mut [f64]; 3], _scratch: &mut Scratch<f64>) {}
 
-    /// The unoptimised density, for `f64` and duals. Reads `position`; writes each of `terms`
+    /// The unoptimised density, with one point per lane. Reads `position`; writes each of `terms`
     /// (with its log-Jacobian; minus infinity, never NaN, where invalid), and reports broken
     /// conditions to `failures`. Where `values[v]` has an observed variable's size, writes the log
     /// likelihood of each of its events (a multivariate row is one) at the front, and leaves the
@@ -157,8 +163,8 @@ pub trait Kernels: 'static {
     fn initial(bound: &Bound, frame: Frame<'_, f64>, scratch: &mut Scratch<f64>);
 
     /// Forward sampling, one draw per lane. Writes the `values` of each variable that is `needed`,
-    /// which must include the parents of all that it draws or recomputes. An element of a random
-    /// or pinned variable is copied from `given[v]`, unless it is NaN there or `given[v]` is empty.
+    /// which must include the parents of all that it draws or recomputes. An element of any variable but
+    /// one that is computed from data alone is copied from `given[v]`, unless it is NaN there or `given[v]` is empty.
     /// A draw that cannot be made is NaN. Observed elements with no `~` hold the bound data.
     #[doc(hidden)]
     fn forward<R: Real>(zero: R, bound: &Bound, frame: Frame<'_, R>, scratch: &mut Scratch<R>);
@@ -227,12 +233,15 @@ pub struct Start {
 pub struct Scratch<R> {
     pub uniform: Vec<Vec<f64>>,
     pub varying: Vec<Vec<R>>,
+    /// Where the kernels of a conditioned model keep their arguments, with the fixed coordinates put back.
+    pub(super) whole_uniform: [Vec<f64>; 7],
+    pub(super) whole_varying: [Vec<R>; 2],
 }
 
 impl<R> Default for Scratch<R> {
     fn default() -> Self {
-        let (uniform, varying) = Default::default();
-        Self { uniform, varying }
+        let (uniform, varying, whole_uniform, whole_varying) = Default::default();
+        Self { uniform, varying, whole_uniform, whole_varying }
     }
 }
 

@@ -2,6 +2,8 @@
 
 pub(crate) mod bound;
 pub(crate) mod cache;
+mod conditioned;
+pub(crate) mod conditions;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda_source;
 pub(crate) mod erased;

@@ -18,12 +18,17 @@ impl Bound {
             absent: self.absent.clone(),
             absent_note: self.absent_note.clone(),
             needs_observed: self.needs_observed.clone(),
-            warnings: Default::default(),
+            warnings: self.warnings.clone(),
             offsets: self.offsets.clone(),
             cache: Vec::new(),
             obstacles: self.obstacles.clone(),
             held: RwLock::new(self.held().clone()),
+            conditions: self.conditions.clone(),
         }
+    }
+
+    pub(crate) fn copy_with_cache(&self) -> Self {
+        Self { cache: self.cache.iter().map(|entry| entry.to_vec().into()).collect(), ..self.copy() }
     }
 
     /// A model to change, which is first copied if it is shared.

@@ -26,8 +26,8 @@ pub(crate) type RowsKernel<R> = fn(R, &Bound, Shard, &[f64], &mut [f64], &mut Sc
 #[cfg(feature = "simd")]
 pub(crate) type PointsKernel<R> = fn(R, &Bound, &[R], &mut [R], &mut Scratch<R>) -> R;
 
-/// `Kernels::prior_density`.
-type PriorKernel = fn(f64, &Bound, &[f64], &mut [f64], &mut Scratch<f64>) -> f64;
+/// `Kernels::prior_density` or `Kernels::log_jacobian`.
+type ShareKernel = fn(f64, &Bound, &[f64], &mut [f64], &mut Scratch<f64>) -> f64;
 
 /// `Kernels::reference` or `Kernels::forward`.
 pub(crate) type FrameKernel<R> = fn(R, &Bound, Frame<'_, R>, &mut Scratch<R>);
@@ -167,7 +167,7 @@ impl CentringTable {
 /// The prior's share of the log density, and its gradient.
 #[derive(Clone, Copy)]
 pub(crate) struct PriorDensityTable {
-    pub kernel: PriorKernel,
+    pub kernel: ShareKernel,
 }
 
 impl PriorDensityTable {
@@ -180,11 +180,44 @@ impl PriorDensityTable {
     }
 }
 
+/// The transforms' share of the log density, and its gradient.
+#[derive(Clone, Copy)]
+pub(crate) struct JacobianTable {
+    pub kernel: ShareKernel,
+}
+
+impl JacobianTable {
+    pub fn of<K: Kernels>() -> Self {
+        Self {
+            kernel: |zero, bound, position, gradient, scratch| {
+                with_room(|| K::log_jacobian(zero, bound, position, gradient, scratch))
+            },
+        }
+    }
+}
+
+/// The unoptimised density with a draw in each lane, for scoring a whole fit.
+#[derive(Clone, Copy)]
+pub(crate) struct ScoresTable {
+    #[cfg(feature = "simd")]
+    pub narrow: FrameKernel<Narrow>,
+}
+
+impl ScoresTable {
+    #[cfg_attr(not(feature = "simd"), allow(clippy::extra_unused_type_parameters))]
+    pub fn of<K: Kernels>() -> Self {
+        Self {
+            #[cfg(feature = "simd")]
+            narrow: units::scores::reference::<K, _>,
+        }
+    }
+}
+
 /// The unoptimised density, term by term.
 #[derive(Clone, Copy)]
 pub(crate) struct ReferenceTable {
     pub kernel: FrameKernel<f64>,
-    joint: PlainKernel,
+    pub(super) joint: PlainKernel,
 }
 
 impl ReferenceTable {

@@ -42,6 +42,8 @@ lane_type!(narrow);
 #[cfg(feature = "simd")]
 unit! { points: points => density_of_points(position: &[R], gradient: &mut [R]) -> R; }
 unit! { duals: reference => reference(frame: Frame<'_, R>) -> (); }
+#[cfg(feature = "simd")]
+unit! { scores: reference => reference(frame: Frame<'_, R>) -> (); }
 unit! { states: draw_states => draw_states(frame: Frame<'_, f64>) -> (); }
 unit! { centring:
     uncentre => uncentre(weights: [&[f64]; 3], position: &[f64], outputs: [&mut [f64]; 2]) -> f64;

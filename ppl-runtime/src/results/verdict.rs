@@ -119,7 +119,12 @@ pub enum ProblemKind {
     Unidentified,
     /// `ode` or another solver failed on the way to some draws.
     FailedSolves,
+    /// The draws of `laplace` or `pathfinder` have a Pareto k above 0.7.
+    PoorApproximation,
 }
+
+/// The Pareto k above which importance weights cannot be trusted, however many they are.
+pub(crate) const GREATEST_GOOD_K: f64 = 0.7;
 
 /// "chain 2" or "chains 0, 1, 3".
 pub(super) fn chain_list(numbers: &[usize]) -> String {

@@ -8,7 +8,7 @@ use crate::base::digest::Digest;
 use crate::base::error::contain;
 use crate::program::bound::Bound;
 use crate::results::trace::group::Group;
-use crate::results::trace::provenance::{CONSTANTS, DIMS, PROBE_TOLERANCE, PROBES, SOURCE, is_near};
+use crate::results::trace::provenance::{CONDITIONED, CONSTANTS, DIMS, PROBE_TOLERANCE, PROBES, SOURCE, is_near};
 
 /// The widths of the ranges about 0 from which the probes' coordinates come. Samplers also try these.
 const PROBE_WIDTHS: [f64; 16] = [0.1, 1., 1., 2., 2., 3., 4., 4., 6., 6., 8., 10., 12., 16., 20., 24.];
@@ -34,7 +34,7 @@ pub(crate) fn with_source(group: Group, bound: &Bound) -> Group {
 /// Adds all that decides a model but for its data. Rust code shows only in what it computes.
 pub(crate) fn with_identity(group: Group, recorder: &Recorder) -> Group {
     let model = recorder.model();
-    let group = with_source(group, &model.bound);
+    let group = with_conditions(with_source(group, &model.bound), &model.bound);
     if !model.bound.info.source.calls_rust {
         return group;
     }
@@ -51,6 +51,16 @@ pub(crate) fn with_identity(group: Group, recorder: &Recorder) -> Group {
         }));
     }
     group.with_attribute(PROBES, words.join(" "))
+}
+
+fn with_conditions(group: Group, bound: &Bound) -> Group {
+    let fixed = |variable: usize| Some((bound.info.variables[variable].name, bound.conditioned(variable)?));
+    let (names, values): (Vec<&str>, Vec<&[f64]>) = bound.info.latents().filter_map(fixed).unzip();
+    if names.is_empty() {
+        return group;
+    }
+    let digest = format!("{:016x}", Digest::new().reals(&values.concat()).finish());
+    group.with_attribute(CONDITIONED, names).with_attribute("conditioned_values", digest)
 }
 
 /// An arbitrary number between -0.5 and 0.5.

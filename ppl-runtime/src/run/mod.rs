@@ -3,6 +3,7 @@
 pub(crate) mod apart;
 pub(crate) mod chain;
 mod collector;
+pub(crate) mod conditioning;
 pub(crate) mod contents;
 pub(crate) mod forward;
 pub(crate) mod identity;

@@ -9,7 +9,9 @@ mod fit;
 mod forward;
 #[cfg(feature = "faer")]
 mod linalg;
+mod loo;
 mod measure;
+mod quick;
 mod reading;
 mod rebuild;
 mod rewrites;
@@ -39,6 +41,8 @@ With POSTERIORDB naming a posteriordb checkout:
                         --json, --save-draws FILE: what compare.py reads
   converge [MODEL..]    on how many seeds a fit at the defaults is good, and why not
                         --seeds 10 --cap 60: the most seconds for one fit
+  quick [MODEL..]       optimise, laplace and pathfinder, as JSON that quick.py reads
+                        --seed 1
   cores [MODEL..]       four chains on one thread and on two
   rewrites [MODEL..]    time per gradient with each rewrite switched off
   states [MODEL..]      sums by hand beside the compiler's, and how those grow (needs --features states)
@@ -48,6 +52,7 @@ With nothing else:
                         --seed 1 --draws 4000 --repeats 5 --json
   rows                  one chain of a million-row regression on one thread and on two
   scaling               time per gradient and peak memory, by rows and by parameters
+  loo [ROWS..]          time and memory for leave-one-out on 4000 draws of a regression
   read [ROWS..]         time and memory to read and bind ten columns of CSV
   rebuild [MODEL..]     a cold release build, then a rebuild with each model
                         --warm: keep the dependencies from the last run
@@ -86,6 +91,8 @@ fn run(mut arguments: Arguments) -> Result<()> {
     match arguments.subcommand()?.as_deref().unwrap_or_default() {
         "gradient" => fit::gradients(arguments),
         "fit" => fit::fits(arguments),
+        "quick" => quick::run(arguments),
+        "loo" => loo::run(arguments),
         "converge" => converge::run(arguments),
         "cores" => fit::cores(arguments),
         "rewrites" => rewrites::run(arguments),

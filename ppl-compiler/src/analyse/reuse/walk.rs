@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Reach, Reuse, Use, pin_read_by, pinned};
 use crate::elaborate::Model;
-use crate::ir::{Graph, Id, Kind, Op, Range, Symbol};
+use crate::ir::{Buffer, Graph, Id, Kind, Op, Range, Symbol};
 use crate::model::{Element, Role};
 
 /// One statement's share of a buffer.
@@ -222,6 +222,9 @@ impl<'a> Walk<'a> {
                 within.into_iter().filter_map(|id| pin_read_by(self.graph, self.model, id)).collect();
             return inner.into_iter().chain([pin]).for_each(|pin| self.note(Use::Statistic(pin)));
         }
+        if let Kind::Buffer(Buffer::Data(entry), _) = *self.graph.kind(buffer) {
+            self.data(entry);
+        }
         let Some(position) = self.variable_in(buffer) else {
             // No node is its own loop, so this marks the buffer without hiding any node.
             let mark = vec![Range { variable: buffer, start: buffer, end: buffer }];
@@ -231,7 +234,8 @@ impl<'a> Walk<'a> {
             return;
         };
         let variable = &self.model.variables[position];
-        if let Role::Observed { early, .. } = variable.role {
+        if let Role::Observed { early, data } = variable.role {
+            self.data(data);
             let is_early = self.graph.symbol(early) == self.graph.symbol(buffer);
             if is_early || variable.needs_marks || !variable.covered {
                 self.note(Use::Observations(position));
@@ -239,6 +243,15 @@ impl<'a> Walk<'a> {
             if !is_early {
                 self.note(Use::Draws(position));
             }
+        }
+    }
+
+    /// Notes a read of an entry of the bound data. One that a Rust function made stands for its inputs.
+    fn data(&mut self, entry: usize) {
+        match self.model.derived.iter().find(|derived| derived.entry == entry) {
+            Some(derived) => derived.data.iter().for_each(|&input| self.data(input)),
+            None if entry < self.model.data.len() && !self.is_quiet => self.note(Use::Data(entry)),
+            None => {}
         }
     }
 

@@ -80,6 +80,7 @@ pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Compiled) -> Str
         density("density", "shard: rt::Shard,", "f64", "0.0f64", Some(&kernels.density)),
         density("density_of_points", "", "__R", "zero", kernels.density_of_points.as_ref()),
         density("prior_density", "", "f64", "0.0f64", Some(&kernels.prior_density)),
+        density("log_jacobian", "", "f64", "0.0f64", Some(&kernels.log_jacobian)),
         framed("reference", &kernels.reference),
         framed("forward", &kernels.forward),
         kernels.joint.as_ref().map(|kernel| plain("joint", kernel, "#[cold]")).unwrap_or_default(),
@@ -119,11 +120,11 @@ fn parts(graph: &Graph, model: &Model, kernel: &Kernel, outputs: &[Part]) -> Str
         let Buffer::Centring(part, variable) = buffer else { return None };
         let Coordinates::Block(shape) = &model.variables[variable].coordinates else { return None };
         let (name, source, length) = (names::external(buffer), names::source(part), volume(graph, shape));
-        let borrow = if outputs.contains(&part) { "_mut" } else { "" };
+        let (borrow, count) = (if outputs.contains(&part) { "_mut" } else { "" }, model.variables.len());
         Some((
             variable,
             format!(
-                "let ({name}, {source}) = {{ let skipped = {source}.len() - (bound.dim() - bound.offsets()[{variable}]); \
+                "let ({name}, {source}) = {{ let skipped = {source}.len() - (bound.offsets()[{count}] - bound.offsets()[{variable}]); \
              {source}.split_at{borrow}(skipped).1.split_at{borrow}({length}) }};\n"
             ),
         ))

@@ -99,7 +99,7 @@ impl<'a> Subject<'a> {
         let (check, variable) = (self.check, self.variable);
         let bound = check.evaluators.bound();
         let mut draws: Vec<Vec<f64>> = if self.is_latent() {
-            let plan = StartPlan::redrawing(bound, &self.point.position, variable);
+            let plan = StartPlan::redrawing(bound, &self.point.position, &[variable]);
             let draw = |index| {
                 let (start, _) = draw_start(&check.model, &plan, check.seed, purpose, index)?;
                 Ok(start.position[bound.offsets[variable]..bound.offsets[variable + 1]].to_vec())

@@ -47,7 +47,8 @@ impl Request {
         let warning = |variable: usize| {
             let name = bound.info.variables[variable].name;
             let is_supplied = bound.observations(variable)?.iter().any(|value| !value.is_nan());
-            if !is_supplied || plan.given[variable].is_some() || self.redraw.iter().any(|redrawn| redrawn == name) {
+            let is_meant = self.follows[variable] || self.redraw.iter().any(|redrawn| redrawn == name);
+            if !is_supplied || plan.given[variable].is_some() || is_meant {
                 return None;
             }
             let readers = uses.iter().filter(|&&(v, found)| found == Use::Draws(variable) && plan.needed[v]);

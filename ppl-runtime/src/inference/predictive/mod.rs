@@ -8,6 +8,7 @@ mod exactness;
 mod held;
 mod history;
 mod inherit;
+mod intervene;
 mod points;
 mod posterior;
 mod prepared;

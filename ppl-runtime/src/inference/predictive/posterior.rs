@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use ppl_abi::{CheckKind, Role, Use};
+use ppl_abi::{CheckKind, Element, Role, Use};
 
-use super::align::{Growth, Matcher, spans};
+use super::align::{Alignment, Growth, Matcher, places, spans};
 use super::inherit::{Heir, Inherited};
 use super::prepared::Prepared;
 use super::request::{Purpose, Request};
@@ -31,7 +31,9 @@ impl Request {
             return Err(refusal("the trace's posterior holds no draws"));
         }
         let (mut growth, redrawn) = (self.growth()?, self.redrawn()?);
-        let is_fitted = |v: usize| is_storable(&info.variables[v]) && !redrawn.contains(&v);
+        let is_fitted = |v: usize| {
+            is_storable(&info.variables[v]) && !redrawn.contains(&v) && !self.is_fixed(info.variables[v].name)
+        };
         let recoded = recode::like_the_fit(&self.model, fit)?;
         self.find_new_points(&recoded.bound, fit, &mut growth)?;
         let (growth, model) = (&growth, points::unlabelled(&recoded, &growth));
@@ -139,6 +141,9 @@ impl Request {
             }
             given[variable] = Some(values);
         }
+        for (variable, values) in &self.fixed {
+            given[*variable] = Some(matcher.placed(&self.model.bound, *variable, values, posterior)?);
+        }
         let mut seen = vec![false; given.len()];
         let mut pending: Vec<usize> = outputs.iter().rev().copied().collect();
         while let Some(variable) = pending.pop() {
@@ -205,7 +210,7 @@ impl Request {
             return matcher.history(variable);
         }
         let fitted = match (self.purpose, matcher.bound.observations(variable)) {
-            (Purpose::Replication, Some(values)) => matcher.fitted_gaps(variable, values)?,
+            (Purpose::Replication, Some(values)) if !self.follows[variable] => matcher.fitted_gaps(variable, values)?,
             _ => None,
         };
         Ok(fitted.map(|fitted| Given { constant: Vec::new(), fitted: Some(fitted), is_whole: false }))
@@ -214,8 +219,10 @@ impl Request {
     /// What is well defined, but seldom what was meant.
     fn doubts(&self, plan: &Plan, fit: &Trace, redrawn: &[usize]) -> Vec<String> {
         let (bound, info) = (&*plan.bound, plan.bound.info);
-        let mut doubts = Vec::new();
-        for variable in info.latents().filter(|&v| plan.needed[v] && !plan.is_open(v)) {
+        let kept =
+            || info.latents().filter(|&v| plan.needed[v] && !plan.is_open(v) && !self.is_fixed(info.variables[v].name));
+        let mut doubts = self.unfollowed(kept());
+        for variable in kept() {
             let own = &info.variables[variable];
             let inputs = info.random_inputs(own.parents.iter().copied());
             if let Some(&parent) = inputs.iter().find(|v| redrawn.contains(v)) {
@@ -227,7 +234,7 @@ impl Request {
             }
             let dims = own.axes.iter().filter_map(|axis| axis.dim());
             for dim in dims.filter(|&dim| self.model.bound.labels[dim].is_none() && self.forecast.is_none()) {
-                if let Some(data) = changed_data(bound, fit, dim) {
+                if let Some(data) = changed_data(bound, fit, dim, |name| !self.intervenes_on(name)) {
                     doubts.push(format!(
                         "`{0}` keeps its fitted values, by position along `{1}`, although `{data}` \
                          has changed along `{1}`. If these are new units, `.redraw([{0:?}])`",
@@ -255,8 +262,8 @@ fn is_storable(variable: &VariableInfo) -> bool {
         && variable.treatment != Treatment::Generated
 }
 
-/// Constant data along a dimension that differs from the fit's.
-fn changed_data(bound: &Bound, fit: &Trace, dim: usize) -> Option<&'static str> {
+/// Constant data along a dimension that differs from the fit's, among that which `counts`.
+fn changed_data(bound: &Bound, fit: &Trace, dim: usize, counts: impl Fn(&str) -> bool) -> Option<&'static str> {
     let stored = fit.find("constant_data")?;
     let mut pairs = bound.info.data.iter().zip(&bound.data);
     let changed = pairs.find(|(info, values)| {
@@ -265,12 +272,38 @@ fn changed_data(bound: &Bound, fit: &Trace, dim: usize) -> Option<&'static str> 
             let same = |at: usize| stored.real(at).total_cmp(&values[at]).is_eq() || values[at].is_nan();
             stored.len() == values.len() && !(0..values.len()).all(same)
         };
-        info.axes.iter().any(|axis| spans(axis, dim)) && stored.get(info.name).is_ok_and(differs)
+        counts(info.name) && info.axes.iter().any(|axis| spans(axis, dim)) && stored.get(info.name).is_ok_and(differs)
     });
     changed.map(|(info, _)| info.name)
 }
 
 impl Matcher<'_> {
+    /// An intervention's values, which lie along the labels of `own`. The fit's other groups keep their draws.
+    fn placed(&self, own: &Bound, variable: usize, values: &[f64], posterior: &Group) -> Result<Given> {
+        let info = &own.info.variables[variable];
+        if self.growth.has_points(info.axes) {
+            let name = info.name;
+            return Err(refusal(format!("`{name}` cannot be intervened on along the new points of a process")));
+        }
+        let labels = |dim: usize| own.labels[dim].as_deref().zip(self.bound.labels[dim].as_deref());
+        let codes = if let Element::Index(dim) = info.element { labels(dim).map(|(a, b)| places(a, b)) } else { None };
+        let recoded = |value: f64| codes.as_ref().and_then(|codes| codes[value as usize]).map_or(value, |at| at as f64);
+        let mut constant = vec![f64::NAN; self.bound.size(variable)];
+        for (to, from) in Alignment::between(self.bound, own, info.axes).columns() {
+            constant[to] = recoded(values[from]);
+        }
+        let is_whole = !constant.iter().any(|value| value.is_nan());
+        if is_whole || !is_storable(info) {
+            return Ok(Given { constant, fitted: None, is_whole });
+        }
+        let mut rest = self.reuse(variable, posterior)?;
+        if let Some(Fitted { width, columns, .. }) = &mut rest.fitted {
+            let columns = columns.get_or_insert_with(|| (0..*width).map(|at| (at, at)).collect());
+            columns.retain(|&(to, _)| constant[to].is_nan());
+        }
+        Ok(Given { constant, is_whole: true, ..rest })
+    }
+
     /// The fitted draws of a latent or a pinned deterministic.
     fn reuse(&self, variable: usize, posterior: &Group) -> Result<Given> {
         let name = self.bound.info.variables[variable].name;

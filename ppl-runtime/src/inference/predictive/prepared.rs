@@ -58,10 +58,11 @@ impl Prepared<'_> {
             self.describe(group.with_arrays(arrays), &failed, &warnings)
         };
         let trace = Trace::new().with_group(group("prior", unobserved)).with_group(group(purpose.group(), rest));
-        let bound = &self.shown;
+        let (bound, mut observed) = (&self.shown, Group::observed_data(&self.shown));
+        observed.arrays.retain(|array| !self.request.intervenes_on(array.name()));
         Ok(match purpose {
-            Purpose::Prior => trace.with_data(bound),
-            Purpose::Replication => trace.with_group(Group::observed_data(bound)),
+            Purpose::Prior => trace.with_group(observed).with_group(Group::constant_data(bound, "constant_data")),
+            Purpose::Replication => trace.with_group(observed),
             Purpose::Prediction => trace.with_group(Group::constant_data(bound, "predictions_constant_data")),
         })
     }
@@ -97,10 +98,17 @@ impl Prepared<'_> {
             .with_attribute("model", info.name)
             .with_attribute("seed", self.seed)
             .with_attribute("backend", self.request.backend.to_string())
-            .with_attribute("reused", names(&|v| plan.given[v].is_some()))
+            .with_attribute(
+                "reused",
+                names(&|v| plan.given[v].is_some() && !self.request.intervenes_on(info.variables[v].name)),
+            )
             .with_attribute("recomputed", names(&is_recomputed))
             .with_attribute("drawn", names(&|v| plan.draws_from(v)))
             .with_attribute("failed_draws", failed.count());
+        let intervened = Vec::from_iter(self.request.interventions.iter().map(|setting| setting.name.as_str()));
+        if !intervened.is_empty() {
+            group = group.with_attribute("intervened", intervened);
+        }
         if self.request.ignore_potentials {
             group = group.with_attribute("potentials_ignored", true);
         }

@@ -3,6 +3,7 @@
 use crate::backends::choice::Backend;
 use crate::base::error::{Result, refusal};
 use crate::base::seed::fresh_seed;
+use crate::data::setting::Setting;
 use crate::program::erased::ErasedModel;
 use crate::program::names::no_such_variable;
 
@@ -36,11 +37,17 @@ pub(crate) struct Request {
     pub new_groups: Vec<String>,
     pub forecast: Option<String>,
     pub ignore_potentials: bool,
+    pub interventions: Vec<Setting>,
+    /// The latents and deterministics among those, with their values. `intervened` fills this, and `follows`.
+    pub fixed: Vec<(usize, Vec<f64>)>,
+    /// For each variable, whether an intervention changes its distribution.
+    pub follows: Vec<bool>,
 }
 
 impl Request {
     pub fn new(model: ErasedModel, purpose: Purpose) -> Self {
         Self {
+            follows: vec![false; model.bound.info.variables.len()],
             model,
             purpose,
             backend: Backend::default(),
@@ -51,6 +58,8 @@ impl Request {
             new_groups: Vec::new(),
             forecast: None,
             ignore_potentials: false,
+            interventions: Vec::new(),
+            fixed: Vec::new(),
         }
     }
 

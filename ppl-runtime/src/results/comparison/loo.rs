@@ -2,10 +2,12 @@
 
 use std::fmt;
 
-use super::smoothing::{FEWEST_DRAWS, LeftOut, greatest_good_k, leave_out, tail_length};
+use super::rows::{Rows, row_name};
+use super::smoothing::{FEWEST_DRAWS, greatest_good_k, tail_length};
+use super::tally::{LeftOut, Tally};
 use super::total_with_error;
-use crate::base::error::{Result, refusal};
-use crate::base::wording::{printable, quoted_list, unknown};
+use crate::base::error::{Error, Result, refusal};
+use crate::base::wording::{printable, unknown};
 use crate::results::diagnostics::estimates::mean_efficiency;
 use crate::results::diagnostics::scan::{Selection, sampled_arrays};
 use crate::results::trace::array::Array;
@@ -30,6 +32,8 @@ pub struct Loo {
     warnings: Vec<String>,
     /// The data that was predicted, if the trace holds it.
     pub(super) observed: Option<Vec<Array>>,
+    /// If groups were left out: for each observation, the first one of its group.
+    pub(super) groups: Option<Vec<usize>>,
 }
 
 impl Loo {
@@ -40,7 +44,8 @@ impl Loo {
 }
 
 impl Trace {
-    /// Estimates leave-one-out cross-validation over all observed variables. The run needs `.log_likelihood(true)`.
+    /// Estimates leave-one-out cross-validation over all observed variables. The run needs `.log_likelihood(true)`;
+    /// [`Model::loo`](crate::Model::loo) does not.
     pub fn loo(&self) -> Result<Loo> {
         let group = self.pointwise_group()?;
         let mut arrays = sampled_arrays(group);
@@ -58,92 +63,97 @@ impl Trace {
     }
 
     fn pointwise_group(&self) -> Result<&Group> {
-        let lack = || refusal("LOO needs the pointwise log likelihood: sample with `.log_likelihood(true)`".to_owned());
-        self.find("log_likelihood").ok_or_else(lack)
+        let lack = "the trace has no pointwise log likelihood: ask the model, with `model.loo(&fit).run()`, or sample with \
+                    `.log_likelihood(true)`";
+        self.find("log_likelihood").ok_or_else(|| refusal(lack))
     }
 
     fn leave_each_out(&self, group: &Group, arrays: &[&Array]) -> Result<Loo> {
-        let (selection, posterior) = (Selection::all(group), self.find("posterior"));
+        let selection = Selection::all(group);
         let draws: usize = selection.lengths().iter().sum();
-        if draws < FEWEST_DRAWS {
-            return Err(refusal(format!("LOO needs at least {FEWEST_DRAWS} draws, but the trace has {draws}")));
-        }
-        let tail = tail_length(draws, posterior.map(mean_efficiency).transpose()?.flatten().unwrap_or(1.0));
-        let of_row = |copy: &mut Vec<f64>, array: &Array, element, values: &[f64]| {
-            if let Some(value) = values.iter().find(|value| !value.is_finite()) {
-                let row = row_name(array, element);
-                return Err(refusal(format!(
-                    "the log likelihood of `{row}` is {value} at a draw, so LOO cannot weigh it"
-                )));
+        let tail = self.tail_length(draws)?;
+        let of_row = |(): &mut (), array: &Array, element, values: &[f64]| {
+            if let Some(&value) = values.iter().find(|value| !value.is_finite()) {
+                return Err(cannot_weigh(&row_name(array, element), value));
             }
-            values.clone_into(copy);
-            Ok(leave_out(copy, tail))
+            let mut tally = Tally::new(tail, draws);
+            values.iter().for_each(|&value| tally.add(value));
+            Ok(tally.finish(draws))
         };
         let of_arrays = selection.scan(arrays, of_row).into_iter().collect::<Result<Vec<_>>>()?;
         let rows = of_arrays.into_iter().flatten().collect::<Result<Vec<LeftOut>>>()?;
-        if rows.is_empty() {
-            return Err(refusal("the trace has no observations to leave out".to_owned()));
-        }
+        let layouts = Vec::from_iter(arrays.iter().map(|array| without_draws(&array.layout)));
+        let doubts = Doubts { earlier: group.warnings().map(str::to_owned).collect(), draws, remedy: MATCH_MOMENTS };
+        let variables = Vec::from_iter(arrays.iter().map(|array| array.name()));
+        self.gather_loo(Rows::new(layouts, &rows), &variables, None, doubts)
+    }
 
-        let pointwise = Vec::from_iter(rows.iter().map(|row| row.elpd));
-        let (elpd, se) = total_with_error(&pointwise, 1.0);
-        let pareto_k = layout_of_rows("pareto_k", arrays).filled(rows.iter().map(|row| row.pareto_k).collect());
-        let mut warnings = Vec::from_iter(group.warnings().map(str::to_owned));
-        if posterior.is_some() && !self.verdict().is_ok() {
-            warnings.push("the fit itself has problems: see its `verdict()`".to_owned());
+    /// How many of so many draws of this fit count as the tail of their weights.
+    pub(crate) fn tail_length(&self, draws: usize) -> Result<usize> {
+        if draws < FEWEST_DRAWS {
+            return Err(refusal(format!("reweighting needs at least {FEWEST_DRAWS} draws, but the trace has {draws}")));
         }
-        warnings.extend(heavy_tails(arrays, &rows, greatest_good_k(draws)));
-        let data_of = |array: &&Array| Some(self.find("observed_data")?.find(array.name())?.loaded().cloned());
-        let observed: Option<Result<Vec<Array>>> = arrays.iter().map(data_of).collect();
+        Ok(tail_length(draws, self.find("posterior").map(mean_efficiency).transpose()?.flatten().unwrap_or(1.0)))
+    }
+
+    /// Says so if conclusions from the posterior are in doubt.
+    pub(crate) fn doubt(&self) -> Option<String> {
+        let is_doubtful = self.find("posterior").is_some() && !self.verdict().is_ok();
+        is_doubtful.then(|| "the fit itself has problems: see its `verdict()`".to_owned())
+    }
+
+    /// `groups` is as in `Loo`.
+    pub(crate) fn gather_loo(
+        &self,
+        rows: Rows<'_>,
+        variables: &[&str],
+        groups: Option<Vec<usize>>,
+        doubts: Doubts,
+    ) -> Result<Loo> {
+        if rows.figures.is_empty() {
+            return Err(refusal("the trace has no observations to leave out"));
+        }
+        let pointwise = Vec::from_iter(rows.figures.iter().map(|row| row.elpd));
+        let (elpd, se) = total_with_error(&pointwise, 1.0);
+        let heavy_tails = rows.heavy_tails(greatest_good_k(doubts.draws), noun(&groups), doubts.remedy);
+        let data_of = |name: &&str| Some(self.find("observed_data")?.find(name)?.loaded().cloned());
+        let observed: Option<Result<Vec<Array>>> = variables.iter().map(data_of).collect();
         Ok(Loo {
             elpd,
             se,
-            p_loo: rows.iter().map(|row| row.fitted - row.elpd).sum(),
-            pointwise: layout_of_rows("elpd", arrays).filled(pointwise),
-            pareto_k,
-            warnings,
+            p_loo: rows.figures.iter().map(|row| row.fitted - row.elpd).sum(),
+            pointwise: rows.layout("elpd").filled(pointwise),
+            pareto_k: rows.layout("pareto_k").filled(rows.figures.iter().map(|row| row.pareto_k).collect()),
+            warnings: doubts.earlier.into_iter().chain(self.doubt()).chain(heavy_tails).collect(),
             observed: observed.transpose()?,
+            groups,
         })
     }
 }
 
-fn elements<'a>(arrays: &'a [&'a Array]) -> impl Iterator<Item = (&'a Array, usize)> {
-    arrays.iter().flat_map(|&array| (0..array.draw_size()).map(move |element| (array, element)))
+/// What the warnings of a `Loo` are made from.
+pub(crate) struct Doubts {
+    pub earlier: Vec<String>,
+    pub draws: usize,
+    /// What to do about a heavy tail.
+    pub remedy: &'static str,
 }
 
-/// Where data has gaps, what was seen lies along one axis, whose labels are already whole names such as `y[3]`.
-fn row_name(array: &Array, element: usize) -> String {
-    let is_whole = |label: &&String| label.strip_prefix(array.name()).is_some_and(|rest| rest.starts_with('['));
-    let label = if let [_, _, Some(labels)] = &array.layout.labels[..] { labels.get(element) } else { None };
-    label.filter(is_whole).map_or_else(|| array.element_name(element), String::clone)
+pub(crate) const MATCH_MOMENTS: &str = "repair the estimate with `model.loo(&fit).moment_match(true)`";
+
+pub(crate) fn cannot_weigh(row: &str, value: f64) -> Error {
+    refusal(format!("the log likelihood of `{row}` is {value} at a draw, so LOO cannot weigh it"))
 }
 
-/// One variable's own axes, or else a single axis that is labelled with the elements of all.
-fn layout_of_rows(name: &str, arrays: &[&Array]) -> Layout {
-    let scalar = Layout::scalar(name, DataType::Real);
-    if let [array] = arrays {
-        let Layout { dims, shape, labels, .. } = &array.layout;
-        return (2..dims.len())
-            .fold(scalar, |layout, axis| layout.axis(&dims[axis], shape[axis], labels[axis].clone()));
-    }
-    let labels = Vec::from_iter(elements(arrays).map(|(array, element)| row_name(array, element)));
-    scalar.axis("observation", labels.len(), Some(labels.into()))
-}
-
-/// Names the observations whose estimates cannot be relied on, the worst first.
-fn heavy_tails(arrays: &[&Array], rows: &[LeftOut], limit: f64) -> Option<String> {
-    let shapes = rows.iter().map(|row| if row.pareto_k.is_nan() { f64::INFINITY } else { row.pareto_k });
-    let mut heavy = Vec::from_iter(shapes.zip(elements(arrays)).filter(|&(shape, _)| shape > limit));
-    heavy.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let names = quoted_list(heavy.iter().map(|(_, (array, element))| row_name(array, *element)));
-    (!heavy.is_empty()).then(|| {
-        format!(
-            "Pareto k is above {limit:.2} or unknown for {} of {} observations, so elpd may be too high: {names}. \
-             Each moves the posterior a lot: check it, or refit without it and predict it",
-            heavy.len(),
-            rows.len()
-        )
+fn without_draws(layout: &Layout) -> Layout {
+    let (Layout { name, dims, shape, labels, .. }, axes) = (layout, 2..layout.dims.len());
+    axes.fold(Layout::scalar(name, DataType::Real), |own, axis| {
+        own.axis(&dims[axis], shape[axis], labels[axis].clone())
     })
+}
+
+pub(super) fn noun(groups: &Option<Vec<usize>>) -> &'static str {
+    if groups.is_some() { "groups" } else { "observations" }
 }
 
 impl fmt::Display for Loo {
@@ -151,8 +161,9 @@ impl fmt::Display for Loo {
         let Self { elpd, se, p_loo, .. } = self;
         write!(
             f,
-            "elpd {elpd:.1} (se {se:.1}), p_loo {p_loo:.1}, over {} observations",
-            self.pointwise.values().len()
+            "elpd {elpd:.1} (se {se:.1}), p_loo {p_loo:.1}, over {} {}",
+            self.pointwise.values().len(),
+            noun(&self.groups)
         )?;
         self.warnings.iter().try_for_each(|warning| write!(f, "\nwarning: {}", printable(warning)))
     }

@@ -1,10 +1,13 @@
-//! How well fits predict observations that they have not seen, and which does so best.
+//! How well fits predict observations that they have not seen, which does so best, and how much they owe to their priors.
 
 pub(crate) mod loo;
 mod pareto;
 pub(crate) mod ranking;
-mod smoothing;
+pub(crate) mod rows;
+pub(crate) mod sensitivity;
+pub(crate) mod smoothing;
 mod stacking;
+pub(crate) mod tally;
 #[cfg(test)]
 mod tests;
 
@@ -18,7 +21,7 @@ fn total_with_error(terms: &[f64], correction: f64) -> (f64, f64) {
     (total, (count * variance).sqrt())
 }
 
-fn log_sum_exp(terms: &[f64]) -> f64 {
+pub(crate) fn log_sum_exp(terms: &[f64]) -> f64 {
     let most = terms.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     most + terms.iter().map(|term| (term - most).exp()).sum::<f64>().ln()
 }

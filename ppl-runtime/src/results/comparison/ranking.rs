@@ -4,7 +4,7 @@ use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::loo::Loo;
+use super::loo::{Loo, noun};
 use super::{stacking, total_with_error};
 use crate::base::error::{Result, refusal};
 use crate::base::wording::printable;
@@ -70,7 +70,13 @@ pub fn compare<'a>(fits: impl IntoIterator<Item = (impl Into<String>, &'a Loo)>)
 fn difference_in_data(first: &Loo, second: &Loo) -> Option<String> {
     let [own, theirs] = [first, second].map(|loo| loo.pointwise.values().len());
     if own != theirs {
-        return Some(format!("the first predicts {own} observations, and the second {theirs}"));
+        let [own, theirs] =
+            [(own, first), (theirs, second)].map(|(count, loo)| format!("{count} {}", noun(&loo.groups)));
+        return Some(format!("the first predicts {own}, and the second {theirs}"));
+    }
+    let is_alone = |groups: &Vec<usize>| groups.iter().copied().eq(0..groups.len());
+    if first.groups.as_ref().filter(|own| !is_alone(own)) != second.groups.as_ref().filter(|own| !is_alone(own)) {
+        return Some("they leave out different groups of observations".to_owned());
     }
     let [own, theirs] = [first.observed.as_ref()?, second.observed.as_ref()?].map(|arrays| {
         Vec::from_iter(arrays.iter().flat_map(|array| (0..array.values().len()).map(move |place| (array, place))))

@@ -12,12 +12,16 @@ use crate::results::trace::chain::ChainStatus;
 use crate::results::trace::group::Group;
 use crate::results::trace::groups::Trace;
 use crate::results::trace::layout::{FAILED, Freedom, NEAR_CAP};
-use crate::results::verdict::{Problem, ProblemKind, Verdict, chain_list, first_few};
+use crate::results::trace::provenance::PARETO_K;
+use crate::results::verdict::{GREATEST_GOOD_K, Problem, ProblemKind, Verdict, chain_list, first_few};
 
 const E_BFMI_LIMIT: f64 = 0.3;
 
 /// The share of draws near the end of a sum is about the mass that lies beyond it. This much is let pass.
 const NEAR_CAP_LIMIT: f64 = 0.002;
+
+const OF_CHAINS: [ProblemKind; 5] =
+    [ProblemKind::Stuck, ProblemKind::RHat, ProblemKind::Ess, ProblemKind::ShortWarmup, ProblemKind::Stranded];
 
 impl Trace {
     /// Checks the chains, the posterior and the sampler's statistics.
@@ -43,19 +47,32 @@ impl Trace {
                 problems.extend(found.unwrap_or_else(|error| Some(Problem::unreadable(&error))));
             }
         }
-        if let Some(Err(error)) = posterior.map(|posterior| causes::explain(&mut problems, posterior, stats, &worst)) {
+        if let Some(pareto_k) = posterior.and_then(|posterior| posterior.attribute(PARETO_K)?.as_f64()) {
+            // Such draws are no Markov chain, so the checks of one would only raise false alarms.
+            problems.retain(|problem| !OF_CHAINS.contains(&problem.kind));
+            problems.extend(poor_approximation(pareto_k));
+        } else if let Some(Err(error)) =
+            posterior.map(|posterior| causes::explain(&mut problems, posterior, stats, &worst))
+        {
             problems.push(Problem::unreadable(&error));
         }
         let warnings = self.groups.iter().flat_map(Group::warnings);
         problems.extend(warnings.map(|text| Problem::new(ProblemKind::Warning, text.to_owned(), "")));
         // A failed solve ends a trajectory, so it comes before the divergences that it explains.
         problems.sort_by_key(|problem| match problem.kind {
-            ProblemKind::FailedSolves => (ProblemKind::NotANumber, true),
+            ProblemKind::FailedSolves | ProblemKind::PoorApproximation => (ProblemKind::NotANumber, true),
             kind => (kind, false),
         });
         problems.dedup_by(|a, b| a == b || [a.kind, b.kind] == [ProblemKind::Unreadable; 2]);
         Verdict { problems }
     }
+}
+
+fn poor_approximation(pareto_k: f64) -> Option<Problem> {
+    let finding =
+        format!("The approximation is poor: its Pareto k is {pareto_k:.2}, which is above {GREATEST_GOOD_K}.");
+    let advice = "The posterior is far from normal, so these draws are only a rough guide. Use `sample` for an answer.";
+    (pareto_k > GREATEST_GOOD_K).then(|| Problem::new(ProblemKind::PoorApproximation, finding, advice))
 }
 
 fn unfinished_chains(trace: &Trace) -> Vec<Problem> {

@@ -4,6 +4,7 @@ use super::fit::Fit;
 use super::html::{HALF, Page, text};
 use crate::base::error::Result;
 use crate::results::comparison::loo::Loo;
+use crate::results::comparison::smoothing::greatest_good_k;
 use crate::results::plot::draws::index_of;
 use crate::results::plot::figure::Figure;
 use crate::results::plot::forest::rows;
@@ -22,14 +23,14 @@ pub(super) fn section(page: &mut Page, fit: &Fit) -> Result<()> {
     }
     page.section("LOO");
     let Some(group) = fit.trace.find("log_likelihood") else {
-        page.note("No log likelihood yet. For leave-one-out cross-validation, sample with <code>.log_likelihood(true)</code>.");
+        page.note("No log likelihood yet. For leave-one-out cross-validation, sample with <code>.log_likelihood(true)</code>, or print <code>model.loo(&amp;fit).run()?</code>.");
         return Ok(());
     };
     let Some(loo) = page.unless_refused(fit.trace.loo())? else {
         return Ok(());
     };
     let draws: usize = group.chains().iter().map(|chain| chain.draws).sum();
-    let (shapes, limit) = (loo.pareto_k.to_f64(), (1.0 - 1.0 / (draws as f64).log10()).min(0.7));
+    let (shapes, limit) = (loo.pareto_k.to_f64(), greatest_good_k(draws));
     // Where no tail could be fitted, nothing speaks for the estimate.
     let severity = |row: usize| if shapes[row].is_nan() { f64::INFINITY } else { shapes[row] };
     let mut high = Vec::from_iter((0..shapes.len()).filter(|&row| severity(row) > limit));

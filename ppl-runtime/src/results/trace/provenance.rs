@@ -17,6 +17,12 @@ pub(crate) const FINGERPRINT: &str = "model_fingerprint";
 
 pub(crate) const ALL: [&str; 5] = [SOURCE, CONSTANTS, DIMS, PROBES, FINGERPRINT];
 
+/// The latents that the request fixed.
+pub(crate) const CONDITIONED: &str = "conditioned";
+
+/// Only an approximation has it: the Pareto k of its draws' importance weights.
+pub(crate) const PARETO_K: &str = "pareto_k";
+
 /// Processors, and their mathematical libraries, agree to well within this.
 pub(crate) const PROBE_TOLERANCE: f64 = 1e-9;
 
@@ -25,7 +31,7 @@ pub(crate) fn is_near(a: f64, b: f64, tolerance: f64) -> bool {
 }
 
 /// Says how the model behind `found` differs from that behind `expected`, as far as both tell.
-pub(super) fn describe_model_difference(found: &Attributes, expected: &Attributes) -> Option<String> {
+pub(crate) fn describe_model_difference(found: &Attributes, expected: &Attributes) -> Option<String> {
     let both = |name: &str| found.get(name).zip(expected.get(name));
     let differs = |name| both(name).is_some_and(|(a, b)| a != b);
     let how = if let Some((a, b)) = both("model").filter(|(a, b)| a != b) {

@@ -5,7 +5,8 @@
 
 use ppl_math::random;
 
-use super::approach::{Arrival, Landscape, approach};
+use super::approach::landscape::Landscape;
+use super::approach::{Arrival, approach};
 use super::initvals::{Init, Initvals};
 use super::jitter::Jitter;
 use super::plan::Plan;
@@ -69,6 +70,13 @@ impl StartRequest<'_> {
     /// A point with a finite density and gradient, or an account of why there is none.
     pub fn first(&self, evaluator: &mut dyn Evaluator) -> Result<ChainStart> {
         self.candidate(&self.plan()?, 0, evaluator)
+    }
+
+    /// The same, or a later one if that is far out in the tails.
+    pub fn hopeful(&self, evaluator: &mut dyn Evaluator) -> Result<ChainStart> {
+        let plan = self.plan()?;
+        let count = if plan.is_random(&self.model.bound) { FEWEST } else { 1 };
+        Ok(self.first_with_hope(&plan, self.candidate(&plan, 0, evaluator)?, count, evaluator))
     }
 
     /// Without a climb, only a start far out in the tails can be passed over.

@@ -1,6 +1,6 @@
 //! Start values: the user's overrides, jitter, and the points that they give.
 
-mod approach;
+pub(crate) mod approach;
 pub(crate) mod candidates;
 mod diagnosis;
 pub(crate) mod initvals;

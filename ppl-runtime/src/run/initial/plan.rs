@@ -70,17 +70,20 @@ impl<'a> Plan<'a> {
     /// Starts each latent at its entry of `values`, unchecked, and gaps at their moments.
     pub fn at_values(bound: &Bound, values: &[Vec<f64>]) -> Self {
         let mut plan = Self::uniform(bound, Init::Moment);
-        for variable in bound.info.latents() {
-            plan.given[variable].clone_from(&values[variable]);
-            plan.choose(variable, Strategy::Constrained, "a given point");
-        }
+        bound.info.latents().for_each(|variable| plan.start_at(variable, values[variable].clone()));
         plan
     }
 
-    /// Draws one latent, and leaves all else at `position`.
-    pub fn redrawing(bound: &Bound, position: &[f64], variable: usize) -> Self {
+    /// Starts a variable at these row-major values, unchecked.
+    pub fn start_at(&mut self, variable: usize, values: Vec<f64>) {
+        self.given[variable] = values;
+        self.choose(variable, Strategy::Constrained, "a given point");
+    }
+
+    /// Draws these latents, and leaves all other coordinates at `position`.
+    pub fn redrawing(bound: &Bound, position: &[f64], drawn: &[usize]) -> Self {
         let mut plan = Self::uniform(bound, Init::Random);
-        for other in (0..plan.starts.len()).filter(|&v| v != variable && bound.coordinates(v) > 0) {
+        for other in (0..plan.starts.len()).filter(|&v| !drawn.contains(&v) && bound.coordinates(v) > 0) {
             plan.given[other] = position[bound.offsets[other]..bound.offsets[other + 1]].to_vec();
             plan.choose(other, Strategy::Unconstrained, "a given point");
         }
@@ -110,7 +113,8 @@ impl<'a> Plan<'a> {
     pub(super) fn is_given(&self, bound: &Bound) -> bool {
         let is_stated =
             |variable: usize| !matches!(self.starts[variable].strategy, Strategy::Moment | Strategy::Random);
-        bound.info.latents().all(|variable| is_stated(variable) && self.starts[variable].jitter == 0.0)
+        let mut free = bound.info.latents().filter(|&variable| bound.conditioned(variable).is_none());
+        free.all(|variable| is_stated(variable) && self.starts[variable].jitter == 0.0)
     }
 
     /// The same starts, with a share of their jitter.
@@ -175,7 +179,7 @@ impl<'a> Plan<'a> {
     }
 
     fn check_drawable(&self, bound: &Bound) -> Result<()> {
-        for variable in bound.info.latents() {
+        for variable in bound.info.latents().filter(|&variable| bound.conditioned(variable).is_none()) {
             let info = &bound.info.variables[variable];
             let Drawable::No(distribution) = info.draw else {
                 continue;
@@ -207,6 +211,7 @@ fn latent_named(bound: &Bound, name: &str, what: &str) -> Result<usize> {
     let info = bound.info;
     let kind = match info.variable_named(name) {
         Some(variable) => match info.variables[variable].role {
+            Role::Latent if bound.conditioned(variable).is_some() => "conditioned on",
             Role::Latent => return Ok(variable),
             Role::Deterministic { .. } => "a deterministic",
             Role::Observed(_) => "observed",

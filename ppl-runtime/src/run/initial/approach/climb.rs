@@ -2,14 +2,13 @@
 
 use super::curvature::Curvature;
 use super::landscape::Landscape;
-use super::vectors::dot;
+use super::vectors::{along, difference, dot, longest};
 
 /// No coordinate moves more than this many times as far as any did in the last step, or than 1. Longer
 /// leaps would land on the plateaus that transforms have, or in another mode.
 const GROWTH: f64 = 4.0;
 
-/// Steps that gain less than this, so many times in a row, end the climb.
-const SMALL_GAIN: f64 = 0.003;
+/// So many small gains in a row end the climb.
 const PATIENCE: usize = 3;
 
 /// Below this the log density is likelier to fall exponentially than to be quadratic.
@@ -17,48 +16,58 @@ const ABYSS: f64 = -1e6;
 
 const MOST_TRIALS: usize = 20;
 
-struct Point {
-    position: Vec<f64>,
-    gradient: Vec<f64>,
-    height: f64,
+#[derive(Clone, Copy)]
+pub(crate) struct Effort {
+    pub small_gain: f64,
+    /// How many steps the curvature is learnt from.
+    pub remembered: usize,
+}
+
+pub(crate) struct Point {
+    pub position: Vec<f64>,
+    pub gradient: Vec<f64>,
+    pub height: f64,
 }
 
 impl Point {
-    fn at(landscape: &mut Landscape<'_>, position: Vec<f64>) -> Self {
+    pub fn at(landscape: &mut Landscape<'_>, position: Vec<f64>) -> Self {
         let mut gradient = vec![0.0; position.len()];
         Self { height: landscape.height(&position, &mut gradient), position, gradient }
     }
 }
 
-pub(super) struct Climb {
+pub(crate) struct Climb {
     here: Point,
     curvature: Curvature,
     reach: f64,
     small_gains: usize,
-}
-
-fn longest(vector: &[f64]) -> f64 {
-    vector.iter().fold(0.0, |longest, entry| entry.abs().max(longest))
-}
-
-fn difference(a: &[f64], b: &[f64]) -> Vec<f64> {
-    a.iter().zip(b).map(|(a, b)| a - b).collect()
+    effort: Effort,
 }
 
 impl Climb {
     /// `start` is in the model's coordinates.
-    pub fn new(landscape: &mut Landscape<'_>, start: &[f64]) -> Self {
+    pub fn new(landscape: &mut Landscape<'_>, start: &[f64], effort: Effort) -> Self {
         let position = landscape.coordinates_of(start);
         Self {
             here: Point::at(landscape, position),
-            curvature: Curvature::new(start.len()),
+            curvature: Curvature::new(start.len(), effort.remembered),
             reach: 1.0,
             small_gains: 0,
+            effort,
         }
+    }
+
+    /// Begins with what another climb has learnt.
+    pub fn assume(&mut self, curvature: Curvature) {
+        self.curvature = curvature;
     }
 
     pub fn position(&self) -> &[f64] {
         &self.here.position
+    }
+
+    pub fn gradient(&self) -> &[f64] {
+        &self.here.gradient
     }
 
     pub fn height(&self) -> f64 {
@@ -75,7 +84,8 @@ impl Climb {
             // The curvature may be at fault, so the gradient alone gets one more try.
             let may_retry = !self.curvature.secants.is_empty() && self.small_gains == 0;
             if may_retry {
-                (self.curvature, self.small_gains) = (Curvature::new(self.here.position.len()), 1);
+                (self.curvature, self.small_gains) =
+                    (Curvature::new(self.here.position.len(), self.effort.remembered), 1);
             }
             return may_retry;
         };
@@ -83,11 +93,12 @@ impl Climb {
         self.reach = (GROWTH * longest(&step)).max(1.0);
         if self.here.height < ABYSS && next.height > 1e-3 * self.here.height {
             // So far down, the curvature was nothing like it is here.
-            self.curvature = Curvature::new(step.len());
+            self.curvature = Curvature::new(step.len(), self.effort.remembered);
         } else {
             self.curvature.learn(step, difference(&self.here.gradient, &next.gradient));
         }
-        self.small_gains = if next.height - self.here.height < SMALL_GAIN { self.small_gains + 1 } else { 0 };
+        self.small_gains =
+            if next.height - self.here.height < self.effort.small_gain { self.small_gains + 1 } else { 0 };
         self.here = next;
         self.small_gains < PATIENCE
     }
@@ -102,9 +113,7 @@ impl Climb {
         if !(here.height.is_finite() && slope > 0.0) {
             return None;
         }
-        let mut try_length = |length: f64| {
-            Point::at(landscape, here.position.iter().zip(&direction).map(|(from, by)| from + length * by).collect())
-        };
+        let mut try_length = |length: f64| Point::at(landscape, along(&here.position, length, &direction));
         let mut length = full.min(self.reach);
         for trial in 0..MOST_TRIALS {
             let mut point = try_length(length);

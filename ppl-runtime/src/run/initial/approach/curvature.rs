@@ -4,10 +4,9 @@ use std::collections::VecDeque;
 
 use super::vectors::{add_multiple, dot};
 
-const REMEMBERED: usize = 8;
-
 /// One step, and how much the gradient fell over it.
-pub(super) struct Secant {
+#[derive(Clone)]
+pub(crate) struct Secant {
     pub step: Vec<f64>,
     pub fall: Vec<f64>,
     /// Their dot product, which is positive.
@@ -15,15 +14,17 @@ pub(super) struct Secant {
 }
 
 /// An estimate of the covariance: the variances, corrected by each secant in turn.
-pub(super) struct Curvature {
+#[derive(Clone)]
+pub(crate) struct Curvature {
     pub variances: Vec<f64>,
     /// Oldest first.
     pub secants: VecDeque<Secant>,
+    remembered: usize,
 }
 
 impl Curvature {
-    pub fn new(dim: usize) -> Self {
-        Self { variances: vec![1.0; dim], secants: VecDeque::new() }
+    pub fn new(dim: usize, remembered: usize) -> Self {
+        Self { variances: vec![1.0; dim], secants: VecDeque::new(), remembered }
     }
 
     /// Passes over a step along which the log density is not concave.
@@ -42,7 +43,7 @@ impl Curvature {
             return;
         }
         self.variances = variances;
-        if self.secants.len() == REMEMBERED {
+        if self.secants.len() == self.remembered {
             self.secants.pop_front();
         }
         self.secants.push_back(Secant { step, fall, product });

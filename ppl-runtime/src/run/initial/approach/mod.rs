@@ -4,18 +4,20 @@
 //! chain begins at a draw from the fit that holds the most mass. The top itself may hold none, as in
 //! the neck of a funnel.
 
-mod climb;
-mod curvature;
-mod landscape;
-mod normal;
+pub(crate) mod climb;
+pub(crate) mod curvature;
+pub(crate) mod landscape;
+pub(crate) mod normal;
 #[cfg(test)]
 mod tests;
-mod vectors;
+pub(crate) mod vectors;
 
-use climb::Climb;
-pub(super) use landscape::Landscape;
+use climb::{Climb, Effort};
+use landscape::Landscape;
 use normal::Normal;
 use ppl_math::random::std_normal;
+
+const EFFORT: Effort = Effort { small_gain: 0.003, remembered: 8 };
 
 /// The pairs of opposite draws that weigh each fit.
 const PAIRS: usize = 2;
@@ -50,7 +52,7 @@ pub(super) fn approach(
     must_stop: &dyn Fn() -> bool,
 ) -> Arrival {
     let limit = landscape.evaluations() + budget;
-    let mut climb = Climb::new(landscape, start);
+    let mut climb = Climb::new(landscape, start, EFFORT);
     let mut best = Arrival { position: start.to_vec(), mass: f64::NEG_INFINITY, height: f64::NEG_INFINITY };
     for steps in 1_usize.. {
         let is_last = !climb.step(landscape) || landscape.evaluations() >= limit || must_stop();

@@ -4,7 +4,7 @@
 //! of the BFGS update (Brodlie, Gourlay and Greenstadt 1973).
 
 use super::curvature::{Curvature, Secant};
-use super::vectors::{add_multiple, dot};
+use super::vectors::{add_multiple, along, difference, dot};
 
 struct Shear<'a> {
     step: &'a [f64],
@@ -12,7 +12,7 @@ struct Shear<'a> {
     determinant: f64,
 }
 
-pub(super) struct Normal<'a> {
+pub(crate) struct Normal<'a> {
     mean: &'a [f64],
     variances: &'a [f64],
     shears: Vec<Shear<'a>>,
@@ -20,7 +20,7 @@ pub(super) struct Normal<'a> {
 }
 
 impl<'a> Normal<'a> {
-    pub fn new(mean: &'a [f64], Curvature { variances, secants }: &'a Curvature) -> Self {
+    pub fn new(mean: &'a [f64], Curvature { variances, secants, .. }: &'a Curvature) -> Self {
         let log_volume = variances.iter().map(|variance| 0.5 * variance.ln()).sum();
         let mut normal = Self { mean, variances, shears: Vec::new(), log_volume };
         for Secant { step, fall, product } in secants {
@@ -40,12 +40,16 @@ impl<'a> Normal<'a> {
         self.log_volume
     }
 
-    fn precision_times(&self, vector: &[f64]) -> Vec<f64> {
-        let mut result = vector.to_vec();
+    fn unsheared(&self, mut vector: Vec<f64>) -> Vec<f64> {
         for Shear { step, tilt, determinant } in self.shears.iter().rev() {
-            let share = dot(tilt, &result) / determinant;
-            add_multiple(&mut result, share, step);
+            let share = dot(tilt, &vector) / determinant;
+            add_multiple(&mut vector, share, step);
         }
+        vector
+    }
+
+    fn precision_times(&self, vector: &[f64]) -> Vec<f64> {
+        let mut result = self.unsheared(vector.to_vec());
         result.iter_mut().zip(self.variances).for_each(|(entry, variance)| *entry /= variance);
         for Shear { step, tilt, determinant } in &self.shears {
             let share = dot(step, &result) / determinant;
@@ -54,13 +58,25 @@ impl<'a> Normal<'a> {
         result
     }
 
+    /// The squared length of the noise that would give this draw.
+    pub fn squared_distance(&self, draw: &[f64]) -> f64 {
+        let offset = self.unsheared(difference(draw, self.mean));
+        offset.iter().zip(self.variances).map(|(entry, variance)| entry * entry / variance).sum()
+    }
+
     /// The draws that standard normal `noise` and its negation give.
-    pub fn opposite_draws(&self, mut noise: Vec<f64>) -> [Vec<f64>; 2] {
+    pub fn opposite_draws(&self, noise: Vec<f64>) -> [Vec<f64>; 2] {
+        let offset = self.offset(noise);
+        [1.0, -1.0].map(|sign| along(self.mean, sign, &offset))
+    }
+
+    /// How far standard normal `noise` puts a draw from the mean.
+    pub fn offset(&self, mut noise: Vec<f64>) -> Vec<f64> {
         noise.iter_mut().zip(self.variances).for_each(|(entry, variance)| *entry *= variance.sqrt());
         for Shear { step, tilt, .. } in &self.shears {
             let share = dot(tilt, &noise);
             add_multiple(&mut noise, -share, step);
         }
-        [1.0, -1.0].map(|sign| self.mean.iter().zip(&noise).map(|(mean, offset)| mean + sign * offset).collect())
+        noise
     }
 }

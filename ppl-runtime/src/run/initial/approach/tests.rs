@@ -22,7 +22,7 @@ fn arrive(start: &[f64], density: impl Fn(&[f64], &mut [f64]) -> f64 + Send) -> 
 
 #[test]
 fn the_factor_squares_to_the_covariance_of_the_newton_step() {
-    let mut curvature = curvature::Curvature::new(3);
+    let mut curvature = curvature::Curvature::new(3, 8);
     curvature.learn(vec![1.0, 0.5, -0.2], vec![2.0, 0.3, 0.1]);
     curvature.learn(vec![-0.1, 0.7, 0.4], vec![0.2, 1.5, 3.0]);
     assert_eq!(curvature.secants.len(), 2);

@@ -1,0 +1,154 @@
+//! `.intervene(..)`.
+
+use ppl::prelude::*;
+use ppl::trace::Array;
+
+use crate::support::backends;
+use crate::*;
+
+model! {
+    model Chain(dose: f64) {
+        z ~ Normal(0.0, 1.0);
+        x ~ Normal(z + dose, 1.0);
+        mean = 2.0 * x + z;
+        half = dose / 2.0;
+        y ~ Normal(mean, 1.0);
+    }
+
+    model Study<const N: usize>(#[observed] age: [f64; N], #[observed] treat: [bool; N], #[observed] pulse: [f64; N], #[observed] y: [f64; N]) {
+        b: [f64; 6] ~ Normal(0.0, 3.0);
+        age ~ Normal(0.0, 1.0);
+        treat ~ BernoulliLogit(b[0] * age);
+        pulse ~ Normal(b[1] * treat, 0.5);
+        y ~ Normal(b[2] + b[3] * treat + b[4] * age + b[5] * pulse, 0.5);
+    }
+
+    model Fields<const N: usize, const F: usize>(field: [Idx<F>; N], rain: [f64; N], tries: [i64; N], #[observed] won: [i64; N]) {
+        #[pinned]
+        let centre = mean(rain);
+        slope ~ Normal(0.0, 1.0 / sd(rain));
+        soil: [f64; F] ~ Normal(0.0, 1.0);
+        growth: [f64; N] ~ Normal(slope * (rain - centre), 0.001);
+        total = sum(soil);
+        level = soil[field] + growth;
+        won ~ BinomialLogit(tries, level);
+    }
+}
+
+#[test]
+fn an_intervention_cuts_a_variable_off_from_its_causes() -> ppl::Result<()> {
+    for backend in backends() {
+        let request = Chain::new(0.0)?.prior_predictive().draws(20_000).backend(backend).seed(1);
+        let draws = request.clone().intervene("x", 1).run()?;
+        assert_normal(draws.prior("z")?, (0.0, 1.0), 2e4);
+        assert_normal(draws.prior("y")?, (2.0, 2.0_f64.sqrt()), 2e4);
+        assert_normal(request.clone().intervene("dose", 3.0).run()?.prior("y")?, (6.0, 14.0_f64.sqrt()), 2e4);
+        assert_normal(request.intervene("mean", 5.0).run()?.prior("y")?, (5.0, 1.0), 2e4);
+    }
+    Ok(())
+}
+
+#[test]
+fn it_passes_through_fitted_latents_and_leaves_the_others() -> ppl::Result<()> {
+    let draws = |name: &str, value: f64| Array::from_draws(name, &[1, 4000], vec![value; 4000]);
+    let fit = Trace::new()
+        .with("posterior", draws("z", 7.0)?)?
+        .with("posterior", draws("x", 0.0)?)?
+        .with("posterior", draws("y", 0.0)?)?;
+    let ahead = Chain::new(0.0)?.predictions(&fit).intervene("dose", 100.0).seed(1).run()?;
+    assert_normal(ahead.predictions("y")?, (221.0, 5.0_f64.sqrt()), 4000.0);
+    assert_eq!(ahead.attribute("drawn"), Some(&vec!["x", "y"].into()));
+    assert_eq!(ahead.attribute("reused"), Some(&vec!["z"].into()));
+    assert_eq!(ahead.predictions_constant_data("dose")?.to_f64(), [100.0]);
+    Ok(())
+}
+
+#[test]
+fn the_effect_in_a_confounded_study_is_recovered() -> ppl::Result<()> {
+    let (count, [age, luck, first, second]) = (600, [1, 2, 3, 4].map(|seed| normals(600, seed)));
+    let treat = Vec::from_iter((0..count).map(|at| age[at] + luck[at] > 0.0));
+    let pulse = Vec::from_iter((0..count).map(|at| f64::from(treat[at]) + 0.5 * first[at]));
+    let y =
+        Vec::from_iter((0..count).map(|at| f64::from(treat[at]) + 2.0 * age[at] + 0.5 * pulse[at] + 0.5 * second[at]));
+    let model = Study::<DYN>::new(age.clone(), treat, pulse, y)?;
+    let fit = model.laplace().draws(400).seed(1).run()?;
+    let effect = |given: &[&str]| -> ppl::Result<_> {
+        let [with, without] = [true, false].map(|treat| {
+            let ahead = model.predictions(&fit).given(given).intervene("treat", vec![treat; count]).seed(2).run()?;
+            assert!(ahead.verdict().is_ok(), "{}", ahead.verdict());
+            ahead.predictions("y")?.mean_over("N")
+        });
+        let effect = (&with? - &without?)?;
+        Ok((effect.mean().scalar()?, effect.sd().scalar()?))
+    };
+    // In all it is 1.5, of which 0.5 goes by way of the pulse. The treated and the others differ by about 3.8.
+    for (given, expected) in [(&["age"][..], 1.5), (&["age", "pulse"], 1.0)] {
+        let (mean, sd) = effect(given)?;
+        assert!(sd < 0.08, "{sd}");
+        assert_within(mean, expected, 4.0 * sd);
+    }
+    let replicated = model.posterior_predictive(&fit).intervene("treat", 1.0).seed(2).run()?;
+    assert!(replicated.observed_data("treat").is_err());
+    fit.clone().extend(replicated)
+}
+
+fn fields(field: [&str; 4]) -> Fields<DYN, DYN> {
+    Fields::new(field.to_vec(), vec![1.0, 2.0, 3.0, 6.0], vec![9; 4], vec![8, 1, 4, 9]).unwrap()
+}
+
+/// One draw, in which the slope is 2, and the fields a, b and c have 10, 20 and 30.
+fn fit_of_fields() -> ppl::Result<Trace> {
+    let mut fit = fields(["a", "b", "c", "a"]).prior_predictive().draws(1).seed(1).run()?;
+    fit.remove("prior");
+    let soil = Array::from_draws("soil", &[1, 1, 3], vec![10.0, 20.0, 30.0])?
+        .with_dims(&["F"])?
+        .with_labels("F", ["a", "b", "c"])?;
+    let growth = Array::from_draws("growth", &[1, 1, 4], vec![0.0; 4])?.with_dims(&["N"])?;
+    fit.with("posterior", Array::from_draws("slope", &[1, 1], vec![2.0])?)?
+        .with("posterior", soil)?
+        .with("posterior", growth)
+}
+
+#[track_caller]
+fn assert_rounds_to(draws: &Array, expected: &[f64]) {
+    assert_eq!(draws.map(f64::round).to_f64(), expected);
+}
+
+#[test]
+fn labels_pins_and_statistics_stay_those_of_the_fit() -> ppl::Result<()> {
+    let (model, fit) = (fields(["a", "b", "c", "a"]), fit_of_fields()?);
+    let wetter = model.predictions(&fit).intervene("rain", [4.0, 5.0, 3.0, 4.0]).seed(1).run()?;
+    assert_rounds_to(wetter.predictions("level")?, &[12.0, 24.0, 30.0, 12.0]);
+    let problems = wetter.verdict().problems().to_vec();
+    assert!(problems.len() == 1 && problems[0].finding.contains("`slope` keeps its fitted values"), "{problems:?}");
+
+    let moved = model.predictions(&fit).intervene("field", "b").intervene("tries", 1).seed(1).run()?;
+    assert_rounds_to(moved.predictions("level")?, &[20.0; 4]);
+    assert_rounds_to(moved.predictions("won")?, &[1.0; 4]);
+
+    // The values lie along this model's labels, and the field that it lacks keeps its draw.
+    let some = fields(["c", "c", "b", "b"]).predictions(&fit).intervene("soil", [1.0, 2.0]).seed(1).run()?;
+    assert_rounds_to(some.predictions("level")?, &[2.0, 2.0, 1.0, 1.0]);
+    assert_rounds_to(some.predictions("total")?, &[13.0]);
+
+    let prior =
+        model.prior_predictive().intervene("rain", [4.0, 4.0, 5.0, 5.0]).intervene("slope", 2.0).draws(1).run()?;
+    assert_rounds_to(prior.prior("growth")?, &[2.0, 2.0, 4.0, 4.0]);
+    Ok(())
+}
+
+#[test]
+fn a_mistaken_intervention_is_named() -> ppl::Result<()> {
+    let (model, fit) = (fields(["a", "b", "c", "a"]), fit_of_fields()?);
+    let request = || model.predictions(&fit);
+    assert_refused(request().intervene("rian", 1.0).run(), "did you mean `rain`?");
+    assert_refused(request().intervene("rain", [1.0; 3]).run(), "an array of shape [4], not one of shape [3]");
+    assert_refused(request().intervene("rain", [1.0, f64::NAN, 1.0, 1.0]).run(), "`rain[1]` is NaN");
+    assert_refused(request().intervene("rain", "wet").run(), "is text");
+    assert_refused(request().intervene("field", "d").run(), "`d`, which is no label of `F`");
+    assert_refused(request().intervene("tries", 0.5).run(), "must be a whole number");
+    assert_refused(request().intervene("tries", -1).run(), "under the intervention");
+    assert_refused(request().intervene("slope", 1.0).redraw(["slope"]).run(), "both intervened on and redrawn");
+    assert_refused(Chain::new(0.0)?.prior_predictive().intervene("half", 1.0).run(), "from data alone");
+    Ok(())
+}
