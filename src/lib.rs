@@ -4,7 +4,7 @@
 //!
 //! | To | Use |
 //! | --- | --- |
-//! | Read CSV or JSON | [`Data`], [`DataReader`] |
+//! | Read a file, and filter, code or reshape it | [`Data`], [`DataReader`] |
 //! | Share parts between models | [`library!`] |
 //! | Use Gaussian processes, splines, time series, maps or shrinkage priors | [`blocks`] |
 //! | Fit | [`Model::sample`], [`Model::smc`] |

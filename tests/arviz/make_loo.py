@@ -1,4 +1,4 @@
-"""Writes ArviZ's answers for the tests of leave-one-out comparison."""
+"""Writes ArviZ's answers for the tests of leave-one-out comparison and sensitivity."""
 
 import json
 import math
@@ -25,7 +25,11 @@ def fit(count: int, centre: float, sd: float) -> xr.DataTree:
     means = np.reshape(draws, (4, -1))
     pointwise = norm.logpdf(Y, means[..., None], sd)
     return az.from_dict(
-        {"posterior": {"mean": means}, "log_likelihood": {"y": pointwise}}
+        {
+            "posterior": {"mean": means},
+            "log_likelihood": {"y": pointwise},
+            "log_prior": {"mean": norm.logpdf(means, 2.0, 0.7)},
+        }
     )
 
 
@@ -42,6 +46,10 @@ def main() -> None:
                 float(x) for x in (loo.elpd, loo.se, loo.p, row.elpd_diff, row.dse)
             ],
             "weight": [float(row.weight)],
+            "sensitivity": [
+                float(az.psense(fit(*MODELS[name]), group=group)["mean"])
+                for group in ("prior", "likelihood")
+            ],
         }
         lines.append(f"{json.dumps(name)}: {json.dumps(case)}")
     (FIXTURES / "loo.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -138,6 +138,22 @@ fn labels_pins_and_statistics_stay_those_of_the_fit() -> ppl::Result<()> {
 }
 
 #[test]
+fn a_column_or_a_factor_of_a_matrix_can_be_set() -> ppl::Result<()> {
+    let table = Data::reader().parse("age,arm\n30,drug\n40,placebo\n50,rest\n")?.with("scale", 1.0);
+    let model = Regression::bind(&table.dummies("x", ["arm"]).matrix("x", ["age", "x"]))?;
+    let inputs =
+        |request: ppl::PriorPredictive| ppl::Result::<_>::Ok(request.draws(1).run()?.constant_data("x")?.to_f64());
+    let request = || model.prior_predictive().intervene("age", [1, 2, 3]);
+    assert_eq!(inputs(request().intervene("arm", "rest"))?, [1.0, 0.0, 1.0, 2.0, 0.0, 1.0, 3.0, 0.0, 1.0]);
+    assert_eq!(
+        inputs(request().intervene("arm", ["placebo", "drug", "drug"]))?,
+        [1.0, 1.0, 0.0, 2.0, 0.0, 0.0, 3.0, 0.0, 0.0]
+    );
+    assert_refused(request().intervene("arm", "drugs").run(), "no label of `arm`; did you mean `drug`?");
+    Ok(())
+}
+
+#[test]
 fn a_mistaken_intervention_is_named() -> ppl::Result<()> {
     let (model, fit) = (fields(["a", "b", "c", "a"]), fit_of_fields()?);
     let request = || model.predictions(&fit);

@@ -9,6 +9,7 @@ mod sensitivity;
 #[allow(dead_code)]
 #[path = "../suite/support.rs"]
 mod support;
+mod tutorial;
 
 use ppl::prelude::*;
 use ppl::trace::Array;

@@ -19,6 +19,25 @@ pub(crate) struct Setting {
     column: Arc<Result<Column, String>>,
 }
 
+/// The name of a dimension or a factor, and its labels.
+type Labels<'a> = (&'a str, &'a [String]);
+
+/// What the values are, and how they are written.
+struct Kind<'a> {
+    element: Element,
+    /// The number that they count from.
+    first: f64,
+    labels: Option<Labels<'a>>,
+    /// Whether even a number is a label.
+    is_labelled: bool,
+}
+
+impl<'a> Kind<'a> {
+    fn plain(element: Element, bound: &'a Bound) -> Self {
+        Self { element, first: 0.0, labels: labels_of(element, bound), is_labelled: false }
+    }
+}
+
 impl Setting {
     /// Adds one to a list, in place of any earlier one of that name.
     pub fn add(settings: &mut Vec<Self>, name: &str, value: impl DataValue) {
@@ -29,22 +48,38 @@ impl Setting {
     /// Row-major values for this one of `ModelInfo::data`, which are written as that data was.
     pub fn for_data(&self, bound: &Bound, data: usize) -> Result<Vec<f64>> {
         let (info, given_as) = (&bound.info.data[data], &bound.given_as);
-        self.values(bound, (info.element, info.axes), given_as.one_based[data], given_as.text[data])
+        let (first, labels) = (f64::from(given_as.one_based[data]), labels_of(info.element, bound));
+        self.values(bound, info.axes, Kind { element: info.element, first, labels, is_labelled: given_as.text[data] })
     }
 
     /// The same for this one of `ModelInfo::variables`, written as in a trace.
     pub fn for_variable(&self, bound: &Bound, variable: usize) -> Result<Vec<f64>> {
         let info = &bound.info.variables[variable];
-        self.values(bound, (info.element, info.axes), false, false)
+        self.values(bound, info.axes, Kind::plain(info.element, bound))
     }
 
-    fn values(
-        &self,
-        bound: &Bound,
-        (element, axes): (Element, &[Axis]),
-        is_one_based: bool,
-        is_labelled: bool,
-    ) -> Result<Vec<f64>> {
+    /// If this names a column of that data, or a factor that it has dummies of: a value for each row of those columns.
+    pub fn for_columns(&self, bound: &Bound, data: usize) -> Result<Vec<(usize, Vec<f64>)>> {
+        let info = &bound.info.data[data];
+        let [rows, columns] = info.axes else { return Ok(Vec::new()) };
+        let design = bound.given_as.preparation.designs.iter().find(|design| design.0 == data).map(|design| &design.1);
+        let names = design.map(|design| &design.columns).or_else(|| bound.labels[columns.dim()?].as_ref());
+        let place = |column: &str| names?.iter().position(|name| name == column);
+        let Some(factor) = design.and_then(|design| design.factors.iter().find(|factor| factor.name == self.name))
+        else {
+            let column = |at| Ok((at, self.values(bound, &[*rows], Kind::plain(info.element, bound))?));
+            return place(&self.name).into_iter().map(column).collect();
+        };
+        let labels = Some((factor.name.as_str(), &factor.levels[..]));
+        let levels =
+            self.values(bound, &[*rows], Kind { element: Element::Integer, first: 0.0, labels, is_labelled: true })?;
+        let dummy = |(column, level): (String, u32)| {
+            Some((place(&column)?, levels.iter().map(|&own| f64::from(own == f64::from(level))).collect()))
+        };
+        Ok(factor.columns().zip(1..).filter_map(dummy).collect())
+    }
+
+    fn values(&self, bound: &Bound, axes: &[Axis], kind: Kind<'_>) -> Result<Vec<f64>> {
         let (name, shape) = (&self.name, bound.shape(axes));
         let column = Result::as_ref(&self.column).map_err(|why| refusal(format!("the value for `{name}`: {why}")))?;
         let size = shape.iter().product();
@@ -56,10 +91,10 @@ impl Setting {
             let element = if column.shape.is_empty() { name.clone() } else { bound.element_name(name, axes, at) };
             refusal(format!("the value for `{element}` {complaint}"))
         };
-        let values: Result<Vec<f64>, (usize, String)> = match &column.cells {
-            Cells::Numbers(numbers) if is_labelled => positions(&Text::from_numbers(numbers), element, bound),
-            Cells::Numbers(numbers) => checked(numbers, element, f64::from(is_one_based), bound),
-            Cells::Text(text) => positions(text, element, bound),
+        let values = match &column.cells {
+            Cells::Numbers(numbers) if kind.is_labelled => positions(&Text::from_numbers(numbers), kind.labels),
+            Cells::Numbers(numbers) => checked(numbers, kind.element, kind.first, bound),
+            Cells::Text(text) => positions(text, kind.labels),
         };
         let values = values.map_err(|(at, complaint)| complain(at, complaint))?;
         Ok(if column.shape.is_empty() { vec![values[0]; size] } else { values })
@@ -84,21 +119,21 @@ fn checked(numbers: &[f64], element: Element, first: f64, bound: &Bound) -> Resu
     numbers.iter().enumerate().map(check).collect()
 }
 
-/// The position of each label along the dimension that it indexes.
-fn positions(text: &Text, element: Element, bound: &Bound) -> Result<Vec<f64>, (usize, String)> {
-    let (Element::Index(dim), Some(labels)) = (element, labels_of(element, bound)) else {
-        return Err((0, "is text, which only an `Idx` with labels can take".to_owned()));
-    };
+/// The position of each label.
+fn positions(text: &Text, labels: Option<Labels<'_>>) -> Result<Vec<f64>, (usize, String)> {
+    let (owner, labels) = labels.ok_or_else(|| (0, "is text, which only an `Idx` with labels can take".to_owned()))?;
     let known: HashMap<&str, f64> = labels.iter().zip(0_u32..).map(|(label, at)| (label.as_str(), at.into())).collect();
     let find = |(at, label): (usize, &str)| {
-        known.get(label).copied().ok_or_else(|| {
-            let hint = hint(label, labels.iter().map(String::as_str));
-            (at, format!("is `{label}`, which is no label of `{}`; {hint}", bound.info.dims[dim]))
-        })
+        let hint = || hint(label, labels.iter().map(String::as_str));
+        known
+            .get(label)
+            .copied()
+            .ok_or_else(|| (at, format!("is `{label}`, which is no label of `{owner}`; {}", hint())))
     };
     text.iter().enumerate().map(find).collect()
 }
 
-fn labels_of(element: Element, bound: &Bound) -> Option<&[String]> {
-    if let Element::Index(dim) = element { bound.labels[dim].as_deref() } else { None }
+fn labels_of(element: Element, bound: &Bound) -> Option<Labels<'_>> {
+    let Element::Index(dim) = element else { return None };
+    Some((bound.info.dims[dim], bound.labels[dim].as_deref()?))
 }

@@ -2,6 +2,8 @@
 //!
 //! What follows from a variable must follow from its new value, so a latent among those cannot keep its fitted draws.
 
+use std::collections::BTreeMap;
+
 use ppl_abi::{CheckKind, Role, Use};
 
 use super::align::spans;
@@ -16,35 +18,37 @@ impl Request {
         if self.interventions.is_empty() {
             return Ok(self);
         }
-        let (info, mut inputs, mut observed) = (self.model.bound.info, Vec::new(), Vec::new());
+        let (info, mut inputs, mut observed) = (self.model.bound.info, BTreeMap::new(), Vec::new());
         for setting in self.interventions.clone() {
             let (bound, name) = (&*self.model.bound, &setting.name);
             if self.redraw.contains(name) {
                 return refuse(format!("`{name}` cannot be both intervened on and redrawn"));
             }
             match (info.data.iter().position(|data| data.name == name), info.variable_named(name)) {
-                (Some(data), None) => inputs.push((data, setting.for_data(bound, data)?)),
+                (Some(data), None) => drop(inputs.insert(data, setting.for_data(bound, data)?)),
                 (Some(data), Some(variable)) => {
                     observed.push((variable, setting.for_data(bound, data)?));
                     self.given.push(name.clone());
                 }
                 (None, Some(variable)) => self.fixed.push((variable, values_of(&setting, bound, variable)?)),
+                (None, None) if set_columns(&setting, bound, &mut inputs)? => {}
                 (None, None) => {
                     let names = info.data.iter().map(|data| data.name).chain(info.variables.iter().map(|own| own.name));
-                    return Err(unknown(&format!("{} has no data or variable", info.name), name, names));
+                    return Err(unknown(&format!("{} has no data, column or variable", info.name), name, names));
                 }
             }
         }
+        self.replaced = inputs.keys().map(|&data| info.data[data].name).collect();
         self.replace_data(inputs, observed)?;
         self.follow_interventions();
         Ok(self)
     }
 
     pub(super) fn intervenes_on(&self, name: &str) -> bool {
-        self.interventions.iter().any(|setting| setting.name == name)
+        self.interventions.iter().any(|setting| setting.name == name) || self.replaced.contains(&name)
     }
 
-    fn replace_data(&mut self, inputs: Vec<(usize, Vec<f64>)>, observed: Vec<(usize, Vec<f64>)>) -> Result<()> {
+    fn replace_data(&mut self, inputs: BTreeMap<usize, Vec<f64>>, observed: Vec<(usize, Vec<f64>)>) -> Result<()> {
         if inputs.is_empty() && observed.is_empty() {
             return Ok(());
         }
@@ -146,6 +150,20 @@ impl Request {
         };
         kept.filter_map(warning).collect()
     }
+}
+
+/// Sets the columns that it names in each matrix of `inputs`, or else of the bound data. False if it names none.
+fn set_columns(setting: &Setting, bound: &Bound, inputs: &mut BTreeMap<usize, Vec<f64>>) -> Result<bool> {
+    let mut is_found = false;
+    for data in (0..bound.info.data.len()).filter(|&data| !bound.info.data[data].observed) {
+        for (column, values) in setting.for_columns(bound, data)? {
+            let matrix = inputs.entry(data).or_insert_with(|| bound.data[data].clone());
+            let rows = matrix.chunks_mut(bound.extent(&bound.info.data[data].axes[1]));
+            rows.zip(values).for_each(|(row, value)| row[column] = value);
+            is_found = true;
+        }
+    }
+    Ok(is_found)
 }
 
 fn values_of(setting: &Setting, bound: &Bound, variable: usize) -> Result<Vec<f64>> {

@@ -38,8 +38,10 @@ pub(crate) struct Request {
     pub forecast: Option<String>,
     pub ignore_potentials: bool,
     pub interventions: Vec<Setting>,
-    /// The latents and deterministics among those, with their values. `intervened` fills this, and `follows`.
+    /// The latents and deterministics among those, with their values. `intervened` fills this and the next two.
     pub fixed: Vec<(usize, Vec<f64>)>,
+    /// The data that they change, in whole or by the column.
+    pub replaced: Vec<&'static str>,
     /// For each variable, whether an intervention changes its distribution.
     pub follows: Vec<bool>,
 }
@@ -60,6 +62,7 @@ impl Request {
             ignore_potentials: false,
             interventions: Vec::new(),
             fixed: Vec::new(),
+            replaced: Vec::new(),
         }
     }
 

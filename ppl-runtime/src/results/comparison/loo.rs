@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::rows::{Rows, row_name};
-use super::smoothing::{FEWEST_DRAWS, greatest_good_k, tail_length};
+use super::smoothing::{greatest_good_k, require_draws, tail_length};
 use super::tally::{LeftOut, Tally};
 use super::total_with_error;
 use crate::base::error::{Error, Result, refusal};
@@ -90,10 +90,8 @@ impl Trace {
 
     /// How many of so many draws of this fit count as the tail of their weights.
     pub(crate) fn tail_length(&self, draws: usize) -> Result<usize> {
-        if draws < FEWEST_DRAWS {
-            return Err(refusal(format!("reweighting needs at least {FEWEST_DRAWS} draws, but the trace has {draws}")));
-        }
-        Ok(tail_length(draws, self.find("posterior").map(mean_efficiency).transpose()?.flatten().unwrap_or(1.0)))
+        let efficiency = self.find("posterior").map(mean_efficiency).transpose()?.flatten();
+        Ok(tail_length(require_draws(draws)?, efficiency.unwrap_or(1.0)))
     }
 
     /// Says so if conclusions from the posterior are in doubt.

@@ -6,7 +6,7 @@ use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::smoothing::{Weights, greatest_good_k};
+use super::smoothing::{Weights, greatest_good_k, require_draws, tail_length};
 use crate::base::error::Result;
 use crate::base::wording::{printable, unknown};
 use crate::results::diagnostics::scan::Selection;
@@ -71,10 +71,8 @@ impl Sensitivity {
 
     /// `logs` are the log prior and the log likelihood of each draw of the posterior, which has these arrays.
     pub(crate) fn of(fit: &Trace, arrays: &[&Array], logs: [&[f64]; 2]) -> Result<Self> {
-        let (draws, tail) = (logs[0].len(), fit.tail_length(logs[0].len())?);
-        let weights = logs.map(|logs| {
-            POWERS.map(|power| Weights::smoothed(&Vec::from_iter(logs.iter().map(|log| (power - 1.0) * log)), tail))
-        });
+        let draws = require_draws(logs[0].len())?;
+        let weights = [scaled(logs[0])?, scaled(logs[1])?];
         let row = |sorted: &mut Vec<(f64, usize)>, array: &Array, element, values: &[f64]| {
             sorted.clear();
             sorted.extend(values.iter().copied().zip(0..));
@@ -93,6 +91,13 @@ impl Sensitivity {
             heavy.map(|(part, _)| format!("the log {part} varies too much among the draws for its figures to hold"));
         Ok(Self { rows, warnings: fit.doubt().into_iter().chain(heavy).collect() })
     }
+}
+
+/// The weights that raise a density with these logs to each power.
+fn scaled(logs: &[f64]) -> Result<[Weights; 2]> {
+    let ess = Array::from_draws("log", &[1, logs.len()], logs.to_vec())?.summary().get("log")?.ess_tail;
+    let tail = tail_length(logs.len(), if ess.is_finite() { ess / logs.len() as f64 } else { 1.0 });
+    Ok(POWERS.map(|power| Weights::smoothed(&Vec::from_iter(logs.iter().map(|log| (power - 1.0) * log)), tail)))
 }
 
 /// The cumulative Jensen-Shannon distance between the draws and the same with these weights: the greater of that from

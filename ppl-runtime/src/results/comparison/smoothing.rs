@@ -3,13 +3,21 @@
 //! The largest weights are replaced by quantiles of a tail that is fitted to them, whose shape says how far they can be trusted.
 
 use super::pareto::Pareto;
+use crate::base::error::{Result, refuse};
 use crate::results::verdict::GREATEST_GOOD_K;
 
 /// With fewer, the tail would have under five.
-pub(crate) const FEWEST_DRAWS: usize = 25;
+const FEWEST_DRAWS: usize = 25;
 
 /// Log weights that span less than this are as good as equal, and their tail is rounding error.
 const EVEN: f64 = 1e-3;
+
+pub(super) fn require_draws(draws: usize) -> Result<usize> {
+    match draws {
+        ..FEWEST_DRAWS => refuse(format!("reweighting needs at least {FEWEST_DRAWS} draws, but the trace has {draws}")),
+        _ => Ok(draws),
+    }
+}
 
 /// How many of the largest weights count as the tail, where each draw is worth `efficiency` independent ones.
 pub(crate) fn tail_length(draws: usize, efficiency: f64) -> usize {

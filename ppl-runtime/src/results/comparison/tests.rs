@@ -4,12 +4,18 @@ use serde_json::{Value, from_value};
 
 use super::loo::Loo;
 use super::ranking::compare;
+use super::sensitivity::Sensitivity;
 use super::stacking;
+use super::tally::Tally;
 use crate::base::error::Result;
 use crate::results::trace::array::Array;
 use crate::results::trace::groups::Trace;
 
 const Y: [f64; 10] = [0.3, -1.2, 0.8, 1.9, -0.4, 0.1, -2.1, 0.6, 1.1, 4.5];
+
+/// Each one's name, draws, centre and standard deviation.
+const MODELS: [(&str, usize, f64, f64); 3] =
+    [("narrow", 2000, 0.2, 0.8), ("wide", 1000, 1.0, 2.5), ("off", 120, -3.0, 1.5)];
 
 fn log_normal(x: f64, mean: f64, sd: f64) -> f64 {
     -0.5 * ((x - mean) / sd).powi(2) - (sd * std::f64::consts::TAU.sqrt()).ln()
@@ -47,9 +53,8 @@ fn assert_close(found: &[f64], expected: &Value, tolerance: f64) {
 #[test]
 fn figures_are_arvizs() -> Result<()> {
     let cases: Value = serde_json::from_str(include_str!("../../../tests/fixtures/loo.json")).unwrap();
-    let models = [("narrow", 2000, 0.2, 0.8), ("wide", 1000, 1.0, 2.5), ("off", 120, -3.0, 1.5)];
     let loos =
-        models.map(|(name, draws, centre, sd)| (name, fit(&wandering(draws, centre), sd, &Y).unwrap().loo().unwrap()));
+        MODELS.map(|(name, draws, centre, sd)| (name, fit(&wandering(draws, centre), sd, &Y).unwrap().loo().unwrap()));
     let comparison = compare(loos.iter().map(|(name, loo)| (*name, loo)))?;
     assert_eq!(Vec::from_iter(comparison.rows().iter().map(|row| &row.name)), ["wide", "narrow", "off"]);
     for row in comparison.rows() {
@@ -61,6 +66,37 @@ fn figures_are_arvizs() -> Result<()> {
         assert_close(&[row.weight], &case["weight"], 1e-3);
     }
     Ok(())
+}
+
+#[test]
+fn sensitivity_is_arvizs() -> Result<()> {
+    let cases: Value = serde_json::from_str(include_str!("../../../tests/fixtures/loo.json")).unwrap();
+    for (name, draws, centre, sd) in MODELS {
+        let means = wandering(draws, centre);
+        let priors = Vec::from_iter(means.iter().map(|&mean| log_normal(mean, 2.0, 0.7)));
+        let likelihoods = Vec::from_iter(means.iter().map(|&mean| Y.iter().map(|&y| log_normal(y, mean, sd)).sum()));
+        let fit = fit(&means, sd, &Y)?;
+        let sensitivity = Sensitivity::of(&fit, &[fit.posterior("mean")?], [&priors, &likelihoods])?;
+        let row = sensitivity.get("mean")?;
+        assert_close(&[row.prior, row.likelihood], &cases[name]["sensitivity"], 1e-9);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_tally_gives_the_same_in_any_room() {
+    let draws = Vec::from_iter(wandering(1000, 0.0).iter().map(|mean| log_normal(9.0, *mean, 1.0)));
+    let [whole, least] = [1000, 96].map(|room| {
+        let mut tally = Tally::new(95, room);
+        draws.iter().for_each(|&draw| tally.add(draw));
+        tally.finish(1000)
+    });
+    assert_close(
+        &[least.elpd, least.fitted, least.pareto_k],
+        &vec![whole.elpd, whole.fitted, whole.pareto_k].into(),
+        1e-9,
+    );
+    assert_close(&[least.fitted], &vec![super::log_sum_exp(&draws) - 1000_f64.ln()].into(), 1e-9);
 }
 
 #[test]
