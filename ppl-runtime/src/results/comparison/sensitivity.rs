@@ -95,7 +95,15 @@ impl Sensitivity {
 
 /// The weights that raise a density with these logs to each power.
 fn scaled(logs: &[f64]) -> Result<[Weights; 2]> {
-    let ess = Array::from_draws("log", &[1, logs.len()], logs.to_vec())?.summary().get("log")?.ess_tail;
+    // As in ArviZ, the efficiency is that of the rarer 5% on either side.
+    let draws = Array::from_draws("log", &[1, logs.len()], logs.to_vec())?;
+    let ess_below = |probability: f64| {
+        let quantile = draws.quantile(probability)?.scalar()?;
+        Result::<f64>::Ok(
+            draws.map(|log| f64::from(log <= quantile)).with_name("below").summary().get("below")?.ess_bulk,
+        )
+    };
+    let ess = ess_below(0.05)?.min(ess_below(0.95)?);
     let tail = tail_length(logs.len(), if ess.is_finite() { ess / logs.len() as f64 } else { 1.0 });
     Ok(POWERS.map(|power| Weights::smoothed(&Vec::from_iter(logs.iter().map(|log| (power - 1.0) * log)), tail)))
 }

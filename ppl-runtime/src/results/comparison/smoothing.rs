@@ -9,7 +9,7 @@ use crate::results::verdict::GREATEST_GOOD_K;
 /// With fewer, the tail would have under five.
 const FEWEST_DRAWS: usize = 25;
 
-/// Log weights that span less than this are as good as equal, and their tail is rounding error.
+/// A tail of log weights that spans less than this is as good as level, and its shape may be rounding error.
 const EVEN: f64 = 1e-3;
 
 pub(super) fn require_draws(draws: usize) -> Result<usize> {
@@ -59,7 +59,8 @@ impl Weights {
         let most = log_ratios[tail[tail_length - 1]];
         let mut shares = Vec::from_iter(log_ratios.iter().map(|ratio| (ratio - most).exp()));
         let mut largest = Vec::from_iter(tail.iter().map(|&draw| shares[draw]));
-        let shape = if most - log_ratios[cutoff] < EVEN { 0.0 } else { smooth_tail(&mut largest, shares[cutoff]) };
+        let shape = smooth_tail(&mut largest, shares[cutoff]);
+        let shape = if most - log_ratios[cutoff] < EVEN { 0.0 } else { shape };
         tail.iter().zip(largest).for_each(|(&draw, weight)| shares[draw] = weight);
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
