@@ -130,6 +130,8 @@ pub mod __private {
     pub use ppl_math::lanes::{Dual, LogSum, Mask, Real, load_whole, spans, store_whole};
     pub use ppl_math::{linalg, random, rows, special};
 
+    pub use crate::api::driven::Constrainer;
+    pub use crate::api::driven::Driven;
     pub use crate::api::model::Dynamic;
     pub use crate::backends::choice::Job;
     pub use crate::backends::choice::dispatch;

@@ -6,6 +6,7 @@ pub(crate) mod calibration;
 pub(crate) mod check;
 pub(crate) mod criticism;
 pub(crate) mod density;
+pub(crate) mod driven;
 pub(crate) mod model;
 pub(crate) mod predictive;
 pub(crate) mod sampling;

@@ -82,8 +82,13 @@ impl<'a> Plan<'a> {
 
     /// Draws these latents, and leaves all other coordinates at `position`.
     pub fn redrawing(bound: &Bound, position: &[f64], drawn: &[usize]) -> Self {
-        let mut plan = Self::uniform(bound, Init::Random);
-        for other in (0..plan.starts.len()).filter(|&v| !drawn.contains(&v) && bound.coordinates(v) > 0) {
+        Self::at_position(bound, Init::Random, position, drawn)
+    }
+
+    /// Leaves coordinates at `position`, but starts by `init` the variables in `except` and those that have none.
+    pub(super) fn at_position(bound: &Bound, init: Init, position: &[f64], except: &[usize]) -> Self {
+        let mut plan = Self::uniform(bound, init);
+        for other in (0..plan.starts.len()).filter(|&v| !except.contains(&v) && bound.coordinates(v) > 0) {
             plan.given[other] = position[bound.offsets[other]..bound.offsets[other + 1]].to_vec();
             plan.choose(other, Strategy::Unconstrained, "a given point");
         }

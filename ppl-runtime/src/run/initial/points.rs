@@ -52,3 +52,17 @@ pub(crate) fn unconstrain(model: &ErasedModel, mut fields: Vec<Option<(Vec<usize
     let (start, validity) = draw_start(model, &plan, 0, "start", 0)?;
     validity.map(|()| start.position)
 }
+
+/// The position at which the `given` variables have those row-major values, and the others their coordinates in `rest`.
+/// Observed data is given whole, with its gaps filled in.
+pub(crate) fn unconstrain_some(model: &ErasedModel, given: Vec<(usize, Vec<f64>)>, rest: &[f64]) -> Result<Vec<f64>> {
+    let bound = &model.bound;
+    let mut plan = Plan::at_position(bound, Init::Moment, rest, &[]);
+    for (variable, values) in given {
+        let shape = bound.shape(bound.info.variables[variable].axes);
+        let ragged = values.len() != bound.size(variable);
+        plan.give(bound, variable, Scale::Constrained, Shaped { shape, values, ragged })?;
+    }
+    let (start, validity) = draw_start(model, &plan, 0, "start", 0)?;
+    validity.map(|()| start.position)
+}
