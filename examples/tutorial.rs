@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use ppl::plot;
 use ppl::prelude::*;
-use ppl::trace::Array;
 
 model! {
     /// One demand curve for all the shops.

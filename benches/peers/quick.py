@@ -146,9 +146,8 @@ def main() -> None:
     leads = [compare(model, cache, arguments.seeds) for model in arguments.models]
     for method in METHODS:
         own = [lead[method] for lead in leads if method in lead]
-        print(
-            f"{method}: geometric mean {statistics.geometric_mean(own):.3g}, least {min(own):.3g}"
-        )
+        mean = statistics.geometric_mean(own)
+        print(f"{method}: geometric mean {mean:.3g}, least {min(own):.3g}")
 
 
 if __name__ == "__main__":

@@ -100,6 +100,7 @@ pub mod prelude {
     pub use crate::program::info::DYN;
     pub use crate::results::comparison::ranking::compare;
     pub use crate::results::diagnostics::summary::Summary;
+    pub use crate::results::trace::array::Array;
     pub use crate::results::trace::groups::Trace;
     pub use crate::results::verdict::Verdict;
     pub use crate::run::initial::initvals::Init;

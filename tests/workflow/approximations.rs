@@ -80,6 +80,15 @@ fn a_poor_approximation_has_a_bad_verdict_which_a_store_keeps() -> ppl::Result<(
 }
 
 #[test]
+fn a_normal_distribution_at_a_kink_is_never_passed() -> ppl::Result<()> {
+    for seed in 0..10 {
+        let fit = Shaped::new(0.3, 1.0, 1.0)?.laplace().seed(seed).quiet(true).run();
+        assert!(fit.is_err() || !fit?.verdict().is_ok());
+    }
+    Ok(())
+}
+
+#[test]
 fn only_pathfinder_does_without_a_mode() -> ppl::Result<()> {
     assert_refused(schools().laplace().seed(1).run(), "has no mode");
     assert_refused(Shaped::new(0.0, 0.0, 1.0)?.laplace().seed(1).run(), "flat or curves up along `");

@@ -6,6 +6,13 @@ use crate::support::{assert_close, backends};
 use crate::*;
 
 model! {
+    model Part<const N: usize>(first: i64, #[observed] y: [f64; N]) {
+        mu ~ Normal(0.0, 1.0);
+        for n in first..first + 5 {
+            y[n] ~ Normal(mu, 1.0);
+        }
+    }
+
     model Grouped<const N: usize, const G: usize>(town: [Idx<G>; N], _half: [i64; N], #[observed] y: [f64; N]) {
         mu ~ Flat();
         level: [f64; G] ~ Normal(mu, 1.0);
@@ -137,6 +144,16 @@ fn a_group_is_left_out_with_its_own_latent() -> ppl::Result<()> {
     );
     assert_refused(model.loo(&fit).leave_out("y").run(), "holds real numbers");
     assert_refused(model.loo(&fit).leave_out("twon").run(), "did you mean `town`?");
+    Ok(())
+}
+
+#[test]
+fn fits_that_score_different_elements_are_not_compared() -> ppl::Result<()> {
+    let loo = |first: i64| {
+        let model = Part::<DYN>::new(first, normals(6, 1))?;
+        model.loo(&model.laplace().draws(100).seed(1).run()?).run()
+    };
+    assert_refused(compare([("late", &loo(1)?), ("early", &loo(0)?)]), "different elements: [1] in the first");
     Ok(())
 }
 

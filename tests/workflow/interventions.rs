@@ -1,12 +1,29 @@
 //! `.intervene(..)`.
 
 use ppl::prelude::*;
-use ppl::trace::Array;
 
 use crate::support::backends;
 use crate::*;
 
 model! {
+    use ppl::blocks::{gp, series};
+
+    model Design<const N: usize, const K: usize, const G: usize>(x: [[f64; K]; N], age: [f64; N], town: [Idx<G>; N], u: [f64; G]) {
+        b: [f64; K] ~ Normal(1.0, 1e-6);
+        step: [f64; G] ~ Normal(100.0, 1e-6);
+        mu = matvec(x, b) + 10.0 * age + cumsum(step + u)[town];
+    }
+
+    model Smooth<const N: usize>(x: [f64; N], t: [f64; N], #[observed] y: [f64; N]) {
+        b ~ Normal(2.0, 1e-6);
+        y ~ gp::Marginal(b * t, gp::exp_quad(x, 3.0, 1.0), 0.01);
+    }
+
+    model Echo<const T: usize>(t: [f64; T], #[observed] y: [f64; T]) {
+        b ~ Normal(2.0, 1e-6);
+        y ~ series::ArErrors(b * t, 0.9, 0.01);
+    }
+
     model Chain(dose: f64) {
         z ~ Normal(0.0, 1.0);
         x ~ Normal(z + dose, 1.0);
@@ -150,6 +167,58 @@ fn a_column_or_a_factor_of_a_matrix_can_be_set() -> ppl::Result<()> {
         [1.0, 1.0, 0.0, 2.0, 0.0, 0.0, 3.0, 0.0, 0.0]
     );
     assert_refused(request().intervene("arm", "drugs").run(), "no label of `arm`; did you mean `drug`?");
+    Ok(())
+}
+
+/// A fit of one draw, whose latents are at the middle of their narrow priors.
+fn at_start(model: &impl Model) -> ppl::Result<Trace> {
+    model.laplace().draws(1).seed(1).quiet(true).run()
+}
+
+#[test]
+fn new_rows_take_the_fits_columns_and_labels() -> ppl::Result<()> {
+    let bind = |rows: &str, u: Vec<f64>| {
+        let table = Data::reader().parse(format!("Age,region,town\n{rows}"))?;
+        Design::bind(&table.dummies("x", ["region"]).matrix("x", ["Age", "x"]).with("u", u))
+    };
+    let fit = at_start(&bind("0,east,a\n0,north,b\n0,south,c\n", vec![1000.0; 3])?)?;
+    let new = bind("1,north,c\n2,south,c\n", vec![1000.0])?;
+    let mu = |request: ppl::PosteriorPredictive<'_>| {
+        ppl::Result::<_>::Ok(request.run()?.predictions("mu")?.map(f64::round).to_f64())
+    };
+    let request = || new.predictions(&fit);
+    assert_eq!(mu(request())?, [3312.0, 3323.0]);
+    assert_eq!(mu(request().intervene("region", "east"))?, [3311.0, 3322.0]);
+    assert_eq!(mu(request().intervene("region_south", 0))?, [3312.0, 3322.0]);
+    assert_eq!(mu(request().intervene("b", 0))?, [3310.0, 3320.0]);
+    assert_eq!(mu(request().intervene("step", 0).intervene("u", 0))?, [12.0, 23.0]);
+    assert_eq!(mu(request().intervene("town", "a"))?, [1112.0, 1123.0]);
+    for age in ["age", "Age"] {
+        assert_eq!(mu(request().intervene(age, 0))?, [3301.0; 2]);
+    }
+    assert_refused(request().intervene("town", "d").run(), "no label of `G`");
+    Ok(())
+}
+
+#[test]
+fn observations_that_are_kept_stay_under_their_own_causes() -> ppl::Result<()> {
+    let smooth = Smooth::<DYN>::new(vec![0.0, 1.0, 2.0, 3.0], vec![0.0, 1.0, 0.0, 1.0], vec![1.0, 4.0, 3.0, 6.0])?;
+    let fit = at_start(&smooth)?;
+    assert_rounds_to(
+        smooth.predictions(&fit).intervene("t", 0).seed(1).run()?.predictions("y")?,
+        &[1.0, 2.0, 3.0, 4.0],
+    );
+    assert_refused(smooth.predictions(&fit).intervene("b", 0).run(), "not made under this intervention");
+    let [plain, untreated] = [smooth.posterior_predictive(&fit), smooth.posterior_predictive(&fit).intervene("t", 0)]
+        .map(|request| request.seed(1).run()?.posterior_predictive("y").cloned());
+    assert_rounds_to(&(plain? - untreated?)?, &[0.0, 2.0, 0.0, 2.0]);
+
+    let fit = at_start(&Echo::<DYN>::new(vec![0.0; 3], vec![0.0; 3])?)?;
+    let longer = Echo::bind(&Data::new().with("t", [0.0; 5]))?;
+    let request = || longer.predictions(&fit).forecast("T").seed(1);
+    assert_rounds_to(request().intervene("t", 1).run()?.predictions("y")?, &[0.0, 0.0, 0.0, 2.0, 2.0]);
+    assert_rounds_to(request().intervene("t", [0, 0, 0, 0, 1]).run()?.predictions("y")?, &[0.0, 0.0, 0.0, 0.0, 2.0]);
+    assert_refused(request().intervene("t", [0, 1, 0, 0, 1]).run(), "cannot change the past, so `t[1]`");
     Ok(())
 }
 

@@ -12,7 +12,6 @@ mod support;
 mod tutorial;
 
 use ppl::prelude::*;
-use ppl::trace::Array;
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
 use rand_distr::StandardNormal;
 

@@ -88,12 +88,12 @@ impl PriorPredictive {
 
     /// One chain: observed variables in `prior_predictive`, and the others in `prior`.
     pub fn run(self) -> Result<Trace> {
-        self.request.intervened()?.prior(self.draws)?.into_trace()
+        self.request.intervened(None)?.prior(self.draws)?.into_trace()
     }
 
     /// Summarises each element of the draws that `run` would give, without keeping them.
     pub fn summarise(self) -> Result<ElementSummaries> {
-        self.request.intervened()?.prior(self.draws)?.into_summaries()
+        self.request.intervened(None)?.prior(self.draws)?.into_summaries()
     }
 }
 
@@ -130,11 +130,11 @@ impl<'a> PosteriorPredictive<'a> {
     /// A trace with the group `posterior_predictive` or `predictions`. Its attributes `reused`,
     /// `recomputed` and `drawn` list where each variable came from.
     pub fn run(self) -> Result<Trace> {
-        self.request.intervened()?.posterior(self.fit)?.into_trace()
+        self.request.intervened(Some(self.fit))?.posterior(self.fit)?.into_trace()
     }
 
     /// Summarises each element of the draws that `run` would give, without keeping them.
     pub fn summarise(self) -> Result<ElementSummaries> {
-        self.request.intervened()?.posterior(self.fit)?.into_summaries()
+        self.request.intervened(Some(self.fit))?.posterior(self.fit)?.into_summaries()
     }
 }

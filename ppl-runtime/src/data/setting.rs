@@ -1,6 +1,6 @@
 //! A value that a request gives to a variable, as in `.intervene("treat", 1.0)`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use ppl_abi::Element;
@@ -8,6 +8,7 @@ use ppl_abi::Element;
 use super::column::{Cells, Column, Text};
 use super::entry::INEXACT;
 use super::input::DataValue;
+use super::spelling::folded;
 use crate::base::error::{Result, refusal};
 use crate::base::wording::hint;
 use crate::program::bound::Bound;
@@ -45,6 +46,31 @@ impl Setting {
         settings.push(Self { name: name.to_owned(), column: Arc::new(value.collect_column()) });
     }
 
+    /// Whether it is one value for all elements.
+    pub fn is_single(&self) -> bool {
+        Result::as_ref(&self.column).is_ok_and(|column| column.shape.is_empty())
+    }
+
+    /// Its distinct values, as text.
+    pub fn labels(&self) -> BTreeSet<String> {
+        match Result::as_ref(&self.column).map(|column| &column.cells) {
+            Ok(Cells::Text(text)) => text.iter().map(str::to_owned).collect(),
+            Ok(Cells::Numbers(numbers)) => Text::from_numbers(numbers).iter().map(str::to_owned).collect(),
+            Err(_) => BTreeSet::new(),
+        }
+    }
+
+    /// The one of `ModelInfo::data` that it names, perhaps as the header of a file would, unless it names another variable.
+    pub fn data(&self, bound: &Bound) -> Option<usize> {
+        let (data, is_variable) = (bound.info.data, bound.info.variable_named(&self.name).is_some());
+        let alike = || data.iter().position(|data| self.is_like(data.name)).filter(|_| !is_variable);
+        data.iter().position(|data| data.name == self.name).or_else(alike)
+    }
+
+    fn is_like(&self, name: &str) -> bool {
+        folded(name) == folded(&self.name)
+    }
+
     /// Row-major values for this one of `ModelInfo::data`, which are written as that data was.
     pub fn for_data(&self, bound: &Bound, data: usize) -> Result<Vec<f64>> {
         let (info, given_as) = (&bound.info.data[data], &bound.given_as);
@@ -62,13 +88,18 @@ impl Setting {
     pub fn for_columns(&self, bound: &Bound, data: usize) -> Result<Vec<(usize, Vec<f64>)>> {
         let info = &bound.info.data[data];
         let [rows, columns] = info.axes else { return Ok(Vec::new()) };
+        let is_along_rows = |own: usize| matches!(bound.info.data[own].axes, [axis] if axis.dims == rows.dims);
+        if !self.data(bound).is_none_or(is_along_rows) {
+            return Ok(Vec::new());
+        }
         let design = bound.given_as.preparation.designs.iter().find(|design| design.0 == data).map(|design| &design.1);
         let names = design.map(|design| &design.columns).or_else(|| bound.labels[columns.dim()?].as_ref());
         let place = |column: &str| names?.iter().position(|name| name == column);
-        let Some(factor) = design.and_then(|design| design.factors.iter().find(|factor| factor.name == self.name))
+        let Some(factor) = design.and_then(|design| design.factors.iter().find(|factor| self.is_like(&factor.name)))
         else {
             let column = |at| Ok((at, self.values(bound, &[*rows], Kind::plain(info.element, bound))?));
-            return place(&self.name).into_iter().map(column).collect();
+            let alike = || names?.iter().position(|name| self.is_like(name));
+            return place(&self.name).or_else(alike).into_iter().map(column).collect();
         };
         let labels = Some((factor.name.as_str(), &factor.levels[..]));
         let levels =

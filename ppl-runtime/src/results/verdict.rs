@@ -119,7 +119,7 @@ pub enum ProblemKind {
     Unidentified,
     /// `ode` or another solver failed on the way to some draws.
     FailedSolves,
-    /// The draws of `laplace` or `pathfinder` have a Pareto k above 0.7.
+    /// The draws of `laplace` or `pathfinder` have a Pareto k above 0.7, or very uneven importance weights.
     PoorApproximation,
 }
 

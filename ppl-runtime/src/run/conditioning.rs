@@ -86,14 +86,19 @@ fn check_inside(bound: &Bound, variable: usize, start: &ChainStart, back: &Chain
     };
     let Some(at) = outside else { return Ok(()) };
     let own = &bound.info.variables[variable];
-    let what = match own.event_axes {
-        0 => format!("`{}` = {}", bound.name_of(variable, at), values[at]),
-        _ => format!("the value of `{}`", own.name),
-    };
-    refuse(format!(
-        "{what} cannot be conditioned on, since it is not strictly inside its support. In place of a value on the edge, \
-         give one just inside, such as 1e-9 for a scale of 0"
-    ))
+    refuse(match own.event_axes {
+        0 => format!(
+            "`{}` = {} cannot be conditioned on, since it is not strictly inside its support. In place of a value on the \
+             edge, give one just inside, such as 1e-9 for a scale of 0",
+            bound.name_of(variable, at),
+            values[at]
+        ),
+        _ => format!(
+            "the value of `{}` cannot be conditioned on, since it is not strictly inside its support. Any sum, order or \
+             symmetry that its `~` demands must hold to 8 digits",
+            own.name
+        ),
+    })
 }
 
 /// A term of a variable, with its log Jacobian: what its terms hold beyond its log prior.

@@ -7,11 +7,13 @@ use ppl_math::random::{Stream, std_normal};
 use super::request::Search;
 use crate::base::error::{Result, refuse};
 use crate::base::warnings::Warnings;
+use crate::results::comparison::smoothing::Weights;
 use crate::results::trace::chain::{Chain, ChainStatus};
 use crate::results::trace::groups::Trace;
-use crate::results::trace::provenance::PARETO_K;
+use crate::results::trace::provenance::{EFFECTIVE_SHARE, PARETO_K};
 use crate::results::trace::values::DataType;
 use crate::run::contents::{Contents, Keep};
+use crate::run::initial::approach::vectors::dot;
 use crate::run::output::{Arrays, Outcome};
 use crate::run::progress;
 use crate::run::stats::Stat;
@@ -38,6 +40,12 @@ pub(super) fn noise(stream: &Stream, dim: usize, (source, draw): (usize, usize))
 /// The log density of a normal distribution, from a draw's squared distance and the log volume.
 pub(super) fn log_normal(dim: usize, squared_distance: f64, log_volume: f64) -> f64 {
     -0.5 * (squared_distance + dim as f64 * std::f64::consts::TAU.ln()) - log_volume
+}
+
+/// What share of so many equal draws these weights are worth.
+pub(super) fn effective_share(shares: &[f64]) -> f64 {
+    let share = (dot(shares, shares) * shares.len() as f64).recip();
+    if share.is_nan() { 0.0 } else { share }
 }
 
 /// A draw in the model's coordinates.
@@ -86,7 +94,7 @@ impl<'a> Output<'a> {
         }
     }
 
-    pub fn finish(self, mut arrays: Arrays, pareto_k: f64, doubts: &Warnings) -> Trace {
+    pub fn finish(self, mut arrays: Arrays, weights: &Weights, doubts: &Warnings) -> Trace {
         let mut warnings = self.contents.warnings();
         warnings.keep(doubts.iter());
         arrays.warn(&warnings);
@@ -95,7 +103,8 @@ impl<'a> Output<'a> {
         let mut trace =
             arrays.into_trace(&[outcome], self.began.elapsed().as_secs_f64()).with_data(&self.search.model.bound);
         for posterior in trace.groups.iter_mut().filter(|group| group.name == "posterior") {
-            posterior.attributes.insert(PARETO_K.to_owned(), pareto_k.min(HOPELESS_K).into());
+            posterior.attributes.insert(PARETO_K.to_owned(), weights.pareto_k.min(HOPELESS_K).into());
+            posterior.attributes.insert(EFFECTIVE_SHARE.to_owned(), effective_share(&weights.shares).into());
         }
         if !self.search.request.quiet {
             progress::say_verdict(&trace);

@@ -73,7 +73,8 @@ impl<'a> Judge<'a> {
                 ));
             }
             (Ending::Top, Some((bend, scales))) if bend.curvature < 100.0 * FLAT => warnings.push(format!(
-                "the density is flat, or all but, along {}, so other values are as good as these",
+                "the density is flat, or all but, along {}, so other values are about as good as these. If a predictor \
+                 is far from 0, as a year is, centre it",
                 self.along(bend, scales)
             )),
             (Ending::Stuck, _) => warnings.push(
@@ -106,17 +107,14 @@ impl<'a> Judge<'a> {
     fn free_to_go(&self, landscape: &mut Landscape<'_>, far: &[usize]) -> Vec<usize> {
         let Point { position, height, .. } = &self.summit.point;
         let mut is_free = |coordinates: &[usize]| {
-            let greatest = coordinates.iter().map(|&at| position[at].abs()).fold(0.0, f64::max);
-            // An exponential must not underflow.
-            let share =
-                if coordinates.iter().all(|&at| self.is_its_own_value(at)) { 1.0 } else { (20.0 / greatest).min(1.0) };
-            let mut fall = |share: f64| {
+            let mut fall = |to: &dyn Fn(usize, f64) -> f64| {
                 let mut moved = position.clone();
-                coordinates.iter().for_each(|&at| moved[at] *= 1.0 + share);
+                coordinates.iter().for_each(|&at| moved[at] = to(at, moved[at]));
                 height - Point::at(landscape, moved).height
             };
-            let outwards = fall(share);
-            outwards < 1e-7 + noise(*height) && fall(-1.0) > 1e-5 + 100.0 * outwards.abs()
+            // An exponential must not underflow.
+            let outwards = fall(&|at, own| own + if self.is_its_own_value(at) { own } else { own.clamp(-20.0, 20.0) });
+            outwards < 1e-7 + noise(*height) && fall(&|_, _| 0.0) > 1e-5 + 100.0 * outwards.abs()
         };
         if far.len() > 1 && is_free(far) {
             return far.to_vec();

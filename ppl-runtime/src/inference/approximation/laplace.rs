@@ -64,7 +64,7 @@ pub(crate) fn laplace(request: &Request, starts: usize, keep: &Keep, draws: usiz
             ratios.len()
         )]);
     }
-    Ok(output.finish(arrays, Weights::smoothed(&ratios, tail_length(ratios.len(), 1.0)).pareto_k, &doubts))
+    Ok(output.finish(arrays, &Weights::smoothed(&ratios, tail_length(ratios.len(), 1.0)), &doubts))
 }
 
 fn normal_at(search: &Search<'_>, summit: &Summit, landscape: &mut Landscape<'_>) -> Result<Dense> {
@@ -81,7 +81,8 @@ fn normal_at(search: &Search<'_>, summit: &Summit, landscape: &mut Landscape<'_>
         let along = bends.map(|bends| Judge::new(search, summit).along(&bends[0], &precision.scales));
         let along = along.unwrap_or_else(|| "some direction".to_owned());
         fail(&format!(
-            "the density is flat or curves up along {along}. Give them priors that pin them down, or use `sample`"
+            "the density is flat or curves up along {along}. Centre any predictor that is far from 0, give \
+             them priors that pin them down, or use `sample`"
         ))
     })
 }

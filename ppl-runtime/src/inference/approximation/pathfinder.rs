@@ -6,7 +6,7 @@
 
 use ppl_math::random::{Stream, std_uniform};
 
-use super::draws::{BATCH, Draw, FEWEST_WEIGHED, Output, noise};
+use super::draws::{BATCH, Draw, FEWEST_WEIGHED, Output, effective_share, noise};
 use super::fit::Source;
 use super::path::Path;
 use super::request::{Request, Search};
@@ -20,7 +20,6 @@ use crate::results::trace::groups::Trace;
 use crate::results::verdict::GREATEST_GOOD_K;
 use crate::run::contents::Keep;
 use crate::run::initial::approach::landscape::Landscape;
-use crate::run::initial::approach::vectors::dot;
 
 const MOST_PATHS: usize = 100;
 
@@ -65,8 +64,9 @@ pub(crate) fn pathfinder(request: &Request, paths: usize, keep: &Keep, draws: us
             format!("every draw of `pathfinder` is impossible under {}: use `sample`", search.model.bound.info.name);
         return Err(Error::new(ErrorKind::Run, message));
     }
-    let Weights { shares, pareto_k } = Weights::smoothed(&ratios, tail_length(ratios.len(), 1.0));
-    let chosen = resample(&if pareto_k > GREATEST_GOOD_K { evened(&ratios) } else { shares }, draws, search.seed);
+    let weights = Weights::smoothed(&ratios, tail_length(ratios.len(), 1.0));
+    let evened = (weights.pareto_k > GREATEST_GOOD_K).then(|| evened(&ratios));
+    let chosen = resample(evened.as_ref().unwrap_or(&weights.shares), draws, search.seed);
     on_landscape(&search, form, |landscape| {
         let draw = |&at: &usize| {
             let (position, log_jacobian) = landscape.in_model(&mixture.draws(at / mixture.each, at % mixture.each, 1));
@@ -82,7 +82,7 @@ pub(crate) fn pathfinder(request: &Request, paths: usize, keep: &Keep, draws: us
     let ran_away = paths.iter().any(|path| path.merit.0 == 0);
     let doubts: Warnings =
         ran_away.then_some("a climb found nothing to approximate: the posterior may be improper").into_iter().collect();
-    Ok(output.finish(arrays, pareto_k, &doubts))
+    Ok(output.finish(arrays, &weights, &doubts))
 }
 
 fn on_landscape<T>(
@@ -144,7 +144,7 @@ fn evened(log_ratios: &[f64]) -> Vec<f64> {
         let weights = Vec::from_iter(log_ratios.iter().map(|ratio| (power * (ratio - most)).exp()));
         let total: f64 = weights.iter().sum();
         shares = weights.into_iter().map(|weight| weight / total).collect();
-        if dot(&shares, &shares).recip() >= LEAST_SHARE * shares.len() as f64 {
+        if effective_share(&shares) >= LEAST_SHARE {
             break;
         }
     }

@@ -1,6 +1,7 @@
 //! Climbs until the curvature shows that nothing is left to gain, and steps off any saddle on the way.
 
 use super::bends::{Bend, Bends, Precision};
+use crate::backends::evaluator::Evaluator;
 use crate::run::initial::approach::climb::{Climb, Effort, Point};
 use crate::run::initial::approach::landscape::Landscape;
 use crate::run::initial::approach::vectors::{add_multiple, along, dot, longest};
@@ -21,6 +22,8 @@ pub(super) const ENDLESS: f64 = 1e15;
 
 /// How often the climb begins again, after a step that the curvature suggested.
 const MOST_ROUNDS: usize = 20;
+
+const STEPS_ON_A_RIDGE: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Ending {
@@ -84,6 +87,9 @@ impl Summit {
             return Some(Ending::Stuck);
         };
         let flattest = bends.first().map_or(1.0, |bend| bend.curvature);
+        if precision.is_some() && flattest.abs() < 100.0 * FLAT && self.climb_the_ridge(landscape, &bends) {
+            return None;
+        }
         let (mut gain, mut step) = newton_step(&bends, &self.point.gradient);
         if gain > NOTHING_LEFT + noise(self.point.height) {
             let lengths = (0..12).map(|shrunk| 0.25_f64.powi(shrunk));
@@ -109,6 +115,26 @@ impl Summit {
         Some(if flattest < -0.01 { Ending::Saddle } else { Ending::Top })
     }
 
+    /// Climbs along the bends, each in its own units, since steps in the coordinates are lost in rounding on so narrow a
+    /// ridge. Returns whether that led higher.
+    fn climb_the_ridge(&mut self, landscape: &mut Landscape<'_>, bends: &[Bend]) -> bool {
+        let axis = |bend: &Bend| {
+            let length = bend.curvature.abs().max(0.01 * FLAT).sqrt().recip();
+            bend.direction.iter().map(|entry| length * entry).collect()
+        };
+        let mut stretched =
+            Stretched { landscape, origin: &self.point.position, axes: bends.iter().map(axis).collect() };
+        let mut inner = Landscape::new(&mut stretched, None);
+        let mut climb = Climb::new(&mut inner, &vec![0.0; bends.len()], EFFORT);
+        for _ in 0..STEPS_ON_A_RIDGE {
+            if !climb.step(&mut inner) {
+                break;
+            }
+        }
+        let step = stretched.step(climb.position());
+        self.move_up(landscape, &step, [1.0].into_iter())
+    }
+
     /// Moves by the first of these lengths that leads clearly higher, if any does.
     fn move_up(
         &mut self,
@@ -119,6 +145,34 @@ impl Summit {
         let mut points = lengths.map(|length| Point::at(landscape, along(&self.point.position, length, direction)));
         let higher = points.find(|point| point.height > self.point.height + 1e-8 + noise(self.point.height));
         higher.map(|higher| self.point = higher).is_some()
+    }
+}
+
+/// A landscape in other axes.
+struct Stretched<'a, 'b> {
+    landscape: &'a mut Landscape<'b>,
+    origin: &'a [f64],
+    axes: Vec<Vec<f64>>,
+}
+
+impl Stretched<'_, '_> {
+    fn step(&self, lengths: &[f64]) -> Vec<f64> {
+        let mut step = vec![0.0; self.origin.len()];
+        lengths.iter().zip(&self.axes).for_each(|(&length, axis)| add_multiple(&mut step, length, axis));
+        step
+    }
+}
+
+impl Evaluator for Stretched<'_, '_> {
+    fn dim(&self) -> usize {
+        self.axes.len()
+    }
+
+    fn logp_grad(&mut self, position: &[f64], gradient: &mut [f64]) -> f64 {
+        let position = along(self.origin, 1.0, &self.step(position));
+        let point = Point::at(self.landscape, position);
+        gradient.iter_mut().zip(&self.axes).for_each(|(slope, axis)| *slope = dot(axis, &point.gradient));
+        point.height
     }
 }
 

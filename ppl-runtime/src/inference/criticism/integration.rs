@@ -127,7 +127,8 @@ fn leave_out(sums: &[Sums], size: usize) -> (LeftOut, f64) {
 pub(super) fn own_latents(model: &ErasedModel, fitted: &Fitted, grouping: &Grouping, observed: &[usize]) -> Vec<usize> {
     let (bound, info) = (&*model.bound, model.bound.info);
     let Some(dim) = grouping.dim else { return Vec::new() };
-    let is_own = |&v: &usize| info.variables[v].is_latent_along(dim) && bound.coordinates(v) > 0;
+    let is_own =
+        |&v: &usize| info.variables[v].is_latent_along(dim) && bound.coordinates(v) > 0 && !fitted.conditioned[v];
     let own = Vec::from_iter(info.latents().filter(is_own));
     let reads_own = |roots: &[usize]| {
         let inputs = info.ancestry(roots.iter().copied(), |_| true);
@@ -144,7 +145,7 @@ pub(super) fn own_latents(model: &ErasedModel, fitted: &Fitted, grouping: &Group
                 let inputs = info.random_inputs(variable.parents.iter().copied());
                 let is_placed = |&input: &usize| info.variables[input].treatment == Treatment::Moved;
                 let is_drawable = variable.draw == Drawable::Yes && inputs.iter().all(is_placed);
-                own.contains(&v) && along(variable.axes) == 1 && !fitted.conditioned[v] && is_drawable
+                own.contains(&v) && along(variable.axes) == 1 && is_drawable
             }
             Role::Observed(_) => observed.contains(&v) && bound.coordinates(v) == 0,
             Role::Deterministic { .. } => true,

@@ -2,45 +2,20 @@
 //!
 //! What follows from a variable must follow from its new value, so a latent among those cannot keep its fitted draws.
 
-use std::collections::BTreeMap;
+use ppl_abi::{Role, Use};
 
-use ppl_abi::{CheckKind, Role, Use};
-
-use super::align::spans;
+use super::align::Growth;
 use super::request::{Purpose, Request};
-use crate::base::error::{Error, ErrorKind, Result, refuse};
-use crate::base::wording::unknown;
-use crate::data::setting::Setting;
-use crate::program::bound::Bound;
+use crate::backends::forward::plan::Plan;
+use crate::base::error::{Result, refuse};
+use crate::results::trace::groups::Trace;
 
 impl Request {
-    pub fn intervened(mut self) -> Result<Self> {
-        if self.interventions.is_empty() {
-            return Ok(self);
+    pub fn intervened(mut self, fit: Option<&Trace>) -> Result<Self> {
+        if !self.interventions.is_empty() {
+            self.apply_interventions(fit)?;
+            self.follow_interventions();
         }
-        let (info, mut inputs, mut observed) = (self.model.bound.info, BTreeMap::new(), Vec::new());
-        for setting in self.interventions.clone() {
-            let (bound, name) = (&*self.model.bound, &setting.name);
-            if self.redraw.contains(name) {
-                return refuse(format!("`{name}` cannot be both intervened on and redrawn"));
-            }
-            match (info.data.iter().position(|data| data.name == name), info.variable_named(name)) {
-                (Some(data), None) => drop(inputs.insert(data, setting.for_data(bound, data)?)),
-                (Some(data), Some(variable)) => {
-                    observed.push((variable, setting.for_data(bound, data)?));
-                    self.given.push(name.clone());
-                }
-                (None, Some(variable)) => self.fixed.push((variable, values_of(&setting, bound, variable)?)),
-                (None, None) if set_columns(&setting, bound, &mut inputs)? => {}
-                (None, None) => {
-                    let names = info.data.iter().map(|data| data.name).chain(info.variables.iter().map(|own| own.name));
-                    return Err(unknown(&format!("{} has no data, column or variable", info.name), name, names));
-                }
-            }
-        }
-        self.replaced = inputs.keys().map(|&data| info.data[data].name).collect();
-        self.replace_data(inputs, observed)?;
-        self.follow_interventions();
         Ok(self)
     }
 
@@ -48,42 +23,10 @@ impl Request {
         self.interventions.iter().any(|setting| setting.name == name) || self.replaced.contains(&name)
     }
 
-    fn replace_data(&mut self, inputs: BTreeMap<usize, Vec<f64>>, observed: Vec<(usize, Vec<f64>)>) -> Result<()> {
-        if inputs.is_empty() && observed.is_empty() {
-            return Ok(());
-        }
-        let mut bound = self.model.bound.with_observed(observed);
-        if self.purpose == Purpose::Prior {
-            // With no fit, pins keep what the model's own data gives. One along the new values must follow them.
-            let changed = bound.info.data.iter().filter(|data| self.intervenes_on(data.name));
-            let dims = Vec::from_iter(changed.filter_map(|data| data.axes.first()?.dim()));
-            let follows = |axis: &_| dims.iter().any(|&dim| spans(axis, dim));
-            self.fill_own_pins(&mut bound, |statistic| !statistic.axes.iter().any(follows));
-        }
-        inputs.into_iter().for_each(|(data, values)| bound.data[data] = values);
-        self.model.binding().derive_data(&mut bound)?;
-        self.check_inputs(&bound)?;
-        self.model = self.model.with_bound(bound.into());
-        Ok(())
-    }
-
-    /// The observations were not made under the intervention, so they need not be possible under it.
-    fn check_inputs(&self, bound: &Bound) -> Result<()> {
-        let (mut inputs, info) = (bound.copy(), bound.info);
-        inputs.absent = (0..info.data.len()).filter(|&data| info.data[data].observed).collect();
-        inputs.absent.iter().for_each(|&data| inputs.data[data].clear());
-        let failures = (self.model.binding().validate)(&inputs);
-        let mut failed = failures.found.iter().zip(failures.messages(info));
-        match failed.find(|((check, _), _)| info.checks[*check].kind == CheckKind::Invalid) {
-            Some((_, message)) => Err(Error::new(ErrorKind::Data, format!("under the intervention, {message}"))),
-            None => Ok(()),
-        }
-    }
-
     /// Marks the variables whose distributions change, and has the latents among them redrawn.
     fn follow_interventions(&mut self) {
         let (info, reuse) = (self.model.bound.info, self.model.statistics().reuse);
-        let (follows, follows_variables) = (self.descendants(true), self.descendants(false));
+        let (follows, follows_variables) = (self.descendants(|_| true), self.descendants(|name| self.is_fixed(name)));
         let time = info.dims.iter().position(|dim| self.forecast.as_deref() == Some(dim));
         for variable in info.latents().filter(|_| self.purpose != Purpose::Prior) {
             let own = &info.variables[variable];
@@ -98,8 +41,8 @@ impl Request {
         self.follows = follows;
     }
 
-    /// The variables that read an intervened one, directly or not. `of_data` counts interventions on data too.
-    fn descendants(&self, of_data: bool) -> Vec<bool> {
+    /// The variables that read, directly or not, something intervened on that `counts`.
+    fn descendants(&self, counts: impl Fn(&str) -> bool) -> Vec<bool> {
         let (info, uses) = (self.model.bound.info, self.model.statistics().reuse.uses);
         let mut follows = vec![false; info.variables.len()];
         let is_open = |variable: usize| {
@@ -108,7 +51,7 @@ impl Request {
             !is_pinned && !self.intervenes_on(own.name) && !self.given.iter().any(|name| name == own.name)
         };
         loop {
-            let has_changed = |name: &str| self.intervenes_on(name) && (of_data || self.is_fixed(name));
+            let has_changed = |name: &str| self.intervenes_on(name) && counts(name);
             let is_new = |name: &str| has_changed(name) || info.variable_named(name).is_some_and(|v| follows[v]);
             let reads_new = |&variable: &usize| {
                 let parents = info.variables[variable].parents.iter().map(|&parent| &info.variables[parent]);
@@ -128,6 +71,27 @@ impl Request {
     /// Whether it is a latent or deterministic that an intervention sets.
     pub(super) fn is_fixed(&self, name: &str) -> bool {
         self.fixed.iter().any(|&(variable, _)| self.model.bound.info.variables[variable].name == name)
+    }
+
+    /// A process or a state space learns from the observations that are kept. It would take an intervention for a cause
+    /// of those too, unless that changes only the data of new rows.
+    pub(super) fn check_kept_observations(&self, plan: &Plan, growth: &Growth) -> Result<()> {
+        let info = plan.bound.info;
+        let is_of_new_rows = |name: &str| {
+            let mut data = info.data.iter().filter(|data| data.name == name);
+            data.any(|data| growth.has_points(data.axes) || growth.time_axis(data.axes).is_some())
+        };
+        let follows = self.descendants(|name| !is_of_new_rows(name));
+        let learns =
+            |&&v: &&usize| info.variables[v].role.is_observed() && plan.draws_from(v) && plan.given[v].is_some();
+        match growth.conditional.iter().filter(learns).find(|&&variable| follows[variable]) {
+            None => Ok(()),
+            Some(&variable) => refuse(format!(
+                "`{0}` is predicted given its past observations, which were not made under this intervention. Intervene on \
+                 data along its rows, or `.redraw([{0:?}])` to draw it given only the parameters",
+                info.variables[variable].name
+            )),
+        }
     }
 
     /// A warning for each of these fitted latents whose prior reads a statistic that an intervention may change.
@@ -150,27 +114,4 @@ impl Request {
         };
         kept.filter_map(warning).collect()
     }
-}
-
-/// Sets the columns that it names in each matrix of `inputs`, or else of the bound data. False if it names none.
-fn set_columns(setting: &Setting, bound: &Bound, inputs: &mut BTreeMap<usize, Vec<f64>>) -> Result<bool> {
-    let mut is_found = false;
-    for data in (0..bound.info.data.len()).filter(|&data| !bound.info.data[data].observed) {
-        for (column, values) in setting.for_columns(bound, data)? {
-            let matrix = inputs.entry(data).or_insert_with(|| bound.data[data].clone());
-            let rows = matrix.chunks_mut(bound.extent(&bound.info.data[data].axes[1]));
-            rows.zip(values).for_each(|(row, value)| row[column] = value);
-            is_found = true;
-        }
-    }
-    Ok(is_found)
-}
-
-fn values_of(setting: &Setting, bound: &Bound, variable: usize) -> Result<Vec<f64>> {
-    let info = bound.info;
-    let is_random = info.random_inputs([variable]).iter().any(|&input| info.variables[input].role == Role::Latent);
-    if !is_random && info.variables[variable].role != (Role::Deterministic { pinned: true }) {
-        return refuse(format!("`{}` is computed from data alone: intervene on that data", setting.name));
-    }
-    setting.for_variable(bound, variable)
 }

@@ -15,6 +15,7 @@ mod prepared;
 mod prior;
 pub(crate) mod recode;
 mod relabel;
+mod replace;
 pub(crate) mod request;
 mod statistics;
 pub(crate) mod summaries;

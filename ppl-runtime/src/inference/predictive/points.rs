@@ -44,7 +44,9 @@ impl Request {
             // No latent holds what was learnt about an observed process, so only its observations can.
             let needs_observations = is_observed && self.purpose == Purpose::Prediction && !is_forecast;
             let is_held = self.given.iter().any(|given| given == name);
-            if (!needs_observations || is_held) && has_fitted_points(bound, fit, (dim, fitted), growth)? {
+            // An intervention must not turn a replication into a prediction that is given the observations.
+            let points = self.unchanged.as_deref().filter(|_| is_observed && !needs_observations).unwrap_or(bound);
+            if (!needs_observations || is_held) && has_fitted_points(points, fit, (dim, fitted), growth)? {
                 continue;
             }
             if is_forecast {

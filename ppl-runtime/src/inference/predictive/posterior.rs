@@ -39,6 +39,7 @@ impl Request {
         let (growth, model) = (&growth, points::unlabelled(&recoded, &growth));
         let matcher = Matcher { bound: &model.bound, fit, growth };
         let Inherited { mut whole, mut shown, mut warnings } = self.inherit(&model, &matcher, is_fitted)?;
+        self.extend_single_values(&mut whole);
         for &(dim, fitted) in &growth.points {
             points::follow_fitted(Bound::edit(&mut whole), fit, dim, fitted)?;
             Bound::edit(&mut shown).labels[dim].clone_from(&bound.labels[dim]);
@@ -62,6 +63,7 @@ impl Request {
         let (chains, seed) = ((posterior.chains().to_vec(), draws), self.seed());
         let mut plan = Plan::new(whole.clone(), (seed, self.purpose.group()), given, outputs, chains);
         matcher.check_forecast(&plan)?;
+        self.check_kept_observations(&plan, growth)?;
         exactness::check_growth(&plan, self.model.statistics().reuse, growth)?;
         points::check_positions(&plan, self.model.statistics().reuse, growth)?;
         warnings.extend(statistics::follow_fit(&self.model, &mut plan, fit, growth)?);
@@ -142,7 +144,9 @@ impl Request {
             given[variable] = Some(values);
         }
         for (variable, values) in &self.fixed {
-            given[*variable] = Some(matcher.placed(&self.model.bound, *variable, values, posterior)?);
+            let is_single =
+                self.interventions.iter().any(|own| own.name == variables[*variable].name && own.is_single());
+            given[*variable] = Some(matcher.placed(&self.model.bound, *variable, (values, is_single), posterior)?);
         }
         let mut seen = vec![false; given.len()];
         let mut pending: Vec<usize> = outputs.iter().rev().copied().collect();
@@ -278,17 +282,25 @@ fn changed_data(bound: &Bound, fit: &Trace, dim: usize, counts: impl Fn(&str) ->
 }
 
 impl Matcher<'_> {
-    /// An intervention's values, which lie along the labels of `own`. The fit's other groups keep their draws.
-    fn placed(&self, own: &Bound, variable: usize, values: &[f64], posterior: &Group) -> Result<Given> {
+    /// An intervention's values, which lie along the labels of `own`. Unless they are a single one for all, the fit's other
+    /// groups keep their draws.
+    fn placed(
+        &self,
+        own: &Bound,
+        variable: usize,
+        (values, is_single): (&[f64], bool),
+        posterior: &Group,
+    ) -> Result<Given> {
         let info = &own.info.variables[variable];
-        if self.growth.has_points(info.axes) {
+        if self.growth.has_points(info.axes) && !is_single {
             let name = info.name;
             return Err(refusal(format!("`{name}` cannot be intervened on along the new points of a process")));
         }
         let labels = |dim: usize| own.labels[dim].as_deref().zip(self.bound.labels[dim].as_deref());
         let codes = if let Element::Index(dim) = info.element { labels(dim).map(|(a, b)| places(a, b)) } else { None };
         let recoded = |value: f64| codes.as_ref().and_then(|codes| codes[value as usize]).map_or(value, |at| at as f64);
-        let mut constant = vec![f64::NAN; self.bound.size(variable)];
+        let rest = values.first().filter(|_| is_single).map_or(f64::NAN, |&value| recoded(value));
+        let mut constant = vec![rest; self.bound.size(variable)];
         for (to, from) in Alignment::between(self.bound, own, info.axes).columns() {
             constant[to] = recoded(values[from]);
         }

@@ -1,9 +1,12 @@
 //! What the user asked for.
 
+use std::sync::Arc;
+
 use crate::backends::choice::Backend;
 use crate::base::error::{Result, refusal};
 use crate::base::seed::fresh_seed;
 use crate::data::setting::Setting;
+use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
 use crate::program::names::no_such_variable;
 
@@ -38,10 +41,12 @@ pub(crate) struct Request {
     pub forecast: Option<String>,
     pub ignore_potentials: bool,
     pub interventions: Vec<Setting>,
-    /// The latents and deterministics among those, with their values. `intervened` fills this and the next two.
+    /// The latents and deterministics among those, with their values. `intervened` fills this and the rest.
     pub fixed: Vec<(usize, Vec<f64>)>,
     /// The data that they change, in whole or by the column.
     pub replaced: Vec<&'static str>,
+    /// The data as it was before them.
+    pub unchanged: Option<Arc<Bound>>,
     /// For each variable, whether an intervention changes its distribution.
     pub follows: Vec<bool>,
 }
@@ -63,6 +68,7 @@ impl Request {
             interventions: Vec::new(),
             fixed: Vec::new(),
             replaced: Vec::new(),
+            unchanged: None,
         }
     }
 

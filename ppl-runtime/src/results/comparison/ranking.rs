@@ -74,6 +74,9 @@ fn difference_in_data(first: &Loo, second: &Loo) -> Option<String> {
             [(own, first), (theirs, second)].map(|(count, loo)| format!("{count} {}", noun(&loo.groups)));
         return Some(format!("the first predicts {own}, and the second {theirs}"));
     }
+    if let Some((own, theirs)) = positions(first).zip(positions(second)).find(|(own, theirs)| own != theirs) {
+        return Some(format!("they predict different elements: {own:?} in the first, where the second has {theirs:?}"));
+    }
     let is_alone = |groups: &Vec<usize>| groups.iter().copied().eq(0..groups.len());
     if first.groups.as_ref().filter(|own| !is_alone(own)) != second.groups.as_ref().filter(|own| !is_alone(own)) {
         return Some("they leave out different groups of observations".to_owned());
@@ -93,6 +96,14 @@ fn difference_in_data(first: &Loo, second: &Loo) -> Option<String> {
     let (own, theirs) = first_difference(&value)?;
     let [own, theirs] = [own, theirs].map(|at| format!("`{}` is {}", at.0.indexed_name(0, at.1), value(at)));
     Some(format!("they are fits of different data, for {own} in the first and {theirs} in the second"))
+}
+
+/// Which elements of the data are predicted, where they are listed as `y[3]` and so on because some are not.
+fn positions(loo: &Loo) -> impl Iterator<Item = Vec<usize>> {
+    let labels = loo.pointwise.layout.labels.first().and_then(Option::as_deref).unwrap_or_default();
+    labels.iter().map_while(|label| {
+        label.strip_suffix(']')?.split_once('[')?.1.split(", ").map(|index| index.parse().ok()).collect()
+    })
 }
 
 impl fmt::Display for Comparison {

@@ -12,7 +12,7 @@ use crate::results::trace::chain::ChainStatus;
 use crate::results::trace::group::Group;
 use crate::results::trace::groups::Trace;
 use crate::results::trace::layout::{FAILED, Freedom, NEAR_CAP};
-use crate::results::trace::provenance::PARETO_K;
+use crate::results::trace::provenance::{EFFECTIVE_SHARE, PARETO_K};
 use crate::results::verdict::{GREATEST_GOOD_K, Problem, ProblemKind, Verdict, chain_list, first_few};
 
 const E_BFMI_LIMIT: f64 = 0.3;
@@ -47,10 +47,10 @@ impl Trace {
                 problems.extend(found.unwrap_or_else(|error| Some(Problem::unreadable(&error))));
             }
         }
-        if let Some(pareto_k) = posterior.and_then(|posterior| posterior.attribute(PARETO_K)?.as_f64()) {
+        if let Some(posterior) = posterior.filter(|posterior| posterior.attribute(PARETO_K).is_some()) {
             // Such draws are no Markov chain, so the checks of one would only raise false alarms.
             problems.retain(|problem| !OF_CHAINS.contains(&problem.kind));
-            problems.extend(poor_approximation(pareto_k));
+            problems.extend(poor_approximation(posterior));
         } else if let Some(Err(error)) =
             posterior.map(|posterior| causes::explain(&mut problems, posterior, stats, &worst))
         {
@@ -68,11 +68,19 @@ impl Trace {
     }
 }
 
-fn poor_approximation(pareto_k: f64) -> Option<Problem> {
-    let finding =
-        format!("The approximation is poor: its Pareto k is {pareto_k:.2}, which is above {GREATEST_GOOD_K}.");
+fn poor_approximation(posterior: &Group) -> Option<Problem> {
+    let (pareto_k, share) = (posterior.attribute(PARETO_K)?.as_f64()?, posterior.attribute(EFFECTIVE_SHARE)?.as_f64()?);
+    // Pareto k says only that the weights could mend the draws, and those of `laplace` are left as they are.
+    let least = if posterior.attribute("sampler") == Some(&"laplace".into()) { 0.5 } else { 0.05 };
+    let cause = match pareto_k > GREATEST_GOOD_K {
+        true => format!("its Pareto k is {pareto_k:.2}, which is above {GREATEST_GOOD_K}"),
+        false if share < least => {
+            format!("weighed against the posterior, its draws are worth {:.0}% of their number", 100.0 * share)
+        }
+        false => return None,
+    };
     let advice = "The posterior is far from normal, so these draws are only a rough guide. Use `sample` for an answer.";
-    (pareto_k > GREATEST_GOOD_K).then(|| Problem::new(ProblemKind::PoorApproximation, finding, advice))
+    Some(Problem::new(ProblemKind::PoorApproximation, format!("The approximation is poor: {cause}."), advice))
 }
 
 fn unfinished_chains(trace: &Trace) -> Vec<Problem> {

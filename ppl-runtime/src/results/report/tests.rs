@@ -90,7 +90,7 @@ fn what_the_trace_lacks_is_one_line_away() {
     let trace =
         trace.with("prior", noise("mu", &[1, 50], 7)).unwrap().with("log_likelihood", noise("y", &[1, 10, 2], 8));
     let page = render(&trace.unwrap()).unwrap();
-    assert!(page.contains("<figcaption>mu</figcaption>") && page.contains("LOO needs at least 25 draws"));
+    assert!(page.contains("<figcaption>mu</figcaption>") && page.contains("needs at least 25 draws"));
 }
 
 #[test]

@@ -22,6 +22,8 @@ pub(crate) const CONDITIONED: &str = "conditioned";
 
 /// Only an approximation has it: the Pareto k of its draws' importance weights.
 pub(crate) const PARETO_K: &str = "pareto_k";
+/// What share of their number those draws are worth under the weights.
+pub(crate) const EFFECTIVE_SHARE: &str = "effective_share";
 
 /// Processors, and their mathematical libraries, agree to well within this.
 pub(crate) const PROBE_TOLERANCE: f64 = 1e-9;
