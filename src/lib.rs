@@ -148,4 +148,9 @@ mod manual {
     traces: "../docs/traces.md",
     what_if: "../docs/what-if.md",
     }
+
+    #[cfg(feature = "mpi")]
+    pages! {
+    mpi: "../docs/mpi.md",
+    }
 }

@@ -7,6 +7,7 @@ mod dependence;
 mod info;
 mod literal;
 mod reuse;
+mod sharding;
 mod start;
 mod work;
 
@@ -14,5 +15,6 @@ pub use centring::*;
 pub use info::*;
 pub use literal::Literal;
 pub use reuse::*;
+pub use sharding::*;
 pub use start::*;
 pub use work::*;

@@ -6,6 +6,8 @@ use std::mem::take;
 use ppl_abi::{CENTRING, Spelling};
 use proc_macro2::{Ident, Span, TokenStream};
 
+#[cfg(feature = "mpi")]
+use crate::analyse::sharding;
 use crate::analyse::{centring, order, reuse};
 use crate::check::{check, try_item};
 use crate::diagnostics::Diagnostics;
@@ -125,15 +127,22 @@ fn transform_and_elaborate<'a>(
 }
 
 pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> Compiled {
+    #[cfg(feature = "mpi")]
+    let sharding = splits_and_totals(graph.clone(), model);
+    #[cfg(feature = "mpi")]
+    let kept_pins = sharding::shared_pins(&sharding.splits);
+    #[cfg(not(feature = "mpi"))]
+    let kept_pins = Vec::new();
     let sums = lower::sums(graph, model, |_| true);
     let uniform = sums.as_ref().map(|_| model.sampler("std_uniform"));
-    let densities = densities(graph, model, sums.as_ref().zip(uniform), watcher);
+    let densities = densities(graph, model, sums.as_ref().zip(uniform), &kept_pins, watcher);
     let validate = lower::validate(graph, model, sums.as_ref());
     let (reference, joint) = (lower::reference(graph, model, sums.as_ref()), lower::joint(graph, model));
     let [record, forward] = [lower::record, lower::forward].map(|lower| lower(graph, model));
     let initial = lower::initial(graph, model);
     let (reuse, ordered_dims) = (reuse::analyse(graph, model), order::dims_used_in_order(graph, model));
-    let statistics = (!reuse.statistics.is_empty()).then(|| lower::statistics(graph, model, &reuse));
+    let values = reuse.statistics.iter().map(|statistic| statistic.value);
+    let statistics = (!reuse.statistics.is_empty()).then(|| lower::statistics(graph, model, values));
     let costs = densities.costs.program(graph);
     let fuses = !model.without.contains(&optimise::fuse::PASS.name);
     let mut kernel = |name: &str, program: Program, lanes: Lanes, joins_loops: bool| {
@@ -163,9 +172,22 @@ pub fn back_end(graph: &mut Graph, model: &mut Model, watcher: &mut Watcher) -> 
         costs_kernel: kernel("costs kernel", costs.into(), Lanes::None, false),
         costs: densities.costs,
         reuse,
+        #[cfg(feature = "mpi")]
+        sharding,
         ordered_dims,
         rewrites: densities.rewrites,
     }
+}
+
+#[cfg(feature = "mpi")]
+fn splits_and_totals(mut graph: Graph, model: &Model) -> emit::Sharding {
+    let splits = sharding::analyse(&mut graph, model);
+    let values = Vec::from_iter(splits.iter().flatten().flatten().map(|total| Some(total.value)));
+    let totals = (!values.is_empty()).then(|| {
+        let program = lower::statistics(&mut graph, model, values.into_iter());
+        schedule(&mut graph, &program, Lanes::None, false)
+    });
+    emit::Sharding { graph, splits, totals }
 }
 
 /// The optimised densities with their gradients, and the data-only work that they share.
@@ -184,8 +206,14 @@ struct Densities {
 /// The latents that can be centred, and a program for each `Direction`.
 type CentringPrograms = (Vec<(usize, Spelling)>, [Id; 3]);
 
-/// With any sums comes the position of the uniform sampler.
-fn densities(graph: &mut Graph, model: &Model, sums: Option<(&Sums, usize)>, watcher: &mut Watcher) -> Densities {
+/// With any sums comes the position of the uniform sampler. Of the pins, only `kept_pins` are ever filled in for a fit.
+fn densities(
+    graph: &mut Graph,
+    model: &Model,
+    sums: Option<(&Sums, usize)>,
+    kept_pins: &[usize],
+    watcher: &mut Watcher,
+) -> Densities {
     let passes: Vec<&Pass> = PASSES.iter().filter(|pass| !model.without.contains(&pass.name)).collect();
     let (mut log, mut cache) = (Log::new(model), Cache::new(&passes));
     log.lines.extend(sums.iter().flat_map(|(sums, _)| sums.notes(model)));
@@ -195,7 +223,7 @@ fn densities(graph: &mut Graph, model: &Model, sums: Option<(&Sums, usize)>, wat
     let prior = lower::objective(graph, model, is_prior, prior_sums.as_ref());
     let transforms = lower::log_jacobian(graph, model);
     let [whole, prior, transforms] =
-        [whole, prior, transforms].map(|statements| reuse::unpinned(graph, model, statements));
+        [whole, prior, transforms].map(|statements| reuse::unpinned_but(graph, model, statements, kept_pins));
     watcher.show("lower", graph, whole);
 
     let mut costs = Costs::default();
@@ -232,7 +260,7 @@ fn densities(graph: &mut Graph, model: &Model, sums: Option<(&Sums, usize)>, wat
         let [forward, backward, describe] =
             [Direction::Forward, Direction::Backward, Direction::Describe].map(|direction| {
                 let statements = lower::centring(graph, model, &found, direction);
-                reuse::unpinned(graph, model, statements)
+                reuse::unpinned_but(graph, model, statements, kept_pins)
             });
         let backward = optimise(graph, backward, &passes, unreported, unwatched, None);
         let backward = differentiate(graph, &backward);
@@ -244,7 +272,7 @@ fn densities(graph: &mut Graph, model: &Model, sums: Option<(&Sums, usize)>, wat
     });
     let draw_states = sums.map(|(sums, uniform)| {
         let statements = lower::draw_states(graph, model, sums, uniform);
-        let statements = reuse::unpinned(graph, model, statements);
+        let statements = reuse::unpinned_but(graph, model, statements, kept_pins);
         let statements = simplify(graph, statements, &passes, unreported, unwatched);
         let statements = optimise::store(graph, statements, &passes, unreported);
         cache.take_from(graph, statements, unreported)

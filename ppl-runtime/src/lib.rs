@@ -32,6 +32,10 @@ pub use crate::api::model::InitialPoints;
 pub use crate::api::model::Model;
 pub use crate::api::predictive::PosteriorPredictive;
 pub use crate::api::predictive::PriorPredictive;
+#[cfg(feature = "mpi")]
+pub use crate::api::ranks::Ranks;
+#[cfg(feature = "mpi")]
+pub use crate::api::ranks::Sharded;
 pub use crate::api::sampling::Sampling;
 pub use crate::api::smc::Smc;
 pub use crate::backends::choice::Backend;
@@ -88,6 +92,8 @@ pub mod trace {
 pub mod prelude {
     pub use crate::api::density::Density;
     pub use crate::api::model::Model;
+    #[cfg(feature = "mpi")]
+    pub use crate::api::ranks::Ranks;
     pub use crate::api::sampling::Sampling;
     pub use crate::backends::choice::Backend;
     pub use crate::backends::choice::Gradient;
@@ -128,6 +134,8 @@ pub mod __private {
     pub use crate::program::cuda_source::CudaKernels;
     #[cfg(feature = "cuda")]
     pub use crate::program::cuda_source::CudaSource;
+    #[cfg(feature = "mpi")]
+    pub use ppl_abi::{Merge, Split, Total};
     pub use ppl_math::lanes::{Dual, LogSum, Mask, Real, load_whole, spans, store_whole};
     pub use ppl_math::{linalg, random, rows, special};
 

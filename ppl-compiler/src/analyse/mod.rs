@@ -3,3 +3,5 @@
 pub mod centring;
 pub mod order;
 pub mod reuse;
+#[cfg(feature = "mpi")]
+pub mod sharding;

@@ -7,10 +7,14 @@ mod info;
 mod item;
 mod module;
 mod rust;
+#[cfg(feature = "mpi")]
+mod sharding;
 
 pub use info::field_type;
 pub use item::{field_names, item, point, stand_in, without_kernels};
 pub use module::{hidden_items, module};
+#[cfg(feature = "mpi")]
+pub use sharding::Sharding;
 
 use crate::analyse::reuse::Reuse;
 use crate::elaborate::Model;
@@ -37,6 +41,8 @@ pub struct Compiled {
     pub costs_kernel: Kernel,
     pub costs: Costs,
     pub reuse: Reuse,
+    #[cfg(feature = "mpi")]
+    pub sharding: Sharding,
     pub ordered_dims: Vec<usize>,
     /// What the optimiser did, for the user to read.
     pub rewrites: Vec<String>,
@@ -72,6 +78,8 @@ pub fn implementation(graph: &Graph, model: &Model, compiled: &Compiled, source:
         rust::functions(graph, model, compiled),
         #[cfg(feature = "cuda")]
         cuda::constant(graph, model, compiled),
+        #[cfg(feature = "mpi")]
+        sharding::members(model, &compiled.sharding),
     ];
     Implementation { kernels: members.concat(), fields: info::fields(graph, model), variables: model.variables.len() }
 }

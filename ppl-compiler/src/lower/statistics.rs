@@ -1,12 +1,11 @@
 //! The values of a model's pins and of its other statistics of the data.
 
 use super::{Program, Step, expand_statement, read_bound_data};
-use crate::analyse::reuse::Reuse;
 use crate::elaborate::Model;
 use crate::ir::{Buffer, Graph, Id, Kind, Type, Write};
 
 /// Publishes an array for each statistic, empty for one that has no value.
-pub fn statistics(graph: &mut Graph, model: &Model, reuse: &Reuse) -> Program {
+pub fn statistics(graph: &mut Graph, model: &Model, values: impl Iterator<Item = Option<Id>>) -> Program {
     let (mut buffers, mut statements) = match graph.parts(model.body) {
         (Kind::Scope, mut arguments) => (arguments.drain(..arguments.len() - 1).collect(), arguments),
         _ => (Vec::new(), vec![model.body]),
@@ -16,8 +15,8 @@ pub fn statistics(graph: &mut Graph, model: &Model, reuse: &Reuse) -> Program {
         _ => graph.nothing(),
     });
     let mut outputs = Vec::new();
-    for statistic in &reuse.statistics {
-        let value = match statistic.value {
+    for value in values {
+        let value = match value {
             Some(array) if graph.ty(array) == Type::Array => array,
             scalar => {
                 let count = graph.int(scalar.is_some().into());

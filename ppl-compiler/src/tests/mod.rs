@@ -13,6 +13,8 @@ mod mixtures;
 mod mutations;
 mod order;
 mod pins;
+#[cfg(feature = "mpi")]
+mod sharding;
 mod snapshots;
 mod steps;
 mod tuples;

@@ -9,5 +9,7 @@ pub(crate) mod density;
 pub(crate) mod driven;
 pub(crate) mod model;
 pub(crate) mod predictive;
+#[cfg(feature = "mpi")]
+pub(crate) mod ranks;
 pub(crate) mod sampling;
 pub(crate) mod smc;

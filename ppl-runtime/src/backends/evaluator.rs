@@ -24,7 +24,7 @@ pub(crate) trait Evaluator: Send {
         }
     }
 
-    /// Why a log density came back NaN, which only a failing device can cause.
+    /// Why a log density came back NaN, which only a failing device or rank can cause.
     fn take_failure(&mut self) -> Option<Error> {
         None
     }

@@ -8,6 +8,8 @@ pub(crate) mod cuda;
 pub(crate) mod ensemble;
 pub(crate) mod evaluator;
 pub(crate) mod forward;
+#[cfg(feature = "mpi")]
+pub(crate) mod mpi;
 pub(crate) mod open;
 pub(crate) mod scorer;
 pub(crate) mod states;

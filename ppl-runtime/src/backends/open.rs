@@ -27,6 +27,8 @@ use super::forward::engine::Engine;
 use super::forward::plan::Plan;
 #[cfg(feature = "cuda")]
 use super::forward::undrawn::Undrawn;
+#[cfg(feature = "mpi")]
+use super::mpi::density::ShardedDensity;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::workers;
 use crate::program::bound::Bound;
@@ -68,6 +70,11 @@ impl Evaluators {
         let (table, bound) = (self.model.density(), self.bound());
         bound.require_observed("the density")?;
         require_continuous(bound)?;
+        #[cfg(feature = "mpi")]
+        if let Some(sharding) = &bound.sharding {
+            let open = |model: &ErasedModel| Self::new(model).open(backend, gradient);
+            return Ok(Box::new(ShardedDensity::open(bound, sharding, (backend, gradient), open)?));
+        }
         #[cfg(feature = "cuda")]
         if backend == Backend::Cuda {
             bound.refuse_gibbs("the cuda backend")?;

@@ -3,6 +3,7 @@
 pub(crate) mod archive;
 pub(crate) mod digest;
 pub(crate) mod error;
+pub(crate) mod json;
 pub(crate) mod memory;
 pub(crate) mod seed;
 pub(crate) mod warnings;

@@ -77,8 +77,24 @@ impl DataWarnings {
     }
 }
 
+#[cfg(feature = "mpi")]
+thread_local!(static IS_HUSHED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+
+/// Does work that every rank does, printing nothing, so that one rank can speak for all. `work` must not panic.
+#[cfg(feature = "mpi")]
+pub(crate) fn hushed<T>(work: impl FnOnce() -> T) -> T {
+    IS_HUSHED.set(true);
+    let result = work();
+    IS_HUSHED.set(false);
+    result
+}
+
 /// Prints through `eprintln!`, which tests capture, unless that would panic on a closed pipe.
 pub(crate) fn say(message: &str) {
+    #[cfg(feature = "mpi")]
+    if IS_HUSHED.get() {
+        return;
+    }
     if std::io::stderr().flush().is_ok() {
         // A finished run must not be lost to a message about it.
         let _ = std::panic::catch_unwind(|| eprintln!("{message}"));

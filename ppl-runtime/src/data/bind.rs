@@ -24,6 +24,10 @@ impl BindingTable {
     }
 
     pub(super) fn bind_data(&self, data: &Data) -> Result<Arc<Bound>> {
+        self.accept(self.assemble(self.arguments_in(data)?, data, &[])?)
+    }
+
+    pub(super) fn arguments_in(&self, data: &Data) -> Result<Vec<Option<Argument>>> {
         data.first_mistake()?;
         let names = self.names();
         let mut arguments = Vec::new();
@@ -34,7 +38,7 @@ impl BindingTable {
                 None => return Err(data.lacks(info.name, &names)),
             });
         }
-        self.bind(arguments, data)
+        Ok(arguments)
     }
 
     pub(super) fn bind_columns(&self, columns: Vec<Result<Column>>) -> Result<Arc<Bound>> {
@@ -43,10 +47,16 @@ impl BindingTable {
             let column = column.map_err(|error| invalid(format!("`{}`: {error}", info.name)))?;
             arguments.push(Some(Argument::new(info, Entry::from(column))?));
         }
-        self.bind(arguments, &Data::new())
+        self.accept(self.assemble(arguments, &Data::new(), &[])?)
     }
 
-    fn bind(&self, arguments: Vec<Option<Argument>>, data: &Data) -> Result<Arc<Bound>> {
+    /// `elsewhere` is as in `Dimensions`.
+    pub(super) fn assemble(
+        &self,
+        arguments: Vec<Option<Argument>>,
+        data: &Data,
+        elsewhere: &[Vec<String>],
+    ) -> Result<Bound> {
         let info = self.info;
         let absent: Vec<_> = (0..arguments.len()).filter(|&at| arguments[at].is_none()).collect();
         let note = |&at: &usize| {
@@ -58,6 +68,7 @@ impl BindingTable {
         let mut dimensions = Dimensions {
             info,
             data,
+            elsewhere,
             arguments: arguments.iter().flatten().collect(),
             extents: Extents::new(info, self.extents)?,
             labels: vec![None; info.dims.len()],
@@ -92,6 +103,7 @@ impl BindingTable {
             obstacles: Vec::new(),
             held: Default::default(),
             conditions: None,
+            sharding: None,
         };
         for argument in arguments {
             let values = argument.map(|argument| argument.into_values(&bound));
@@ -102,6 +114,11 @@ impl BindingTable {
         for variable in 0..info.variables.len() {
             (bound.offsets).push(bound.dim() + bound.coordinates(variable));
         }
+        Ok(bound)
+    }
+
+    /// Checks the values against the model, and readies them for the density.
+    pub(crate) fn accept(&self, mut bound: Bound) -> Result<Arc<Bound>> {
         let failed = self.admit(&mut bound);
         report(&mut bound, failed)?;
         bound.given_as.preparation.notes.iter().for_each(|note| say(&format!("note: {note}")));

@@ -21,6 +21,8 @@ use crate::program::info::ModelInfo;
 pub(super) struct Dimensions<'a> {
     pub info: &'static ModelInfo,
     pub data: &'a Data,
+    /// For each dimension, the labels that index it in other processes' rows. It is empty if all the rows are here.
+    pub elsewhere: &'a [Vec<String>],
     pub arguments: Vec<&'a Argument>,
     pub extents: Extents,
     pub labels: Vec<Option<Vec<String>>>,
@@ -255,7 +257,7 @@ impl<'a> Dimensions<'a> {
             if self.labels[dim].is_some() || indices.is_empty() || sources.is_empty() {
                 continue;
             }
-            let found = labels::distinct(&indices)?;
+            let found = self.labels_in(dim, &indices)?;
             let covers = |labels: &[String]| {
                 let known = labels::positions(labels);
                 found.iter().all(|label| known.contains_key(label.as_str()))
@@ -305,7 +307,7 @@ impl<'a> Dimensions<'a> {
                 .map(|index| (index.info.name, &index.entry))
                 .collect();
             if self.labels[dim].is_none() {
-                let mut found = labels::distinct(&indices)?;
+                let mut found = self.labels_in(dim, &indices)?;
                 if self.are_dates(dim) {
                     calendar::sort_by_time(&mut found);
                 }
@@ -334,6 +336,15 @@ impl<'a> Dimensions<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The distinct labels of a dimension's indices, sorted.
+    fn labels_in(&self, dim: usize, indices: &[(&str, &Entry)]) -> Result<Vec<String>> {
+        let here = labels::distinct(indices)?;
+        Ok(match self.elsewhere.get(dim) {
+            Some(elsewhere) => labels::sorted(here.iter().chain(elsewhere).map(String::as_str)),
+            None => here,
+        })
     }
 
     /// Whether a dimension is indexed, and only by dates.

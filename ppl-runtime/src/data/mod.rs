@@ -18,6 +18,8 @@ mod picking;
 mod prepare;
 pub(crate) mod read;
 pub(crate) mod setting;
+#[cfg(feature = "mpi")]
+pub(crate) mod shards;
 mod spelling;
 #[cfg(test)]
 mod tests;

@@ -8,6 +8,7 @@ use super::cache::CacheEntry;
 use super::conditions::Conditions;
 use super::info::{Axis, Coordinates, ModelInfo};
 use super::preparation::Preparation;
+use super::sharding::Sharding;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::warnings::DataWarnings;
 
@@ -38,6 +39,8 @@ pub struct Bound {
     pub(crate) held: RwLock<Vec<Vec<f64>>>,
     /// The latents that a request has fixed, which then have no coordinates.
     pub(crate) conditions: Option<Arc<Conditions>>,
+    /// Where the rows are, if they are divided among processes. There are then none here.
+    pub(crate) sharding: Option<Arc<Sharding>>,
 }
 
 /// How the user wrote what `Bound::data` holds as numbers and as positions from 0.
@@ -85,7 +88,31 @@ impl Bound {
     }
 
     pub(crate) fn work_plan(&self) -> WorkPlan {
-        WorkPlan::read(self.cache.get(WORK_PLAN_ENTRY).map_or(&[], |entry| entry))
+        let plan = WorkPlan::read(self.cache.get(WORK_PLAN_ENTRY).map_or(&[], |entry| entry));
+        WorkPlan { cycles: self.sharding.as_ref().map_or(plan.cycles, |sharding| sharding.cycles), ..plan }
+    }
+
+    /// The dimension whose rows are divided among processes.
+    pub(crate) fn sharded_dim(&self) -> Option<usize> {
+        self.sharding.as_ref().map(|sharding| sharding.dim)
+    }
+
+    /// Whether an array with these axes lies in other processes.
+    pub(crate) fn is_sharded(&self, axes: &[Axis]) -> bool {
+        self.sharded_dim().is_some_and(|dim| axes.iter().any(|axis| axis.dim() == Some(dim)))
+    }
+
+    #[cfg(feature = "mpi")]
+    pub(crate) fn data_runs_along(&self, data: usize, dim: usize) -> bool {
+        self.info.data[data].axes.iter().any(|axis| axis.dim() == Some(dim))
+    }
+
+    /// Sets `whole` to a position, with the coordinates of any conditioned latents put back.
+    pub(crate) fn whole_position(&self, position: &[f64], whole: &mut Vec<f64>) {
+        match &self.conditions {
+            Some(conditions) => conditions.expand(position, whole, |_, coordinate| conditions.position[coordinate]),
+            None => position.clone_into(whole),
+        }
     }
 
     pub fn extent(&self, axis: &Axis) -> usize {

@@ -18,7 +18,7 @@ pub(crate) struct Conditions {
 }
 
 impl Conditions {
-    pub(super) fn log_jacobian(&self) -> f64 {
+    pub fn log_jacobian(&self) -> f64 {
         self.jacobians.iter().map(|&(_, own)| own).sum()
     }
 
@@ -34,7 +34,7 @@ impl Conditions {
     }
 
     /// The inverse of `expand`.
-    pub(super) fn contract<T: Copy>(&self, whole: &[T], mut free: &mut [T]) {
+    pub fn contract<T: Copy>(&self, whole: &[T], mut free: &mut [T]) {
         for (ends, _) in self.offsets.windows(2).zip(&self.values).filter(|(_, fixed)| fixed.is_none()) {
             if let Some(own) = free.split_off_mut(..ends[1] - ends[0]) {
                 own.copy_from_slice(&whole[ends[0]..ends[1]]);

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use super::bound::Bound;
 use super::kernels::Kernels;
+#[cfg(feature = "mpi")]
+use super::tables::SplittingTable;
 use super::tables::{
     BindingTable, CentringTable, DensityTable, ForwardTable, InitialTable, JacobianTable, PriorDensityTable,
     RecordTable, ReferenceTable, ScoresTable, StatisticsTable,
@@ -23,6 +25,31 @@ impl ErasedModel {
     /// The same kernels on other data.
     pub fn with_bound(&self, bound: Arc<Bound>) -> Self {
         Self { bound, tables: self.tables }
+    }
+}
+
+/// The kernels with which each process binds and computes its own part of a model's rows.
+#[cfg(feature = "mpi")]
+pub(crate) struct Unbound {
+    pub binding: BindingTable,
+    pub splitting: SplittingTable,
+    tables: Tables,
+}
+
+#[cfg(feature = "mpi")]
+impl Unbound {
+    pub fn of<K: Kernels>() -> Self {
+        let tables = Tables {
+            density: Some(DensityTable::of::<K>()),
+            initial: Some(InitialTable::of::<K>()),
+            reference: Some(ReferenceTable::of::<K>()),
+            ..Tables::default()
+        };
+        Self { binding: BindingTable::of::<K>(), splitting: SplittingTable::of::<K>(), tables }
+    }
+
+    pub fn bound_to(&self, bound: Arc<Bound>) -> ErasedModel {
+        ErasedModel { bound, tables: self.tables }
     }
 }
 

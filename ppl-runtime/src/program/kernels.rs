@@ -34,6 +34,18 @@ pub trait Kernels: 'static {
         Vec::new()
     }
 
+    /// For each dimension, whether its rows can be divided among processes.
+    #[cfg(feature = "mpi")]
+    #[doc(hidden)]
+    const SPLITS: &'static [ppl_abi::Split<'static>] = &[];
+
+    /// The row-major values of each `Total` of the splits, on these rows. `Bound::data` must have their entries.
+    #[cfg(feature = "mpi")]
+    #[doc(hidden)]
+    fn totals(_: &Bound) -> Vec<Vec<f64>> {
+        Vec::new()
+    }
+
     /// The Rust constants that the model reads, and NaN for each of its pins.
     #[doc(hidden)]
     fn constants() -> Vec<f64>;

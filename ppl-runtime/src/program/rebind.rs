@@ -9,12 +9,17 @@ use super::bound::Bound;
 impl Bound {
     /// A copy with no cache, so only the density cannot run on it.
     pub(crate) fn copy(&self) -> Self {
+        self.with_other_data(self.data.clone())
+    }
+
+    /// The same, without ever copying the data.
+    pub(crate) fn with_other_data(&self, data: Vec<Vec<f64>>) -> Self {
         Self {
             info: self.info,
             dims: self.dims.clone(),
             labels: self.labels.clone(),
             given_as: self.given_as.clone(),
-            data: self.data.clone(),
+            data,
             absent: self.absent.clone(),
             absent_note: self.absent_note.clone(),
             needs_observed: self.needs_observed.clone(),
@@ -24,6 +29,7 @@ impl Bound {
             obstacles: self.obstacles.clone(),
             held: RwLock::new(self.held().clone()),
             conditions: self.conditions.clone(),
+            sharding: self.sharding.clone(),
         }
     }
 

@@ -2,20 +2,18 @@
 
 use super::erased::ErasedModel;
 use super::kernels::{Failures, Frame, Scratch};
-
-/// Each term's log density at a point, and the conditions that are broken there.
-pub(crate) struct Terms {
-    pub values: Vec<f64>,
-    pub broken: Vec<String>,
-    /// The first of those that is about the arguments of a distribution.
-    pub invalid_argument: Option<String>,
-    /// Positions in `SOLVERS`.
-    pub failed_solvers: Vec<usize>,
-}
+use super::terms::Terms;
 
 impl ErasedModel {
     pub fn terms(&self, position: &[f64]) -> Terms {
-        self.terms_by(position, |frame, scratch| (self.reference().kernel)(0.0, &self.bound, frame, scratch))
+        let mut terms =
+            self.terms_by(position, |frame, scratch| (self.reference().kernel)(0.0, &self.bound, frame, scratch));
+        if let Some(sharding) = &self.bound.sharding {
+            let mut whole = Vec::new();
+            self.bound.whole_position(position, &mut whole);
+            sharding.shards.add_terms(&whole, &mut terms);
+        }
+        terms
     }
 
     /// The same with nothing summed, where the variables that have no coordinates have these values.

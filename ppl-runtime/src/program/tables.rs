@@ -307,3 +307,18 @@ impl StatisticsTable {
         Self { reuse: K::REUSE, kernel: |bound| with_room(|| K::statistics(bound)) }
     }
 }
+
+/// How the rows can be divided among processes.
+#[cfg(feature = "mpi")]
+#[derive(Clone, Copy)]
+pub(crate) struct SplittingTable {
+    pub splits: &'static [ppl_abi::Split<'static>],
+    pub totals: fn(&Bound) -> Vec<Vec<f64>>,
+}
+
+#[cfg(feature = "mpi")]
+impl SplittingTable {
+    pub fn of<K: Kernels>() -> Self {
+        Self { splits: K::SPLITS, totals: |bound| with_room(|| K::totals(bound)) }
+    }
+}

@@ -51,6 +51,9 @@ fn latent_named(bound: &Bound, name: &str) -> Result<usize> {
     let variable =
         info.variable_named(name).ok_or_else(|| refusal(no_such_variable(info, name, "latent", is_latent)))?;
     match info.variables[variable].treatment {
+        _ if bound.is_sharded(info.variables[variable].axes) => {
+            refuse(format!("`{name}` runs along the sharded rows, so it cannot be conditioned on"))
+        }
         _ if !is_latent(variable) => refuse(format!(
             "`{name}` is a deterministic, which has no density to condition on: give the latents that it is made from"
         )),

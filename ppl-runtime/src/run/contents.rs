@@ -7,7 +7,7 @@ use super::record::Recorder;
 use super::stats::{DrawStats, STATS, Stat};
 use super::{identity, invalid_states};
 use crate::backends::choice::{Backend, Gradient};
-use crate::base::error::Result;
+use crate::base::error::{Result, refuse};
 use crate::base::warnings::Warnings;
 use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
@@ -69,6 +69,11 @@ impl Contents {
         if let Some(names) = &keep.variables {
             recorder = recorder.only(names)?;
         }
+        if keep.log_likelihood && model.bound.sharding.is_some() {
+            return refuse(
+                "a sharded model cannot keep its pointwise log likelihood, which is far larger than its rows",
+            );
+        }
         if keep.log_likelihood {
             recorder = recorder.with_log_likelihood();
             parts.push(part("log_likelihood", Content::LogLikelihood));
@@ -116,7 +121,10 @@ impl Contents {
     /// The variables whose starts are recorded.
     fn started(&self) -> impl Iterator<Item = usize> {
         let (bound, variables) = (self.bound(), self.bound().info.variables);
-        (0..variables.len()).filter(move |&v| bound.coordinates(v) > 0 || variables[v].role == Role::Latent)
+        let is_here = move |&v: &usize| !bound.is_sharded(variables[v].axes);
+        (0..variables.len())
+            .filter(is_here)
+            .filter(move |&v| bound.coordinates(v) > 0 || variables[v].role == Role::Latent)
     }
 
     /// The warnings that any fit of this model begins with.

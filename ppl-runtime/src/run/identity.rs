@@ -16,12 +16,15 @@ const PROBE_WIDTHS: [f64; 16] = [0.1, 1., 1., 2., 2., 3., 4., 4., 6., 6., 8., 10
 /// Adds all that decides a model but for its data and its `extern fn`s.
 pub(crate) fn with_source(group: Group, bound: &Bound) -> Group {
     let (info, digits) = (bound.info, |digest: Digest| format!("{:016x}", digest.finish()));
-    let values = info.source.constants.iter().zip(&bound.data[info.data.len()..]);
-    let first = |values: &[f64]| values.first().copied().unwrap_or(f64::NAN);
-    let mut constants: Vec<String> = values.map(|(name, value)| format!("{name}={:?}", first(value))).collect();
+    let entries = info.source.constants.iter().zip(info.data.len()..bound.data.len());
+    // Pins lie among the constants, but those of a sharded model hold data.
+    let is_pin = |at: usize| bound.sharding.iter().flat_map(|sharding| &sharding.pins).any(|pin| pin.1 == at);
+    let first = |at: usize| bound.data[at].first().copied().filter(|_| !is_pin(at)).unwrap_or(f64::NAN);
+    let mut constants: Vec<String> = entries.map(|(name, at)| format!("{name}={:?}", first(at))).collect();
     constants.sort();
     let mut dims = Vec::new();
-    for ((name, extent), labels) in info.dims.iter().zip(&bound.dims).zip(&bound.labels) {
+    for (dim, (name, labels)) in info.dims.iter().zip(&bound.labels).enumerate() {
+        let extent = if bound.sharded_dim() == Some(dim) { "sharded".to_owned() } else { bound.dims[dim].to_string() };
         dims.push(format!("{name}={extent}"));
         let digest = |labels: &Vec<String>| labels.iter().fold(Digest::new(), |all, one| all.bytes(one.as_bytes()));
         dims.extend(labels.as_ref().map(|labels| format!("{name} labels={}", digits(digest(labels)))));

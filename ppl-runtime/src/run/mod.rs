@@ -16,6 +16,8 @@ pub(crate) mod plan;
 pub(crate) mod progress;
 pub(crate) mod record;
 pub(crate) mod runner;
+#[cfg(feature = "mpi")]
+pub(crate) mod sharding;
 pub(crate) mod stats;
 pub(crate) mod stop;
 mod team;

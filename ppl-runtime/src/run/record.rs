@@ -5,7 +5,7 @@ use ppl_math::random;
 
 use crate::backends::choice::Backend;
 use crate::backends::states::StateDrawer;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result, refuse};
 use crate::program::bound::Bound;
 use crate::program::erased::ErasedModel;
 use crate::program::info::Axis;
@@ -123,6 +123,11 @@ impl Recorder {
         let bound = &self.model.bound;
         let mut chosen = Vec::new();
         for name in names.iter().map(AsRef::as_ref) {
+            if bound.info.variable_named(name).is_some_and(|v| bound.is_sharded(bound.info.variables[v].axes)) {
+                return refuse(format!(
+                    "`{name}` runs along the sharded rows, so it cannot be kept: predict it from the fit"
+                ));
+            }
             let recordable = |v: usize| is_recordable(bound, v);
             let found = bound.info.variable_named(name).filter(|&v| recordable(v));
             chosen.push(found.ok_or_else(|| {
@@ -305,5 +310,6 @@ impl Clone for Recorder {
 }
 
 fn is_recordable(bound: &Bound, variable: usize) -> bool {
-    !matches!(bound.info.variables[variable].role, Role::Observed(_)) || bound.gaps(variable).next().is_some()
+    let info = &bound.info.variables[variable];
+    !bound.is_sharded(info.axes) && (!info.role.is_observed() || bound.gaps(variable).next().is_some())
 }

@@ -35,7 +35,24 @@ pub fn analyse(graph: &mut Graph, model: &Model) -> Reuse {
 
 /// A program as it is when no pin is filled in, as during a fit.
 pub fn unpinned(graph: &mut Graph, model: &Model, id: Id) -> Id {
-    settle_pins(graph, model, id, |_| Some(false))
+    unpinned_but(graph, model, id, &[])
+}
+
+/// The same, except that the `kept` pins are read if they are filled in, which they are whole or not at all.
+pub fn unpinned_but(graph: &mut Graph, model: &Model, id: Id, kept: &[usize]) -> Id {
+    let id = settle_pins(graph, model, id, |pin| (!kept.contains(&pin)).then_some(false));
+    if kept.is_empty() {
+        return id;
+    }
+    // A pin that is not filled in has one element, and a vector that is read past it need not be NaN.
+    graph.transform(id, &mut Memo::default(), &mut |graph, id| {
+        if pin_tested_by(graph, model, id).is_none() {
+            return id;
+        }
+        let (pin, zero) = (graph.arguments(graph.arguments(id)[0])[0], graph.int(0));
+        let first = graph.index(pin, &vec![zero; graph.arguments(pin).len()]);
+        graph.is_number(first)
+    })
 }
 
 /// A node as it is in a prediction. A pin that reads latents has no one value to be filled in with,
@@ -45,7 +62,7 @@ fn pinned(graph: &mut Graph, model: &Model, id: Id) -> Id {
     settle_pins(graph, model, id, |pin| is_fixed[pin].then_some(true))
 }
 
-fn settle_pins(graph: &mut Graph, model: &Model, id: Id, is_filled: impl Fn(usize) -> Option<bool>) -> Id {
+pub fn settle_pins(graph: &mut Graph, model: &Model, id: Id, is_filled: impl Fn(usize) -> Option<bool>) -> Id {
     if model.pins.is_empty() {
         return id;
     }

@@ -87,7 +87,7 @@ pub(super) fn functions(graph: &Graph, model: &Model, kernels: &Compiled) -> Str
 kernels.draw_states.as_ref().map(draw_states).unwrap_or_default(),
 plain("record", &kernels.record, ""),
         plain("initial", &kernels.initial, "#[inline(always)]"),
-        kernels.statistics.as_ref().map(|kernel| statistics(graph, model, kernel)).unwrap_or_default(),
+        kernels.statistics.as_ref().map(|kernel| of_data("statistics", graph, model, kernel)).unwrap_or_default(),
         kernels.centring.as_ref().map(|kernels| centring(graph, model, kernels)).unwrap_or_default(),
     ]
     .concat()
@@ -139,12 +139,12 @@ fn extents(model: &Model) -> String {
     model.dims.iter().enumerate().map(extent).collect()
 }
 
-/// It also runs on a fit's data, whose extents need not be those of the model's type.
-fn statistics(graph: &Graph, model: &Model, kernel: &Kernel) -> String {
+/// A kernel that makes arrays from the data alone. It also runs on a fit's data, whose extents need not be those of the model's type.
+pub(super) fn of_data(name: &str, graph: &Graph, model: &Model, kernel: &Kernel) -> String {
     let dims: String = (0..model.dims.len()).map(|dim| format!("let d{dim} = bound.dims()[{dim}] as i64;\n")).collect();
     let (prologue, body) = (prologue(graph, model, kernel, false), Printer::print(graph, model, kernel));
     format!(
-        "#[cold] fn statistics({BOUND}) -> ::std::vec::Vec<::std::vec::Vec<f64>> {{ {PLAIN} {OWN_SCRATCH} {prologue} {dims} {body} }}\n"
+        "#[cold] fn {name}({BOUND}) -> ::std::vec::Vec<::std::vec::Vec<f64>> {{ {PLAIN} {OWN_SCRATCH} {prologue} {dims} {body} }}\n"
     )
 }
 

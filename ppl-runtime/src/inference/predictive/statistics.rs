@@ -15,7 +15,10 @@ use crate::program::erased::ErasedModel;
 use crate::program::info::Axis;
 use crate::program::reuse::Statistic;
 use crate::results::trace::dimensions::{Dimensions, Labels};
+use crate::results::trace::group::Group;
 use crate::results::trace::groups::Trace;
+use crate::results::trace::provenance::{CONSTANTS, SOURCE};
+use crate::run::identity::with_source;
 
 /// Sums of the same rows in another order differ by less than this share.
 const ROUNDING: f64 = 1e-9;
@@ -38,11 +41,14 @@ pub(super) fn follow_fit(model: &ErasedModel, plan: &mut Plan, fit: &Trace, grow
     let mut fitted = FittedData::new(&plan.bound, fit)?;
     model.binding().derive_data(&mut fitted.bound)?;
     let (pinned, mut warnings) = ((model.statistics().kernel)(&fitted.bound), Vec::new());
+    let recorded = recorded_pins(&plan.bound, fit);
     for &at in readers.keys() {
         let Some((name, entry)) = statistics[at].pin else { continue };
-        let (statistic, values) = (&statistics[at], &pinned[at]);
+        let (statistic, values) = (&statistics[at], recorded.get(&entry).unwrap_or(&pinned[at]));
         let recomputed = || (model.statistics().kernel)(&plan.bound).swap_remove(at);
-        fitted.check_holds(name, statistic)?;
+        if !recorded.contains_key(&entry) {
+            fitted.check_holds(name, statistic)?;
+        }
         if !statistic.has_value {
             fitted.check_unchanged(name, statistic, &plan.bound)?;
             continue;
@@ -87,6 +93,14 @@ pub(super) fn follow_fit(model: &ErasedModel, plan: &mut Plan, fit: &Trace, grow
         }
     }
     Ok(warnings)
+}
+
+/// A sharded fit holds no rows, but has the values of its pins. They mean the same only in the same model.
+fn recorded_pins(own: &Bound, fit: &Trace) -> BTreeMap<usize, Vec<f64>> {
+    let own = with_source(Group::new("posterior"), own);
+    let is_same =
+        |fitted: &&Group| [SOURCE, CONSTANTS].iter().all(|name| own.attribute(name) == fitted.attribute(name));
+    fit.find("posterior").filter(is_same).map(Group::sharded_pins).unwrap_or_default()
 }
 
 /// The model with the fit's data in place of its own. What the fit lacks is `absent`.

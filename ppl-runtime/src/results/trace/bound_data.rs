@@ -31,7 +31,7 @@ impl Source for BoundData {
 fn data_group(bound: &Arc<Bound>, name: &str, observed: bool) -> Group {
     let mut group = Group::new(name);
     for (position, info) in bound.info.data.iter().enumerate() {
-        if info.observed != observed || bound.absent.contains(&position) {
+        if info.observed != observed || bound.absent.contains(&position) || bound.is_sharded(info.axes) {
             continue;
         }
         let one_based = observed && bound.given_as.one_based[position];

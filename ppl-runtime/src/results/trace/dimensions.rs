@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::group::Group;
 use super::groups::Trace;
 use super::provenance::DIMENSIONS;
+use crate::base::json::texts;
 use crate::program::bound::Bound;
 use crate::program::preparation::{Design, Factor, Preparation};
 
@@ -28,7 +29,8 @@ impl Group {
             let is_spanned = info.data.iter().flat_map(|data| data.axes).any(|axis| axis.dim() == Some(dim));
             let labels = bound.labels[dim].as_ref();
             let entry = json!({
-                "extent": bound.dims[dim],
+                // A prediction sizes arrays by these, and has no room for all the rows of a sharded fit.
+            "extent": (bound.sharded_dim() != Some(dim)).then_some(bound.dims[dim]),
                 "labelled": labels.is_some(),
                 "labels": labels.filter(|_| !is_spanned),
             });
@@ -47,7 +49,7 @@ impl Group {
         for (at, origin) in origins {
             record["days_since"][info.data[*at].name] = json!(origin);
         }
-        let mut group = self.with_attribute(DIMENSIONS, record.to_string());
+        let mut group = self.with_attribute(DIMENSIONS, record.to_string()).with_shards(bound);
         if *dropped_rows > 0 {
             group = group.with_attribute("dropped_rows", *dropped_rows);
         }
@@ -113,10 +115,6 @@ impl<'a> Dimensions<'a> {
             None => designs.values().filter_map(design).find(|found| names(found) == names(like)),
         }
     }
-}
-
-fn texts(list: &Value) -> Option<Vec<String>> {
-    list.as_array()?.iter().map(|text| text.as_str().map(str::to_owned)).collect()
 }
 
 /// `None` if the record is damaged.

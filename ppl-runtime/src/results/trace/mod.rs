@@ -12,6 +12,7 @@ pub(crate) mod groups;
 pub(crate) mod layout;
 mod merge;
 pub(crate) mod provenance;
+pub(crate) mod shards;
 #[cfg(test)]
 mod tests;
 pub(crate) mod values;
