@@ -67,12 +67,11 @@ fn an_ill_conditioned_regression_has_its_least_squares_mode() -> ppl::Result<()>
 #[test]
 fn predictors_that_are_far_from_zero_are_no_fault_of_the_model() -> ppl::Result<()> {
     // The data lies on the curve, so under so wide a prior the mode has its coefficients.
-    let year = |row: u32| 1990.0 + f64::from(row);
-    let minute = |row: u32| 1.7e9 + 60.0 * f64::from(row);
-    let cases: [(fn(u32) -> f64, &[f64]); 3] =
-        [(year, &[-1e7, 5000.0]), (minute, &[-1.7e7, 0.01]), (year, &[80_400.5, -80.2, 0.02])];
-    for ((x, b), seed) in cases.into_iter().flat_map(|case| (0..5).map(move |seed| (case, seed))) {
-        let x = Vec::from_iter((0..31).map(|row| Vec::from_iter((0..b.len()).map(|power| x(row).powi(power as i32)))));
+    let (years, minutes) = ((1990.0, 1.0), (1.7e9, 60.0));
+    let cases = [(years, &[-1e7, 5000.0][..]), (minutes, &[-1.7e7, 0.01]), (years, &[80_400.5, -80.2, 0.02])];
+    for (((first, step), b), seed) in cases.into_iter().flat_map(|case| (0..5).map(move |seed| (case, seed))) {
+        let powers = |x: f64| Vec::from_iter((0..b.len()).map(|power| x.powi(power as i32)));
+        let x = Vec::from_iter((0..31).map(|row| powers(first + step * f64::from(row))));
         let y = Vec::from_iter(x.iter().map(|row| row.iter().zip(b).map(|(x, b)| x * b).sum::<f64>()));
         let mode = Regression::<DYN, DYN>::new(x, 1e12, y)?.optimise().seed(seed).quiet(true).run()?;
         assert!(mode.warnings().iter().all(|warning| warning.contains("centre it")), "{mode:?}");
