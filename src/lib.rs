@@ -16,6 +16,7 @@
 //! | Ask what if | [`PosteriorPredictive::intervene`], [`Sampling::condition`] |
 //! | Test a model | [`Model::check`], [`Model::calibration`] |
 //! | Use the gradient in an algorithm of your own | [`Model::density`] |
+//! | Call a model from C or another language | [`export!`] |
 //!
 //! The manual is in the repository's `docs` folder, and its README lists the cargo features.
 
@@ -103,6 +104,25 @@ pub use ppl_macros::model;
 /// `docs/libraries.md` in the repository is the full reference.
 pub use ppl_macros::library;
 
+/// Exports a model through a C interface, from a crate whose `crate-type` is `["cdylib"]`.
+///
+/// ```
+/// ppl::model! {
+///     model Line<const N: usize>(x: [f64; N], #[observed] y: [f64; N]) {
+///         slope ~ Normal(0.0, 1.0);
+///         y ~ Normal(slope * x, 2.0);
+///     }
+/// }
+///
+/// ppl::export!(Line);
+/// ```
+///
+/// A library exports one model, which takes every dimension from its data. In the repository, `ppl-ffi/include/ppl.h`
+/// declares the functions, and `docs/c-interface.md` describes them.
+pub use ppl_ffi::export;
+
+#[doc(hidden)]
+pub use ppl_ffi::__export_parts;
 #[doc(hidden)]
 pub use ppl_macros::__with_libraries;
 pub use ppl_runtime::*;

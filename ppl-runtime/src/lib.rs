@@ -115,6 +115,16 @@ pub mod prelude {
     pub use crate::run::stop::CancelHandle;
 }
 
+/// What the C interface needs. It may change in any release.
+#[doc(hidden)]
+pub mod __foreign {
+    pub use crate::api::untyped::*;
+    pub use crate::base::audience::{Audience, ChainProgress};
+    pub use crate::data::flat::{Flat, Labelling};
+    pub use crate::results::comparison::parts::LooParts;
+    pub use crate::results::store::tree::{Coordinate, Tree, TreeArray, TreeGroup};
+}
+
 /// What generated code needs. It may change in any release.
 #[doc(hidden)]
 pub mod __private {

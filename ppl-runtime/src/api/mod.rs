@@ -13,3 +13,4 @@ pub(crate) mod predictive;
 pub(crate) mod ranks;
 pub(crate) mod sampling;
 pub(crate) mod smc;
+pub(crate) mod untyped;

@@ -167,7 +167,7 @@ fn for_sampling<K: Kernels>(model: Eraser<K>) -> Eraser<K> {
     for_climbing(model).centring()
 }
 
-fn for_climbing<K: Kernels>(model: Eraser<K>) -> Eraser<K> {
+pub(super) fn for_climbing<K: Kernels>(model: Eraser<K>) -> Eraser<K> {
     model.density().initial().record().reference()
 }
 

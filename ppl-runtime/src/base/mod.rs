@@ -1,6 +1,7 @@
 //! Layer 1: errors, warnings, memory and threads. It knows nothing of models.
 
 pub(crate) mod archive;
+pub(crate) mod audience;
 pub(crate) mod digest;
 pub(crate) mod error;
 pub(crate) mod json;

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::sync::{Arc, Once};
 
+use super::audience::Audience;
 use super::error::Error;
 
 /// Distinct sentences, in the order in which they arose. `Group::with_warnings` puts them in a trace.
@@ -95,7 +96,9 @@ pub(crate) fn say(message: &str) {
     if IS_HUSHED.get() {
         return;
     }
-    if std::io::stderr().flush().is_ok() {
+    if let Some(audience) = Audience::current() {
+        audience.hear(message);
+    } else if std::io::stderr().flush().is_ok() {
         // A finished run must not be lost to a message about it.
         let _ = std::panic::catch_unwind(|| eprintln!("{message}"));
     }

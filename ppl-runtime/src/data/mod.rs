@@ -9,6 +9,7 @@ mod elements;
 mod entry;
 mod extents;
 pub(crate) mod field;
+pub(crate) mod flat;
 pub(crate) mod input;
 mod labels;
 mod matrix;

@@ -1,11 +1,12 @@
 //! What a run says on standard error while it works.
 
 use std::io::IsTerminal;
-use std::sync::Once;
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::base::audience::{Audience, ChainProgress};
 use crate::base::warnings::say;
 use crate::results::trace::groups::Trace;
 
@@ -27,15 +28,21 @@ pub(crate) struct Bar {
     total: usize,
     shown: usize,
     next_redraw: Instant,
+    /// Who is told in its place, and the number of the chain.
+    audience: Option<(Arc<Audience>, usize)>,
 }
 
-/// A bar for each chain; none unless standard error is a terminal.
+/// A bar for each chain; none unless standard error is a terminal or there is an audience.
 pub(super) fn bars(numbers: &[usize], tune: usize, draws: usize) -> Vec<Bar> {
-    if !std::io::stderr().is_terminal() {
+    let audience = Audience::current();
+    if audience.is_none() && !std::io::stderr().is_terminal() {
         return Vec::new();
     }
     let (all, total) = (MultiProgress::new(), tune + draws);
     let add = |name: String, length: usize| {
+        if audience.is_some() {
+            return ProgressBar::hidden();
+        }
         let template = "{prefix:>9} [{bar:24}] {pos}/{len}, {eta} left  {wide_msg}";
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         let bar = ProgressBar::new(length as u64)
@@ -46,13 +53,18 @@ pub(super) fn bars(numbers: &[usize], tune: usize, draws: usize) -> Vec<Bar> {
     };
     let count = numbers.len();
     let shared = (count > MOST_BARS).then(|| add(format!("{count} chains"), count.saturating_mul(total)));
-    let bar = |number| Bar {
+    if let Some(audience) = &audience {
+        let unstarted = ChainProgress { done: 0, total, tune, divergences: 0 };
+        numbers.iter().for_each(|&number| audience.watch(number, unstarted));
+    }
+    let bar = |&number| Bar {
         bar: shared.clone().unwrap_or_else(|| add(format!("chain {number}"), total)),
         shared: shared.is_some(),
         tune,
         total,
         shown: 0,
         next_redraw: Instant::now() + REDRAW,
+        audience: audience.clone().map(|audience| (audience, number)),
     };
     numbers.iter().map(bar).collect()
 }
@@ -64,6 +76,9 @@ impl Bar {
             return;
         }
         self.next_redraw = now + REDRAW;
+        if let Some((audience, number)) = &self.audience {
+            audience.watch(*number, ChainProgress { done, total: self.total, tune: self.tune, divergences });
+        }
         self.bar.inc(done.saturating_sub(self.shown) as u64);
         self.shown = done;
         if !self.shared {

@@ -13,20 +13,30 @@ use crate::base::error::{Error, ErrorKind, Result, invalid};
 use crate::data::column::File;
 use crate::data::named::Data;
 
+/// That of the file when it is unpacked, in small letters.
+fn extension_of(name: &str) -> String {
+    let lowercase = name.to_lowercase();
+    let unpacked = Path::new(lowercase.strip_suffix(".gz").unwrap_or(&lowercase));
+    unpacked.extension().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 impl DataReader {
     /// Reads a file.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Data> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let lowercase = name.to_lowercase();
-        let unpacked = Path::new(lowercase.strip_suffix(".gz").unwrap_or(&lowercase));
-        let extension = unpacked.extension().unwrap_or_default().to_string_lossy();
         if path.is_file() {
-            return self.load(&name, Bytes::File(path), &extension);
+            return self.load(&name, Bytes::File(path), &extension_of(&name));
         }
         // A table is read more than once, which a pipe does not allow.
         let bytes = fs::read(path).map_err(|error| unreadable(&name, &error))?;
-        self.load(&name, Bytes::Memory(&bytes), &extension)
+        self.parse_named(&name, &bytes)
+    }
+
+    /// Reads what the file of this name held, for a caller in another language that has its content.
+    #[doc(hidden)]
+    pub fn parse_named(&self, name: &str, content: &[u8]) -> Result<Data> {
+        self.load(name, Bytes::Memory(content), &extension_of(name))
     }
 
     /// Reads what a file would hold, from memory.

@@ -101,7 +101,13 @@ fn draws_of<'a>(bound: &Bound, variable: usize, posterior: &'a Group) -> Result<
     let info = &bound.info.variables[variable];
     let lack = || refusal(format!("the trace has no draws of `{}`: judging a fit takes all its latents", info.name));
     let array = posterior.find(info.name).filter(|array| array.is_sampled()).ok_or_else(lack)?.loaded()?;
+    let labels = info.axes.iter().map(|axis| bound.labels[axis.dim()?].as_deref());
+    let mut pairs = labels.zip(&array.layout.labels[2..]).filter_map(|(own, fitted)| own.zip(fitted.as_deref()));
+    let is_relabelled = pairs.any(|(own, fitted)| own != fitted);
     match (bound.shape(info.axes), &array.shape()[2..]) {
+        (own, fitted) if own == fitted && is_relabelled => {
+            refuse(format!("`{}` has other labels in the trace than in the model, or another order", info.name))
+        }
         (own, fitted) if own == fitted => Ok(array),
         (own, fitted) => refuse(format!("`{}` has shape {own:?} in the model, but {fitted:?} in the trace", info.name)),
     }

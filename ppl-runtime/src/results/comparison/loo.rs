@@ -29,7 +29,7 @@ pub struct Loo {
     pub pointwise: Array,
     /// For each observation, how heavy the tail of its importance weights is. Above 0.7 its estimate is unreliable.
     pub pareto_k: Array,
-    warnings: Vec<String>,
+    pub(super) warnings: Vec<String>,
     /// The data that was predicted, if the trace holds it.
     pub(super) observed: Option<Vec<Array>>,
     /// If groups were left out: for each observation, the first one of its group.

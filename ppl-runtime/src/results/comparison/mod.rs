@@ -2,6 +2,7 @@
 
 pub(crate) mod loo;
 mod pareto;
+pub(crate) mod parts;
 pub(crate) mod ranking;
 pub(crate) mod rows;
 pub(crate) mod sensitivity;

@@ -117,6 +117,11 @@ impl Manifest {
         Ok(manifest)
     }
 
+    /// Reads the attribute's text, which every format so far has written alike.
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::from_json(FORMAT_VERSION, &serde_json::from_str(text).ok()?)
+    }
+
     fn from_json(version: u64, json: &Value) -> Option<Self> {
         let streamed = match &json["streamed"] {
             Value::Null => None,

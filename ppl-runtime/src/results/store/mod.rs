@@ -6,6 +6,7 @@ mod codings;
 mod draft;
 mod durable;
 mod files;
+mod from_tree;
 mod gaps;
 mod lock;
 mod manifest;
@@ -20,6 +21,7 @@ mod stored;
 pub(crate) mod stream;
 #[cfg(test)]
 mod tests;
+pub(crate) mod tree;
 mod write;
 pub(crate) mod writer;
 mod zarr;

@@ -24,7 +24,7 @@ use crate::results::trace::layout::Layout;
 use crate::results::trace::values::Values;
 
 /// Longer axes without labels get no array of positions, which readers do not need.
-const MOST_POSITIONS: usize = 1 << 20;
+pub(super) const MOST_POSITIONS: usize = 1 << 20;
 
 /// What the store adds to a group's attributes for other readers.
 pub(super) const DERIVED_ATTRIBUTES: [&str; 3] = ["sample_dims", "complete", "chain_lengths"];
@@ -51,7 +51,7 @@ pub(super) enum Stage {
 }
 
 /// The extent and labels of each of a group's dimensions.
-fn axes(group: &Group) -> BTreeMap<&str, (usize, Option<&[String]>)> {
+pub(super) fn axes(group: &Group) -> BTreeMap<&str, (usize, Option<&[String]>)> {
     let layouts = group.arrays.iter().map(|array| &array.layout);
     let axes = layouts.flat_map(|layout| layout.dims.iter().zip(&layout.shape).zip(&layout.labels));
     axes.map(|((dim, &extent), labels)| (dim.as_str(), (extent, labels.as_deref()))).collect()
@@ -113,20 +113,8 @@ impl Contents {
         let mut nodes = Map::new();
         let mut all_complete = stage == Stage::Settled;
         for ((group, entry), headers) in groups.iter().zip(&self.manifest.groups).zip(&self.headers) {
-            let mut attributes = attributes::to_portable_json(&group.attributes);
-            if let Some(codings) = group.codings() {
-                attributes[crate::results::store::codings::CODINGS] = json!(codings);
-            }
-            if group.is_sampled() {
-                let finished = group.chains.iter().all(|chain| chain.status == ChainStatus::Complete);
-                all_complete &= finished;
-                attributes["sample_dims"] = json!(["chain", "draw"]);
-                attributes["complete"] = json!(u8::from(finished && stage == Stage::Settled));
-                if stage == Stage::Settled {
-                    attributes["chain_lengths"] = group.chains.iter().map(|chain| chain.draws).collect();
-                }
-            }
-            nodes.insert(entry.node.clone(), zarr::group_json(attributes));
+            all_complete &= !group.is_sampled() || is_finished(group);
+            nodes.insert(entry.node.clone(), zarr::group_json(group_attributes(group, stage)));
             let mut extents = BTreeMap::new();
             for (array, header) in entry.arrays.iter().zip(headers) {
                 extents.extend(array.dims.iter().zip(&header.shape));
@@ -153,6 +141,26 @@ impl Contents {
         }
         Ok(())
     }
+}
+
+fn is_finished(group: &Group) -> bool {
+    group.chains.iter().all(|chain| chain.status == ChainStatus::Complete)
+}
+
+/// A group's attributes as other readers see them.
+pub(super) fn group_attributes(group: &Group, stage: Stage) -> Value {
+    let mut attributes = attributes::to_portable_json(&group.attributes);
+    if let Some(codings) = group.codings() {
+        attributes[crate::results::store::codings::CODINGS] = json!(codings);
+    }
+    if group.is_sampled() {
+        attributes["sample_dims"] = json!(["chain", "draw"]);
+        attributes["complete"] = json!(u8::from(is_finished(group) && stage == Stage::Settled));
+        if stage == Stage::Settled {
+            attributes["chain_lengths"] = group.chains.iter().map(|chain| chain.draws).collect();
+        }
+    }
+    attributes
 }
 
 /// xarray shows `long_name` beside an array, and on its plots.

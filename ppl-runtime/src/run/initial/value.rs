@@ -1,5 +1,7 @@
 //! Numbers and nested arrays of numbers, as start values.
 
+use crate::data::flat::Flat;
+
 /// A number, or nested arrays, slices or `Vec`s of numbers.
 pub trait StartValue {
     #[doc(hidden)]
@@ -70,6 +72,13 @@ impl<T: StartValue, const N: usize> StartValue for [T; N] {
 impl<T: StartValue> StartValue for Vec<T> {
     fn append(&self, depth: usize, out: &mut Shaped) {
         self.as_slice().append(depth, out);
+    }
+}
+
+impl StartValue for Flat {
+    fn append(&self, _: usize, out: &mut Shaped) {
+        out.shape.extend(&self.shape);
+        out.values.extend(&self.values);
     }
 }
 

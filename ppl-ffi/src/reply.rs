@@ -1,0 +1,65 @@
+//! What a call gives back: JSON text, and the arrays to which it refers.
+
+use std::ffi::{CStr, CString};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ppl_runtime::trace::{Array, Values};
+use ppl_runtime::{Error, ErrorKind, Result};
+use serde_json::{Value, json};
+
+use crate::arrays::Outputs;
+use crate::trees;
+
+/// The answer to a call.
+pub struct Reply {
+    json: CString,
+    arrays: Vec<Array>,
+}
+
+/// Turns a panic into an error, since none may cross into C.
+#[inline]
+pub(crate) fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+        Err(Error::new(ErrorKind::Other, format!("it panicked: {}", text.unwrap_or("(no message)"))))
+    })
+}
+
+impl Reply {
+    /// `messages` are what a program in Rust would have printed.
+    pub(crate) fn new(outcome: Result<Value>, mut outputs: Outputs, messages: Vec<String>) -> Self {
+        let mut json = json!({"messages": messages});
+        match outcome {
+            Ok(result) => json["result"] = result,
+            Err(error) => {
+                let kind = format!("{:?}", error.kind()).to_lowercase();
+                json["error"] = json!({"kind": kind, "message": error.to_string()});
+                // Draws that cannot be read now are in a store, and the error that matters is the run's.
+                if let Some(Ok(trace)) = error.trace().map(|trace| contain(|| trees::write(trace, &mut outputs))) {
+                    json["error"]["trace"] = trace;
+                }
+            }
+        }
+        // JSON escapes every zero byte.
+        Self { json: CString::new(json.to_string()).unwrap_or_default(), arrays: outputs.into_arrays() }
+    }
+
+    pub(crate) fn of(outcome: Result<Value>) -> Self {
+        Self::new(outcome, Outputs::default(), Vec::new())
+    }
+
+    pub(crate) fn json(&self) -> &CStr {
+        &self.json
+    }
+
+    /// The bytes of the array that has this number.
+    pub(crate) fn buffer(&self, index: usize) -> Option<&[u8]> {
+        match self.arrays.get(index)?.values() {
+            Values::Real(values) => Some(bytemuck::cast_slice(values)),
+            Values::Integer(values) => Some(bytemuck::cast_slice(values)),
+            Values::Bool(values) => Some(bytemuck::cast_slice(values)),
+            _ => None,
+        }
+    }
+}

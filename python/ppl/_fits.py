@@ -1,0 +1,83 @@
+"""What is done with a trace, and needs no model."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+import pandas as pd
+import xarray as xr
+
+from . import _trees
+from ._errors import RequestError, warn
+from ._options import Names, listed
+from ._program import any_library
+from ._results import Loo, Problem, Verdict, to_frame, to_loo
+
+# A store's path is read piece by piece, so it may be larger than memory.
+Fit: TypeAlias = xr.DataTree | str | os.PathLike[str]
+
+
+def to_request(fit: Fit, is_wanted: Callable[[str], bool] = lambda _: True) -> Any:
+    if isinstance(fit, str | os.PathLike):
+        return os.fspath(fit)
+    if not isinstance(fit, xr.DataTree) or not fit.children:
+        raise RequestError(
+            "a fit is a whole DataTree, with groups like `posterior`, or the path of a "
+            f"store; this {type(fit).__name__} is neither"
+        )
+    return _trees.from_tree(fit, is_wanted)
+
+
+def _run(request: str, **fields: Any) -> Any:
+    return any_library().run({"request": request, **fields})
+
+
+def summary(fit: Fit, *, variables: Names | None = None) -> pd.DataFrame:
+    """A row for each element of the posterior, with ArviZ's columns."""
+    columns = _run("summary", fit=to_request(fit), variables=listed(variables))
+    order = "mean sd eti89_lb eti89_ub ess_bulk ess_tail r_hat mcse_mean mcse_sd"
+    return to_frame(columns, f"{order} stuck circular")
+
+
+def verdict(fit: Fit) -> Verdict:
+    """Checks the chains, the posterior and the sampler's statistics."""
+    reply = _run("verdict", fit=to_request(fit))
+    return Verdict([Problem(**own) for own in reply["problems"]], reply["text"])
+
+
+def report(fit: Fit, path: str | os.PathLike[str]) -> None:
+    """Writes one self-contained HTML page."""
+    _run("report", fit=to_request(fit), path=path)
+
+
+def save_trace(fit: Fit, path: str | os.PathLike[str]) -> None:
+    """Writes a Zarr store, whole or not at all, which ArviZ and ppl for Rust open."""
+    _run("save", fit=to_request(fit), path=path)
+
+
+def load_trace(path: str | os.PathLike[str]) -> xr.DataTree:
+    """Reads and verifies a store. Of an unfinished run it gives the committed draws."""
+    return _trees.to_tree(_run("load", path=path))
+
+
+def merge(fits: Iterable[Fit]) -> xr.DataTree:
+    """Joins runs of different `chain_numbers` into the trace of one run."""
+    return _trees.to_tree(_run("merge", fits=[to_request(fit) for fit in fits]))
+
+
+def loo(fit: Fit, *, of: str | None = None) -> Loo:
+    """Cross-validation from a trace's `log_likelihood`. `Model.loo` needs none."""
+    return to_loo(_run("stored_loo", fit=to_request(fit), of=of))
+
+
+def compare(fits: Mapping[str, Loo]) -> pd.DataFrame:
+    """Ranks fits of the same observations, the best first, with stacking weights."""
+    for name, own in fits.items():
+        if not isinstance(own, Loo):
+            raise RequestError(
+                f"`compare` takes what `loo` returns, but `{name}` is not that"
+            )
+        for warning in own.warnings:
+            warn(f"`{name}`: {warning}")
+    columns = _run("compare", fits={name: own._reply for name, own in fits.items()})
+    return to_frame(columns, "elpd se p_loo difference difference_se weight")
