@@ -63,7 +63,7 @@ class Data:
         expansion_limit: int | None = None,
     ) -> "Data":
         """Reads a file with options. `data_lines` is the first and the last, from 1."""
-        step = _reading(path) | dict(
+        options = dict(
             delimiter=delimiter,
             decimal=decimal,
             header_line=header_line,
@@ -74,7 +74,7 @@ class Data:
             sheet=sheet,
             expansion_limit=expansion_limit,
         )
-        return cls()._then(**step)
+        return cls()._then(**_reading(path), **options)
 
     def _then(self, step: str, **fields: Any) -> "Data":
         data = Data()

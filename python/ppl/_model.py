@@ -304,7 +304,7 @@ class Model:
     ) -> xr.DataTree:
         """Draws every variable from the prior, observed ones included.
 
-        With `summarise`, groups such as `prior_mean` take the place of the draws.
+        With `summarise`, groups such as `prior_predictive_mean` replace the draws.
         """
         return self._forward("prior_predictive", _arguments(locals()))
 
