@@ -63,7 +63,7 @@ class Data:
         expansion_limit: int | None = None,
     ) -> "Data":
         """Reads a file with options. `data_lines` is the first and the last, from 1."""
-        options = dict(
+        options: dict[str, Any] = dict(
             delimiter=delimiter,
             decimal=decimal,
             header_line=header_line,
