@@ -56,6 +56,23 @@ void ppl_monitor_cancel(const ppl_monitor *monitor);
 /* The result has `chain`, `done`, `total`, `tune` and `divergences` for each chain. */
 ppl_reply *ppl_monitor_progress(const ppl_monitor *monitor);
 
+/* For nutpie, with the signatures that it gives to compiled PyMC models. Each returns 0, or -1 after writing the
+ * reason to standard error. The arrays do not overlap. The first returns 1 where the gradient is not finite. The second
+ * writes all `size` elements of the variables that `ppl_bind` lists, one after another. */
+int64_t ppl_nutpie_logp(size_t dim, const double *position, double *gradient, double *logp, const ppl_model *model);
+int64_t ppl_nutpie_expand(size_t dim, size_t size, const double *position, double *values, const ppl_model *model);
+
+/* For XLA on the CPU: the XLA_FFI_Handler of both the stages `instantiate` and `execute`. It takes f64[.., dim] and the
+ * u64 attribute `key`, and gives the log densities, f64[..], and their gradients. */
+void *ppl_xla_handler(void *call_frame);
+
+/* Returns a key, or 0 for NULL. The model's data is kept until the key is withdrawn and XLA has freed every program
+ * that it compiled before then. */
+uint64_t ppl_xla_offer(const ppl_model *model);
+void ppl_xla_withdraw(uint64_t key);
+
+/* The library also has the `bs_` functions of BridgeStan 2.9, which its own header declares. See docs/drivers.md. */
+
 /* Each accepts NULL. */
 void ppl_model_free(ppl_model *model);
 void ppl_reply_free(ppl_reply *reply);

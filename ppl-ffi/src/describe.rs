@@ -46,6 +46,7 @@ pub(crate) fn bound(model: &Model) -> Value {
             "element": element(own.element),
             "shape": bound.shape(own.axes),
             "dims": bound.dim_names(own.name, own.axes),
+            "axes": Value::from_iter(own.axes.iter().map(|axis| axis.dim().map(|dim| info.dims[dim]))),
             "coordinates": [bound.offsets()[at], bound.offsets()[at + 1]],
         })
     };

@@ -4,7 +4,7 @@
 #[macro_export]
 macro_rules! export {
     ($($model:ident)::+ $(,)?) => {
-        $crate::__export_parts!($($model)::+, [fitting, predicting, exploring]);
+        $crate::__export_parts!($($model)::+, [fitting, predicting, exploring], __bridgestan_symbols);
     };
 }
 
@@ -12,13 +12,16 @@ macro_rules! export {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __export_parts {
-    ($($model:ident)::+, [$($part:ident),*]) => {
+    ($($model:ident)::+, [$($part:ident),*] $(, $interface:ident)*) => {
         const _: () = {
             use $crate::table::Bind as _;
 
             static PPL_TABLE: $crate::table::Table = $crate::table::Parts::of($($model)::+::bind)$(.$part())*.finish();
             // Each interface has a line here, and a macro of its own that defines its symbols.
             $crate::__ppl_symbols!(PPL_TABLE);
+            $crate::__nutpie_symbols!();
+            $crate::__xla_symbols!();
+            $($crate::$interface!(PPL_TABLE);)*
         };
     };
 }

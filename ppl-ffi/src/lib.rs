@@ -5,12 +5,16 @@
 
 mod arrays;
 #[doc(hidden)]
+pub mod bridgestan;
+#[doc(hidden)]
 pub mod c;
 mod data;
 mod describe;
 mod export;
 mod fields;
 mod model;
+#[doc(hidden)]
+pub mod nutpie;
 mod reply;
 mod requests;
 mod slots;
@@ -19,3 +23,5 @@ mod starts;
 pub mod table;
 mod threads;
 mod trees;
+#[doc(hidden)]
+pub mod xla;

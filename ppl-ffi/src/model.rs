@@ -27,6 +27,13 @@ fn exported<T>(part: &Option<T>) -> Result<&T> {
     part.as_ref().ok_or_else(|| refusal("this library was built without that request"))
 }
 
+/// A copy shares the data.
+impl Clone for Model {
+    fn clone(&self) -> Self {
+        Self { bound: Arc::clone(&self.bound), densities: Slots::new(), constrainers: Slots::new(), ..*self }
+    }
+}
+
 impl Model {
     pub(crate) fn bind(table: &'static Table, data: &Data) -> Result<Self> {
         let bound = (table.bind)(data)?;
@@ -64,6 +71,17 @@ impl Model {
             true => threads::shared(|| density.try_logp_grad(position, gradient)),
             false => density.try_logp_grad(position, gradient),
         })
+    }
+
+    /// The same for other tools. Where there is no density the gradient is NaN, so that an optimiser cannot follow
+    /// what means nothing.
+    #[inline]
+    pub(crate) fn logp_grad_or_nan(&self, position: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        let logp = self.logp_grad(position, gradient)?;
+        if !logp.is_finite() {
+            gradient.fill(f64::NAN);
+        }
+        Ok(logp)
     }
 
     /// The variables that `constrain` gives, as positions in `ModelInfo::variables`: latents, deterministics, and

@@ -26,6 +26,11 @@ pub(crate) fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
+/// Text for C, with any zero byte spelt out.
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
+}
+
 impl Reply {
     /// `messages` are what a program in Rust would have printed.
     pub(crate) fn new(outcome: Result<Value>, mut outputs: Outputs, messages: Vec<String>) -> Self {

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use ppl_runtime::__foreign::{Points, UntypedPoint, optimise_untyped};
+use ppl_runtime::__foreign::{Points, Transforms, UntypedPoint, optimise_untyped};
 use ppl_runtime::__private::{Bound, ModelInfo};
 use ppl_runtime::{
     Calibration, Check, CrossValidation, Data, Density, Laplace, Model, Optimise, Pathfinder, PosteriorPredictive,
@@ -49,6 +49,7 @@ pub(crate) struct Exploring {
     pub check: Make<Check>,
     pub calibration: Make<Calibration>,
     pub explain: Make<String>,
+    pub transforms: Make<Transforms>,
 }
 
 /// Fills a table, a part at a time.
@@ -94,6 +95,7 @@ impl<M: Model> Parts<M> {
             check: |bound| typed::<M>(bound).check(),
             calibration: |bound| typed::<M>(bound).calibration(),
             explain: |bound| typed::<M>(bound).explain(),
+            transforms: Transforms::of::<M>,
         });
         self
     }

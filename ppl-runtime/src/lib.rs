@@ -118,6 +118,7 @@ pub mod prelude {
 /// What the C interface needs. It may change in any release.
 #[doc(hidden)]
 pub mod __foreign {
+    pub use crate::api::transforms::Transforms;
     pub use crate::api::untyped::*;
     pub use crate::base::audience::{Audience, ChainProgress};
     pub use crate::data::flat::{Flat, Labelling};
@@ -149,8 +150,6 @@ pub mod __private {
     pub use ppl_math::lanes::{Dual, LogSum, Mask, Real, load_whole, spans, store_whole};
     pub use ppl_math::{linalg, random, rows, special};
 
-    pub use crate::api::driven::Constrainer;
-    pub use crate::api::driven::Driven;
     pub use crate::api::model::Dynamic;
     pub use crate::backends::choice::Job;
     pub use crate::backends::choice::dispatch;
