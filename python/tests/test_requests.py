@@ -134,6 +134,13 @@ def test_a_bad_run_is_a_warning_at_the_users_line(schools):
     assert "Ess" in [problem.kind for problem in ppl.verdict(fit).problems]
 
 
+def test_the_readmes_example_runs():
+    page = (Path(__file__).parents[2] / "README.md").read_text()
+    scope = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], scope)
+    assert scope["fit"].posterior["theta"].shape == (4, 1000, 4)
+
+
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
