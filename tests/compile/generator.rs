@@ -76,8 +76,9 @@ pub fn program(seed: u64, count: usize) -> String {
         next_extreme: seed as usize,
     };
     let shared = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compile/program/mod.rs");
-    let mut program =
-        format!("#![allow(warnings)]\n#[path = {shared:?}]\nmod program;\nuse ppl::prelude::*;\nuse program::*;\n");
+    let mut program = format!(
+        "#![allow(warnings)]\n#[path = {shared:?}]\nmod program;\nuse ppl::prelude::*;\nuse program::{{*, Array}};\n"
+    );
     let mut cases = String::new();
     for number in 0..count {
         let body = generator.body();
