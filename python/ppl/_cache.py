@@ -11,7 +11,8 @@ from pathlib import Path
 
 import platformdirs
 
-_CRATES = Path(__file__).parent / "rust"
+# Hidden, or Cargo would find each crate twice in a git dependency on the repository.
+_CRATES = Path(__file__).parent / ".rust"
 # Cargo refuses a manifest that lists tests whose files are not there.
 _OTHER_TARGETS = re.compile(rb"^\[\[(?:test|example|bench)\]\].*\n(?:[^\[\n].*\n)*", re.M)
 
