@@ -2,7 +2,7 @@
 
 mod dual;
 
-pub use dual::*;
+pub use dual::{Array, *};
 use ppl::prelude::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
