@@ -2,7 +2,7 @@
 
 use super::bends::Bend;
 use super::request::Search;
-use super::summit::{ENDLESS, Ending, FLAT, Summit, noise};
+use super::summit::{ENDLESS, Ending, NEARLY_FLAT, Summit, noise};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wording::quoted_list;
 use crate::run::initial::approach::climb::Point;
@@ -72,7 +72,7 @@ impl<'a> Judge<'a> {
                     self.along(bend, scales)
                 ));
             }
-            (Ending::Top, Some((bend, scales))) if bend.curvature < 100.0 * FLAT => warnings.push(format!(
+            (Ending::Top, Some((bend, scales))) if bend.curvature < NEARLY_FLAT => warnings.push(format!(
                 "the density is flat, or all but, along {}, so other values are about as good as these. If a predictor \
                  is far from 0, as a year is, centre it",
                 self.along(bend, scales)

@@ -106,11 +106,7 @@ fn averaged_fit(landscape: &mut Landscape<'_>, fit: &Fit, mut draws: Vec<f64>) -
     if let Fit::OfClimb { curvature, .. } = fit {
         climb.assume(curvature.clone());
     }
-    for _ in 0..STEPS_OF_A_ROUND {
-        if !climb.step(&mut landscape) {
-            break;
-        }
-    }
+    climb.steps(&mut landscape, STEPS_OF_A_ROUND);
     let exact = (4 * PAIRS * dim <= MOST_FOR_CURVATURE).then(|| Fit::exact(&mut landscape, &climb));
     exact.flatten().unwrap_or_else(|| Fit::of(&climb))
 }

@@ -17,6 +17,9 @@ const POLISHED: f64 = 1e-16;
 /// A bend that is this many times flatter than a single coordinate is a ridge.
 pub(super) const FLAT: f64 = 1e-8;
 
+/// One that is flatter than this is too narrow a ridge for plain steps, and draws a warning.
+pub(super) const NEARLY_FLAT: f64 = 100.0 * FLAT;
+
 /// A coordinate this large has run away.
 pub(super) const ENDLESS: f64 = 1e15;
 
@@ -87,7 +90,7 @@ impl Summit {
             return Some(Ending::Stuck);
         };
         let flattest = bends.first().map_or(1.0, |bend| bend.curvature);
-        if precision.is_some() && flattest.abs() < 100.0 * FLAT && self.climb_the_ridge(landscape, &bends) {
+        if precision.is_some() && flattest.abs() < NEARLY_FLAT && self.climb_the_ridge(landscape, &bends) {
             return None;
         }
         let (mut gain, mut step) = newton_step(&bends, &self.point.gradient);
@@ -126,11 +129,7 @@ impl Summit {
             Stretched { landscape, origin: &self.point.position, axes: bends.iter().map(axis).collect() };
         let mut inner = Landscape::new(&mut stretched, None);
         let mut climb = Climb::new(&mut inner, &vec![0.0; bends.len()], EFFORT);
-        for _ in 0..STEPS_ON_A_RIDGE {
-            if !climb.step(&mut inner) {
-                break;
-            }
-        }
+        climb.steps(&mut inner, STEPS_ON_A_RIDGE);
         let step = stretched.step(climb.position());
         self.move_up(landscape, &step, [1.0].into_iter())
     }

@@ -39,17 +39,16 @@ impl Request {
                 return refuse(format!("`{name}` cannot be both intervened on and redrawn"));
             }
             match (data, variable) {
-                (Some(data), None) => {
+                (Some(data), _) => {
                     let mut values = setting.for_data(&bound, data)?;
                     keep_past(past.as_ref(), setting, &bound, data, &mut values)?;
-                    inputs.insert(data, values);
-                }
-                (Some(data), Some(variable)) => {
-                    let mut values = setting.for_data(&bound, data)?;
-                    keep_past(past.as_ref(), setting, &bound, data, &mut values)?;
-                    observed.push((variable, values));
-                    self.replaced.push(info.data[data].name);
-                    self.given.push(info.data[data].name.to_owned());
+                    if let Some(variable) = variable {
+                        observed.push((variable, values));
+                        self.replaced.push(info.data[data].name);
+                        self.given.push(info.data[data].name.to_owned());
+                    } else {
+                        inputs.insert(data, values);
+                    }
                 }
                 (None, Some(variable)) => {
                     self.fixed.push((variable, values_of(setting, &bound, variable)?));

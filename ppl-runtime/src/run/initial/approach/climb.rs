@@ -103,6 +103,15 @@ impl Climb {
         self.small_gains < PATIENCE
     }
 
+    /// Takes steps while they are worth it, but at most this many.
+    pub fn steps(&mut self, landscape: &mut Landscape<'_>, most: usize) {
+        for _ in 0..most {
+            if !self.step(landscape) {
+                break;
+            }
+        }
+    }
+
     /// A higher point along the Newton step.
     fn search(&self, landscape: &mut Landscape<'_>) -> Option<Point> {
         let here = &self.here;
