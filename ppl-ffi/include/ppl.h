@@ -50,7 +50,8 @@ ppl_buffer ppl_reply_buffer(const ppl_reply *reply, size_t index);
 /* A monitor serves one request. */
 ppl_monitor *ppl_monitor_new(void);
 
-/* Makes `sample` return the draws that it has. */
+/* Makes `sample` return the draws that it has. `report` and `save` go on, and any other request soon ends with an
+ * error. */
 void ppl_monitor_cancel(const ppl_monitor *monitor);
 
 /* The result has `chain`, `done`, `total`, `tune` and `divergences` for each chain. */

@@ -170,7 +170,7 @@ pub fn ppl_monitor_new() -> *mut Monitor {
 pub unsafe fn ppl_monitor_cancel(monitor: *const Monitor) {
     // SAFETY: a handle is null or alive.
     if let Some(monitor) = unsafe { monitor.as_ref() } {
-        monitor.cancel.cancel();
+        monitor.cancel();
     }
 }
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from . import _cache
+from . import _cache, _crates
 from ._errors import ToolchainError
 from ._progress import REFRESH_SECONDS, Progress
 from ._source import Source
@@ -26,8 +26,20 @@ crate-type = ["cdylib"]
 [dependencies]
 ppl = {{ path = "../ppl", features = {features} }}
 
+# A second pass of the optimiser would double the wait for the first model.
 [profile.release]
+lto = "off"
+opt-level = 2
+codegen-units = 8
 strip = true
+
+[profile.release.package]
+model = {{ opt-level = 3, codegen-units = 16 }}
+# These do nothing that takes time.
+console.opt-level = 0
+indicatif.opt-level = 0
+rustix.opt-level = 0
+tempfile.opt-level = 0
 
 [workspace]
 """
@@ -45,7 +57,7 @@ def build(source: Source, name: str, part: str, features: frozenset[str]) -> Pat
     code = f"{source.to_rust()}ppl::__export_parts!({name}, [{part}]);\n"
     key = _cache.key(manifest, code)
     library = _cache.library_path(key)
-    if library.exists():
+    if _cache.holds(library):
         return library
     cargo = _find_cargo()
     folder = _cache.root() / "build"
@@ -58,7 +70,7 @@ def build(source: Source, name: str, part: str, features: frozenset[str]) -> Pat
             purpose = f" with {', '.join(sorted(features))}" if features else ""
             note = f"ppl: building the runtime{purpose}, once. It takes a few minutes."
             print(note, file=sys.stderr)
-        _cache.copy_crates(folder / "ppl")
+        _crates.copy_to(folder / "ppl")
         crate = folder / "model"
         shutil.copyfile(folder / "ppl" / "Cargo.lock", crate / "Cargo.lock")
         (crate / "Cargo.toml").write_text(manifest, encoding="utf-8")
@@ -70,6 +82,7 @@ def build(source: Source, name: str, part: str, features: frozenset[str]) -> Pat
         if own:
             built_before.touch()
         _cache.put(library, _artifact(own, source, log).read_bytes())
+        _cache.remove_unused()
     return library
 
 

@@ -1,20 +1,20 @@
-"""The folder of built libraries, and the copy of ppl's crates that they come from."""
+"""The folder of built libraries."""
 
 import hashlib
 import json
 import os
-import re
 import sysconfig
 import tempfile
+import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import platformdirs
 
-# Hidden, or Cargo would find each crate twice in a git dependency on the repository.
-_CRATES = Path(__file__).parent / ".rust"
-# Cargo refuses a manifest that lists tests whose files are not there.
-_OTHER_TARGETS = re.compile(rb"^\[\[(?:test|example|bench)\]\].*\n(?:[^\[\n].*\n)*", re.M)
+from . import _crates
+
+_KEPT_SECONDS = 30 * 24 * 3600
 
 
 def root() -> Path:
@@ -38,45 +38,31 @@ def put(path: Path, content: bytes) -> None:
         draft.replace(path)
 
 
-@cache
-def _crate_files() -> dict[str, bytes]:
-    """Read once, so that a key and its build agree even if ppl is upgraded meanwhile."""
-    files = [_CRATES / "Cargo.toml", _CRATES / "Cargo.lock"]
-    for crate in _CRATES.glob("ppl-*"):
-        files += [crate / "Cargo.toml", *crate.glob("build.rs")]
-    names = [str(file) for file in files]
-    for folder in [_CRATES / "src", *_CRATES.glob("*/src"), *_CRATES.glob("*/library")]:
-        for parent, _, children in os.walk(folder):
-            names += [f"{parent}/{child}" for child in children]
-    start = len(str(_CRATES)) + 1
-    contents = {name[start:]: Path(name).read_bytes() for name in sorted(names)}
-    contents["Cargo.toml"] = _OTHER_TARGETS.sub(b"", contents["Cargo.toml"])
-    return contents
+def holds(library: Path) -> bool:
+    """Also notes that it is still in use."""
+    # The cache may be another user's, or read-only.
+    with suppress(OSError):
+        os.utime(library)
+    return library.exists()
+
+
+def remove_unused() -> None:
+    """Each edit of a model leaves several megabytes behind."""
+    for library in library_path("").parent.glob("*.so"):
+        # Another process may have removed it, or on Windows have it loaded.
+        with suppress(OSError):
+            if library.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                library.unlink()
 
 
 @cache
-def _crates_digest() -> str:
+def crates_digest() -> str:
     digest = hashlib.sha256()
-    for name, content in _crate_files().items():
+    for name, content in _crates.files().items():
         digest.update(f"{name}\0{len(content)}\0".encode() + content)
     return digest.hexdigest()
 
 
 def key(*inputs: str) -> str:
-    described = json.dumps([_crates_digest(), sysconfig.get_platform(), *inputs])
+    described = json.dumps([crates_digest(), sysconfig.get_platform(), *inputs])
     return hashlib.sha256(described.encode()).hexdigest()[:32]
-
-
-def copy_crates(folder: Path) -> None:
-    """Cargo goes by the times of files, which installers set as they like. Here only
-    those whose content has changed are new.
-    """
-    files = _crate_files()
-    for held in folder.rglob("*"):
-        if held.is_file() and held.relative_to(folder).as_posix() not in files:
-            held.unlink()
-    for name, content in files.items():
-        path = folder / name
-        if not path.is_file() or path.read_bytes() != content:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)

@@ -128,7 +128,7 @@ class Library:
     def run(self, request: dict[str, Any], model: "Handle | None" = None) -> Any:
         """Carries out a request on another thread, so that this one hears Ctrl-C.
 
-        `sample` then returns what it has. Any other request is left to end by itself.
+        `sample` then returns what it has. Any other request ends soon, unwatched.
         """
         encoded, reply = _Encoded(request), Future[int]()
         monitor = _Owned(self.c.ppl_monitor_new(), self.c.ppl_monitor_free)

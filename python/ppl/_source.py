@@ -4,12 +4,14 @@ import ast
 import linecache
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ._errors import CompileError, user_frame
 
 _NAME = r"[^\W\d]\w*"
 _NOT_CODE = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"', re.DOTALL)
+_LIBRARY = Path("src", "lib.rs")
 _PRELUDE = "#![allow(unused)]\nuse ppl::prelude::*;\n"
 
 
@@ -80,7 +82,7 @@ class Source:
                 parts.append(f"{note['level']}: {note['message']}")
                 for span in sorted(note["spans"], key=lambda own: not own["is_primary"]):
                     at = span["line_start"] - offset - 1
-                    if span["file_name"] == "src/lib.rs" and 0 <= at < len(lines):
+                    if Path(span["file_name"]) == _LIBRARY and 0 <= at < len(lines):
                         first = first or self.first_line + at
                         parts.append(self._excerpt(lines[at], at, span))
             shown.append((parts, first))

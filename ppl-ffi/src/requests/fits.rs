@@ -12,7 +12,7 @@ use crate::model::Model;
 
 pub(super) fn sample(model: &Model, call: &mut Call<'_>) -> Result<Value> {
     let fields = &mut call.fields;
-    let request = options!(fields, (model.fitting()?.sample)(&model.bound).cancel_with(&call.monitor.cancel), {
+    let request = options!(fields, (model.fitting()?.sample)(&model.bound).cancel_with(&call.monitor.handle), {
         chains: usize, chain_numbers: Vec<usize>, tune: usize, draws: usize, seed: u64, jitter: Jitter,
         sampler: Sampler, target_accept: f64, centring: bool, backend: Backend, gradient: Gradient, variables: Names,
         save_warmup: bool, log_likelihood: bool, log_prior: bool, quiet: bool, time_limit: Duration,

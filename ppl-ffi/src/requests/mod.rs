@@ -8,15 +8,16 @@ mod points;
 mod samplers;
 mod traces;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ppl_runtime::__foreign::{Audience, ChainProgress};
-use ppl_runtime::{CancelHandle, Result, Trace};
+use ppl_runtime::{CancelHandle, Error, ErrorKind, Result, Trace};
 use serde_json::{Value, json};
 
 use crate::arrays::Outputs;
 use crate::fields::{Fields, refusal};
 use crate::model::Model;
+use crate::reply::contain;
 use crate::table::Table;
 use crate::{describe, threads, trees};
 
@@ -24,10 +25,27 @@ use crate::{describe, threads, trees};
 #[derive(Default)]
 pub struct Monitor {
     pub(crate) audience: Arc<Audience>,
-    pub(crate) cancel: CancelHandle,
+    handle: CancelHandle,
+    /// Whether the request is one that gives up when cancelled, having nothing to return so far.
+    gives_up: Mutex<bool>,
 }
 
 impl Monitor {
+    pub(crate) fn cancel(&self) {
+        self.handle.cancel();
+        if *self.gives_up.lock().unwrap_or_else(PoisonError::into_inner) {
+            self.audience.leave();
+        }
+    }
+
+    /// Runs a request that is of no use unless it ends.
+    fn unless_cancelled(&self, work: impl FnOnce() -> Result<Value>) -> Result<Value> {
+        *self.gives_up.lock().unwrap_or_else(PoisonError::into_inner) = true;
+        let outcome = (!self.handle.is_cancelled()).then(|| contain(work));
+        let outcome = outcome.filter(|_| !self.handle.is_cancelled());
+        outcome.unwrap_or_else(|| Err(Error::new(ErrorKind::Run, "the request was cancelled")))
+    }
+
     pub(crate) fn progress(&self) -> Value {
         let chain = |(chain, ChainProgress { done, total, tune, divergences })| json!({"chain": chain, "done": done, "total": total, "tune": tune, "divergences": divergences});
         self.audience.progress().into_iter().map(chain).collect()
@@ -64,7 +82,8 @@ pub(crate) fn bind(table: &'static Table, call: &mut Call<'_>) -> Result<(Model,
 }
 
 pub(crate) fn run(table: &Table, model: Option<&Model>, call: &mut Call<'_>) -> Result<Value> {
-    let (name, audience): (&str, _) = (call.fields.need("request")?, &call.monitor.audience);
+    let (name, monitor): (&str, _) = (call.fields.need("request")?, call.monitor);
+    let audience = &monitor.audience;
     let model = || model.ok_or_else(|| refusal(format!("{name:?} needs a model")));
     // These are called in loops, where starting threads would take longer than the work.
     match name {
@@ -73,7 +92,7 @@ pub(crate) fn run(table: &Table, model: Option<&Model>, call: &mut Call<'_>) -> 
         "unconstrain" => return threads::here(audience, || points::unconstrain(model()?, call)),
         _ => {}
     }
-    threads::apart(audience, || match name {
+    let work = || match name {
         "initial_points" => points::initial(model()?, call),
         "sample" => fits::sample(model()?, call),
         "smc" => fits::smc(model()?, call),
@@ -97,5 +116,9 @@ pub(crate) fn run(table: &Table, model: Option<&Model>, call: &mut Call<'_>) -> 
         "load" => traces::load(call),
         "merge" => traces::merge(call),
         _ => Err(refusal(format!("there is no request {name:?}"))),
-    })
+    };
+    match name {
+        "sample" | "report" | "save" => threads::apart(audience, work),
+        _ => monitor.unless_cancelled(|| threads::apart(audience, work)),
+    }
 }

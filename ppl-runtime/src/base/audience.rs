@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 thread_local! {
@@ -13,6 +14,7 @@ thread_local! {
 pub struct Audience {
     messages: Mutex<Vec<String>>,
     chains: Mutex<BTreeMap<usize, ChainProgress>>,
+    is_gone: AtomicBool,
 }
 
 /// How far a chain has got. The counts of draws include warm-up.
@@ -32,6 +34,20 @@ impl Audience {
 
     pub(crate) fn current() -> Option<Arc<Self>> {
         CURRENT.with_borrow(Clone::clone)
+    }
+
+    /// Nobody wants the result any more. The work that it attends unwinds before its next task, so whoever began that
+    /// must catch panics, and discard whatever comes back.
+    pub fn leave(&self) {
+        self.is_gone.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn unwind_if_gone() {
+        let is_gone = CURRENT.with_borrow(|own| own.as_ref().is_some_and(|own| own.is_gone.load(Ordering::Relaxed)));
+        if is_gone && cfg!(panic = "unwind") {
+            // Unlike a panic, this prints nothing.
+            std::panic::resume_unwind(Box::new("the request was cancelled"));
+        }
     }
 
     pub(crate) fn hear(&self, message: &str) {

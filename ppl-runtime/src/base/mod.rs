@@ -7,6 +7,7 @@ pub(crate) mod error;
 pub(crate) mod json;
 pub(crate) mod memory;
 pub(crate) mod seed;
+pub(crate) mod sorting;
 pub(crate) mod warnings;
 pub(crate) mod wording;
 pub(crate) mod workers;

@@ -1,6 +1,8 @@
 //! Hands tasks to workers that each own their state.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
+
+use super::audience::Audience;
 
 /// How many tasks can run at once.
 pub(crate) fn available() -> usize {
@@ -16,19 +18,31 @@ pub(crate) fn share<W: Send, T: Send, R: Send>(
     tasks: impl Iterator<Item = T> + Send,
     work: impl Fn(&mut W, T) -> R + Sync,
 ) -> Vec<R> {
-    let tasks = Mutex::new(tasks.enumerate());
+    let (count, idle) = (workers.len(), Mutex::new(workers.iter_mut()));
+    let (tasks, results) = (Mutex::new(tasks.enumerate()), Mutex::new(Vec::new()));
     let next = || tasks.lock().ok()?.next();
-    let run = |worker: &mut W| {
-        let results = std::iter::from_fn(next).map(|(place, task)| (place, work(worker, task)));
-        results.collect::<Vec<_>>()
-    };
-    #[cfg(feature = "parallel")]
-    let mut results: Vec<_> = {
-        use rayon::prelude::*;
-        workers.par_iter_mut().flat_map_iter(run).collect()
-    };
-    #[cfg(not(feature = "parallel"))]
-    let mut results: Vec<_> = workers.iter_mut().flat_map(run).collect();
-    results.sort_by_key(|(place, _)| *place);
-    results.into_iter().map(|(_, result)| result).collect()
+    at_once(count, &|| {
+        let Some(worker) = idle.lock().ok().and_then(|mut idle| idle.next()) else { return };
+        while let Some((place, task)) = next() {
+            Audience::unwind_if_gone();
+            let result = work(worker, task);
+            let mut results = results.lock().unwrap_or_else(PoisonError::into_inner);
+            if results.len() <= place {
+                results.resize_with(place + 1, || None);
+            }
+            results[place] = Some(result);
+        }
+    });
+    results.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().flatten().collect()
+}
+
+/// It is not generic, so that rayon's code is compiled once and not for each caller.
+fn at_once(count: usize, run: &(dyn Fn() + Sync)) {
+    cfg_select! {
+        feature = "parallel" => {
+            use rayon::prelude::*;
+            (0..count).into_par_iter().for_each(|_| run());
+        }
+        _ => (0..count).for_each(|_| run()),
+    }
 }

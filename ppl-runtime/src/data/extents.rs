@@ -1,6 +1,7 @@
 //! Works out the extent of each dimension, and checks shapes against them.
 
 use crate::base::error::{Error, Result, invalid};
+use crate::base::sorting::Arrange;
 use crate::program::info::{Axis, DYN, ModelInfo};
 
 /// The largest extent, and the most elements of an array that the model itself must allocate.
@@ -146,7 +147,7 @@ fn axis_text(info: &ModelInfo, axis: &Axis) -> String {
     if axis.constant != 0 || terms.is_empty() {
         terms.push((axis.constant < 0, axis.constant.abs().to_string()));
     }
-    terms.sort_by_key(|(negative, _)| *negative);
+    terms.arrange_by_key(|(negative, _)| *negative);
     let signed = |(negative, text)| format!(" {} {text}", if negative { '-' } else { '+' });
     let text: String = terms.into_iter().map(signed).collect();
     text.trim_start_matches([' ', '+']).to_owned()

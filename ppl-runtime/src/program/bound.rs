@@ -10,6 +10,7 @@ use super::info::{Axis, Coordinates, ModelInfo};
 use super::preparation::Preparation;
 use super::sharding::Sharding;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::sorting::Arrange;
 use crate::base::warnings::DataWarnings;
 
 /// Only binding makes one, and other crates can only read it.
@@ -223,7 +224,7 @@ impl Bound {
         };
         let mut terms: Vec<_> = axis.dims.iter().map(term).collect();
         terms.extend((axis.constant != 0).then(|| (axis.constant < 0, axis.constant.abs().to_string())));
-        terms.sort_by_key(|(negative, _)| *negative);
+        terms.arrange_by_key(|(negative, _)| *negative);
         let mut name = terms[0].1.clone();
         for (negative, term) in &terms[1..] {
             name += &format!("_{}_{term}", if *negative { "minus" } else { "plus" });

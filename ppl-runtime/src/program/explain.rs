@@ -4,6 +4,7 @@ use ppl_abi::{LANES, SHARD, WorkPlan};
 
 use super::bound::Bound;
 use super::kernels::Costs;
+use crate::base::sorting::Arrange;
 
 /// Statements with a smaller share of the time, and loops with fewer passes, are not worth a line.
 const LEAST_SHARE: f64 = 0.05;
@@ -33,7 +34,7 @@ fn where_time_goes(bound: &Bound, costs: &Costs) -> Vec<String> {
     let [cycles, passes] = costs.amounts.as_slice() else { return Vec::new() };
     let total: f64 = cycles.iter().sum();
     let mut shares = Vec::from_iter(cycles.iter().map(|cycles| cycles / total).zip(costs.statements));
-    shares.sort_by(|a, b| b.0.total_cmp(&a.0));
+    shares.arrange_by(|a, b| b.0.total_cmp(&a.0));
     let statements = shares.iter().enumerate().take_while(|(rank, (share, _))| *rank == 0 || *share >= LEAST_SHARE);
     let statements =
         statements.map(|(_, &(share, &term))| format!("  {:.0}% {}", 100.0 * share, bound.info.terms[term].text));

@@ -6,6 +6,7 @@ use super::runner::Chains;
 use super::team::{Driver, Task};
 use crate::backends::evaluator::Evaluator;
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 use crate::base::workers;
 
 pub(crate) fn run(mut chains: Chains<'_>, method: &impl Method, evaluator: Box<dyn Evaluator>) -> Result<Vec<Outcome>> {
@@ -36,7 +37,7 @@ pub(crate) fn run(mut chains: Chains<'_>, method: &impl Method, evaluator: Box<d
         drivers.push(Driver { plan, method, evaluator });
     }
     outcomes.extend(workers::share(&mut drivers, teams.into_iter(), Driver::run).into_iter().flatten());
-    outcomes.sort_by_key(|outcome| outcome.chain.number);
+    outcomes.arrange_by_key(|outcome| outcome.chain.number);
     Ok(outcomes)
 }
 

@@ -1,6 +1,7 @@
 //! A column as categories, from which dummies and pivots make an axis.
 
 use crate::base::error::{Result, invalid};
+use crate::base::sorting::Arrange;
 use crate::data::entry::Entry;
 use crate::data::named::Data;
 use crate::data::{calendar, labels};
@@ -41,7 +42,7 @@ impl Data {
                     _ if entry.is_dates => calendar::sort_by_time(&mut found),
                     Some(factor) => {
                         let order = labels::positions(&factor.labels);
-                        found.sort_by_key(|label| order.get(label.as_str()).copied());
+                        found.arrange_by_key(|label| order.get(label.as_str()).copied());
                         is_sorted = factor.is_merely_sorted();
                     }
                     None => is_sorted = true,

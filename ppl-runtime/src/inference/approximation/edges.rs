@@ -4,6 +4,7 @@ use super::bends::Bend;
 use super::request::Search;
 use super::summit::{ENDLESS, Ending, NEARLY_FLAT, Summit, noise};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::sorting::Arrange;
 use crate::base::wording::quoted_list;
 use crate::run::initial::approach::climb::Point;
 use crate::run::initial::approach::landscape::Landscape;
@@ -32,7 +33,7 @@ impl<'a> Judge<'a> {
     pub fn warnings(&self, landscape: &mut Landscape<'_>) -> Result<Vec<String>> {
         let Summit { point, ending, curvature, left_a_saddle, .. } = self.summit;
         let mut far = Vec::from_iter((0..point.position.len()).filter(|&at| point.position[at].abs() > FAR));
-        far.sort_by(|&a, &b| point.position[b].abs().total_cmp(&point.position[a].abs()));
+        far.arrange_by(|&a, &b| point.position[b].abs().total_cmp(&point.position[a].abs()));
         // A scale may have shrunk until rounding stopped it. That shows in what it squeezes.
         let digits = if *ending == Ending::Top { 1e-14 } else { 1e-8 };
         let room = |at: usize| self.summit.scales[at] / (point.position[at].abs() + 1e-20);
@@ -99,7 +100,7 @@ impl<'a> Judge<'a> {
     pub fn along(&self, bend: &Bend, scales: &[f64]) -> String {
         let mut shares =
             Vec::from_iter(bend.direction.iter().zip(scales).map(|(own, scale)| (own / scale).abs()).zip(0..));
-        shares.sort_by(|a, b| b.0.total_cmp(&a.0));
+        shares.arrange_by(|a, b| b.0.total_cmp(&a.0));
         quoted_list(shares.iter().take_while(|own| own.0 >= 0.3 * shares[0].0).map(|&(_, at)| self.name(at)))
     }
 

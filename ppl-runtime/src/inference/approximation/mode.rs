@@ -5,6 +5,7 @@ use super::request::{MOST_CLIMBS, Request, Search};
 use super::summit::Summit;
 use crate::backends::evaluator::Evaluator;
 use crate::base::error::{Error, ErrorKind, Result, contain, refuse};
+use crate::base::sorting::Arrange;
 use crate::base::warnings::Warnings;
 use crate::base::workers;
 use crate::program::erased::ErasedModel;
@@ -80,7 +81,7 @@ pub(super) fn highest(search: &Search<'_>, starts: usize, with_jacobian: bool) -
     let failure = climbs.iter().find(|climb| ran_off(climb)).and_then(|climb| climb.as_ref().err());
     let failure = failure.map(|error| format!("this mode is only a local one. From another start, {error}"));
     let height = |climb: &Result<(Summit, _)>| climb.as_ref().map_or(f64::NEG_INFINITY, |own| own.0.point.height);
-    climbs.sort_by(|a, b| height(b).total_cmp(&height(a)));
+    climbs.arrange_by(|a, b| height(b).total_cmp(&height(a)));
     let lower = climbs.iter().map(height).find(|own| own.is_finite() && *own < height(&climbs[0]) - DISTINCT);
     let (summit, doubts) = climbs.swap_remove(0)?;
     let rival =

@@ -8,6 +8,7 @@ use super::units::{Grouping, Units};
 use crate::backends::choice::Backend;
 use crate::backends::scorer::{Scorer, open_scorer};
 use crate::base::error::{Result, refuse};
+use crate::base::sorting::Arrange;
 use crate::base::wording::unknown;
 use crate::base::workers;
 use crate::program::erased::ErasedModel;
@@ -67,7 +68,7 @@ impl LooRequest {
         let name = |own: &Pointwise| info.variables[own.variable].name;
         let mut chosen =
             Vec::from_iter(all.iter().filter(|own| self.variable.as_ref().is_none_or(|only| only == name(own))));
-        chosen.sort_by_key(|own| name(own));
+        chosen.arrange_by_key(|own| name(own));
         match &self.variable {
             _ if !chosen.is_empty() => Ok(chosen),
             Some(only) => Err(unknown(&format!("{} has no observations of", info.name), only, all.iter().map(name))),

@@ -7,6 +7,7 @@
 use nalgebra::{DMatrix, DMatrixView, SymmetricEigen};
 
 use super::estimator::Cloud;
+use crate::base::sorting::Arrange;
 
 /// Keeps covariances of draws that span too little positive definite.
 const RIDGE: f64 = 1e-13;
@@ -103,7 +104,7 @@ fn spectrum(positions: &DMatrix<f64>, gradients: &DMatrix<f64>, widest: f64) -> 
             variance: (variance.ln().signum() * (variance.ln().powi(2) - noise * noise).sqrt()).exp(),
         })
         .collect();
-    directions.sort_by(|a, b| b.variance.ln().abs().total_cmp(&a.variance.ln().abs()));
+    directions.arrange_by(|a, b| b.variance.ln().abs().total_cmp(&a.variance.ln().abs()));
     Some(directions)
 }
 

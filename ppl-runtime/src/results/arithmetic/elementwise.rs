@@ -8,6 +8,7 @@ use super::is_of_draws;
 use super::places::{Places, strides};
 use crate::base::error::{Error, Result, refusal};
 use crate::base::memory;
+use crate::base::sorting::Arrange;
 use crate::results::trace::array::Array;
 use crate::results::trace::layout::Layout;
 
@@ -77,7 +78,7 @@ impl Array {
         {
             return Err(self.mismatch(other, &format!("their chains have {own:?} and {theirs:?} draws")));
         }
-        axes.sort_by_key(|&(array, axis)| {
+        axes.arrange_by_key(|&(array, axis)| {
             Some(&array.dims()[axis]).filter(|dim| is_of_draws(dim)).map_or(2, |dim| usize::from(dim == "draw"))
         });
         Ok(axes.into_iter().fold(self.layout_with(name, []), |layout, (array, axis)| {

@@ -7,6 +7,7 @@ use super::smoothing::{greatest_good_k, require_draws, tail_length};
 use super::tally::{LeftOut, Tally};
 use super::total_with_error;
 use crate::base::error::{Error, Result, refusal};
+use crate::base::sorting::Arrange;
 use crate::base::wording::{printable, unknown};
 use crate::results::diagnostics::estimates::mean_efficiency;
 use crate::results::diagnostics::scan::{Selection, sampled_arrays};
@@ -50,7 +51,7 @@ impl Trace {
         let group = self.pointwise_group()?;
         let mut arrays = sampled_arrays(group);
         // Models that list their observed variables in different orders must still line up.
-        arrays.sort_by_key(|array| array.name());
+        arrays.arrange_by_key(|array| array.name());
         self.leave_each_out(group, &arrays)
     }
 

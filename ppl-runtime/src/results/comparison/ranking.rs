@@ -7,6 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::loo::{Loo, noun};
 use super::{stacking, total_with_error};
 use crate::base::error::{Result, refusal};
+use crate::base::sorting::Arrange;
 use crate::base::wording::printable;
 use crate::results::trace::array::Array;
 
@@ -55,7 +56,7 @@ pub fn compare<'a>(fits: impl IntoIterator<Item = (impl Into<String>, &'a Loo)>)
             }
         }
     }
-    fits.sort_by(|a, b| b.1.elpd.total_cmp(&a.1.elpd));
+    fits.arrange_by(|a, b| b.1.elpd.total_cmp(&a.1.elpd));
     let pointwise = Vec::from_iter(fits.iter().map(|(_, loo)| loo.pointwise.to_f64()));
     let rows =
         fits.into_iter().zip(&pointwise).zip(stacking::weights(&pointwise)).map(|(((name, loo), own), weight)| {

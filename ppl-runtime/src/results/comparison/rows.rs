@@ -1,6 +1,7 @@
 //! The names and axes of what cross-validation leaves out.
 
 use super::tally::LeftOut;
+use crate::base::sorting::Arrange;
 use crate::base::wording::quoted_list;
 use crate::results::trace::array::Array;
 use crate::results::trace::layout::Layout;
@@ -43,7 +44,7 @@ impl<'a> Rows<'a> {
     pub(super) fn heavy_tails(&self, limit: f64, noun: &str, remedy: &str) -> Option<String> {
         let shapes = self.figures.iter().map(|row| if row.pareto_k.is_nan() { f64::INFINITY } else { row.pareto_k });
         let mut heavy = Vec::from_iter(shapes.zip(self.elements()).filter(|&(shape, _)| shape > limit));
-        heavy.sort_by(|a, b| b.0.total_cmp(&a.0));
+        heavy.arrange_by(|a, b| b.0.total_cmp(&a.0));
         let names = quoted_list(heavy.iter().map(|(_, (array, element))| row_name(array, *element)));
         (!heavy.is_empty()).then(|| {
             format!(

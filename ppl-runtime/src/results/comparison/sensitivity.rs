@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::smoothing::{Weights, greatest_good_k, require_draws, tail_length};
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 use crate::base::wording::{printable, unknown};
 use crate::results::diagnostics::scan::Selection;
 use crate::results::trace::array::Array;
@@ -129,7 +130,7 @@ impl fmt::Display for Sensitivity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rows = Vec::from_iter(&self.rows);
         if rows.len() > MOST_PRINTED && !f.alternate() {
-            rows.sort_by_key(|row| row.finding().is_none());
+            rows.arrange_by_key(|row| row.finding().is_none());
             rows.truncate(MOST_PRINTED);
         }
         let width = rows.iter().map(|row| printable(&row.name).width()).max().unwrap_or(0);

@@ -7,6 +7,7 @@ use super::circle;
 use super::estimates::{Estimator, FEWEST_DRAWS, Halves, Mixing, R_HAT_LIMIT, has_nan, is_constant, must_move};
 use super::scan::{Selection, sampled_arrays};
 use super::screen::Screen;
+use crate::base::sorting::Arrange;
 use crate::results::trace::array::Array;
 use crate::results::trace::group::Group;
 use crate::results::trace::layout::Freedom;
@@ -98,8 +99,8 @@ pub(super) fn problems(posterior: &Group) -> (Vec<Problem>, Vec<Element<'_>>) {
             }
         }
     }
-    apart.sort_by(|a, b| b.figure.total_cmp(&a.figure));
-    slow.sort_by(|a, b| a.figure.total_cmp(&b.figure));
+    apart.arrange_by(|a, b| b.figure.total_cmp(&a.figure));
+    slow.arrange_by(|a, b| a.figure.total_cmp(&b.figure));
 
     let [stuck_chains, strays] = [stuck_chains, strays].map(Vec::from_iter);
     let mut report = |kind, offenders: &[Offender], opening: String, places, advice| {

@@ -7,6 +7,7 @@ use super::scale::unit_for;
 use super::scan::{for_each_draw, statistic};
 use super::{convergence, nesting};
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 use crate::results::trace::array::Array;
 use crate::results::trace::chain::ChainStatus;
 use crate::results::trace::group::Group;
@@ -59,7 +60,7 @@ impl Trace {
         let warnings = self.groups.iter().flat_map(Group::warnings);
         problems.extend(warnings.map(|text| Problem::new(ProblemKind::Warning, text.to_owned(), "")));
         // A failed solve ends a trajectory, so it comes before the divergences that it explains.
-        problems.sort_by_key(|problem| match problem.kind {
+        problems.arrange_by_key(|problem| match problem.kind {
             ProblemKind::FailedSolves | ProblemKind::PoorApproximation => (ProblemKind::NotANumber, true),
             kind => (kind, false),
         });

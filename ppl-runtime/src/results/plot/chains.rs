@@ -15,6 +15,7 @@ use super::text::Font;
 use super::thinning::{extremes, spaced};
 use super::window::{Window, sorted_finite};
 use crate::base::error::{Result, refusal};
+use crate::base::sorting::Arrange;
 use crate::results::trace::chain::Chain;
 
 /// With more elements than this there is room only for their traces.
@@ -63,7 +64,7 @@ impl<'a> Chains<'a> {
         let mean = |draws: &[f64]| draws.iter().map(|draw| draw / draws.len() as f64).sum::<f64>();
         let chains = element.chains().filter(|draws| !draws.is_empty()).map(|draws| (mean(draws), draws));
         let mut chains = Vec::from_iter(chains.filter(|chain| !chain.0.is_nan()));
-        chains.sort_by(|a, b| a.0.total_cmp(&b.0));
+        chains.arrange_by(|a, b| a.0.total_cmp(&b.0));
         let ends = [chains.first().copied(), chains.last().copied()].into_iter().flatten();
         ends.take(if self.has_others() { 2 } else { 0 }).map(|(_, draws)| (Ink::DARK, draws))
     }

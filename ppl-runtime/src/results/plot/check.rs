@@ -15,6 +15,7 @@ use super::text::percent;
 use super::thinning::spaced;
 use super::window::Window;
 use crate::base::error::{Result, refusal};
+use crate::base::sorting::Arrange;
 use crate::base::wording::unknown;
 use crate::results::diagnostics::circle;
 use crate::results::trace::array::Array;
@@ -185,7 +186,7 @@ impl Check {
             draws.array.name().clone_into(&mut figure.x.title);
             figure
         } else {
-            pairs.sort_by(|(a, _), (b, _)| a.centre.total_cmp(&b.centre).then(a.mean.total_cmp(&b.mean)));
+            pairs.arrange_by(|(a, _), (b, _)| a.centre.total_cmp(&b.centre).then(a.mean.total_cmp(&b.mean)));
             let mut figure = upright(0.0, &pairs);
             (figure.x.ticks, figure.y.ticks) = (Ticks::None, Ticks::of(&draws.array));
             (figure.x.title, figure.y.title) =

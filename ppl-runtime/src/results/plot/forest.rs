@@ -11,6 +11,7 @@ use super::series::{Series, add_keys};
 use super::sheet::{Sheet, Swatch};
 use super::text::Font;
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 
 const MOST_ELEMENTS: usize = 1000;
 /// A longer list is cut into blocks, so that an axis is never far from a row.
@@ -60,7 +61,7 @@ pub(super) fn sheet(given: &Given, options: &Options) -> Result<Sheet> {
     let centre = centre_whole_numbers(&mut intervals);
     let mut order = Vec::from_iter(0..first.len());
     if options.is_sorted {
-        order.sort_by(|&a, &b| intervals[0][b].centre.total_cmp(&intervals[0][a].centre));
+        order.arrange_by(|&a, &b| intervals[0][b].centre.total_cmp(&intervals[0][a].centre));
     }
 
     let (labels, names) = labels(first);

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::axis::Axis;
 use super::canvas::Point;
+use crate::base::sorting::Arrange;
 
 /// A sequence from 0 to 1 that fills the range evenly and never repeats.
 pub(super) fn scattered(index: usize) -> f64 {
@@ -46,7 +47,7 @@ pub(super) fn extremes(values: &[f64], most: usize) -> Vec<(usize, f64)> {
         let by_value = |a: &(usize, f64), b: &(usize, f64)| a.1.total_cmp(&b.1);
         let mut ends = [finite().min_by(by_value), finite().max_by(by_value)]
             .map(|end| end.unwrap_or((stretch * width, f64::NAN)));
-        ends.sort_by_key(|end| end.0);
+        ends.arrange_by_key(|end| end.0);
         ends.into_iter().take(width)
     };
     values.chunks(width).enumerate().flat_map(of_stretch).collect()

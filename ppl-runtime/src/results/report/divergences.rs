@@ -3,6 +3,7 @@
 use super::fit::{Featured, Fit, PLOTTED_DRAWS};
 use super::html::{Page, THIRD, key};
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 use crate::results::diagnostics::scan::{for_each_draw, statistic};
 use crate::results::plot::draws::Draws;
 use crate::results::plot::figure::Figure;
@@ -53,7 +54,7 @@ fn pairs(page: &mut Page, featured: &[Featured]) -> Result<()> {
         draws.divergent.iter().map(centred_rank).sum::<f64>().abs()
     };
     let mut elements = Vec::from_iter(featured.iter().map(|element| (shift(element), element)));
-    elements.sort_by(|a, b| b.0.total_cmp(&a.0));
+    elements.arrange_by(|a, b| b.0.total_cmp(&a.0));
     let Some(((_, Featured { row, draws, .. }), others)) = elements.split_first() else {
         return Ok(());
     };

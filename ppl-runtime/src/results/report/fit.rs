@@ -1,6 +1,7 @@
 //! The fit that a report shows, and the choice of elements to picture.
 
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 use crate::results::diagnostics::estimates::{R_HAT_LIMIT, least_ess};
 use crate::results::diagnostics::row::SummaryRow;
 use crate::results::diagnostics::summary::Summary;
@@ -64,9 +65,9 @@ impl<'a> Fit<'a> {
             let candidate = |(turn, (element, row))| (self.severity(row), turn, (variable, element));
             candidates.extend(rows.enumerate().map(candidate));
         }
-        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        candidates.arrange_by(|a, b| b.0.total_cmp(&a.0));
         let worst = candidates.iter().take(most / 2).take_while(|candidate| candidate.0 > 0.0).count();
-        candidates[worst..].sort_by_key(|&(_, turn, place): &(f64, usize, _)| (turn, place));
+        candidates[worst..].arrange_by_key(|&(_, turn, place): &(f64, usize, _)| (turn, place));
         let mut chosen: Vec<_> = candidates.iter().take(most).map(|candidate| candidate.2).collect();
         chosen.sort_unstable();
         chosen

@@ -3,6 +3,7 @@
 use super::fit::{Fit, PLOTTED_DRAWS};
 use super::html::{HALF, Page, name};
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 use crate::results::diagnostics::row::SummaryRow;
 use crate::results::plot::draws::{Draws, index_of};
 use crate::results::plot::figure::Figure;
@@ -49,7 +50,7 @@ pub(super) fn figures(page: &mut Page, group: &Group, array: &Array, rows: &[Sum
     } else if all <= if labelled { LISTED } else { 2 * EXTREMES } {
         page.figure(&title, HALF, listed(array, &rows))
     } else if labelled {
-        rows.sort_by(|a, b| a.1.centre.total_cmp(&b.1.centre));
+        rows.arrange_by(|a, b| a.1.centre.total_cmp(&b.1.centre));
         page.figure(&format!("{title}<small>{all} elements, sorted by mean</small>"), HALF, joined(&rows))?;
         let extremes = [&rows[..EXTREMES], &rows[all - EXTREMES..]].concat();
         page.figure(&format!("{title}<small>the {EXTREMES} lowest and highest</small>"), HALF, listed(array, &extremes))

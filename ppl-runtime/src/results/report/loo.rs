@@ -3,6 +3,7 @@
 use super::fit::Fit;
 use super::html::{HALF, Page, text};
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 use crate::results::comparison::loo::Loo;
 use crate::results::comparison::smoothing::greatest_good_k;
 use crate::results::plot::draws::index_of;
@@ -34,7 +35,7 @@ pub(super) fn section(page: &mut Page, fit: &Fit) -> Result<()> {
     // Where no tail could be fitted, nothing speaks for the estimate.
     let severity = |row: usize| if shapes[row].is_nan() { f64::INFINITY } else { shapes[row] };
     let mut high = Vec::from_iter((0..shapes.len()).filter(|&row| severity(row) > limit));
-    high.sort_by(|&a, &b| severity(b).total_cmp(&severity(a)));
+    high.arrange_by(|&a, &b| severity(b).total_cmp(&severity(a)));
     page.tiles(&[
         ("elpd", loo.elpd, 1, false),
         ("its standard error", loo.se, 1, false),

@@ -9,6 +9,7 @@ use super::write::DERIVED_ATTRIBUTES;
 use super::zarr::count;
 use super::{attributes, gaps};
 use crate::base::error::{Result, refusal, refuse};
+use crate::base::sorting::Arrange;
 use crate::results::trace::array::{Array, leading_axes};
 use crate::results::trace::attribute::{Attribute, Attributes};
 use crate::results::trace::chain::{Chain, ChainStatus};
@@ -53,7 +54,7 @@ impl TreeGroup {
         let mut arrays = arrays.collect::<Result<Vec<_>>>()?;
         // Other formats sort the variables by name.
         let listed = entry.map_or(&[][..], |entry| &entry.arrays);
-        arrays.sort_by_key(|array| listed.iter().position(|own| own.name == array.name()).unwrap_or(usize::MAX));
+        arrays.arrange_by_key(|array| listed.iter().position(|own| own.name == array.name()).unwrap_or(usize::MAX));
         let name = entry.map_or(&self.name, |entry| &entry.name).clone();
         let chains = self.chains(&arrays, entry, streamed)?;
         let mut group = Group { name, arrays, chains, attributes: self.true_attributes(entry) };

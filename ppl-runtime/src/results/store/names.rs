@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::base::sorting::Arrange;
 use crate::results::trace::group::Group;
 
 const LONGEST_NODE: usize = 120;
@@ -74,7 +75,7 @@ fn claims(groups: &[Group]) -> Vec<Claim<'_>> {
             }
         }
     }
-    claims.sort_by_key(|claim| match claim.key {
+    claims.arrange_by_key(|claim| match claim.key {
         (Kind::Dim, "chain" | "draw") | (Kind::Group, _) => 0,
         (Kind::Variable, name) if !places.contains_key(&(Kind::Dim, name)) => 1,
         (Kind::Dim, _) => 2,

@@ -9,6 +9,7 @@ use super::layout::Layout;
 use super::provenance::{self, FINGERPRINT, SOURCE};
 use super::values::Values;
 use crate::base::error::{Error, Result, refusal};
+use crate::base::sorting::Arrange;
 use crate::base::warnings::Warnings;
 
 const UNCONFIRMED: &str = "Some of the merged chains come from an earlier release of ppl, which recorded too little \
@@ -77,7 +78,7 @@ fn join(mut parts: Vec<Group>) -> Result<Group> {
         group.chains.iter().enumerate().map(move |(position, chain)| (chain.clone(), part, position))
     });
     let mut chains: Vec<_> = chains.collect();
-    chains.sort_by_key(|(chain, part, _)| (chain.number, *part));
+    chains.arrange_by_key(|(chain, part, _)| (chain.number, *part));
     if let Some(pair) = chains.windows(2).find(|pair| pair[0].0.number == pair[1].0.number) {
         let (number, a, b) = (pair[0].0.number, pair[0].1, pair[1].1);
         return Err(refusal(format!(

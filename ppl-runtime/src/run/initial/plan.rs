@@ -6,6 +6,7 @@ use super::initvals::{Closure, Entry, Init, Initvals, Scale, Source};
 use super::jitter::Jitter;
 use super::value::{Shaped, describe_shape};
 use crate::base::error::{Result, start_error};
+use crate::base::sorting::Arrange;
 use crate::program::bound::Bound;
 use crate::program::info::{Coordinates, Drawable};
 use crate::program::kernels::Start;
@@ -45,7 +46,7 @@ impl<'a> Plan<'a> {
             }
             plan.apply(bound, entry)?;
         }
-        plan.closures.sort_by_key(|&(variable, ..)| variable);
+        plan.closures.arrange_by_key(|&(variable, ..)| variable);
         plan.add_jitter(bound, jitter)?;
         plan.check_drawable(bound)?;
         Ok(plan)

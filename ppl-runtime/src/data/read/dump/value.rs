@@ -1,5 +1,6 @@
 //! R's values, and the functions with which R and its users write them down.
 
+use crate::base::sorting::Arrange;
 use crate::data::column::{Cells, Text};
 use crate::data::labels;
 use crate::data::spelling::composed;
@@ -290,7 +291,7 @@ fn matched<const N: usize>(
     parameters: [&str; N],
 ) -> Result<[Option<Value>; N], String> {
     let mut values = [const { None }; N];
-    arguments.sort_by_key(|(name, _)| name.is_none());
+    arguments.arrange_by_key(|(name, _)| name.is_none());
     for (name, value) in arguments {
         let is_free = |&at: &usize| values[at].is_none() && name.as_deref().is_none_or(|name| name == parameters[at]);
         let at = (0..N).find(is_free).ok_or_else(|| format!("`{function}` is read with only {parameters:?}"))?;

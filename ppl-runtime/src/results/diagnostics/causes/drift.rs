@@ -2,6 +2,7 @@
 
 use super::evidence::{Element, Evidence, Series};
 use super::figures::rounded;
+use crate::base::sorting::Arrange;
 use crate::results::verdict::{Problem, ProblemKind, first_few};
 
 /// No sound model has a parameter this large.
@@ -28,7 +29,7 @@ pub(super) fn problem(evidence: &Evidence, explained: &[String]) -> Option<Probl
             drifting.push((furthest, element.name()));
         }
     }
-    drifting.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
+    drifting.arrange_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
     let furthest = rounded(drifting.first()?.0);
     Some(unbounded(drifting.into_iter().map(|(_, name)| name).collect(), &furthest))
 }

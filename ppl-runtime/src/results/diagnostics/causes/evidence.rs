@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 use crate::results::diagnostics::estimates::{Estimator, Halves, Mixing, must_move};
 use crate::results::diagnostics::ranks::quantile;
 use crate::results::diagnostics::scan::{Selection, sampled_arrays, statistic};
@@ -134,7 +135,7 @@ fn choose<'a>(posterior: &'a Group, worst: &[Element<'a>]) -> Vec<Element<'a>> {
         let first = (0..array.draw_size().min(MOST_SUSPECTS)).map(|index| Element { array, index });
         turns.extend(first.filter(Element::is_parameter).map(|element| ((true, element.index, false), element)));
     }
-    turns.sort_by_key(|(turn, _)| *turn);
+    turns.arrange_by_key(|(turn, _)| *turn);
     let mut chosen: Vec<Element> = Vec::new();
     for (_, element) in turns.into_iter().filter(|(_, element)| !element.array.layout.circular) {
         if chosen.len() == MOST_SUSPECTS {

@@ -7,6 +7,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use super::evidence::{Element, are_aligned};
 use super::figures::figure;
 use crate::base::error::Result;
+use crate::base::sorting::Arrange;
 use crate::results::diagnostics::estimates::{has_nan, is_constant};
 use crate::results::diagnostics::ranks::{Scores, Sorted};
 use crate::results::diagnostics::scan::{Selection, sampled_arrays, statistic};
@@ -38,7 +39,7 @@ pub(super) fn locate(problem: &mut Problem, posterior: &Group, stats: &Group) ->
         variables.insert(element.array.name());
         scales.extend(is_positive.then_some(element.array.name()));
     }
-    candidates.sort_by_key(|candidate| Reverse(candidate.leaning));
+    candidates.arrange_by_key(|candidate| Reverse(candidate.leaning));
 
     let (table, mut sorted, mut scores) = (Scores::new(diverged.len()), Sorted::default(), vec![0.0; diverged.len()]);
     let mut found = Vec::new();
@@ -55,7 +56,7 @@ pub(super) fn locate(problem: &mut Problem, posterior: &Group, stats: &Group) ->
             found.extend(Region::of(&draws, &diverged, z < 0.0).map(|region| (z.abs(), element, region)));
         }
     }
-    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    found.arrange_by(|a, b| b.0.total_cmp(&a.0));
     if let Some((_, element, region)) = found.first() {
         problem.finding += &region.finding(&element.name());
         problem.advice = region.advice(&element.name());

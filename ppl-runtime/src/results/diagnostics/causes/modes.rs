@@ -2,6 +2,7 @@
 
 use super::evidence::{ChainDraws, Evidence};
 use super::figures::figure;
+use crate::base::sorting::Arrange;
 use crate::results::diagnostics::autocovariance::mean_of;
 use crate::results::verdict::{Problem, ProblemKind, chain_list, first_few};
 
@@ -17,7 +18,7 @@ struct Split<'a> {
 pub(super) fn problem(evidence: &Evidence) -> Option<Problem> {
     let mut splits: Vec<Split> = (0..evidence.suspects.len()).filter_map(|suspect| split(evidence, suspect)).collect();
     let merit = |split: &Split| (evidence.suspects[split.suspect].is_parameter(), split.groups.len());
-    splits.sort_by(|a, b| merit(b).cmp(&merit(a)).then(b.clearness.total_cmp(&a.clearness)));
+    splits.arrange_by(|a, b| merit(b).cmp(&merit(a)).then(b.clearness.total_cmp(&a.clearness)));
     let elements: Vec<String> = splits.iter().map(|split| evidence.suspects[split.suspect].name()).collect();
     let Split { suspect, groups, gap, .. } = splits.first()?;
 
@@ -61,7 +62,7 @@ fn split<'a>(evidence: &'a Evidence, suspect: usize) -> Option<Split<'a>> {
     if 4 * chains.len() < 3 * evidence.chains.len() {
         return None;
     }
-    chains.sort_by(|a, b| a.series[suspect].low.total_cmp(&b.series[suspect].low));
+    chains.arrange_by(|a, b| a.series[suspect].low.total_cmp(&b.series[suspect].low));
     let mut groups: Vec<Vec<&ChainDraws>> = Vec::new();
     let (mut reach, mut gap, mut widest) = (f64::NEG_INFINITY, f64::INFINITY, 0.0_f64);
     for chain in chains {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::evidence::Evidence;
 use super::figures::rounded;
+use crate::base::sorting::Arrange;
 use crate::results::diagnostics::autocovariance::{mean_of, sum_pairs};
 use crate::results::diagnostics::estimates::{Estimator, Halves};
 use crate::results::diagnostics::ranks::range;
@@ -48,7 +49,7 @@ pub(super) fn problem(evidence: &Evidence) -> Option<Problem> {
         ridge.terms.iter().map(|term| evidence.suspects[term.0].array.name()).collect()
     };
     let plainness = |ridge: &Ridge| (variables(ridge).len() == 1, ridge.terms.len());
-    ridges.sort_by(|a, b| plainness(a).cmp(&plainness(b)).then(a.unexplained.total_cmp(&b.unexplained)));
+    ridges.arrange_by(|a, b| plainness(a).cmp(&plainness(b)).then(a.unexplained.total_cmp(&b.unexplained)));
     let (mut covered, mut formulas) = (BTreeSet::new(), Vec::new());
     for ridge in &ridges {
         if formulas.len() < FORMULAS_SHOWN && !variables(ridge).is_subset(&covered) {
@@ -131,7 +132,7 @@ fn find(evidence: &Evidence, form: Form) -> Vec<Ridge> {
                 // An early partner may have been made needless by later ones.
                 let needed = weights.iter().filter(|(_, weight)| weight * weight > unexplained);
                 let mut terms: Vec<_> = needed.map(|(column, weight)| (column.suspect, weight / column.sd)).collect();
-                terms.sort_by_key(|term| term.0);
+                terms.arrange_by_key(|term| term.0);
                 return Some(Ridge { form, terms, unexplained });
             }
         }
