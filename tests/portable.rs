@@ -49,7 +49,7 @@ fn exact_means() -> [f64; 2] {
 fn a_fit_on_this_platform_has_the_exact_means() -> ppl::Result<()> {
     let summary = Schools::new(SIGMA, Y)?.sample().chains(4).tune(400).draws(400).seed(1).quiet(true).run()?.summary();
     for (name, exact) in ["mu", "tau"].into_iter().zip(exact_means()) {
-        let row = summary.row(name).unwrap();
+        let row = summary.get(name)?;
         assert!((row.mean - exact).abs() < 4.0 * row.mcse_mean && row.mcse_mean < 0.3, "{row:?} against {exact}");
     }
     Ok(())

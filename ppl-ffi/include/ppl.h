@@ -57,6 +57,8 @@ void ppl_monitor_cancel(const ppl_monitor *monitor);
 /* The result has `chain`, `done`, `total`, `tune` and `divergences` for each chain. */
 ppl_reply *ppl_monitor_progress(const ppl_monitor *monitor);
 
+/* The next five serve the Python package. They follow the interfaces of nutpie and XLA, so any release may change them. */
+
 /* For nutpie, with the signatures that it gives to compiled PyMC models. Each returns 0, or -1 after writing the
  * reason to standard error. The arrays do not overlap. The first returns 1 where the gradient is not finite. The second
  * writes all `size` elements of the variables that `ppl_bind` lists, one after another. */

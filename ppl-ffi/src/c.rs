@@ -5,13 +5,13 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
+use ppl_runtime::__foreign::contain;
 use ppl_runtime::Result;
 use serde_json::Value;
 
 use crate::fields::{Field, refusal};
 pub use crate::model::Model;
 pub use crate::reply::Reply;
-use crate::reply::contain;
 pub use crate::requests::Monitor;
 use crate::requests::{self, Call};
 use crate::table::Table;

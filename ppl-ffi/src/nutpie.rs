@@ -8,12 +8,12 @@
 use std::hash::{DefaultHasher, Hasher};
 use std::io::Write;
 
+use ppl_runtime::__foreign::contain;
 use ppl_runtime::Result;
 
 use crate::c::{slice, slice_mut};
 use crate::fields::refusal;
 use crate::model::Model;
-use crate::reply::contain;
 
 const DONE: i64 = 0;
 /// nutpie takes a positive code for a divergence, and ends the run at a negative one.

@@ -1,10 +1,10 @@
 //! What a call gives back: JSON text, and the arrays to which it refers.
 
 use std::ffi::{CStr, CString};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use ppl_runtime::__foreign::contain;
+use ppl_runtime::Result;
 use ppl_runtime::trace::{Array, Values};
-use ppl_runtime::{Error, ErrorKind, Result};
 use serde_json::{Value, json};
 
 use crate::arrays::Outputs;
@@ -14,16 +14,6 @@ use crate::trees;
 pub struct Reply {
     json: CString,
     arrays: Vec<Array>,
-}
-
-/// Turns a panic into an error, since none may cross into C.
-#[inline]
-pub(crate) fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-        Err(Error::new(ErrorKind::Other, format!("it panicked: {}", text.unwrap_or("(no message)"))))
-    })
 }
 
 /// Text for C, with any zero byte spelt out.

@@ -27,6 +27,7 @@ pub use crate::api::check::Check;
 pub use crate::api::criticism::CrossValidation;
 pub use crate::api::criticism::PowerScaling;
 pub use crate::api::density::Density;
+pub use crate::api::model::Dynamic;
 pub use crate::api::model::InitialPoint;
 pub use crate::api::model::InitialPoints;
 pub use crate::api::model::Model;
@@ -98,6 +99,7 @@ pub mod prelude {
     pub use crate::backends::choice::Backend;
     pub use crate::backends::choice::Gradient;
     pub use crate::data::named::Data;
+    pub use crate::inference::chees::options::Chees;
     #[cfg(feature = "nutpie")]
     pub use crate::inference::nutpie::options::Nutpie;
     pub use crate::inference::nuts::options::Metric;
@@ -121,6 +123,7 @@ pub mod __foreign {
     pub use crate::api::transforms::Transforms;
     pub use crate::api::untyped::*;
     pub use crate::base::audience::{Audience, ChainProgress};
+    pub use crate::base::error::contain;
     pub use crate::data::flat::{Flat, Labelling};
     pub use crate::results::comparison::parts::LooParts;
     pub use crate::results::store::tree::{Coordinate, Tree, TreeArray, TreeGroup};

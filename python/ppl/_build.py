@@ -68,7 +68,7 @@ def build(source: Source, name: str, part: str, features: frozenset[str]) -> Pat
         built_before = folder / _cache.key(manifest)
         if not built_before.exists():
             purpose = f" with {', '.join(sorted(features))}" if features else ""
-            note = f"ppl: building the runtime{purpose}, once. It takes a few minutes."
+            note = f"ppl: building the runtime{purpose}, once. It takes a minute or two."
             print(note, file=sys.stderr)
         _crates.copy_to(folder / "ppl")
         crate = folder / "model"

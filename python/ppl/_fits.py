@@ -42,7 +42,8 @@ def summary(fit: Fit, *, variables: Names | None = None) -> pd.DataFrame:
 def verdict(fit: Fit) -> Verdict:
     """Checks the chains, the posterior and the sampler's statistics."""
     reply = _run("verdict", fit=to_request(fit))
-    return Verdict([Problem(**own) for own in reply["problems"]], reply["text"])
+    problems = [Problem(**own) for own in reply["problems"]]
+    return Verdict(problems=problems, _text=reply["text"])
 
 
 def report(fit: Fit, path: str | os.PathLike[str]) -> None:

@@ -190,7 +190,7 @@ class Model:
         quiet: bool = False,
         store: str | os.PathLike[str] | None = None,
         resume: str | os.PathLike[str] | None = None,
-        load: bool = True,
+        lazy: bool = False,
         time_limit: float | None = None,
         chain_numbers: Iterable[int] | None = None,
         executor: Any = None,
@@ -199,7 +199,7 @@ class Model:
 
         A bad verdict is a warning, unless `quiet`. After Ctrl-C, or `time_limit` seconds,
         it returns the draws so far. `store` streams them to a path and `resume` continues
-        there; with `load=False` they stay on disk until they are used, which needs zarr.
+        there; with `lazy=True` they stay on disk until they are used, which needs zarr.
         `executor` is a Dask client or a `concurrent.futures.Executor`.
         """
         options = _arguments(locals())
@@ -250,7 +250,11 @@ class Model:
     ) -> Mode:
         """Finds the mode of the posterior."""
         mode = self._run("exploring", "optimise", _arguments(locals()))
-        return Mode(self._point(mode["point"]), mode["log_density"], mode["warnings"])
+        return Mode(
+            point=self._point(mode["point"]),
+            log_density=mode["log_density"],
+            warnings=mode["warnings"],
+        )
 
     def laplace(
         self,

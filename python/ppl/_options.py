@@ -1,7 +1,7 @@
 """Options that are more than a number or a name."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import KW_ONLY, asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -62,6 +62,7 @@ class Jitter:
     """
 
     width: float = 1.0
+    _: KW_ONLY
     all: bool = False
     variables: dict[str, float] = field(default_factory=dict)
 

@@ -10,7 +10,7 @@ from . import _trees
 from ._errors import warn
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Mode:
     """The highest point that `optimise` found."""
 
@@ -19,7 +19,7 @@ class Mode:
     warnings: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Problem:
     """One thing that is wrong with a run. `kind` is such as "Divergences" or "RHat"."""
 
@@ -30,7 +30,7 @@ class Problem:
     chains: list[int]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Verdict:
     """The problems that a trace shows, the gravest first."""
 
@@ -48,7 +48,7 @@ class Verdict:
         return self._text
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Loo:
     """How well a fit predicts each observation from all the others."""
 

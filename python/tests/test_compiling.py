@@ -2,12 +2,13 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 import ppl
-from ppl import _build
+from ppl import _cache
 
 PACKAGE = Path(ppl.__file__).parents[1]
 
@@ -74,4 +75,15 @@ def test_a_wheel_carries_the_same_crates(Schools, tmp_path):
     )
     file, key = shown.decode().split()
     assert Path(file).is_relative_to(tmp_path)
-    assert key == _build._cache.key()
+    assert key == _cache.key()
+
+
+def test_only_libraries_that_have_long_been_unused_are_removed(monkeypatch, tmp_path):
+    monkeypatch.setenv("PPL_CACHE", str(tmp_path))
+    paths = {name: _cache.library_path(name) for name in ("old", "used", "recent")}
+    for path, days in zip(paths.values(), (31, 31, 29), strict=True):
+        _cache.put(path, b"")
+        os.utime(path, (time.time() - days * 24 * 3600,) * 2)
+    assert _cache.holds(paths["used"])
+    _cache.remove_unused()
+    assert [name for name, path in paths.items() if path.exists()] == ["used", "recent"]

@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -35,6 +35,34 @@ def test_ctrl_c_returns_the_draws_so_far(schools, monkeypatch, capsys):
     whole = schools.sample(draws=500, quiet=True, **options)
     assert fit.posterior["mu"][:, :500].equals(whole.posterior["mu"])
     assert ppl.verdict(fit.isel(draw=slice(200))).problems[0].kind == "IncompleteChain"
+
+
+def test_ctrl_c_ends_the_work_of_any_other_request(schools):
+    schools.explain()
+    before = set(threading.enumerate())
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        schools.calibration(simulations=100_000, draws=100_000, seed=1)
+    for thread in set(threading.enumerate()) - before:
+        thread.join(60)
+        assert not thread.is_alive()
+
+
+def test_ctrl_c_with_an_executor_returns_the_chains_that_ended(schools, monkeypatch):
+    class Slow(ThreadPoolExecutor):
+        def submit(self, work, parcel, number):
+            return super().submit(work, parcel, number) if number < 2 else Future()
+
+    def press(self, done, *rest):
+        if done == 2 and threading.current_thread() is threading.main_thread():
+            os.kill(os.getpid(), signal.SIGINT)
+
+    monkeypatch.setattr(Progress, "show", press)
+    with Slow(1) as pool, pytest.warns(ppl.PplWarning) as warned:
+        fit = schools.sample(executor=pool, **SHORT | {"quiet": False})
+    assert "lacks the chains [2, 3]" in str(warned[0].message)
+    whole = schools.sample(**SHORT)
+    assert fit.posterior["theta"].equals(whole.posterior["theta"][:2])
 
 
 def test_a_fork_after_sampling_does_not_hang(Schools, schools):

@@ -54,7 +54,7 @@ def test_a_result_is_what_its_store_holds(radon, tmp_path):
     fit = radon.sample(**options)
     radon.sample(store=tmp_path / "run.zarr", **options)
     xr.testing.assert_equal(fit, ppl.load_trace(tmp_path / "run.zarr"))
-    lazy = radon.sample(resume=tmp_path / "run.zarr", load=False, **options)
+    lazy = radon.sample(resume=tmp_path / "run.zarr", lazy=True, **options)
     assert lazy.posterior["alpha"].equals(fit.posterior["alpha"])
     ppl.save_trace(fit, tmp_path / "fit.zarr")
     opened = xr.open_datatree(tmp_path / "fit.zarr", engine="zarr")

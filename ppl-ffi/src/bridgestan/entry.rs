@@ -15,6 +15,7 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::ptr::{null, null_mut};
 
+use ppl_runtime::__foreign::contain;
 use ppl_runtime::Result;
 
 use super::layout::Extras;
@@ -22,7 +23,7 @@ use super::model::Scatter;
 pub use super::model::{Rng, StanModel};
 use crate::c::{slice, slice_mut};
 use crate::fields::refusal;
-use crate::reply::{c_string, contain};
+use crate::reply::c_string;
 use crate::table::Table;
 
 pub type Handle = *const StanModel;

@@ -23,16 +23,15 @@ pub(super) fn sample(model: &Model, call: &mut Call<'_>) -> Result<Value> {
         Some(shared) => request.initvals(shared.read::<Initvals>()?),
         None => request,
     };
+    let is_lazy = fields.get("lazy")? == Some(true);
     let request = match (fields.get::<&str>("store")?, fields.get::<&str>("resume")?) {
         (Some(_), Some(_)) => return Err(refusal("give the store's path as `store` or as `resume`, not both")),
         (Some(path), None) => request.store(path),
         (None, Some(path)) => request.resume(path),
-        (None, None) if fields.get("load")? == Some(false) => {
-            return Err(refusal("draws that are not loaded need a `store`"));
-        }
+        (None, None) if is_lazy => return Err(refusal("`lazy` leaves the draws on disk, so it needs a `store`")),
         (None, None) => request,
     };
-    if fields.get("load")? == Some(false) {
+    if is_lazy {
         fields.finish()?;
         // The error must not carry the draws either.
         let bare = |error: ppl_runtime::Error| ppl_runtime::Error::new(error.kind(), error.to_string());

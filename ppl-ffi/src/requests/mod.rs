@@ -10,14 +10,13 @@ mod traces;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ppl_runtime::__foreign::{Audience, ChainProgress};
+use ppl_runtime::__foreign::{Audience, ChainProgress, contain};
 use ppl_runtime::{CancelHandle, Error, ErrorKind, Result, Trace};
 use serde_json::{Value, json};
 
 use crate::arrays::Outputs;
 use crate::fields::{Fields, refusal};
 use crate::model::Model;
-use crate::reply::contain;
 use crate::table::Table;
 use crate::{describe, threads, trees};
 

@@ -15,12 +15,13 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use ppl_runtime::__foreign::contain;
 use ppl_runtime::Result;
 
 use self::abi::{Api, Buffers, Frame, Header, Status};
 use crate::fields::refusal;
 use crate::model::Model;
-use crate::reply::{c_string, contain};
+use crate::reply::c_string;
 
 #[doc(hidden)]
 #[macro_export]

@@ -153,6 +153,8 @@ pub trait Model: Kernels + Clone + Send + Sync {
 }
 
 /// A model whose every dimension is `DYN`. Each model has one such type, which Rust can therefore infer.
+///
+/// `model!` implements it. Code that calls [`Model::bind`] for any model asks for `M: Model + Dynamic`.
 #[diagnostic::on_unimplemented(
     message = "`bind` makes every dimension `DYN`, so it cannot make a `{Self}`",
     label = "leave out the dimensions, or call `from_data`"

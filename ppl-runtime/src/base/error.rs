@@ -75,7 +75,7 @@ pub(crate) fn refuse<T>(message: impl Into<String>) -> Result<T> {
 /// Turns a panic, such as one in a Rust function that the model calls, into an error, so that it
 /// ends one chain and not the run.
 #[inline]
-pub(crate) fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied());

@@ -60,7 +60,7 @@ fn data(size: usize) -> Data {
     Data::new().with("x", simulator.normals(size)).with("y", simulator.normals(size)).with("from", from).with("to", to)
 }
 
-fn row<M: Model + ppl::__private::Dynamic>(name: &str) -> Result<()> {
+fn row<M: Model + ppl::Dynamic>(name: &str) -> Result<()> {
     const DRAWS: usize = 200;
     let (mut densities, mut binding, mut drawing) = (Vec::new(), Vec::new(), Vec::new());
     for data in [USUAL, 10 * USUAL].map(data) {
