@@ -58,6 +58,7 @@ fn a_fit_on_this_platform_has_the_exact_means() -> ppl::Result<()> {
 #[test]
 fn the_lanes_on_this_platform_give_the_gradient_and_the_draws() -> ppl::Result<()> {
     let data = Data::new()
+        .dim("G", 5)
         .with("group", Vec::from_iter((0..23).map(|row| row % 5)))
         .with("x", wave(23, 1))
         .with("count", Vec::from_iter((0..23).map(|row| row * row % 7)));

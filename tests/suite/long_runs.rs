@@ -244,7 +244,9 @@ fn stored_draws(path: &Path) -> Option<usize> {
 
 fn wait_until(child: &mut Child, mut ready: impl FnMut() -> bool) {
     while !ready() {
-        assert!(child.try_wait().unwrap().is_none(), "the child ended early");
+        if child.try_wait().unwrap().is_some() {
+            panic!("the child ended early: {:?}", child.stderr.take().map(std::io::read_to_string));
+        }
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -14,6 +14,7 @@ mod names;
 mod place;
 mod progress;
 mod read;
+mod renaming;
 mod same_run;
 mod save_and_load;
 pub(crate) mod site;

@@ -92,7 +92,7 @@ pub(super) fn replace_in_two_steps(draft: &Path, target: &Path) -> Result<()> {
 fn rename(from: &Path, to: &Path) -> std::io::Result<()> {
     #[cfg(test)]
     crate::results::store::tests::assert_nothing_is_open_in(from);
-    fs::rename(from, to)
+    super::renaming::rename(from, to)
 }
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]

@@ -8,6 +8,7 @@ use super::draft::{DRAFT_PREFIX, Draft};
 use super::durable::flush;
 use super::files::{during, fresh_id};
 use super::lock::PRIVATE;
+use super::renaming::rename;
 use crate::base::error::{Result, storage};
 
 /// The root of a store that is being written.
@@ -49,7 +50,7 @@ fn replace<T>(
     let (result, file) = write_new(temporary, fill)?;
     wait(&file)?;
     drop(file);
-    fs::rename(temporary, path)?;
+    rename(temporary, path)?;
     Ok(result)
 }
 

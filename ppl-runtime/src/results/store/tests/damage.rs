@@ -82,7 +82,7 @@ fn is_chunk(store: &Path, file: &Path) -> bool {
 }
 
 fn name_in(store: &Path, file: &Path) -> String {
-    format!("{}`", file.strip_prefix(store).unwrap().display())
+    with_slashes(&format!("{}`", file.strip_prefix(store).unwrap().display()))
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn a_whole_file_in_the_wrong_place_is_named() {
             fs::write(path.join(a), second).and(fs::write(path.join(b), first)).unwrap();
         };
         swap();
-        let message = Trace::load(path).unwrap_err().to_string();
+        let message = message_of(Trace::load(path));
         assert!(message.contains("damaged") && (message.contains(a) || message.contains(b)), "{message}");
         swap();
         Trace::load(path).unwrap();
@@ -139,7 +139,7 @@ fn damage_reaches_every_reader_of_an_open_trace() {
     assert_fails(open.summary().get("alpha[Aitkin]"), file);
     assert_fails(open.save_csv(folder.path().join("draws.csv")), file);
     assert_fails(open.save(folder.path().join("copy.zarr")), file);
-    assert!(open.verdict().to_string().contains(file));
+    assert!(with_slashes(&open.verdict().to_string()).contains(file));
 }
 
 const TOKENS: [&str; 12] = [

@@ -48,7 +48,8 @@ fn a_draft_that_was_taken_for_abandoned_replaces_nothing() {
     specimen().save(&path).unwrap();
     let replacement = Replacement::begin(&path).unwrap();
     let lock = names_in(folder.path()).into_iter().find(|name| name.starts_with(".ppl-lock-")).unwrap();
-    fs::remove_file(folder.path().join(lock)).unwrap();
+    // Under Wine, a file that is removed while it is open keeps its name.
+    fs::rename(folder.path().join(lock), folder.path().join("cleared")).unwrap();
     assert_fails(replacement.commit(), "abandoned");
     assert_eq!(Trace::load(&path).unwrap(), specimen());
 }

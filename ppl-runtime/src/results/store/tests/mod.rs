@@ -61,8 +61,17 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 
 #[track_caller]
 fn assert_fails<T>(result: Result<T>, words: &str) {
-    let message = result.err().expect("an error").to_string();
+    let message = message_of(result);
     assert!(message.contains(words), "{message}");
+}
+
+fn message_of<T>(result: Result<T>) -> String {
+    with_slashes(&result.err().expect("an error").to_string())
+}
+
+/// Spells paths the same on every system.
+fn with_slashes(text: &str) -> String {
+    text.replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Windows refuses to rename or remove a folder that holds an open file. Linux can show whether it does.
