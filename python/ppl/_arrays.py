@@ -1,6 +1,7 @@
 """One value from NumPy, pandas, Polars, xarray or plain Python, with its labels."""
 
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ._errors import DataError
-from ._labels import to_labels
+from ._labels import Kind, kind_of, to_labels
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _DATES = {"datetime64", "datetime", "date"}
@@ -26,6 +27,9 @@ class Array:
     # If the texts are categories: whether their order has a meaning.
     ordered: bool | None = None
     is_dates: bool = False
+    kind: Kind | None = None
+    # xarray's names for the axes.
+    dims: tuple[str, ...] = ()
     # By axis.
     indexes: dict[int, pd.Index] = field(default_factory=dict)
 
@@ -33,6 +37,15 @@ class Array:
         if self.texts is None:
             return self.values
         return {"codes": self.values, "texts": self.texts}
+
+    def gaps(self) -> NDArray[np.bool_]:
+        blanks = [code for code, text in enumerate(self.texts or []) if not text]
+        return np.isnan(self.values) | np.isin(self.values, blanks)
+
+    def take(self, positions: NDArray[np.intp], axis: int) -> "Array":
+        picked = {at: own[positions] for at, own in self.indexes.items() if at == axis}
+        values = self.values.take(positions, axis)
+        return replace(self, values=values, indexes=self.indexes | picked)
 
 
 def is_polars(value: object, kind: str) -> bool:
@@ -54,7 +67,8 @@ def _with_indexes(value: Any, dims: list[str | None]) -> Array:
             value = value.transpose(*dims)
         known = value.indexes
         indexes = {at: known[dim] for at, dim in enumerate(value.dims) if dim in known}
-        return replace(_of_values(value.variable.data), indexes=indexes)
+        names = tuple(map(str, value.dims))
+        return replace(_of_values(value.variable.data), indexes=indexes, dims=names)
     if isinstance(value, pd.Series):
         return replace(_of_values(value.array), indexes={0: value.index})
     if isinstance(value, pd.DataFrame):
@@ -84,6 +98,7 @@ def _of_values(value: Any) -> Array:
             np.where(value.codes < 0, np.nan, value.codes.astype(np.float64)),
             to_labels(value.categories),
             ordered=bool(value.ordered),
+            kind=kind_of(value.categories),
         )
     if isinstance(value, np.ma.MaskedArray):
         value = np.where(np.ma.getmaskarray(value), np.array(None), value.data)
@@ -95,7 +110,11 @@ def _of_values(value: Any) -> Array:
         return Array(np.array(values, dtype=np.float64, order="C"))
     flat, gaps = values.ravel(), np.asarray(pd.isna(values.ravel()))
     kind = pd.api.types.infer_dtype(flat[~gaps]) if not gaps.all() else "empty"
-    if kind in _NUMBERS:
+    # A frame of dummies and measurements has both booleans and numbers.
+    is_mixed = kind.startswith("mixed")
+    if kind in _NUMBERS or (
+        is_mixed and all(isinstance(item, Real | np.bool_) for item in flat[~gaps])
+    ):
         numbers = np.full(flat.shape, np.nan)
         numbers[~gaps] = flat[~gaps]
         return Array(numbers.reshape(values.shape))
@@ -109,4 +128,5 @@ def _of_values(value: Any) -> Array:
         )
     codes, distinct = pd.factorize(flat)
     positions = np.where(codes < 0, np.nan, codes).reshape(values.shape)
-    return Array(positions, to_labels(distinct), is_dates=kind in _DATES)
+    labels, is_dates = to_labels(distinct), kind in _DATES
+    return Array(positions, labels, is_dates=is_dates, kind=kind_of(pd.Index(distinct)))

@@ -1,25 +1,28 @@
-"""Turns a `Data` into a request for one model, and gives dimensions their labels."""
+"""Turns a `Data` into a request for one model."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ._arrays import Array, to_array
+from ._arrays import to_array
 from ._data import Data, Entry
-from ._errors import DataError
-from ._labels import is_positions, to_labels
-
-Step = dict[str, Any]
+from ._dimensions import Dimension, Given, Step
+from ._labels import Kinds, is_positions, to_labels
 
 
-def to_steps(data: Data, header: dict[str, Any]) -> list[Step]:
+def to_steps(data: Data, header: dict[str, Any]) -> tuple[list[Step], Kinds]:
+    """Also gives the kind of label that each dimension has, where that is not text."""
     binding = _Binding(data, header)
     steps = binding.convert(data, is_main=True)
-    if not any(step["step"] == "pivot" for step in steps):
-        for dim in header["dims"]:
-            steps += binding.label(dim, steps)
-    return steps
+    if any(step["step"] == "pivot" for step in steps):
+        return steps, {}
+    kinds = {}
+    for name in header["dims"]:
+        dimension = Dimension(name, binding.declared, binding.arrays, steps)
+        if kind := dimension.label(binding.listed, binding.knows_rows):
+            kinds[name] = kind
+    return steps, kinds
 
 
 def _mentioned(data: Data) -> set[str]:
@@ -39,8 +42,11 @@ class _Binding:
         self.dims = header["dims"]
         self.declared = {argument["name"]: argument for argument in header["data"]}
         self.wanted = {*self.declared, *self.dims, *_mentioned(data)}
-        # The main table's arrays under their final names, each with its step.
-        self.arrays: dict[str, tuple[Array, Step]] = {}
+        # The main table's arrays, under their final names.
+        self.arrays: dict[str, Given] = {}
+        # The labels that the user lists, by the dimension or the `Idx` that they name.
+        self.listed: dict[str, pd.Index] = {}
+        self.knows_rows = True
 
     def convert(self, data: Data, *, is_main: bool) -> list[Step]:
         steps: list[Step] = []
@@ -49,13 +55,39 @@ class _Binding:
                 steps += self._convert_entry(step, is_main)
             elif "table" in step:
                 steps.append(step | {"table": self.convert(step["table"], is_main=False)})
+            elif step["step"] == "labels":
+                steps.append(self._list(step["name"], step["labels"]))
             else:
                 steps.append(step)
-                if is_main and step["step"] in ("rename", "without"):
-                    moved = self.arrays.pop(step["name"], None)
-                    if moved and "to" in step:
-                        self.arrays[step["to"]] = moved
+                if is_main:
+                    self._follow(step)
         return steps
+
+    def _list(self, name: str, labels: pd.Index) -> Step:
+        self.listed[name] = labels
+        return {"step": "labels", "name": name, "labels": to_labels(labels)}
+
+    def _follow(self, step: Step) -> None:
+        """Does to `arrays` what the library will do to its entries."""
+        if step["step"] in ("rename", "without"):
+            moved = self.arrays.pop(step["name"], None)
+            if moved and "to" in step:
+                self.arrays[step["to"]] = moved
+        elif step["step"] == "drop_missing":
+            self._drop_missing(step["names"])
+
+    def _drop_missing(self, names: list[str]) -> None:
+        columns = [self.arrays[name].array for name in names if name in self.arrays]
+        shapes = {column.values.shape for column in columns}
+        if len(columns) < len(names) or len(shapes) != 1 or len(min(shapes)) != 1:
+            self.knows_rows = False
+            return
+        kept = np.flatnonzero(~np.any([column.gaps() for column in columns], axis=0))
+        for name, given in self.arrays.items():
+            if given.array.values.shape[:1] in shapes:
+                self.arrays[name] = Given(
+                    given.array.take(kept, 0), given.step, is_cut=True
+                )
 
     def _convert_entry(self, entry: Entry, is_main: bool) -> list[Step]:
         name = entry.name
@@ -66,112 +98,12 @@ class _Binding:
             labels = pd.Index(entry.value)
             if is_positions(labels):
                 return [{"step": "dim", "name": name, "extent": len(labels)}]
-            return [{"step": "labels", "name": name, "labels": to_labels(labels)}]
+            return [self._list(name, labels)]
         array = to_array(name, entry.value, self.declared.get(name, {}).get("axes"))
         step = dict(
             step="with", name=name, value=array.to_request(), ordered=array.ordered
         )
         if is_main:
-            self.arrays[name] = (array, step)
+            self.arrays[name] = Given(array, step)
         is_dated = array.is_dates and array.values.ndim == 1
         return [step, {"step": "dates", "name": name}] if is_dated else [step]
-
-    def _indexes_along(self, dim: str) -> list[tuple[str, int, pd.Index]]:
-        return [
-            (name, axis, array.indexes[axis])
-            for name, (array, _) in self.arrays.items()
-            for axis, own in enumerate(self.declared.get(name, {}).get("axes", []))
-            if own == dim and axis in array.indexes
-        ]
-
-    def label(self, dim: str, steps: list[Step]) -> list[Step]:
-        """What the indexes and coordinates of the arrays along `dim` add to the steps."""
-        along = self._indexes_along(dim)
-        telling = [found for found in along if not is_positions(found[2])]
-        if not telling:
-            return []
-        name, axis, index = telling[0]
-        for other, _, its in along:
-            if _conflict(index, its):
-                raise DataError(
-                    f"`{name}` and `{other}` both run along `{dim}`, but their indexes "
-                    f"differ: {_first_few(index)} and {_first_few(its)}. Align them, or "
-                    "pass `.to_numpy()` to match them by position"
-                )
-        if isinstance(index, pd.MultiIndex) or not index.is_unique or index.hasnans:
-            return []
-
-        def is_said(step: str, *names: str) -> bool:
-            return any(own["step"] == step and own["name"] in names for own in steps)
-
-        pointers = [own for own, info in self.declared.items() if info["indexes"] == dim]
-        numeric = [
-            own
-            for own in pointers
-            if own in self.arrays and self.arrays[own][0].texts is None
-            if not is_said("categorical", own) and not is_said("one_based", own)
-        ]
-        is_whole = index.dtype.kind in "iu"
-        if is_whole and numeric:
-            raise DataError(
-                f"`{name}` has the index {_first_few(index)}, so the numbers in "
-                f"`{numeric[0]}` could be those labels or positions from 0. For labels, "
-                f"use `ppl.Data(..).categorical({numeric[0]!r})`; for positions, pass "
-                f"`{name}` as `.to_numpy()`"
-            )
-        is_counted = is_whole and any(is_said("one_based", own) for own in pointers)
-        if is_counted and not is_positions(index - 1):
-            raise DataError(
-                f"`{dim}` is counted from 1, but `{name}` has the index "
-                f"{_first_few(index)}: sort it, or pass it as `.to_numpy()`"
-            )
-        # What is left of a frame's own numbers after filtering names nothing.
-        if is_counted or (is_whole and index.name is None and not pointers):
-            return []
-        labels = to_labels(index)
-        stated = [
-            own
-            for own in steps
-            if own["step"] == "labels" and own["name"] in (dim, *pointers)
-        ]
-        if stated and is_whole and not set(labels) & set(stated[-1]["labels"]):
-            return []
-        if stated and stated[-1]["labels"] != labels:
-            raise DataError(
-                f"`{name}` has the index {_first_few(index)}, but the labels of `{dim}` "
-                f"are {_first_few(pd.Index(stated[-1]['labels']))}: put them in one order"
-            )
-        textual = [
-            own for own in pointers if own in self.arrays and self.arrays[own][0].texts
-        ]
-        for own in textual:
-            self._require_covered(own, name, labels)
-        if textual:
-            # The library weighs this order against that of any categories.
-            self.arrays[name][1]["axis_names"] = [None] * axis + [labels]
-        return (
-            []
-            if textual or stated
-            else [{"step": "labels", "name": dim, "labels": labels}]
-        )
-
-    def _require_covered(self, pointer: str, name: str, labels: list[str]) -> None:
-        array, known = self.arrays[pointer][0], {"", *labels}
-        for code in pd.unique(array.values[~np.isnan(array.values)]):
-            if array.texts and (text := array.texts[int(code)]) not in known:
-                raise DataError(
-                    f"`{pointer}` has {text!r}, which the index of `{name}` lacks"
-                )
-
-
-def _conflict(index: pd.Index, other: pd.Index) -> bool:
-    """Plain positions say nothing, unless the other index is the same ones shuffled."""
-    if len(index) != len(other) or index.equals(other):
-        return False
-    if is_positions(other):
-        return index.dtype.kind in "iu" and is_positions(index.sort_values())
-    return to_labels(index) != to_labels(other)
-
-
-def _first_few(index: pd.Index) -> str:
-    return "[" + ", ".join(to_labels(index[:5]) + [".."] * (len(index) > 5)) + "]"

@@ -36,8 +36,8 @@ class CompiledModel:
                 # Otherwise a misspelt observation would pass for one that is left out.
                 raise TypeError(f"{self.name} has no `{name}`; it has {', '.join(known)}")
         whole = Data(data, **arrays)
-        binding = {"data": to_steps(whole, self._header)}
-        return Model(self._program, self._header, binding, whole._features)
+        steps, kinds = to_steps(whole, self._header)
+        return Model(self._program, self._header, {"data": steps}, whole._features, kinds)
 
     def __repr__(self) -> str:
         names = ", ".join(own["name"] for own in self._header["data"])

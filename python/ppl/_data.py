@@ -11,7 +11,7 @@ import xarray as xr
 
 from ._arrays import is_polars
 from ._errors import DataError, StorageError
-from ._labels import to_label, to_labels
+from ._labels import to_label
 from ._options import Names, listed
 
 # The cargo feature that reads a file that begins so.
@@ -104,7 +104,7 @@ class Data:
 
     def labels(self, dim: str, labels: Iterable[object]) -> "Data":
         """Gives the labels of a dimension, in order."""
-        return self._then("labels", name=dim, labels=to_labels(labels))
+        return self._then("labels", name=dim, labels=pd.Index(list(labels)))
 
     def matrix(self, name: str, columns: Names) -> "Data":
         """Adds a matrix whose columns are these entries."""

@@ -7,6 +7,8 @@ from types import FrameType
 
 import xarray as xr
 
+from ._wording import in_python
+
 
 class Error(Exception):
     """The base of ppl's exceptions."""
@@ -20,6 +22,10 @@ class CompileError(Error):
     ) -> None:
         super().__init__(message)
         self.filename, self.lineno = filename, lineno
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows. The frames of this package would only hide the mistake."""
+        return f"CompileError: {self}".splitlines()
 
 
 class ToolchainError(Error):
@@ -77,5 +83,5 @@ def user_frame() -> tuple[FrameType | None, int]:
 
 
 def warn(message: str) -> None:
-    text = message.removeprefix("warning: ")
+    text = in_python(message.removeprefix("warning: "))
     warnings.warn(text, PplWarning, stacklevel=user_frame()[1])

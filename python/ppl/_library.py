@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from . import _trees
 from ._errors import BY_KIND, Error, RequestError, RunError, ToolchainError, warn
 from ._progress import REFRESH_SECONDS, Progress
+from ._wording import in_python
 
 _INTERFACE_VERSION = 1
 _BUFFER = "$buffer"
@@ -58,13 +59,20 @@ class _Encoded:
 
     def __init__(self, request: dict[str, Any]) -> None:
         self._arrays: list[NDArray[Any]] = []
-        try:
-            text = json.dumps(request, default=self._stand_in, allow_nan=False)
-        except (TypeError, ValueError) as error:
-            raise RequestError(f"an option cannot be used: {error}") from error
+        fields = ",".join(self._field(name, value) for name, value in request.items())
+        text = f"{{{fields}}}"
         buffers = [_Buffer(array.ctypes.data, array.nbytes) for array in self._arrays]
         count = len(buffers)
         self.arguments = (text.encode(), (_Buffer * count)(*buffers), count)
+
+    def _field(self, name: str, value: object) -> str:
+        try:
+            text = json.dumps(value, default=self._stand_in, allow_nan=False)
+        except TypeError as error:
+            raise RequestError(f"`{name}` cannot be used: {error}") from error
+        except ValueError as error:
+            raise RequestError(f"`{name}` must be finite") from error
+        return f"{json.dumps(name)}:{text}"
 
     def _stand_in(self, value: object) -> object:
         if isinstance(value, np.generic):
@@ -115,9 +123,10 @@ class Library:
         for message in answer["messages"] if warns else []:
             warn(message)
         if error := answer.get("error"):
+            message = in_python(error["message"])
             if "trace" in error:
-                raise RunError(error["message"], _trees.to_tree(error["trace"]))
-            raise BY_KIND.get(error["kind"], Error)(error["message"])
+                raise RunError(message, _trees.to_tree(error["trace"]))
+            raise BY_KIND.get(error["kind"], Error)(message)
         return answer["result"]
 
     def ask(self, request: dict[str, Any], model: "Handle | None" = None) -> Any:

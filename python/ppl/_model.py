@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _executors, _fits, _options, _trees
 from ._errors import RequestError, warn
 from ._fits import Fit
+from ._labels import Kinds
 from ._library import Handle
 from ._options import Backend, Gradient, Jitter, Names, Sampler, features_for, listed
 from ._program import Part, Program
@@ -44,6 +45,7 @@ class Model:
         header: dict[str, Any],
         binding: dict[str, Any],
         features: frozenset[str],
+        kinds: Kinds,
         warns: bool = True,
     ) -> None:
         self._program, self._header = program, header
@@ -54,9 +56,17 @@ class Model:
         }
         self._description = self._fitting.description
         self._settings = Settings(header, self._description)
+        # A trace names the axes of a square matrix `K` and `K_2`, and both are `K`'s.
+        self._kinds = kinds | {
+            name: kinds[dim]
+            for own in self._description["variables"]
+            for name, dim in zip(own["dims"], own["axes"], strict=True)
+            if dim in kinds
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self._program, self._header, self._binding, self._features, False)
+        parts = (self._program, self._header, self._binding, self._features, self._kinds)
+        return Model, (*parts, False)
 
     def __repr__(self) -> str:
         dims = [f"{dim['name']}={dim['extent']}" for dim in self._description["dims"]]
@@ -79,6 +89,9 @@ class Model:
         if name in ("condition", "intervene"):
             return self._settings.values(value)
         return listed(value) if name in _NAMES else _options.to_request(value)
+
+    def _tree(self, trace: dict[str, Any]) -> xr.DataTree:
+        return _trees.typed_tree(_trees.to_tree(trace), self._kinds)
 
     def _point(self, arrays: dict[str, NDArray[Any]]) -> dict[str, Any]:
         """In the model's order, with single numbers as such, and counts as integers."""
@@ -127,7 +140,7 @@ class Model:
             self._binding | options,
             self._features | features_for(options),
         )
-        return Model(self._program, self._header, binding, features, warns=False)
+        return Model(self._program, self._header, binding, features, self._kinds, False)
 
     def constrain(self, position: ArrayLike, *, seed: int = 0) -> dict[str, Any]:
         """The latents, deterministics and filled gaps at unconstrained coordinates.
@@ -209,13 +222,16 @@ class Model:
             numbers = _executors.settle(options)
             features = self._features | features_for(options)
             program = self._program.only("fitting", features)
-            parts = (program, self._header, self._binding, features)
+            parts = (program, self._header, self._binding, features, self._kinds)
             sample = partial(_sample_elsewhere, parts, **options | {"quiet": True})
             return _executors.sample_on(executor, sample, numbers, quiet=quiet)
         trace = self._run("fitting", "sample", options)
         if trace is None:
-            return xr.open_datatree(store or resume or "", engine="zarr")
-        return _trees.to_tree(trace)
+            # It imports zarr, which need not be installed.
+            from ._lazy import open_lazily
+
+            return _trees.typed_tree(open_lazily(store or resume or ""), self._kinds)
+        return self._tree(trace)
 
     def smc(
         self,
@@ -232,7 +248,7 @@ class Model:
         quiet: bool = False,
     ) -> xr.DataTree:
         """Sequential Monte Carlo, for separate modes and the marginal likelihood."""
-        return _trees.to_tree(self._run("exploring", "smc", _arguments(locals())))
+        return self._tree(self._run("exploring", "smc", _arguments(locals())))
 
     def optimise(
         self,
@@ -273,7 +289,7 @@ class Model:
         quiet: bool = False,
     ) -> xr.DataTree:
         """Draws from the normal that has the posterior's mode and curvature."""
-        return _trees.to_tree(self._run("fitting", "laplace", _arguments(locals())))
+        return self._tree(self._run("fitting", "laplace", _arguments(locals())))
 
     def pathfinder(
         self,
@@ -292,7 +308,7 @@ class Model:
         quiet: bool = False,
     ) -> xr.DataTree:
         """Draws from the best normals along a few climbs towards the mode, reweighted."""
-        return _trees.to_tree(self._run("fitting", "pathfinder", _arguments(locals())))
+        return self._tree(self._run("fitting", "pathfinder", _arguments(locals())))
 
     def prior_predictive(
         self,
@@ -356,7 +372,7 @@ class Model:
             for group in trace["groups"]:
                 if (own := group["coordinates"].get("draw")) is not None:
                     group["coordinates"]["draw"] = numbers[: len(own)]
-        return _trees.to_tree(trace)
+        return self._tree(trace)
 
     def loo(
         self,
@@ -369,7 +385,7 @@ class Model:
         backend: Backend | None = None,
     ) -> Loo:
         """How well a fit predicts each observation, or each group, from the others."""
-        return to_loo(self._run("predicting", "loo", _arguments(locals())))
+        return to_loo(self._run("predicting", "loo", _arguments(locals())), self._kinds)
 
     def sensitivity(
         self, fit: Fit, *, priors: Names | None = None, variables: Names | None = None
@@ -413,5 +429,5 @@ class Model:
 
 def _sample_elsewhere(parts: tuple[Any, ...], **options: Any) -> xr.DataTree:
     """A worker binds the data itself, so that this process need not do so again."""
-    program, header, binding, features = parts
-    return Model(program, header, binding, features, warns=False).sample(**options)
+    program, header, binding, features, kinds = parts
+    return Model(program, header, binding, features, kinds, warns=False).sample(**options)

@@ -8,6 +8,8 @@ import xarray as xr
 
 from . import _trees
 from ._errors import warn
+from ._labels import Kinds
+from ._wording import in_python
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,13 +64,14 @@ class Loo:
     _reply: dict[str, Any] = field(repr=False)
 
     def __repr__(self) -> str:
-        return str(self._reply["text"])
+        return in_python(self._reply["text"])
 
 
-def to_loo(reply: dict[str, Any]) -> Loo:
+def to_loo(reply: dict[str, Any], kinds: Kinds) -> Loo:
     for warning in reply["warnings"]:
         warn(warning)
     rows = _trees.to_dataset(reply["arrays"]["groups"][0]).copy(deep=True)
+    rows = _trees.typed(rows, kinds)
     return Loo(
         elpd=reply["elpd"],
         se=float("nan") if reply["se"] is None else reply["se"],

@@ -1,14 +1,13 @@
 """Values that a request gives to variables: starts, conditions and interventions."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from ._arrays import to_array
 from ._errors import RequestError
-from ._labels import is_positions, to_labels
+from ._labels import first_few, from_labels, is_positions, is_shuffled, to_labels
 from ._options import Unconstrained
 
 
@@ -26,6 +25,7 @@ class Settings:
         for axis, index in array.indexes.items():
             labels = self._labels.get(dims[axis]) if axis < len(dims) else None
             if labels is None or is_positions(index):
+                _refuse_shuffled(name, index, labels)
                 continue
             own = pd.Index(to_labels(index))
             if sorted(own) != sorted(labels):
@@ -34,9 +34,7 @@ class Settings:
                     f"the value for `{name}` needs each label of `{dims[axis]}` once, "
                     f"and no other, but that fails for {odd[0]!r}"
                 )
-            array = replace(
-                array, values=array.values.take(own.get_indexer(labels), axis)
-            )
+            array = array.take(own.get_indexer(labels), axis)
         return array.to_request()
 
     def values(self, values: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -51,6 +49,17 @@ class Settings:
         if isinstance(start, Unconstrained):
             return {"unconstrained": to_array(name, start.coordinates).to_request()}
         return start if isinstance(start, str) else self.value(name, start)
+
+
+def _refuse_shuffled(name: str, index: pd.Index, labels: list[str] | None) -> None:
+    """One side counts from 0, and may or may not mean the other's numbers by that."""
+    fitted = pd.RangeIndex(len(index)) if labels is None else pd.Index(labels)
+    if is_shuffled(index if labels is None else from_labels(fitted, "integer")):
+        raise RequestError(
+            f"the value for `{name}` has the index {first_few(index)}, but the model has "
+            f"{first_few(fitted)}. Align them, or pass `.to_numpy()` to match them by "
+            "position"
+        )
 
 
 def _items(values: object) -> list[tuple[str, Any]]:

@@ -57,6 +57,7 @@ class Source:
             return str(names[0])
         if not names:
             fault = "has no model, such as `model Line(x: [f64; 3]) { .. }`"
+            fault += "" if "{" in self.text else "; `ppl.load` takes a file's path"
         elif name is None:
             fault = f"has the models {', '.join(names)}: choose one with `name=`"
         else:

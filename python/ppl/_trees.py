@@ -3,20 +3,42 @@
 import json
 import math
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
 
-from ._labels import to_labels
+from ._labels import Kinds, from_labels, kind_of, to_labels
 
 _MISSING_INTEGER = np.iinfo(np.int64).min
 _LEADING = ("chain", "draw")
+
+_Labelled = TypeVar("_Labelled", xr.Dataset, xr.DataArray)
 
 
 def to_tree(trace: dict[str, Any]) -> xr.DataTree:
     groups = {group["name"]: to_dataset(group) for group in trace["groups"]}
     return xr.DataTree.from_dict({"/": xr.Dataset(attrs=trace["attributes"]), **groups})
+
+
+def typed_tree(tree: xr.DataTree, kinds: Kinds) -> xr.DataTree:
+    """Gives labels the types that they had in the data. The library has only text."""
+    for name, child in dict(tree.children).items() if kinds else []:
+        tree[name] = xr.DataTree(typed(child.to_dataset(), kinds))
+    return tree
+
+
+def typed(values: _Labelled, kinds: Kinds) -> _Labelled:
+    indexes = values.indexes
+    texts = [dim for dim in kinds if dim in indexes and indexes[dim].dtype.kind in "OUT"]
+    return values.assign_coords(
+        {dim: from_labels(indexes[dim], kinds[dim]).to_numpy() for dim in texts}
+    )
+
+
+def kinds_in(tree: xr.DataTree) -> Kinds:
+    indexes = [own for child in tree.children.values() for own in child.indexes.items()]
+    return {str(dim): kind for dim, index in indexes if (kind := kind_of(index))}
 
 
 def to_dataset(group: dict[str, Any]) -> xr.Dataset:

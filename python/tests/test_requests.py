@@ -9,6 +9,7 @@ import xarray as xr
 from scipy import stats
 
 import ppl
+from ppl._wording import in_python
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,33 @@ def test_a_result_is_what_its_store_holds(radon, tmp_path):
     opened = xr.open_datatree(tmp_path / "fit.zarr", engine="zarr")
     xr.testing.assert_equal(fit, opened)
     assert all(fit[name].attrs == opened[name].attrs for name in fit.children)
+
+
+def test_a_lazy_fit_never_reads_the_run_that_took_its_path(radon, tmp_path):
+    options = dict(draws=20, tune=50, quiet=True, store=tmp_path / "run.zarr", lazy=True)
+    first = radon.sample(seed=1, **options)
+    radon.sample(seed=2, **options)
+    with pytest.raises(ppl.StorageError, match="has been replaced"):
+        first.posterior["beta"].to_numpy()
+
+
+def test_mistakes_are_told_in_pythons_terms(Radon, radon, fit, tmp_path):
+    with pytest.raises(ppl.Error, match=re.escape('`new_groups=["J"]`')):
+        Radon.bind(county=["Lake"], floor=[0.0]).predictions(fit)
+    with pytest.raises(ppl.Error, match=re.escape('`ppl.Data(..).dim("J", ..)`')):
+        Radon.bind(county=[0], floor=[0.0])
+    with pytest.raises(
+        ppl.RequestError, match="`seed` cannot be used: it is a Generator"
+    ):
+        radon.sample(seed=np.random.default_rng(1))
+    fit.to_zarr(tmp_path / "fit.zarr", consolidated=False)
+    with pytest.raises(ppl.StorageError, match="open_datatree"):
+        ppl.load_trace(tmp_path / "fit.zarr")
+    spelt = "`model.loo(&fit).moment_match(true)`, `Data::reader().decimal(',')`, `y`"
+    expected = (
+        "`model.loo(fit, moment_match=True)`, `ppl.Data.read(.., decimal=',')`, `y`"
+    )
+    assert in_python(spelt) == expected
 
 
 def test_a_fit_goes_back_after_saving_and_slicing(radon, fit, tmp_path):

@@ -80,6 +80,7 @@ impl BindingTable {
         dimensions.warnings.always.keep(files.flat_map(|origin| origin.file.warnings.iter()));
         let dims = dimensions.solve(&absent_note)?;
         dimensions.warnings.always.raise(timeline::rows_out_of_order(info, data, &dimensions.arguments));
+        dimensions.warnings.always.raise(timeline::labels_out_of_order(info, &dimensions.labels));
         let each = |test: fn(&Argument) -> bool| arguments.iter().map(|at| at.as_ref().is_some_and(test)).collect();
         let is_listed = |dim| data.labels.iter().any(|(name, _)| dimensions.dim_called(name) == Some(dim));
         let given_as = GivenAs {

@@ -252,7 +252,8 @@ impl<'a> Dimensions<'a> {
             let factors = factors.map(|(name, levels)| (name, &levels.labels[..], levels.is_ordered));
             let mut sources: Vec<_> = named.iter().map(|(name, names)| (*name, &names[..], false)).collect();
             // An array cannot follow a factor's order, but a factor can follow an array's if order means nothing.
-            let at = if self.info.ordered_dims.contains(&dim) { 0 } else { sources.len() };
+            let order_matters = self.info.ordered_dims.contains(&dim) || self.unnamed_along(dim).next().is_some();
+            let at = if order_matters { 0 } else { sources.len() };
             sources.splice(at..at, factors);
             if self.labels[dim].is_some() || indices.is_empty() || sources.is_empty() {
                 continue;
@@ -353,13 +354,18 @@ impl<'a> Dimensions<'a> {
         indices.peek().is_some() && indices.all(|index| index.entry.is_dates)
     }
 
-    fn doubt_order(&mut self, dim: usize, index: &str, sorted: &[String]) {
-        let spans = |argument: &&&Argument| argument.info.axes.iter().any(|axis| axis.dim() == Some(dim));
+    /// The arrays that can be matched to a dimension's labels only by position.
+    fn unnamed_along(&self, dim: usize) -> impl Iterator<Item = &'static str> {
+        let spans = move |argument: &&&Argument| argument.info.axes.iter().any(|axis| axis.dim() == Some(dim));
         let is_unnamed = |argument: &&&Argument| {
             argument.entry.keys.is_empty() && argument.entry.axis_names.iter().all(Option::is_none)
         };
-        let array = self.arguments.iter().filter(|argument| argument.info.name != index).filter(is_unnamed).find(spans);
-        if let Some(warning) = order::doubt(self.info, dim, index, sorted, array.map(|array| array.info.name)) {
+        self.arguments.iter().filter(is_unnamed).filter(spans).map(|argument| argument.info.name)
+    }
+
+    fn doubt_order(&mut self, dim: usize, index: &str, sorted: &[String]) {
+        let array = self.unnamed_along(dim).find(|array| *array != index);
+        if let Some(warning) = order::doubt(self.info, dim, index, sorted, array) {
             self.warnings.fit_only.keep([warning]);
         }
     }

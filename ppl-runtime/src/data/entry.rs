@@ -194,7 +194,10 @@ impl Entry {
 
 fn parse<'a>(name: &str, column: &Column, text: &Text, slots: impl Iterator<Item = &'a mut f64>) -> Result<()> {
     let Some(origin) = &column.origin else {
-        return Err(invalid(format!("`{name}` is text, but must be numbers; only an `Idx` takes labels")));
+        return Err(invalid(format!(
+            "`{name}` is text, categories or dates, but must be numbers; only an `Idx` takes labels, and \
+             `Data::days_since` turns dates into numbers"
+        )));
     };
     let is_missing = |cell| origin.file.missing.among_numbers(cell);
     // One "no" among measurements is a slip, not a zero.

@@ -23,6 +23,23 @@ pub(super) fn uneven_dates(info: &ModelInfo, labels: &[Option<Vec<String>>]) -> 
     info.ordered_dims.iter().filter_map(note).collect()
 }
 
+/// A warning for each such dimension whose labels are dates that go back in time.
+pub(super) fn labels_out_of_order(info: &ModelInfo, labels: &[Option<Vec<String>>]) -> Vec<String> {
+    let doubt = |&dim: &usize| {
+        let labels = labels[dim].as_ref()?;
+        let step = first_step_back(labels)?;
+        let (dim, from, to) = (info.dims[dim], &labels[step - 1], &labels[step]);
+        Some(format!(
+            "the dates of `{dim}` go back from {from} to {to}, but the model takes them in that order; sort them"
+        ))
+    };
+    info.ordered_dims.iter().filter_map(doubt).collect()
+}
+
+fn first_step_back(dates: &[String]) -> Option<usize> {
+    Some(Moment::of_labels(dates)?.windows(2).position(|pair| pair[1].instant() < pair[0].instant())? + 1)
+}
+
 /// A warning if the model reads a table's rows as a series, but their dates are not in order.
 pub(super) fn rows_out_of_order(info: &ModelInfo, data: &Data, arguments: &[&Argument]) -> Option<String> {
     let doubt = |series: &&Argument| {
@@ -51,7 +68,7 @@ fn step_back(data: &Data, rows: usize) -> Option<String> {
     for (name, dates) in columns {
         let labels = dates.texts(name).ok().filter(|labels| first_repeat(labels).is_none())?;
         // One column that is in order explains the rows, whatever the others do.
-        let row = Moment::of_labels(&labels)?.windows(2).position(|pair| pair[1].instant() < pair[0].instant())? + 1;
+        let row = first_step_back(&labels)?;
         first.get_or_insert(format!("{}`{name}` goes back to {}", dates.place(row), labels[row]));
     }
     first

@@ -103,7 +103,11 @@ impl TreeGroup {
                 _ if axis < leading => None,
                 None => None,
                 Some(Coordinate::Labels(labels)) => Some(labels[..].into()),
-                Some(Coordinate::Numbers(numbers)) if numbers.iter().copied().eq(0..extent as i64) => None,
+                Some(Coordinate::Numbers(numbers))
+                    if numbers.iter().copied().eq(0..extent as i64) && !listed.is_some_and(|(_, own)| own.labelled) =>
+                {
+                    None
+                }
                 Some(Coordinate::Numbers(_)) if listed.is_some_and(|(_, own)| !own.labelled) => {
                     return refuse(format!(
                         "in `{group}`, `{dim}` has been cut or reordered, and it has no labels by which to match its \

@@ -129,6 +129,11 @@ impl Header {
         let path = folder.join(METADATA);
         let json = read_json(&path)?;
         let invalid = |field: &str| damaged(&path, format!("has an invalid or unsupported `{field}`"));
+        let rewritten = || {
+            let advice =
+                "If xarray wrote this store, open it with `xarray.open_datatree`, whose result Python's ppl takes";
+            damaged(&path, format!("has no valid `ppl_id`. {advice}"))
+        };
         let extents = |list: &Value| {
             let list: Vec<usize> = list.as_array()?.iter().map(count).collect::<Option<_>>()?;
             let padded: Vec<_> = list.iter().map(|&extent| extent.max(1)).chain([16]).collect();
@@ -146,7 +151,7 @@ impl Header {
             },
             leading,
             chunk_draws: if leading > 1 { chunk_shape[1].max(1) } else { 1 },
-            identity: json["attributes"]["ppl_id"].as_str().ok_or_else(|| invalid("ppl_id"))?.into(),
+            identity: json["attributes"]["ppl_id"].as_str().ok_or_else(rewritten)?.into(),
             masked: !json["attributes"]["_FillValue"].is_null(),
             checksummed: !json["codecs"][1].is_null(),
             checksums: checksums_from_text(json["attributes"]["ppl_checksums"].as_str().unwrap_or_default())
