@@ -103,13 +103,16 @@ fn labels_that_name_other_points_are_not_matched() {
     let data = |x: &[f64], names: &[&str]| Data::new().with("x", x).with("site", names).labels("N", names);
     let fit = fit(&Latent::bind(&data(&X, &["a", "b", "c", "d"]).with("y", Y)).unwrap());
     let (scale, f) = (draws(fit.posterior("scale")), draws(fit.posterior("f")));
-    let predict = |x: &[f64]| Latent::bind(&data(x, &["c", "a"])).unwrap().predictions(&fit).seed(2).run();
-    assert_close(&draws(without_warnings(predict(&[1.5, 0.0])).predictions("f"))[3], &[f[3][2], f[3][0]], 1e-12);
-    let moved = without_warnings(predict(&[1.0, 3.0]));
-    assert_eq!(moved.predictions("f").unwrap().labels("N").unwrap(), ["c", "a"]);
-    assert_drawn_from(&draws(moved.predictions("f")), |at| {
-        Gaussian::centred(covariance(&[&X[..], &[1.0, 3.0]].concat(), scale[at][0])).given(&f[at]).part(4..6)
-    });
+    let predict = |x: &[f64], names: &[&str]| Latent::bind(&data(x, names)).unwrap().predictions(&fit).seed(2).run();
+    let same = without_warnings(predict(&[1.5, 0.0], &["c", "a"]));
+    assert_close(&draws(same.predictions("f"))[3], &[f[3][2], f[3][0]], 1e-12);
+    for names in [["c", "a"], ["e", "f"]] {
+        let moved = without_warnings(predict(&[1.0, 3.0], &names));
+        assert_eq!(moved.predictions("f").unwrap().labels("N").unwrap(), names);
+        assert_drawn_from(&draws(moved.predictions("f")), |at| {
+            Gaussian::centred(covariance(&[&X[..], &[1.0, 3.0]].concat(), scale[at][0])).given(&f[at]).part(4..6)
+        });
+    }
 }
 
 /// The observations at each point, and then the process there.

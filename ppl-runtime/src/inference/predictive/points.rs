@@ -72,8 +72,11 @@ impl Request {
 /// Whether each row that would be matched to one of the fit's has that row's data.
 fn has_fitted_points(bound: &Bound, fit: &Trace, (dim, fitted): (usize, usize), growth: &Growth) -> Result<bool> {
     let (extent, dimensions) = (bound.dims[dim], Dimensions::of(fit));
-    let by_label = bound.labels[dim].is_some() && matches!(dimensions.labels(bound.info.dims[dim]), Labels::Known(_));
-    if !by_label && (extent < fitted || extent > fitted && !growth.includes(dim)) {
+    let are_others = match (&bound.labels[dim], dimensions.labels(bound.info.dims[dim])) {
+        (Some(own), Labels::Known(known)) => !growth.includes(dim) && places(own, &known).iter().all(Option::is_none),
+        _ => extent < fitted || extent > fitted && !growth.includes(dim),
+    };
+    if are_others {
         return Ok(false);
     }
     for (at, data) in bound.info.data.iter().enumerate() {
