@@ -44,7 +44,7 @@ pub struct SensitivityRow {
 
 impl SensitivityRow {
     /// What the two figures suggest, if it is sensitive to the prior.
-    pub fn finding(&self) -> Option<&str> {
+    pub fn finding(&self) -> Option<&'static str> {
         let cause = match self.likelihood >= THRESHOLD {
             true => "the prior and the data may conflict",
             false => "the prior matters, and the data says little",
