@@ -60,18 +60,20 @@ fn a_dead_rank_ends_the_job_and_its_store_resumes() {
 #[test]
 fn a_time_limit_and_ctrl_c_release_every_rank() {
     const UNDER_WAY: &str = "the chain is under way";
-    let Some((mut ranks, _)) = as_rank() else {
+    let Some((mut ranks, folder)) = as_rank() else {
         let folder = tempfile::tempdir().unwrap();
         let mut job = Job::start(2, folder.path());
         // A byte at a time, so that the rest is left to be read.
         let mut lines = BufReader::with_capacity(1, job.launcher.stdout.as_mut().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap().contains(UNDER_WAY)));
         signal("INT", job.launcher.id());
-        job.passes_on(2);
+        // After a signal, MPICH's launcher may drop what the ranks print last, so each leaves a file.
+        let (has_succeeded, printed) = job.finish();
+        assert!(has_succeeded && std::fs::read_dir(&folder).unwrap().count() == 2, "{printed}");
         return;
     };
-    let data = measurements(half(ranks.rank()));
-    let Some(model) = ranks.shard::<Mean<DYN>>(&data, "N").unwrap() else { return };
+    let (data, passed) = (measurements(half(ranks.rank())), folder.join(ranks.rank().to_string()));
+    let Some(model) = ranks.shard::<Mean<DYN>>(&data, "N").unwrap() else { return std::fs::write(passed, "").unwrap() };
     let endless = || model.sample().chains(1).tune(1_000_000_000).draws(1).seed(1).quiet(true);
     assert!(!endless().time_limit(Duration::from_millis(50)).run().unwrap().is_complete());
     *MISCHIEF.lock().unwrap() = |_| {
@@ -81,6 +83,16 @@ fn a_time_limit_and_ctrl_c_release_every_rank() {
     };
     assert!(!endless().cancel_on_ctrl_c(true).run().unwrap().is_complete());
     assert!(model.density().logp(&[0.0]).is_finite());
+    std::fs::write(passed, "").unwrap();
+}
+
+#[test]
+fn ctrl_c_that_reaches_a_rank_after_its_release_does_not_end_the_job() {
+    on_ranks(2, |mut ranks, _| {
+        if ranks.shard::<Mean<DYN>>(&measurements(half(ranks.rank())), "N").unwrap().is_none() {
+            signal("INT", std::process::id());
+        }
+    });
 }
 
 #[test]

@@ -6,7 +6,7 @@ mod agreement;
 mod repeats;
 mod totals;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ppl_abi::Split;
 use serde_json::{Value, json};
@@ -44,8 +44,10 @@ pub(crate) fn shard(world: World, model: &Unbound, data: &Data, dim: &str) -> Re
         Ok((lead.transpose()?, Value::Null))
     })?;
     if lead.is_none() {
-        // The launcher passes Ctrl-C to every rank, and rank 0 decides what it means.
-        let _ctrl_c = Listener::new();
+        // The launcher passes Ctrl-C to every rank, and rank 0 decides what it means. It may get here after
+        // rank 0 has acted on it and released this rank, so the listener is never given back.
+        static CTRL_C: OnceLock<Listener> = OnceLock::new();
+        CTRL_C.get_or_init(Listener::new);
         follower::serve(world, &own);
     }
     Ok(lead)
