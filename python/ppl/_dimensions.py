@@ -133,12 +133,8 @@ class Dimension:
             if is_positions(labels) or not np.isin(values, labels).all():
                 continue
             if len(values) and np.isin(values, np.arange(len(labels))).all():
-                raise DataError(
-                    f"the labels of `{self.name}` are {first_few(labels)}, so the "
-                    f"numbers in `{name}` could be those labels or positions from 0. For "
-                    f"labels, use `ppl.Data(..).categorical({name!r})`; for positions, "
-                    "give the labels as text"
-                )
+                cause = f"the labels of `{self.name}` are {first_few(labels)}"
+                raise _ambiguity(cause, name, "give the labels as text")
             self.steps.append({"step": "categorical", "name": name})
 
     def _telling_index(self) -> tuple[str, int, pd.Index] | None:
@@ -164,12 +160,8 @@ class Dimension:
         """Whether the index gives the labels."""
         is_whole, labels = index.dtype.kind in "iu", to_labels(index)
         if is_whole and (numeric := self._bare_numbers()):
-            raise DataError(
-                f"`{name}` has the index {first_few(index)}, so the numbers in "
-                f"`{numeric[0][0]}` could be those labels or positions from 0. For "
-                f"labels, use `ppl.Data(..).categorical({numeric[0][0]!r})`; for "
-                f"positions, pass `{name}` as `.to_numpy()`"
-            )
+            cause = f"`{name}` has the index {first_few(index)}"
+            raise _ambiguity(cause, numeric[0][0], f"pass `{name}` as `.to_numpy()`")
         if is_whole and self._is_said("one_based", *self.pointers):
             if not is_positions(index - 1):
                 raise DataError(
@@ -196,6 +188,14 @@ class Dimension:
         elif stated is None:
             self.steps.append({"step": "labels", "name": self.name, "labels": labels})
         return True
+
+
+def _ambiguity(cause: str, pointer: str, for_positions: str) -> DataError:
+    return DataError(
+        f"{cause}, so the numbers in `{pointer}` could be those labels or positions from "
+        f"0. For labels, use `ppl.Data(..).categorical({pointer!r})`; for positions, "
+        f"{for_positions}"
+    )
 
 
 def _require_covered(pointer: str, array: Array, name: str, labels: list[str]) -> None:

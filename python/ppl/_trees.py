@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -13,8 +13,6 @@ from ._labels import Kinds, from_labels, kind_of, to_labels
 _MISSING_INTEGER = np.iinfo(np.int64).min
 _LEADING = ("chain", "draw")
 
-_Labelled = TypeVar("_Labelled", xr.Dataset, xr.DataArray)
-
 
 def to_tree(trace: dict[str, Any]) -> xr.DataTree:
     groups = {group["name"]: to_dataset(group) for group in trace["groups"]}
@@ -23,12 +21,14 @@ def to_tree(trace: dict[str, Any]) -> xr.DataTree:
 
 def typed_tree(tree: xr.DataTree, kinds: Kinds) -> xr.DataTree:
     """Gives labels the types that they had in the data. The library has only text."""
-    for name, child in dict(tree.children).items() if kinds else []:
+    if not kinds:
+        return tree
+    for name, child in dict(tree.children).items():
         tree[name] = xr.DataTree(typed(child.to_dataset(), kinds))
     return tree
 
 
-def typed(values: _Labelled, kinds: Kinds) -> _Labelled:
+def typed(values: xr.Dataset, kinds: Kinds) -> xr.Dataset:
     indexes = values.indexes
     texts = [dim for dim in kinds if dim in indexes and indexes[dim].dtype.kind in "OUT"]
     return values.assign_coords(
