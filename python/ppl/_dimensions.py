@@ -38,11 +38,15 @@ class Dimension:
         self.name, self.arrays, self.steps = name, arrays, steps
         # The data that is declared as its `Idx`.
         self.pointers = [own for own, info in declared.items() if info["indexes"] == name]
-        self.spanning = [
+        # Some of these may come from a file or a step, and are then not among `arrays`.
+        self.declared_axes = [
             (own, axis)
-            for own in arrays
-            for axis, dim in enumerate(declared.get(own, {}).get("axes", []))
+            for own, info in declared.items()
+            for axis, dim in enumerate(info["axes"])
             if dim == name
+        ]
+        self.spanning = [
+            found for own in arrays for found in self.declared_axes if found[0] == own
         ]
 
     def label(self, listed: dict[str, pd.Index], knows_rows: bool) -> Kind | None:
@@ -115,7 +119,7 @@ class Dimension:
         ]
         indexes = self._indexes()
         # An array without labels could be in either order, so the library refuses it.
-        if not chosen or len(indexes) < len(self.spanning):
+        if not chosen or len(indexes) < len(self.declared_axes):
             return
         for name, _, index in indexes:
             if self.arrays[name].is_cut or sorted(to_labels(index)) != sorted(chosen[0]):

@@ -86,7 +86,7 @@ def test_a_square_array_that_lies_on_its_side_is_refused(Doses):
         Doses.bind(x=x.T, **rest)
 
 
-def test_a_categorical_keeps_its_order_beside_a_series(Doses):
+def test_a_categorical_keeps_its_order_beside_a_series(Doses, tmp_path):
     arms = ["placebo", "low", "high"]
     rest = dict(x=np.ones((3, 1)), arm=pd.Categorical(arms, arms))
     by_name = pd.Series([1.0, 2.0, 3.0], arms).sort_index()
@@ -94,6 +94,9 @@ def test_a_categorical_keeps_its_order_beside_a_series(Doses):
     assert given.constant_data["shift"].to_numpy().tolist() == [1, 2, 3]
     with pytest.raises(ppl.DataError, match="in one order"):
         Doses.bind(cost=by_name, shift=[1.0, 2.0, 3.0], **rest)
+    (tmp_path / "shift.json").write_text('{"shift": [1, 2, 3]}')
+    with pytest.raises(ppl.DataError, match="in one order"):
+        Doses.bind(tmp_path / "shift.json", cost=by_name, **rest)
 
 
 def test_numbers_beside_numbered_labels_are_read_the_only_way_or_refused(Radon):
