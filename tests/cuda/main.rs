@@ -15,6 +15,7 @@ mod loops;
 mod mixed_up;
 mod models;
 mod refusals;
+mod requests;
 mod solvers;
 mod states;
 

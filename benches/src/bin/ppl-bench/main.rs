@@ -4,6 +4,8 @@
 mod blocks;
 #[cfg(feature = "cuda")]
 mod card;
+#[cfg(feature = "spellings")]
+mod centring;
 mod converge;
 mod fit;
 mod forward;
@@ -58,6 +60,7 @@ With nothing else:
                         --warm: keep the dependencies from the last run
   blocks                how the building blocks grow with their size (needs --features blocks)
   spellings             six models, each written four ways (needs --features spellings)
+  centring              both spellings of a hierarchy, with the sampler's centring on and off (likewise)
   linalg                products, factors and solves beside faer's (needs --features faer)
   card [PART..]         what card.py reads: forward, gradients, chains (needs --features cuda)
                         --chains 1024 --tune 500 --draws 200 --save-draws FILE, with POSTERIORDB
@@ -105,6 +108,8 @@ fn run(mut arguments: Arguments) -> Result<()> {
         "blocks" => blocks::run(),
         #[cfg(feature = "spellings")]
         "spellings" => spellings::run(),
+        #[cfg(feature = "spellings")]
+        "centring" => centring::run(),
         #[cfg(feature = "states")]
         "states" => states::run(arguments),
         #[cfg(feature = "faer")]
