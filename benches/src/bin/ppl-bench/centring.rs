@@ -4,7 +4,7 @@ use ppl::prelude::*;
 use ppl_benchmarks::AnyModel;
 
 use crate::Result;
-use crate::measure::{figure, least, median, table, timed};
+use crate::measure::{figure, median, min_ess_bulk, table, timed};
 use crate::simulate::Simulator;
 
 model! {
@@ -83,5 +83,5 @@ where
 
 fn ess_per_second(request: Sampling) -> Result<f64> {
     let (fit, time) = timed(|| request.variables(["tau", "theta"]).quiet(true).run());
-    Ok(least(fit?.summary().rows().iter().map(|row| row.ess_bulk)) / time.cpu)
+    Ok(min_ess_bulk(&fit?.summary()) / time.cpu)
 }

@@ -13,6 +13,12 @@ pub fn use_one_thread() -> Result<()> {
     Ok(pool.use_current_thread().build_global()?)
 }
 
+/// The smallest bulk effective sample size, counting one that is undefined as 0.
+#[cfg(any(feature = "reproducers", feature = "spellings"))]
+pub fn min_ess_bulk(summary: &ppl::Summary) -> f64 {
+    least(summary.rows().iter().map(|row| row.ess_bulk.max(0.0)))
+}
+
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);

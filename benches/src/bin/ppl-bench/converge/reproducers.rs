@@ -3,6 +3,7 @@
 use ppl::prelude::*;
 
 use super::{Case, Comparison, mean_fault};
+use crate::measure::min_ess_bulk;
 use crate::simulate::Simulator;
 
 model! {
@@ -81,8 +82,7 @@ fn case(
             let row = summary.get(name)?;
             faults.extend(mean_fault(name, (row.mean - exact) / row.mcse_mean));
         }
-        let sizes = summary.rows().iter().map(|row| row.ess_bulk.max(0.0));
-        Ok(Comparison { faults, min_ess_bulk: sizes.fold(f64::INFINITY, f64::min) })
+        Ok(Comparison { faults, min_ess_bulk: min_ess_bulk(&summary) })
     };
     Case { sampling: Box::new(sampling), compare: Box::new(compare), floor: f64::NEG_INFINITY }
 }
